@@ -1,0 +1,21 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: test lint demo bench
+
+test: lint
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict migrator
+	$(BIN)/lint-imports --no-cache
+
+demo: .venv/installed
+	cd fixtures/demo && ../../$(BIN)/migrator audit && ../../$(BIN)/migrator diff
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[test]'
+	touch $@

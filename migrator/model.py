@@ -1,0 +1,155 @@
+"""The plan that every command shares, as plain data.
+
+Paths here are relative to the project's root, with `/`. Reports make them relative to the
+current folder.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from migrator.findings import CODES, Status
+
+
+class UsageError(Exception):
+    """The user asked for something impossible. The message is one line that names the cause."""
+
+
+class Complexity(StrEnum):
+    SIMPLE = "simple"
+    MODERATE = "moderate"
+    COMPLEX = "complex"
+
+    @property
+    def rank(self) -> int:
+        return list(Complexity).index(self)
+
+
+FEATURES = {
+    "basic": Complexity.SIMPLE,
+    "params": Complexity.SIMPLE,
+    "streaming": Complexity.MODERATE,
+    "vision": Complexity.MODERATE,
+    "structured": Complexity.MODERATE,
+    "multi-turn": Complexity.MODERATE,
+    "tools": Complexity.COMPLEX,
+}
+
+
+def complexity_of(features: Iterable[str]) -> Complexity:
+    return max((FEATURES[feature] for feature in features), key=lambda level: level.rank)
+
+
+@dataclass(frozen=True, order=True)
+class Place:
+    path: str
+    cell: int  # counted from 1 among all of a notebook's cells; 0 in any other file
+    line: int  # counted from 1, within the cell in a notebook
+    text: str = field(default="", compare=False)  # that line, stripped
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    place: Place
+    code: str
+    message: str
+    trail: tuple[Place, ...] = field(default=(), compare=False)  # from the call to `place`
+
+    @property
+    def status(self) -> Status:
+        return CODES[self.code].status
+
+    @property
+    def advice(self) -> str:
+        return CODES[self.code].advice
+
+
+@dataclass(frozen=True)
+class Story:
+    """What `explain PATH:LINE` tells of a call."""
+
+    client: tuple[Place, ...] = ()
+    input: tuple[Place, ...] = ()
+    result: tuple[Place, ...] = ()
+
+
+@dataclass(frozen=True)
+class Call:
+    place: Place
+    last_line: int
+    function: str  # dotted, such as `Chat.say`; `<module>` at the top level
+    features: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    story: Story = Story()
+
+    @property
+    def complexity(self) -> Complexity:
+        return complexity_of(self.features)
+
+
+@dataclass(frozen=True)
+class Flow:
+    id: int  # counted from 1, in the order of the first calls' places
+    calls: tuple[Call, ...]  # those within PATHS
+    findings: tuple[Finding, ...]  # of all its calls, once each, worst first
+    blockers: tuple[Finding, ...]  # the findings that hold it, given what was accepted
+    selected: bool  # false when --only or --max-complexity leaves it for a later stage
+    paths: tuple[str, ...]  # the files that rewriting it changes
+
+    @property
+    def status(self) -> Status:
+        return self.findings[0].status if self.findings else Status.READY
+
+    @property
+    def complexity(self) -> Complexity:
+        return complexity_of(feature for call in self.calls for feature in call.features)
+
+    @property
+    def rewrites(self) -> bool:
+        return self.selected and not self.blockers
+
+
+@dataclass(frozen=True, order=True)
+class Mention:
+    """Use of Chat Completions that is listed and never rewritten."""
+
+    place: Place
+    kind: str  # langchain, llamaindex, litellm, http, javascript or unread
+
+
+@dataclass(frozen=True, order=True)
+class Skipped:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    before: bytes | None  # None for a new file
+    after: bytes
+
+
+@dataclass(frozen=True)
+class Patch:
+    changes: tuple[FileChange, ...] = ()
+    raised: tuple[tuple[str, str], ...] = ()  # a requirements file, and its new SDK version
+    lock_commands: tuple[str, ...] = ()
+    finished: int = 0  # old branches that --finish removed
+
+
+@dataclass(frozen=True)
+class Plan:
+    root: Path
+    flows: tuple[Flow, ...] = ()
+    half_migrated: tuple[Finding, ...] = ()
+    mentions: tuple[Mention, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    # How many more calls each further option would rewrite, by its text: "--accept CODE",
+    # "--accept all", "--helpers", "--helpers --accept all" or "--drop PARAM". No zeros.
+    unlocks: Mapping[str, int] = field(default_factory=dict)
+    # The patch for some of the flows whose `rewrites` is true.
+    patch: Callable[[Sequence[Flow]], Patch] = lambda flows: Patch()

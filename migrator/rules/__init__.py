@@ -1,0 +1,1 @@
+"""OpenAI and no name resolution: what each call needs, as findings and edits."""

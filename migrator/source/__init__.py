@@ -1,0 +1,1 @@
+"""Files and nothing else: discovery, reading, notebooks, requirements, patches, writing."""
