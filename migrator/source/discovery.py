@@ -1,0 +1,121 @@
+"""Which files belong to a project."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from migrator.source.globs import Glob
+
+# Not `.py`, so that a file left by a killed run is never imported or migrated.
+STAGED_SUFFIX = ".migrator-staged"
+
+_FOREIGN_FOLDERS = frozenset(
+    {
+        ".git",
+        ".hg",
+        ".ipynb_checkpoints",
+        ".nox",
+        ".tox",
+        ".venv",
+        "__pycache__",
+        "dist-packages",
+        "node_modules",
+        "site-packages",
+    }
+)
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta", "Scripts/activate.bat", "bin/activate.csh")
+
+
+@dataclass(frozen=True)
+class _IgnoreRule:
+    folder: str  # that of its `.gitignore`, with a final `/` unless it is the root
+    glob: Glob
+    negated: bool
+
+
+class Discovery:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._foreign = {"": False}
+
+    def files(self) -> set[str]:
+        listed = self._ask_git() if (self._root / ".git").exists() else None
+        if listed is None:
+            return set(self.walk(""))
+        return {path for path in listed if not self.is_foreign(path) and self._is_regular(path)}
+
+    def is_foreign(self, path: str) -> bool:
+        """Whether a file lies among installed packages or copies, not the project's own code."""
+        return self._is_foreign_folder(posixpath.dirname(path))
+
+    def walk(self, start: str) -> Iterator[str]:
+        """The files under a folder, without asking git."""
+        pending: list[tuple[str, tuple[_IgnoreRule, ...]]] = [(f"{start}/" if start else "", ())]
+        while pending:
+            folder, rules = pending.pop()
+            try:
+                entries = list(os.scandir(self._root / folder))
+            except OSError:
+                continue
+            rules += self._ignore_rules(folder)
+            for entry in entries:
+                path = folder + entry.name
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if _is_ignored(path, is_folder, rules):
+                    continue
+                if is_folder and not self._is_foreign_folder(path):
+                    pending.append((path + "/", rules))
+                elif entry.is_file(follow_symlinks=False):
+                    yield path
+
+    def _ask_git(self) -> list[str] | None:
+        import subprocess  # a check of named files never needs it
+
+        command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+        try:
+            listing = subprocess.run(command, cwd=self._root, capture_output=True, check=True)
+        except (OSError, subprocess.CalledProcessError):
+            return None
+        return os.fsdecode(listing.stdout).split("\0")[:-1]
+
+    def _is_regular(self, path: str) -> bool:
+        """Git also lists deleted files, links and submodules."""
+        try:
+            return stat.S_ISREG(os.lstat(f"{self._root}/{path}").st_mode)
+        except OSError:
+            return False
+
+    def _is_foreign_folder(self, folder: str) -> bool:
+        if folder not in self._foreign:
+            parent, name = posixpath.split(folder)
+            full = f"{self._root}/{folder}"
+            self._foreign[folder] = (
+                name in _FOREIGN_FOLDERS
+                or self._is_foreign_folder(parent)
+                or os.path.islink(full)
+                or any(os.path.exists(f"{full}/{marker}") for marker in _ENVIRONMENT_MARKERS)
+            )
+        return self._foreign[folder]
+
+    def _ignore_rules(self, folder: str) -> tuple[_IgnoreRule, ...]:
+        try:
+            text = (self._root / folder / ".gitignore").read_text("utf-8-sig", "surrogateescape")
+        except OSError:
+            return ()
+        return tuple(
+            _IgnoreRule(folder, Glob.parse(line.removeprefix("!")), line.startswith("!"))
+            for line in map(str.rstrip, text.split("\n"))
+            if line and not line.startswith("#")
+        )
+
+
+def _is_ignored(path: str, is_folder: bool, rules: tuple[_IgnoreRule, ...]) -> bool:
+    for rule in reversed(rules):
+        if rule.glob.matches(path.removeprefix(rule.folder), is_folder):
+            return not rule.negated
+    return False

@@ -1,0 +1,75 @@
+"""IPython's additions to Python, hidden from the parser behind calls to unknown names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from migrator.source.lexing import COMMENT, STRING
+
+_PYTHON_CELL_MAGICS = frozenset({"capture", "prun", "time", "timeit"})
+_CELL_MAGIC = re.compile(r"\s*%%(\w*)")
+
+# No Python statement starts like these, so they are tried only where a statement starts.
+_MAGIC = re.compile(
+    r"""[ \t]*+ (?:
+        (?:[\w.,*()\[\] \t]++ = [ \t]*+)? (?P<command>[!%] (?:\\\n|.)*+)
+        | (?P<help>\?.* | [\w.*\[\]]++ \?\?? [ \t]*$)
+    )""",
+    re.VERBOSE | re.MULTILINE,
+)
+_TOKEN = re.compile(rf"{STRING}|{COMMENT}|\\\n|[()\[\]{{}}\n]")
+
+
+@dataclass(frozen=True)
+class Mask:
+    start: int  # in the cell's own text
+    end: int
+    name: str
+    call: str  # has as many lines as the magic, so that line numbers hold
+
+
+def has_python_body(text: str) -> bool:
+    magic = _CELL_MAGIC.match(text)
+    return magic is None or magic[1] in _PYTHON_CELL_MAGICS
+
+
+def find_masks(text: str, cell: int) -> list[Mask]:
+    stem = f"__magic_{cell}_"
+    while stem in text:
+        stem += "x"
+    masks: list[Mask] = []
+    for start, end in _magic_spans(text):
+        name = f"{stem}{len(masks)}__"
+        line_ends = "\n" * text.count("\n", start, end)
+        masks.append(Mask(start, end, name, f"{name}({line_ends})"))
+    return masks
+
+
+def masked(text: str, masks: list[Mask]) -> str:
+    pieces = []
+    done = 0
+    for mask in masks:
+        pieces += [text[done : mask.start], mask.call]
+        done = mask.end
+    return "".join(pieces) + text[done:]
+
+
+def _magic_spans(text: str) -> Iterator[tuple[int, int]]:
+    position = 0
+    while position < len(text):
+        if magic := _MAGIC.match(text, position):
+            yield magic.span("command" if magic["command"] else "help")
+            position = magic.end() + 1
+        else:
+            position = _statement_end(text, position)
+
+
+def _statement_end(text: str, start: int) -> int:
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        if token[0] == "\n" and depth <= 0:
+            return token.end()
+        depth += (token[0] in ("(", "[", "{")) - (token[0] in (")", "]", "}"))
+    return len(text)

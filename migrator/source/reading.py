@@ -1,0 +1,184 @@
+"""A Python file or a notebook as one text and one tree."""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import decode_source
+from itertools import accumulate
+
+import libcst
+
+from migrator.model import Place
+from migrator.source import limits, magics, notebooks
+from migrator.source.errors import Unreadable, refuse_binary
+from migrator.source.splicing import EncodedFile, Replacement, line_starts
+
+
+class Source:
+    """Offsets count characters of `text`, which has no BOM and ends its lines with `\\n`."""
+
+    displays = False  # whether the last expression of a block is shown to the user
+
+    def __init__(self, path: str, data: bytes, text: str, tree: libcst.Module) -> None:
+        self.path = path
+        self.data = data
+        self.text = text
+        self.tree = tree
+        self.importable = path.lower().endswith((".py", ".pyw"))
+        self.unread: list[tuple[Place, str]] = []  # code that is not in `text`
+
+    def place(self, offset: int) -> Place:
+        index = self._line_index(offset)
+        return Place(self.path, 0, index + 1, self._lines[index].strip())
+
+    def block(self, offset: int) -> tuple[int, int]:
+        """The span of the cell at `offset`, or of the whole text."""
+        return 0, len(self.text)
+
+    def splice(self, replacements: Sequence[Replacement]) -> bytes:
+        """The whole new file. Replacements are sorted, apart, and each within one block."""
+        return EncodedFile(self.text, self.data, self.tree.encoding).splice(replacements)
+
+    def _line_index(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset) - 1
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return line_starts(self.text)
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
+
+
+@dataclass(frozen=True)
+class _PythonCell:
+    number: int
+    lines: list[str]  # as the user wrote them
+    masks: list[magics.Mask]
+    code: str
+
+
+class _Notebook(Source):
+    displays = True
+
+    def __init__(
+        self, path: str, data: bytes, cells: list[_PythonCell], unread: list[tuple[Place, str]]
+    ) -> None:
+        text = "".join(cell.code for cell in cells)
+        super().__init__(path, data, text, _parse(text, text))
+        self.unread = unread
+        self._cells = cells
+        self._starts = list(accumulate((len(cell.code) for cell in cells), initial=0))
+
+    def place(self, offset: int) -> Place:
+        if not self._cells:
+            return Place(self.path, 1, 1)
+        index = self._cell_index(offset)
+        cell = self._cells[index]
+        line = self._line_index(offset) - self._line_index(self._starts[index])
+        return Place(self.path, cell.number, line + 1, cell.lines[line].strip())
+
+    def block(self, offset: int) -> tuple[int, int]:
+        if not self._cells:
+            return 0, 0
+        index = self._cell_index(offset)
+        return self._starts[index], self._starts[index + 1]
+
+    def splice(self, replacements: Sequence[Replacement]) -> bytes:
+        by_cell: defaultdict[int, list[Replacement]] = defaultdict(list)
+        for start, end, new in replacements:
+            index = self._cell_index(start)
+            by_cell[index].append((start - self._starts[index], end - self._starts[index], new))
+        edits = {
+            self._cells[index].number: notebooks.CellEdit(within, self._cells[index].masks)
+            for index, within in by_cell.items()
+        }
+        return notebooks.splice(self.data, edits)
+
+    def _cell_index(self, offset: int) -> int:
+        return min(bisect_right(self._starts, offset), len(self._cells)) - 1
+
+
+def read_source(path: str, data: bytes) -> Source:
+    refuse_binary(data)
+    if notebooks.is_notebook(path):
+        return _read_notebook(path, data)
+    limits.check_size(data)
+    try:
+        text = decode_source(data)
+    except (SyntaxError, UnicodeError, LookupError) as error:
+        raise Unreadable(f"Python cannot decode it ({error}); save it as UTF-8") from None
+    limits.check_shape(text)
+    return Source(path, data, text, _parse(data, text))
+
+
+def compiles(source: Source) -> bool:
+    """Stricter than parsing, but false for syntax newer than the running Python."""
+    return _compile_error(source.text) is None
+
+
+def _read_notebook(path: str, data: bytes) -> Source:
+    cells = notebooks.code_cells(data)
+    limits.check_size("".join(cell.text for cell in cells).encode())
+    python_cells = []
+    unread = []
+    for cell in cells:
+        python = _as_python(cell)
+        lines = cell.text.split("\n")
+        spans = [(m.start, m.end) for m in python.masks] if python else [(0, len(cell.text))]
+        starts = line_starts(cell.text)
+        for start, end in spans:
+            line = bisect_right(starts, start)
+            place = Place(path, cell.number, line, lines[line - 1].strip())
+            unread.append((place, cell.text[start:end]))
+        if python:
+            python_cells.append(python)
+    return _Notebook(path, data, python_cells, unread)
+
+
+def _as_python(cell: notebooks.Cell) -> _PythonCell | None:
+    if not (cell.in_python_kernel and magics.has_python_body(cell.text)):
+        return None
+    masks = magics.find_masks(cell.text, cell.number)
+    code = magics.masked(cell.text, masks)
+    limits.check_shape(code, cell.number)
+    try:
+        _parse(code, code)
+    except Unreadable:
+        return None
+    return _PythonCell(cell.number, cell.text.split("\n"), masks, code)
+
+
+def _parse(code: bytes | str, text: str) -> libcst.Module:
+    try:
+        return libcst.parse_module(code)
+    except RecursionError:
+        raise Unreadable("it nests too deeply to parse; break it up, or exclude it") from None
+    except Exception as error:  # LibCST also raises its logic and validation errors on input
+        raise Unreadable(_parse_failure(error, text)) from None
+
+
+def _parse_failure(error: Exception, text: str) -> str:
+    """LibCST's line is often wrong, and it rejects some valid code, so Python has the last word."""
+    verdict = _compile_error(text)
+    if isinstance(verdict, SyntaxError) and not isinstance(error, libcst.CSTLogicError):
+        return f"syntax error at line {verdict.lineno} ({verdict.msg}); fix it, or exclude the file"
+    line = error.raw_line if isinstance(error, libcst.ParserSyntaxError) else 1
+    where = f" near line {line}" if line > 1 else ""
+    return f"unsupported syntax{where}; write it another way, or exclude the file"
+
+
+def _compile_error(text: str) -> Exception | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(text, "<source>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return error
+    return None
