@@ -14,7 +14,7 @@ SCENARIOS = ("tools", "truncation", "refusal", "failure")
 class Difference:
     """One thing that the old and the new code did differently."""
 
-    kind: str  # rejected, host, request, storage, requests, output, error or exit-status
+    kind: str  # rejected, host, request, storage, endpoint, error, exit-status, requests, output
     old: str  # one line
     new: str
     place: Place | None = None  # the call, as it stands in the old code

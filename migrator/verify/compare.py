@@ -1,0 +1,144 @@
+"""Finds the first difference between a run of the old code and a run of the new."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+
+from migrator.model import Place
+from migrator.verify import compare_requests, known, noise
+from migrator.verify.outcome import Difference, ScenarioResult
+from migrator.verify.run import Run
+from migrator.verify.standin.api import Exchange
+
+NO_LINE = "(no line)"
+_WIDEST = 160
+
+
+@dataclass(frozen=True)
+class Comparison:
+    allow_storage: bool = False
+    dropped: Collection[str] = ()
+    place_of: Callable[[Exchange], Place | None] = lambda exchange: None
+    # Whether the patch rewrites the call that made this old request.
+    is_rewritten: Callable[[Exchange], bool] = lambda exchange: False
+
+    def result(self, name: str, old: Run, new: Run, again: Run) -> ScenarioResult:
+        """`again` is a second run of the old code. Whatever it changes is noise."""
+        first = None
+        labelled: dict[str, Difference] = {}
+        for difference in map(_shortened, self._differences(old, new, again)):
+            if not difference.known:
+                first = difference
+                break
+            labelled.setdefault(difference.known, difference)
+        unsteady = replace(self, is_rewritten=lambda exchange: False)._differences(old, again, old)
+        one_of_each = {difference.kind: difference for difference in reversed(list(unsteady))}
+        return ScenarioResult(
+            name,
+            requests=len(old.exchanges),
+            difference=first,
+            known=tuple(labelled.values()),
+            noise=tuple(_shortened(replace(d, known="")) for d in one_of_each.values()),
+            exit_status=old.exit_status,
+            last_error=old.error or "",
+        )
+
+    def _differences(self, old: Run, new: Run, again: Run) -> Iterator[Difference]:
+        """Causes come before their effects. Stops where a known difference parts the runs."""
+        for difference in self._requests(old, new, again):
+            yield difference
+            if difference.known and difference.known != known.DROPPED:
+                return  # the stand-in answers another request with other words
+        last_call = self.place_of(old.exchanges[-1]) if old.exchanges else None
+        ending = [replace(d, place=last_call) for d in _ending(old, new, again)]
+        stdout = self._lines("stdout", old, old.output, new.output, again.output)
+        stderr = self._lines("stderr", old, old.stderr, new.stderr, again.stderr)
+        if label := known.parting(old.error or "", old):
+            # The new code may have gone further, but up to that point it has to agree.
+            ended = old.output.rpartition("\n")[0]
+            head = "\n".join(new.output.split("\n")[: ended.count("\n") + 1]) if ended else ""
+            yield from self._lines("stdout", old, ended, head, again.output.rpartition("\n")[0])
+            yield from (replace(difference, known=label) for difference in ending[:1])
+            return
+        printed: list[Difference] = []
+        for difference in (*stdout, *stderr):
+            label = known.parting(difference.old, old)
+            if label and not difference.known:  # the same error, caught and printed
+                yield from (*printed, replace(difference, known=label))
+                return
+            printed.append(difference)
+        yield from (*ending, *printed)
+
+    def _requests(self, old: Run, new: Run, again: Run) -> Iterator[Difference]:
+        others = (compare_requests.counterparts(old, run) for run in (new, again))
+        for number, (before, after, repeat) in enumerate(
+            zip(old.exchanges, *others, strict=True), 1
+        ):
+            if after is None or repeat is None:
+                continue
+            found = list(
+                compare_requests.differences(
+                    before,
+                    after,
+                    repeat,
+                    old,
+                    allow_storage=self.allow_storage,
+                    dropped=self.dropped,
+                )
+            )
+            if after.endpoint == "chat" and self.is_rewritten(before):
+                found.append(Difference("endpoint", "chat", "chat: the rewritten call did not run"))
+            for difference in found:
+                subject = ": ".join(filter(None, [f"request {number}", difference.subject]))
+                yield replace(difference, place=self.place_of(before), subject=subject)
+
+    def _lines(self, stream: str, run: Run, old: str, new: str, again: str) -> Iterator[Difference]:
+        before, after, repeat = map(noise.lines, (old, new, again))
+        shuffled = run.concurrent or (before != repeat and Counter(before) == Counter(repeat))
+        if shuffled and Counter(before) == Counter(after):
+            return
+        for was, now in noise.real_changes(before, repeat, after):
+            number = (was or now or before[0]).number
+            yield Difference(
+                "output",
+                was.text if was else NO_LINE,
+                now.text if now else NO_LINE,
+                place=self._call_before(run, number if stream == "stdout" else None),
+                subject=f"{stream}, line {number}",
+                known=known.rewording(was.steady, now.steady, run) if was and now else "",
+            )
+
+    def _call_before(self, run: Run, line: int | None) -> Place | None:
+        """The last call made before a line of stdout ended. On stderr, only a sole call is sure."""
+        if line is None:
+            places = {self.place_of(exchange) for exchange in run.exchanges}
+            return places.pop() if len(places) == 1 else None
+        end = len("\n".join(run.output.split("\n", line)[:line]).encode())
+        earlier = [exchange for exchange in run.exchanges if exchange.printed <= end]
+        return self.place_of(earlier[-1]) if earlier else None
+
+
+def _ending(old: Run, new: Run, again: Run) -> Iterator[Difference]:
+    was, now, repeat = (noise.steady(run.error or "no error") for run in (old, new, again))
+    if not noise.explains(was, repeat, now):
+        label = known.rewording(was, now, old)
+        yield Difference("error", old.error or was, new.error or now, known=label)
+    if old.exit_status == again.exit_status != new.exit_status:
+        yield Difference("exit-status", str(old.exit_status), str(new.exit_status))
+    if len(old.exchanges) == len(again.exchanges) != len(new.exchanges):
+        yield Difference("requests", str(len(old.exchanges)), str(len(new.exchanges)))
+
+
+def _shortened(difference: Difference) -> Difference:
+    """Keeps the stretch of a long value in which it starts to differ."""
+    start = max(0, noise.shared_start(difference.old, difference.new) - _WIDEST // 2)
+
+    def cut(text: str) -> str:
+        head = "..." if start else ""
+        return head + text[start : start + _WIDEST] + ("..." if text[start + _WIDEST :] else "")
+
+    if max(len(difference.old), len(difference.new)) <= _WIDEST:
+        return difference
+    return replace(difference, old=cut(difference.old), new=cut(difference.new))

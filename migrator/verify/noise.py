@@ -1,0 +1,94 @@
+"""Tells what varies from run to run from what the migration changed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from itertools import zip_longest
+
+# Two runs can agree on these by chance, and an edit moves line numbers, so they are never compared.
+_VOLATILE = re.compile(
+    r"\b\d+\.\d+ ?(?:s|ms|secs?|seconds|it/s)\b|\b\d+ ?ms\b"
+    r"|\b\d\d:\d\d:\d\d(?:[.,]\d+)?|\b0x[0-9a-f]{6,}|(?<=\.py:)\d+|(?<=\.py\", line )\d+"
+)
+_WORD = r"[\w.:+-]+"
+_TRACEBACK = re.compile(r"[ +|]*(Exception Group )?Traceback \(most recent call last\):")
+
+
+@dataclass(frozen=True)
+class Line:
+    steady: str  # without what is volatile
+    text: str = field(compare=False)
+    number: int = field(compare=False)
+
+
+def steady(text: str) -> str:
+    return _VOLATILE.sub("#", text)
+
+
+def lines(output: str) -> list[Line]:
+    """Leaves out the frames of tracebacks, which quote the code."""
+    kept, in_traceback = [], False
+    for number, text in enumerate(output.split("\n"), 1):
+        in_traceback = bool(_TRACEBACK.match(text)) or (in_traceback and text.startswith(" "))
+        if not in_traceback:
+            kept.append(Line(steady(text), text, number))
+    return kept
+
+
+def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+def explains(old: str, again: str, new: str) -> bool:
+    """Whether `new` departs from `old` only in the words where a second old run did."""
+    first, second = re.split(f"({_WORD})", old), re.split(f"({_WORD})", again)
+    if len(first) == len(second):
+        pieces = [
+            re.escape(a) if a == b else _WORD if index % 2 else r"\W*"
+            for index, (a, b) in enumerate(zip(first, second, strict=True))
+        ]
+        return re.fullmatch("".join(pieces), new) is not None
+    start = shared_start(first, second)
+    end = shared_start(first[start:][::-1], second[start:][::-1])
+    return new.startswith("".join(first[:start])) and new.endswith(
+        "".join(first[len(first) - end :])
+    )
+
+
+def changes(
+    old: Sequence[Line], new: Sequence[Line]
+) -> Iterator[tuple[int, Line | None, Line | None]]:
+    """Each pair of lines that differ, with its index in `old`. None stands for a missing line."""
+    if old == new:
+        return
+    for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if tag != "equal":
+            pairs = zip_longest(old[start:end], new[new_start:new_end])
+            for index, (before, after) in enumerate(pairs, start):
+                if before != after:
+                    yield min(index, end), before, after
+
+
+def real_changes(
+    old: Sequence[Line], again: Sequence[Line], new: Sequence[Line]
+) -> Iterator[tuple[Line | None, Line | None]]:
+    """The changes from `old` to `new` that those from `old` to `again` do not account for."""
+    varied: dict[int, Line] = {}
+    unsteady: set[int] = set()  # where whole lines come and go
+    for index, before, after in changes(old, again):
+        if before and after:
+            varied[index] = after
+        else:
+            unsteady.add(index)
+    for index, before, after in changes(old, new):
+        if before and after:
+            noisy = index in varied and explains(before.steady, varied[index].steady, after.steady)
+            noisy = noisy or (index in unsteady and before not in again)
+        else:
+            noisy = index in unsteady
+        if not noisy:
+            yield before, after

@@ -1,0 +1,156 @@
+"""The stand-in's model: an answer that depends only on the neutral request and on markers.
+
+A marker holds for a whole run, or for one request when its last user message has it in angle
+brackets, as in `<cut>`.
+
+| Marker | Effect |
+|---|---|
+| cut, filtered | The text stops halfway, at the token cap or at the content filter |
+| refuse | A refusal in place of text or calls |
+| fail, error | A stream breaks midway, with `response.failed` or `error`; otherwise HTTP 500 |
+| tools | Every offered tool is called |
+| parallel | At least two calls, unless parallel calls are off |
+| preamble | Text comes before the calls |
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+
+from migrator.verify.standin import neutral, providers
+from migrator.verify.standin.neutral import Json
+from migrator.verify.standin.schema import sample
+
+CREATED = 1_750_000_000
+FAILURE = "The stand-in failed on purpose."
+
+_MARKER = re.compile(r"<(cut|filtered|refuse|fail|error|tools|parallel|preamble)>")
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    custom: bool
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str | None
+    refusal: str | None
+    calls: tuple[ToolCall, ...]
+    finish: str  # Chat's `finish_reason`
+    failure: str | None  # fail or error
+    input_tokens: int
+    reasoning_tokens: int
+
+    @property
+    def cached_tokens(self) -> int:
+        return self.input_tokens // 3
+
+    @property
+    def output_tokens(self) -> int:
+        said = [self.text or "", self.refusal or "", *(call.arguments for call in self.calls)]
+        return self.reasoning_tokens + sum(len(tokens(text)) for text in said)
+
+    @property
+    def turns(self) -> list[Json]:
+        calls = [{"call": c.name, "arguments": c.arguments, "id": c.id} for c in self.calls]
+        return neutral.assistant_turns(self.text, self.refusal) + calls
+
+
+def tokens(text: str) -> list[str]:
+    return re.findall(r"\s*\S+|\s+", text)
+
+
+def logprobs(text: str) -> list[Json]:
+    entries = [
+        {"token": token, "logprob": -len(token) / 16, "bytes": list(token.encode())}
+        for token in tokens(text)
+    ]
+    return [{**entry, "top_logprobs": [entry]} for entry in entries]
+
+
+def answer(request: Json, run_markers: frozenset[str]) -> Answer:
+    turns = request["turns"]
+    question = next((neutral.text_of(t) for t in reversed(turns) if t.get("role") == "user"), "")
+    markers = run_markers | set(_MARKER.findall(question))
+    seed = neutral.conversation_digest(request)
+    text, refusal, finish = None, None, "stop"
+    calls = () if "refuse" in markers else _calls(request, question, markers, seed)
+    if "refuse" in markers:
+        refusal = "The stand-in declines to answer."
+    elif calls:
+        text = "First, a tool is needed." if "preamble" in markers else None
+        finish = "tool_calls"
+    else:
+        text, finish = _cut(_text(request, seed), request.get("max_tokens"), markers)
+    return Answer(
+        text,
+        refusal,
+        calls,
+        finish,
+        failure=next((marker for marker in ("fail", "error") if marker in markers), None),
+        input_tokens=sum(4 + len(tokens(neutral.text_of(turn))) for turn in turns),
+        reasoning_tokens=5 if providers.reasons(request["model"]) else 0,
+    )
+
+
+def _text(request: Json, seed: str) -> str:
+    sentence = f"This is answer {seed[:6]} from the stand-in."
+    match request.get("format"):
+        case {"type": "json_schema"}:
+            return json.dumps(sample(request["format"].get("schema", {"type": "object"})))
+        case {"type": "json_object"}:
+            # The keys that the program will read are usually quoted in its prompt.
+            prompt = " ".join(neutral.text_of(turn) for turn in request["turns"])
+            keys = re.findall(r"""["'`](\w+)["'`]""", prompt)
+            return json.dumps(dict.fromkeys(["answer", *keys], sentence))
+    return sentence
+
+
+def _cut(text: str, cap: int | None, markers: frozenset[str]) -> tuple[str, str]:
+    if markers & {"cut", "filtered"}:
+        return text[: len(text) // 2], "length" if "cut" in markers else "content_filter"
+    if cap and len(tokens(text)) > cap:
+        return "".join(tokens(text)[:cap]), "length"
+    return text, "stop"
+
+
+def _calls(
+    request: Json, question: str, markers: frozenset[str], seed: str
+) -> tuple[ToolCall, ...]:
+    after_result = any("result" in turn for turn in request["turns"][-1:])
+    tools = [] if after_result else _tools_to_call(request, question, markers)
+    if "parallel" in markers and len(tools) == 1:
+        tools *= 2
+    if not request.get("parallel_tool_calls", True):
+        tools = tools[:1]
+    return tuple(
+        ToolCall(
+            f"call_{seed[:12]}{index}", tool["name"], _arguments(tool), tool["type"] == "custom"
+        )
+        for index, tool in enumerate(tools)
+    )
+
+
+def _tools_to_call(request: Json, question: str, markers: frozenset[str]) -> list[Json]:
+    offered = [t for t in request.get("tools", ()) if t["type"] in ("function", "custom")]
+    mode = request.get("tool_choice", "auto")
+    if isinstance(mode, dict):
+        allowed = [tool.get("name") for tool in mode.get("tools", [mode])]
+        offered = [tool for tool in offered if tool["name"] in allowed]
+        mode = mode.get("mode", "required")
+    if mode == "none":
+        return []
+    named = [tool for tool in offered if "tools" in markers or tool["name"] in question]
+    return named or (offered[:1] if mode == "required" else [])
+
+
+def _arguments(tool: Json) -> str:
+    if tool["type"] == "custom":
+        return "sample input"
+    return json.dumps(sample({"type": "object", **tool.get("parameters", {})}))

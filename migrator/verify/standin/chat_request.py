@@ -1,0 +1,111 @@
+"""Reads a Chat Completions request into the neutral form.
+
+It is lenient, as the endpoint is: the old code is taken to work.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from migrator.verify.standin import neutral
+from migrator.verify.standin.neutral import Json, Rejected, present
+
+
+class NullContent(Rejected):
+    """A reply without text was sent back as a message."""
+
+
+def read(body: Json) -> Json:
+    request = present(body)
+    request.pop("store", None)
+    if request.pop("stream_options", None) and not request.get("stream"):
+        raise Rejected("'stream_options' needs 'stream'.")
+    if not request.get("messages") or not request.get("model"):
+        raise Rejected("'model' and 'messages' are required.")
+    request["turns"] = [turn for message in request.pop("messages") for turn in _turns(message)]
+    if "max_completion_tokens" in request:
+        request["max_tokens"] = request.pop("max_completion_tokens")
+    if "response_format" in request:
+        request["format"] = neutral.text_format(_flat(request.pop("response_format")))
+    _read_tools(request)
+    neutral.check_calls_are_paired(request["turns"])
+    neutral.check_json_is_asked_for(request, request["turns"], "messages")
+    return neutral.without_defaults(request)
+
+
+def _flat(value: Json) -> Json:
+    """Chat nests a thing's fields under the name of its type."""
+    kind = value["type"]
+    return {"type": kind} if kind in ("text", "json_object") else {"type": kind, **value[kind]}
+
+
+def _read_tools(request: Json) -> None:
+    tools = [_flat(tool) for tool in request.get("tools", ())]
+    if functions := request.pop("functions", None):
+        tools += [{"type": "function", **function} for function in functions]
+        request["parallel_tool_calls"] = False
+    for tool in tools:
+        if tool.get("format"):
+            tool["format"] = _flat(tool["format"])
+    request["tools"] = [neutral.tool(tool, strict_by_default=False) for tool in tools]
+
+    if isinstance(choice := request.get("tool_choice"), dict):
+        request["tool_choice"] = choice = _flat(choice)
+        if "tools" in choice:
+            choice["tools"] = [_flat(tool) for tool in choice["tools"]]
+    if choice := request.pop("function_call", None):
+        named = isinstance(choice, dict)
+        request["tool_choice"] = {"type": "function", **choice} if named else choice
+
+
+def _turns(message: Json) -> list[Json]:
+    role, said = message["role"], message.get("content")
+    if role == "tool":
+        return [{"result": _content(said), "id": message["tool_call_id"]}]
+    if role == "function":
+        return [{"result": said or "", "id": None}]
+    if role not in neutral.ROLES:
+        raise Rejected(f"'{role}' is not a role.")
+    speaker = present({"name": message.get("name")})
+    if role != "assistant":
+        return [{"role": role, "content": _content(said), **speaker}]
+
+    calls = [_call(_flat(call), call["id"]) for call in message.get("tool_calls") or ()]
+    if message.get("function_call"):
+        calls.append(_call(message["function_call"], None))
+    refusal = message.get("refusal")
+    if said is None and not calls and not refusal:
+        raise NullContent("A message's 'content' is null.")
+    if isinstance(said, list):
+        refusal = refusal or "".join(part.get("refusal", "") for part in said)
+        said = "".join(part.get("text", "") for part in said)
+    return [{**turn, **speaker} for turn in neutral.assistant_turns(said, refusal)] + calls
+
+
+def _call(flat: Json, call_id: str | None) -> Json:
+    return {
+        "call": flat["name"],
+        "arguments": flat.get("arguments", flat.get("input")),
+        "id": call_id,
+    }
+
+
+def _content(said: Any) -> str | list[Json]:
+    if said is None:
+        raise NullContent("A message's 'content' is null.")
+    return said if isinstance(said, str) else neutral.content([_part(part) for part in said])
+
+
+def _part(part: Json) -> Json:
+    match part:
+        case {"type": "text", "text": str(text)}:
+            return {"text": text}
+        case {"type": "image_url", "image_url": {"url": str(url)} as image}:
+            return {"image": url, "detail": image.get("detail") or "auto"}
+        case {"type": "image_url", "image_url": str(url)}:
+            return {"image": url, "detail": "auto"}
+        case {"type": "file", "file": dict(file)}:
+            return {"file": present(file)}
+        case {"type": "input_audio", "input_audio": audio}:
+            return {"audio": audio}
+    raise Rejected(f"A content part of type '{part.get('type')}' is not valid here.")
