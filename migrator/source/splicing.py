@@ -58,16 +58,18 @@ class Spelling(ABC):
     def _respell(self, start: int, end: int, new: str) -> Iterator[bytes]:
         """A line that the new text repeats keeps its bytes."""
         old_lines = list(_LINE.finditer(self.text, start, end))
-        repeated: defaultdict[str, deque[bytes]] = defaultdict(deque)
+        unused: defaultdict[str, deque[int]] = defaultdict(deque)
         for old in old_lines:
-            repeated[old[0]].append(self.stored(*old.span()))
+            unused[old[0].removesuffix("\n")].append(old.start())
         for index, line in enumerate(_LINE.findall(new)):
-            if repeated[line]:
-                yield repeated[line].popleft()
-                continue
-            yield self.spell(line.removesuffix("\n"))
-            if line.endswith("\n"):
+            content = line.removesuffix("\n")
+            if unused[content]:
+                replaced = unused[content].popleft()
+                yield self.stored(replaced, replaced + len(content))
+            else:
                 replaced = old_lines[min(index, len(old_lines) - 1)].start() if old_lines else start
+                yield self.spell(content)
+            if line != content:
                 yield self.line_end(replaced)
 
 

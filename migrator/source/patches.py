@@ -1,0 +1,94 @@
+"""A change as a patch for `git apply` and `patch -p1`, and as a diff for a person."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import re
+from collections.abc import Iterator
+from importlib.util import decode_source
+
+from migrator.model import FileChange
+from migrator.source import notebooks
+from migrator.source.diffing import Difference, differences
+
+_CONTEXT = 3
+_NEEDS_QUOTING = re.compile(rb'[\x00-\x1f\x7f"\\]')
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def unified(change: FileChange, shown_path: str) -> bytes:
+    """The patch, which must reach its reader as these exact bytes."""
+    hunks = b"".join(_hunks(change.before or b"", change.after))
+    return _header(change, shown_path) + hunks if hunks else b""
+
+
+def readable(change: FileChange, shown_path: str) -> str:
+    """The diff with control characters escaped, and a notebook's by cell."""
+    before, after = _blocks(change.path, change.before), _blocks(change.path, change.after)
+    hunks = b"".join(
+        line
+        for label, code in after.items()
+        for line in _hunks(before.get(label, b""), code, label)
+    )
+    text = (_header(change, shown_path) + hunks if hunks else b"").decode(errors="backslashreplace")
+    return _CONTROL.sub(lambda character: ascii(character[0])[1:-1], text)
+
+
+def _blocks(path: str, data: bytes | None) -> dict[bytes, bytes]:
+    """The text of a file as UTF-8, by the label that its hunks carry."""
+    if data is None:
+        return {}
+    if notebooks.is_notebook(path):
+        return {b" cell %d" % c.number: c.text.encode() for c in notebooks.code_cells(data)}
+    if path.lower().endswith((".py", ".pyw")):
+        return {b"": decode_source(data).encode()}
+    return {b"": data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n").encode()}
+
+
+def _header(change: FileChange, shown_path: str) -> bytes:
+    # With a `diff --git` line, `git apply` in a subfolder would succeed and change nothing.
+    old = b"/dev/null" if change.before is None else _name(f"a/{shown_path}")
+    return b"--- %s\n+++ %s\n" % (old, _name(f"b/{shown_path}"))
+
+
+def _name(path: str) -> bytes:
+    name = os.fsencode(path)
+    if _NEEDS_QUOTING.search(name):
+        return b'"%s"' % _NEEDS_QUOTING.sub(lambda byte: b"\\%03o" % ord(byte[0]), name)
+    return name + b"\t" if b" " in name else name  # the tab tells `patch` where the name ends
+
+
+def _hunks(before: bytes, after: bytes, label: bytes = b"") -> Iterator[bytes]:
+    # Patch tools end a line only at LF; `splitlines` would also cut at CR.
+    old, new = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
+    groups: list[list[Difference]] = []
+    for difference in differences(old, new):
+        if not groups or difference.old_start - groups[-1][-1].old_end > 2 * _CONTEXT:
+            groups.append([])
+        groups[-1].append(difference)
+    for group in groups:
+        first, last = group[0], group[-1]
+        above, below = min(_CONTEXT, first.old_start), min(_CONTEXT, len(old) - last.old_end)
+        old_range = _range(first.old_start - above, last.old_end + below)
+        new_range = _range(first.new_start - above, last.new_end + below)
+        yield b"@@ -%s +%s @@%s\n" % (old_range, new_range, label)
+        done = first.old_start - above
+        for difference in group:
+            yield from _marked(b" ", old[done : difference.old_start])
+            yield from _marked(b"-", old[difference.old_start : difference.old_end])
+            yield from _marked(b"+", new[difference.new_start : difference.new_end])
+            done = difference.old_end
+        yield from _marked(b" ", old[done : done + below])
+
+
+def _range(start: int, end: int) -> bytes:
+    if end - start == 1:
+        return b"%d" % end
+    return b"%d,%d" % (start + (end > start), end - start)
+
+
+def _marked(mark: bytes, lines: list[bytes]) -> Iterator[bytes]:
+    for line in lines:
+        yield mark + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
