@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import glob
+import os
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from migrator.findings import CODES, Status
-from migrator.model import Complexity, Place
+from migrator.model import Complexity, Place, UsageError
 
 
 @dataclass(frozen=True)
@@ -33,3 +39,125 @@ DROPPABLE = frozenset(
     {"stop", "seed", "frequency_penalty", "presence_penalty", "logit_bias", "prediction", "n"}
     | {"extra_body", "logprobs", "top_logprobs", "modalities", "audio", "web_search_options"}
 )
+
+# The keys of `[tool.migrator]`. Each is also a flag of the same name.
+KEYS: dict[str, type] = {
+    "accept": list,
+    "max-complexity": str,
+    "only": list,
+    "exclude": list,
+    "helpers": bool,
+    "drop": list,
+    "store": bool,
+    "coexist": bool,
+    "chain": bool,
+}
+_TYPE_NAMES = {list: "a list of strings", str: "a string", bool: "true or false"}
+_PLACE = re.compile(r"(.+?):(?:([1-9][0-9]{0,8}):)?([1-9][0-9]{0,8})", re.DOTALL)
+
+
+def load(root: Path, cwd: Path, flags: Mapping[str, Any]) -> Options:
+    """Merge the project's configuration with flags, which are named like `KEYS` and win."""
+    try:
+        configured = _fields(_table(root / "pyproject.toml"), root, root)
+    except UsageError as error:
+        raise UsageError(f"{os.path.relpath(root / 'pyproject.toml', cwd)}: {error}") from None
+    options = Options(**configured | _fields(flags, root, cwd))
+    if options.chain and options.coexist:
+        raise UsageError("--chain cannot be combined with --coexist")
+    return options
+
+
+def parse_place(text: str, root: Path, folder: Path) -> Place:
+    """Read `PATH:LINE` or `PATH:CELL:LINE`, where PATH is relative to `folder`."""
+    match = _PLACE.fullmatch(text)
+    if not match:
+        raise UsageError(f"'{text}' is not PATH:LINE, or PATH:CELL:LINE for a notebook")
+    path, cell, line = match.groups()
+    file = (folder / path).resolve()
+    if not file.is_relative_to(root):
+        raise UsageError(f"{path} is outside the project")
+    return Place(file.relative_to(root).as_posix(), int(cell or 0), int(line))
+
+
+def unknown(kind: str, word: str, known: Iterable[str], otherwise: str = "") -> UsageError:
+    """The error for a word that is not one of `known`, naming the nearest that is."""
+    import difflib
+
+    choices = sorted(known)
+    if nearest := difflib.get_close_matches(word.lower(), choices, n=1):
+        return UsageError(f"unknown {kind} '{word}'; did you mean '{nearest[0]}'?")
+    return UsageError(f"unknown {kind} '{word}'; {otherwise or 'use ' + ', '.join(choices)}")
+
+
+def _table(pyproject: Path) -> dict[str, Any]:
+    data = pyproject.read_bytes() if pyproject.is_file() else b""
+    # Most projects configure nothing, and the hook should not pay for the parser there.
+    if b"migrator" not in data:
+        return {}
+    import tomllib
+
+    try:
+        tools = tomllib.loads(data.decode("utf-8-sig")).get("tool", {})
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    table = tools.get("migrator", {}) if isinstance(tools, dict) else None
+    if not isinstance(table, dict):
+        raise UsageError("[tool.migrator] must be a table")
+    for key, value in table.items():
+        if key not in KEYS:
+            raise unknown("[tool.migrator] key", key, KEYS)
+        items = value if isinstance(value, list) else []
+        if not isinstance(value, KEYS[key]) or not all(isinstance(item, str) for item in items):
+            raise UsageError(f"'{key}' must be {_TYPE_NAMES[KEYS[key]]}")
+    return table
+
+
+def _fields(settings: Mapping[str, Any], root: Path, folder: Path) -> dict[str, Any]:
+    """Turn settings whose paths are relative to `folder` into fields of `Options`."""
+    fields: dict[str, Any] = {}
+    for key, value in settings.items():
+        match key:
+            case "accept":
+                fields[key] = frozenset(map(_acceptable, _split(value)))
+            case "drop":
+                fields[key] = frozenset(map(_droppable, _split(value)))
+            case "max-complexity":
+                if value not in list(Complexity):
+                    raise unknown("complexity", value, Complexity)
+                fields["max_complexity"] = Complexity(value)
+            case "only":
+                fields[key] = tuple(parse_place(text, root, folder) for text in value)
+            case "exclude":
+                fields[key] = tuple(_rooted(pattern, root, folder) for pattern in value)
+            case _:
+                fields[key] = value
+    return fields
+
+
+def _split(values: Iterable[str]) -> list[str]:
+    return [word.strip() for value in values for word in value.split(",") if word.strip()]
+
+
+def _acceptable(code: str) -> str:
+    if code == "all":
+        return code
+    if code not in CODES:
+        reviews = [name for name, rule in CODES.items() if rule.status is Status.REVIEW]
+        raise unknown("code", code, ["all", *reviews], "`migrator explain` lists the codes")
+    if CODES[code].status is not Status.REVIEW:
+        raise UsageError(f"'{code}' is not a review code, so it cannot be accepted")
+    return code
+
+
+def _droppable(parameter: str) -> str:
+    if parameter not in DROPPABLE:
+        raise unknown("parameter to drop", parameter, DROPPABLE)
+    return parameter
+
+
+def _rooted(pattern: str, root: Path, folder: Path) -> str:
+    if os.path.isabs(pattern):
+        return Path(os.path.relpath(pattern, root)).as_posix()
+    prefix = glob.escape(folder.relative_to(root).as_posix())
+    return Path(os.path.normpath(Path(prefix, pattern))).as_posix()
