@@ -1,0 +1,133 @@
+"""`audit` and `check`: the commands that report a plan in one of the formats."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from migrator.cli import output
+from migrator.cli.planning import Paths, Planner, finish
+from migrator.model import UsageError
+from migrator.report import baseline, gate
+from migrator.report.view import View
+from migrator.report.words import counted, printable
+
+
+class Format(StrEnum):
+    TERMINAL = "terminal"
+    JSON = "json"
+    SARIF = "sarif"
+    MARKDOWN = "markdown"
+    GITHUB = "github"
+
+
+class FailOn(StrEnum):
+    ANY = "any"
+    READY = "ready"
+
+
+_FormatFlag = Annotated[
+    Format,
+    typer.Option("--format", metavar="FORMAT", help="terminal, json, sarif, markdown or github."),
+]
+_OutputFlag = Annotated[
+    Path | None, typer.Option("--output", metavar="FILE", help="Write the report to a file.")
+]
+
+
+def audit(
+    planner: Planner,
+    paths: Paths = None,
+    style: _FormatFlag = Format.TERMINAL,
+    file: _OutputFlag = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="List every flow, however many there are.")
+    ] = False,
+) -> int:
+    """List every call, its status, and what holds it."""
+    view = planner.plan(paths, unlocks=style not in (Format.SARIF, Format.GITHUB))
+    if style is Format.TERMINAL:
+        from migrator.report import terminal
+
+        with output.screen(file) as screen:
+            terminal.draw(screen, view, everything=everything or file is not None)
+    else:
+        output.emit(_render(style, view, None), file)
+    return finish(view)
+
+
+def check(
+    planner: Planner,
+    paths: Paths = None,
+    style: _FormatFlag = Format.TERMINAL,
+    file: _OutputFlag = None,
+    baseline_file: Annotated[
+        Path | None,
+        typer.Option("--baseline", metavar="FILE", help="Tolerate the calls that it lists."),
+    ] = None,
+    update: Annotated[
+        bool, typer.Option("--update-baseline", help="Create or refresh the baseline.")
+    ] = False,
+    fail_on: Annotated[
+        FailOn,
+        typer.Option(metavar="any|ready", help="With ready, fail only on what apply rewrites."),
+    ] = FailOn.ANY,
+) -> int:
+    """Fail on Chat calls and on half-migrated code.
+
+    Exits 1 if there are any. A call whose status is keep, and a mention, never fail.
+    """
+    if update and baseline_file is None:
+        raise UsageError("--update-baseline needs --baseline FILE")
+    known: baseline.Counts = Counter()
+    if baseline_file and (baseline_file.exists() or not update):
+        known = baseline.read(baseline_file)
+    view = planner.plan(paths)
+    was_examined = _examined(view)
+    if update and baseline_file:
+        _update(baseline_file, known, baseline.refreshed(known, view.plan, was_examined), view)
+        return finish(view)
+    allowed = Counter({key: calls for key, calls in known.items() if was_examined(key[0])})
+    verdict = gate.judge(view, allowed, only_ready=fail_on is FailOn.READY)
+    if style is not Format.TERMINAL:
+        output.emit(_render(style, verdict.view, verdict), file)
+    elif verdict.passed:
+        output.emit(" ".join([verdict.headline, *verdict.remarks]) + "\n", file)
+    else:
+        from migrator.report import gate_screen
+
+        with output.screen(file) as screen:
+            gate_screen.draw(screen, verdict)
+    return finish(view, 0 if verdict.passed else 1)
+
+
+def _render(style: Format, view: View, verdict: gate.Verdict | None) -> str:
+    module = import_module(f"migrator.report.{'json_report' if style is Format.JSON else style}")
+    report: str = module.render(view, verdict)
+    return report
+
+
+def _examined(view: View) -> Callable[[str], bool]:
+    """Whether this run would have reported a call in a file, which may no longer exist."""
+    targets = {(view.cwd / path).resolve() for path in view.paths or ["."]}
+    skipped = {file.path for file in view.plan.skipped}
+
+    def was_examined(path: str) -> bool:
+        file = view.plan.root / path
+        return path not in skipped and not targets.isdisjoint([file, *file.parents])
+
+    return was_examined
+
+
+def _update(file: Path, old: baseline.Counts, new: baseline.Counts, view: View) -> None:
+    output.emit(baseline.dumps(new), file)
+    change = f"{(new - old).total():,} added, {(old - new).total():,} pruned"
+    output.emit(f"{printable(str(file))} tolerates {counted(new.total(), 'call')}: {change}.\n")
+    if faults := view.plan.half_migrated:
+        output.complain(f"no baseline tolerates {counted(len(faults), 'half-migrated place')}")

@@ -1,0 +1,61 @@
+"""The parts that several terminal screens share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from migrator.model import Call, Finding, Place
+from migrator.report.screen import COLOURS, Piece, Screen, prose
+from migrator.report.tally import Tally
+from migrator.report.view import View
+from migrator.report.words import counted
+
+
+def call_row(screen: Screen, view: View, call: Call, mark: Piece) -> None:
+    left = [mark, " ", (view.place(call.place), "bold"), "  ", call.function]
+    screen.row(left, [(f"{', '.join(call.features)} · {call.complexity}", "dim")], indent=2)
+
+
+def finding_block(screen: Screen, view: View, finding: Finding, indent: int) -> None:
+    code = (finding.code, COLOURS[finding.status])
+    screen.text(code, "  ", *prose(finding.message), indent=indent)
+    screen.source(view.place(finding.place), finding.place.text, indent)
+    next_step(screen, finding.advice, indent)
+
+
+def next_step(screen: Screen, advice: str, indent: int) -> None:
+    screen.text(("→ ", "dim"), *prose(advice, "dim"), indent=indent, hang=2)
+
+
+def more(screen: Screen, hidden: int, noun: str, indent: int) -> None:
+    if hidden > 0:
+        screen.text((f"… and {counted(hidden, 'more ' + noun)}", "dim"), indent=indent)
+
+
+def tally_rows(screen: Screen, tallies: Sequence[Tally], *, advise: bool = True) -> None:
+    rows: list[tuple[Piece, str]] = []
+    for tally in tallies:
+        text = counted(tally.calls, "call") + (f". {tally.advice}" if advise else "")
+        rows.append(((tally.code, COLOURS[tally.status]), text))
+    screen.pairs(rows)
+
+
+def half_migrated(screen: Screen, view: View) -> None:
+    if findings := view.plan.half_migrated:
+        screen.heading("Half migrated", "Responses code that still has a Chat form", "red")
+        for finding in findings:
+            finding_block(screen, view, finding, indent=2)
+            screen.blank()
+
+
+def unlock_rows(view: View) -> list[tuple[Piece, str]]:
+    return [
+        ((option, "yellow"), f"unlocks {counted(calls, 'more call')}")
+        for option, calls in view.unlocks
+    ]
+
+
+def notebook_hint(screen: Screen, places: Iterable[Place]) -> None:
+    if any(place.cell for place in places):
+        screen.blank()
+        screen.text(("A place in a notebook is PATH:CELL:LINE, counting every cell from 1.", "dim"))

@@ -1,0 +1,38 @@
+"""The screen of a failed `check`."""
+
+from __future__ import annotations
+
+from migrator.report import blocks
+from migrator.report.gate import Verdict
+from migrator.report.screen import COLOURS, Piece, Screen
+from migrator.report.view import causes, count_calls
+from migrator.report.words import counted
+
+
+def draw(screen: Screen, verdict: Verdict) -> None:
+    view = verdict.view
+    for flow, call in view.calls:
+        blocks.call_row(screen, view, call, (f"{flow.status:<6}", COLOURS[flow.status]))
+        if excess := verdict.excess(call):
+            screen.text(excess, indent=9)
+        if flow.blockers and call is flow.calls[0]:
+            blocks.finding_block(screen, view, causes(flow)[0], indent=9)
+        elif flow.blockers:
+            screen.text((f"held with {view.place(flow.calls[0].place)}", "dim"), indent=9)
+    blocks.half_migrated(screen, view)
+    places = [call.place for _, call in view.calls]
+    blocks.notebook_hint(screen, places + [finding.place for finding in view.plan.half_migrated])
+    screen.blank()
+    screen.text((verdict.headline, "bold red"), " ", " ".join(verdict.remarks))
+    rows: list[tuple[Piece, str]] = []
+    if calls := count_calls(view.rewritten):
+        # A bare `apply` would also rewrite the calls that the baseline leaves for later.
+        only = [f"--only={view.place(flow.calls[0].place)}" for flow in view.rewritten]
+        command = view.command("apply", *(only if verdict.tolerated and len(only) <= 3 else ()))
+        rows.append(((command, "bold cyan"), f"rewrites {counted(calls, 'failing call')}"))
+    if held := view.held:
+        command = view.explain_command(held[0].calls[0].place)
+        rows.append(((command, "bold cyan"), "traces a held call"))
+    if places:
+        rows.append((("# migrator: ignore -- reason", "cyan"), "keeps a call on Chat"))
+    screen.pairs(rows)

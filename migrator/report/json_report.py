@@ -1,0 +1,79 @@
+"""`--format json`. The format is public: add to it, and raise `VERSION` for anything else."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from typing import Any
+
+from migrator.model import Call, Complexity, Finding, Flow, Place
+from migrator.report.gate import Verdict
+from migrator.report.view import View, count_calls
+
+VERSION = 1
+
+
+def render(view: View, verdict: Verdict | None = None) -> str:
+    plan = view.plan
+    document = {
+        "version": VERSION,
+        "summary": _summary(view),
+        "calls": [_call(view, flow, call) for flow, call in view.calls],
+        "half_migrated": [_finding(view, finding, blocks=True) for finding in plan.half_migrated],
+        "mentions": [{**_place(view, m.place), "kind": m.kind} for m in plan.mentions],
+        "skipped": [{"path": view.path(file.path), "reason": file.reason} for file in plan.skipped],
+    }
+    if verdict:
+        document["check"] = {
+            "passed": verdict.passed and not plan.skipped,
+            "tolerated": verdict.tolerated,
+            "stale": verdict.stale,
+        }
+    else:
+        document["unlocks"] = dict(view.unlocks)
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _summary(view: View) -> dict[str, Any]:
+    levels = Counter(call.complexity for _, call in view.calls)
+    return {
+        "calls": count_calls(view.plan.flows),
+        "flows": len(view.plan.flows),
+        "files": len(view.files),
+        "rewrites": count_calls(view.rewritten),
+        "status": view.totals,
+        "complexity": {level: levels[level] for level in Complexity},
+    }
+
+
+def _call(view: View, flow: Flow, call: Call) -> dict[str, Any]:
+    # The flow's findings, since they are what gives the call its status.
+    blockers = set(flow.blockers)
+    return {
+        **_place(view, call.place),
+        "end_line": call.last_line,
+        "function": call.function,
+        "flow": flow.id,
+        "features": call.features,
+        "complexity": call.complexity,
+        "status": flow.status,
+        "rewrites": flow.rewrites,
+        "findings": [_finding(view, f, blocks=f in blockers) for f in flow.findings],
+    }
+
+
+def _finding(view: View, finding: Finding, *, blocks: bool) -> dict[str, Any]:
+    return {
+        "code": finding.code,
+        "status": finding.status,
+        "blocks": blocks,
+        "message": finding.message,
+        **_place(view, finding.place),
+        "advice": finding.advice,
+        "trail": [_place(view, place) for place in finding.trail],
+    }
+
+
+def _place(view: View, place: Place) -> dict[str, Any]:
+    cell = {"cell": place.cell} if place.cell else {}
+    return {"path": view.path(place.path), **cell, "line": place.line}
