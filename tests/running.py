@@ -11,12 +11,14 @@ import os
 import pickle
 import runpy
 import signal
+import ssl
 import sys
 import traceback
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+import anyio
 import httpx2
 import openai
 
@@ -83,6 +85,7 @@ def client_on(stand_in: StandIn, **options: Any) -> openai.OpenAI:
 def _warm_up() -> None:
     """The SDK imports modules and builds schemas on first use. Do that once, ahead of the forks."""
     httpx2.Client().close()
+    anyio.run(anyio.sleep, 0)
     client = client_on(StandIn(), base_url="http://stand-in.invalid/v1")
     function = {"name": "look", "parameters": {}}
     for text in ("hello", "look <preamble>", "<refuse>", "<cut>", "<fail>", "<error>"):
@@ -102,6 +105,8 @@ def _run_here(root: Path, env: Mapping[str, str]) -> Run:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(SECONDS_TO_HANG)
     sys.addaudithook(_refuse_connections)
+    # Loading certificates would take most of the run, for a client that never connects.
+    ssl.SSLContext.load_verify_locations = lambda *args, **kwargs: None
     stand_in = StandIn()
     divert_httpx(httpx2, stand_in.handle)
     _enter(root, env)

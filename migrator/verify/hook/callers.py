@@ -5,10 +5,12 @@ from __future__ import annotations
 import functools
 import inspect
 import linecache
+import os
 from contextvars import ContextVar
 from types import ModuleType
 from typing import Any
 
+_FIRST_FOLDER = os.getcwd()  # Python 3.8 leaves a script's path relative to it
 _started_at: ContextVar[tuple[Any, ...]] = ContextVar("started_at", default=())
 
 
@@ -20,7 +22,8 @@ def frames() -> tuple[Any, ...]:
         file = frame.f_code.co_filename
         in_cell = "ipykernel_" in file or file.startswith("<ipython-input")
         text = linecache.getline(file, frame.f_lineno).strip() if in_cell else ""
-        found.append((file, frame.f_lineno, text))
+        if text or not file.startswith("<"):
+            found.append((os.path.join(_FIRST_FOLDER, file), frame.f_lineno, text))
         frame = frame.f_back
     return (*_started_at.get(), *found)
 

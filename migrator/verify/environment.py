@@ -1,0 +1,68 @@
+"""The environment that makes a command load the hook, and repeat itself as far as it can."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+from migrator.model import Plan
+from migrator.verify.workspace import Workspace
+
+_SITECUSTOMIZE = "from _migrator_hook.startup import start\n\nstart()\n"
+_PROXIES = ("http_proxy", "https_proxy", "all_proxy")
+_PROVIDER_KEY = re.compile(
+    rb"\b(?:AZURE|DASHSCOPE|DEEPSEEK|FIREWORKS|GEMINI|GROK|GROQ|LLM|MISTRAL|MOONSHOT|NVIDIA|OPENAI"
+    rb"|OPENROUTER|PERPLEXITY|TOGETHER|XAI)_(?:[A-Z]+_)*KEY\b"
+)
+
+
+def placeholder_keys(plan: Plan) -> dict[str, str]:
+    """Only keys that the code names: another could make the program choose another provider."""
+    calls = [call for flow in plan.flows for call in flow.calls]
+    paths = {place.path for call in calls for place in (call.place, *call.story.client)}
+    source = b"\n".join((plan.root / path).read_bytes() for path in paths)
+    names = ["OPENAI_API_KEY", *(name.decode() for name in _PROVIDER_KEY.findall(source))]
+    if b"AzureOpenAI" in source:
+        names.append("AZURE_OPENAI_API_KEY")
+    return dict.fromkeys(names, "stand-in")
+
+
+def hooked(workspace: Workspace, port: int, closed_port: int) -> dict[str, str]:
+    """Writes the hook for a stand-in at `port`, and returns the environment that loads it."""
+    # A process that skips the hook (`python -I`, curl) is sent to a proxy that is not there.
+    dead_end = {**dict.fromkeys(_PROXIES, f"http://127.0.0.1:{closed_port}"), "no_proxy": ""}
+    dead_end |= {name.upper(): value for name, value in dead_end.items()}
+    settings = {
+        "port": port,
+        "root": str(workspace.root),
+        "copy": str(workspace.copy),
+        "dead_end": dead_end,
+        "proxies": {name: os.environ[name] for name in dead_end if name in os.environ},
+    }
+    home = workspace.scratch / "hook"
+    shutil.copytree(
+        Path(__file__).with_name("hook"),
+        home / "_migrator_hook",
+        ignore=shutil.ignore_patterns("__pycache__"),
+        dirs_exist_ok=True,
+    )
+    (home / "sitecustomize.py").write_text(_SITECUSTOMIZE, "utf-8")
+    (home / "settings.json").write_text(json.dumps(settings), "utf-8")
+
+    env = {name: workspace.moved(value) for name, value in os.environ.items()}
+    return {
+        "PYTHONHASHSEED": "0",
+        **env,
+        **dead_end,
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(home), env.get("PYTHONPATH")])),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONIOENCODING": "utf-8",
+        "PYTHONUNBUFFERED": "1",
+        # pytest's tracebacks quote the code, which is meant to differ.
+        "PYTEST_ADDOPTS": f"{env.get('PYTEST_ADDOPTS', '')} --tb=no",
+        # Or `uv run` would point the linked environment's editable install at the copy.
+        "UV_NO_SYNC": "1",
+    }
