@@ -40,7 +40,7 @@ class Finder:
             if origin != spec.origin:
                 spec = spec_from_file_location(name, origin)
         if spec and name in self._patches:
-            _after_loading(spec.loader, self._patches[name])
+            _after_loading(spec, self._patches[name])
         return spec
 
     def _moved(self, path: str) -> str:
@@ -52,11 +52,13 @@ class Finder:
         return moved if os.path.exists(moved) and os.path.realpath(moved) != real else path
 
 
-def _after_loading(loader: Any, patch: Callable[[ModuleType], None]) -> None:
+def _after_loading(spec: ModuleSpec, patch: Callable[[ModuleType], None]) -> None:
+    loader: Any = spec.loader
     execute = loader.exec_module
 
     def exec_module(module: ModuleType) -> None:
         execute(module)
-        patch(module)
+        if module.__name__ == spec.name:  # a zip file has one loader for all its modules
+            patch(module)
 
     loader.exec_module = exec_module
