@@ -82,8 +82,9 @@ class Screen:
 
     def source(self, place: str, code: str, indent: int = 0) -> None:
         """A place and its line of code, which is cut at the margin."""
-        label: list[Piece] = [(place, "cyan"), " "]
-        if not code or self.width - indent - _length(label) < min(32, cell_len(code) + 2):
+        label: list[Piece] = [(place, "cyan"), " "] if place else []
+        is_cramped = self.width - indent - _length(label) < min(32, cell_len(code) + 2)
+        if label and (is_cramped or not code):
             self.verbatim(label[0], indent=indent)
             label = []
         if code:
