@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -119,9 +120,9 @@ def _fields(settings: Mapping[str, Any], root: Path, folder: Path) -> dict[str, 
     for key, value in settings.items():
         match key:
             case "accept":
-                fields[key] = frozenset(map(_acceptable, _split(value)))
+                fields[key] = frozenset(map(_acceptable, split_commas(value)))
             case "drop":
-                fields[key] = frozenset(map(_droppable, _split(value)))
+                fields[key] = frozenset(map(_droppable, split_commas(value)))
             case "max-complexity":
                 if value not in list(Complexity):
                     raise unknown("complexity", value, Complexity)
@@ -135,7 +136,7 @@ def _fields(settings: Mapping[str, Any], root: Path, folder: Path) -> dict[str, 
     return fields
 
 
-def _split(values: Iterable[str]) -> list[str]:
+def split_commas(values: Iterable[str]) -> list[str]:
     return [word.strip() for value in values for word in value.split(",") if word.strip()]
 
 
@@ -157,7 +158,13 @@ def _droppable(parameter: str) -> str:
 
 
 def _rooted(pattern: str, root: Path, folder: Path) -> str:
-    if os.path.isabs(pattern):
-        return Path(os.path.relpath(pattern, root)).as_posix()
+    """The glob that means from the root what `pattern` means from `folder`."""
+    if Path(pattern).is_relative_to(root):
+        return f"/{Path(pattern).relative_to(root).as_posix()}"
+    if folder == root or not pattern:
+        return pattern
+    # As in `.gitignore`, a pattern with no inner slash matches at any depth.
+    depth = "" if "/" in pattern.rstrip("/") else "**/"
     prefix = glob.escape(folder.relative_to(root).as_posix())
-    return Path(os.path.normpath(Path(prefix, pattern))).as_posix()
+    rooted = posixpath.normpath(f"/{prefix}/{depth}{pattern}")
+    return rooted + "/" if pattern.endswith("/") else rooted

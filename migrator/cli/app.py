@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from migrator import __version__
-from migrator.cli import output, reporting, rewriting
+from migrator.cli import explaining, output, reporting, rewriting, verifying
 from migrator.cli.planning import with_plan_flags
 from migrator.model import UsageError
 
@@ -82,6 +82,17 @@ _add(
     "migrator check --baseline migrator-baseline.json --update-baseline",
     "migrator check --baseline migrator-baseline.json --format github",
     "migrator check --fail-on ready",
+)
+_add(
+    explaining.explain,
+    "migrator explain unknown-host",
+    "migrator explain app/chat.py:42 --accept all",
+    "migrator explain lesson.ipynb:7:3",
+)
+_add(
+    verifying.verify,
+    "migrator verify -- pytest -q",
+    "migrator verify app --accept all --scenario all -- python -m app",
 )
 
 

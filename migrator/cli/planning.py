@@ -13,13 +13,13 @@ import typer
 
 from migrator import config
 from migrator.cli import output
-from migrator.model import UsageError
+from migrator.model import Complexity, UsageError
 from migrator.report.view import View
 
 Paths = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[PATHS]...",
+        metavar="PATHS",
         help="Files and folders to report and edit; the default is the current folder.",
         show_default=False,
     ),
@@ -46,7 +46,12 @@ class Planner:
     flags: dict[str, Any]  # those given, by configuration key
 
     def plan(
-        self, paths: Sequence[str] | None, *, unlocks: bool = False, finish: bool = False
+        self,
+        paths: Sequence[str] | None,
+        *,
+        unlocks: bool = False,
+        finish: bool = False,
+        staged: bool = True,
     ) -> View:
         from migrator import pipeline
         from migrator.source.project import Project
@@ -57,6 +62,8 @@ class Planner:
             raise UsageError("--finish ends a coexistence, so it cannot be combined with --coexist")
         if finish:
             options = replace(options, coexist=False)
+        if not staged:
+            options = replace(options, only=(), max_complexity=Complexity.COMPLEX)
         with output.progress_bar() as progress:
             targets = [Path(path) for path in paths or ["."]]
             plan = pipeline.plan(cwd, targets, options, progress=progress, unlocks=unlocks)

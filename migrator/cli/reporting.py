@@ -115,12 +115,17 @@ def _render(style: Format, view: View, verdict: gate.Verdict | None) -> str:
 
 def _examined(view: View) -> Callable[[str], bool]:
     """Whether this run would have reported a call in a file, which may no longer exist."""
+    from migrator.source.globs import Glob
+
+    excluded = [Glob.parse(pattern) for pattern in view.options.exclude if pattern]
     targets = {(view.cwd / path).resolve() for path in view.paths or ["."]}
     skipped = {file.path for file in view.plan.skipped}
 
     def was_examined(path: str) -> bool:
         file = view.plan.root / path
-        return path not in skipped and not targets.isdisjoint([file, *file.parents])
+        if path in skipped or any(glob.covers(path) for glob in excluded):
+            return False
+        return not targets.isdisjoint([file, *file.parents])
 
     return was_examined
 

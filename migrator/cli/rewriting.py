@@ -82,7 +82,7 @@ def apply(
     try:
         write(view.plan.root, patch.changes)
     except WriteError as error:
-        output.complain(f"{error}; nothing was written")
+        output.complain(str(error))
         return finish(view, 2)
     with output.screen() as screen:
         summary.draw_applied(screen, view, flows, patch)

@@ -1,0 +1,101 @@
+"""`explain`: one finding code, or one call."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from migrator import config
+from migrator.cli import output
+from migrator.cli.planning import Planner, finish
+from migrator.findings import CODES
+from migrator.model import Call, Flow, Place, UsageError
+from migrator.report.view import View
+
+
+def explain(
+    planner: Planner,
+    subject: Annotated[
+        str | None,
+        typer.Argument(metavar="CODE|PATH:LINE", help="In a notebook, PATH:CELL:LINE."),
+    ] = None,
+) -> int:
+    """Explain a finding code, or trace one call.
+
+    For a code: why, the risk, and a before and after. For a call: where its client and input come
+    from, where its result goes, and its diff or what holds it. With neither: every code.
+    """
+    from migrator.report import explain as screens
+
+    if subject is None:
+        with output.screen() as screen:
+            screens.draw_codes(screen)
+    elif subject in CODES:
+        with output.screen() as screen:
+            screens.draw_code(screen, subject)
+    elif ":" in subject or "." in subject:
+        return _explain_place(planner, subject)
+    else:
+        raise config.unknown("code", subject, CODES, "`migrator explain` lists the codes")
+    return 0
+
+
+def _explain_place(planner: Planner, subject: str) -> int:
+    from migrator.report import explain as screens
+    from migrator.source.patches import readable
+    from migrator.source.project import Project
+
+    root = Project.find(Path.cwd()).root
+    place = config.parse_place(subject, root, Path.cwd())
+    if not (root / place.path).is_file():
+        raise UsageError(f"{subject}: no such file")
+    # The whole project, or a flow that reaches into another file would be held for that alone.
+    # The call is explained whichever stage it belongs to.
+    view = planner.plan([str(root)], staged=False)
+    skipped = tuple(file for file in view.plan.skipped if file.path == place.path)
+    view = replace(view, plan=replace(view.plan, skipped=skipped), paths=_from_here(view))
+    calls = _calls_at(view, place)
+    faults = [f for f in view.plan.half_migrated if _covers(f.place, f.place.line, place)]
+    if not (calls or faults or skipped):
+        raise UsageError(f"no Chat Completions call at {subject}{_nearest(view, place)}")
+    with output.screen() as screen:
+        for flow, call in calls:
+            changes = view.plan.patch([flow]).changes if flow.rewrites else ()
+            diffs = [readable(change, view.path(change.path)) for change in changes]
+            screen.blank()
+            screens.draw_call(screen, view, flow, call, diffs)
+        screens.draw_findings(screen, view, "Half migrated", faults)
+    return finish(view)
+
+
+def _from_here(view: View) -> tuple[str, ...]:
+    return () if view.cwd == view.plan.root else (view.path("."),)
+
+
+def _calls_at(view: View, place: Place) -> list[tuple[Flow, Call]]:
+    """The calls on a line, or else a call of the first flow that has a finding there."""
+    calls = [(f, call) for f, call in view.calls if _covers(call.place, call.last_line, place)]
+    return (
+        calls
+        or [
+            (flow, flow.calls[0])
+            for flow in view.plan.flows
+            if any(_covers(finding.place, finding.place.line, place) for finding in flow.findings)
+        ][:1]
+    )
+
+
+def _covers(start: Place, last_line: int, place: Place) -> bool:
+    in_block = start.path == place.path and place.cell in (0, start.cell)
+    return in_block and start.line <= place.line <= last_line
+
+
+def _nearest(view: View, place: Place) -> str:
+    places = [call.place for _, call in view.calls if call.place.path == place.path]
+    if not places:
+        return ""
+    nearest = min(places, key=lambda p: (abs(p.cell - place.cell), abs(p.line - place.line)))
+    return f"; the nearest is {view.place(nearest)}"

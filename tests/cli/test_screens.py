@@ -1,0 +1,124 @@
+from dataclasses import replace
+
+import pytest
+
+from migrator.cli import verify_screen
+from migrator.model import FileChange, Patch, Place
+from migrator.report import summary, terminal
+from migrator.verify.outcome import Difference, Outcome, ScenarioResult
+from tests.cli import plans
+from tests.cli.plans import drawn
+
+
+def in_order(text, *parts):
+    positions = [text.index(part) for part in parts]
+    return positions == sorted(positions)
+
+
+def test_the_audit_goes_from_totals_through_the_easiest_flow_to_the_next_command():
+    assert in_order(
+        drawn(terminal.draw, plans.mixed()),
+        "7 Chat Completions calls",
+        "Project blockers",
+        "lesson.ipynb:4:2",
+        "app/tools.py:8",
+        "app/print.py:7",
+        "app/chat.py:40",
+        "app/chat.py:20",
+        "app/agent.py:30",
+        "app/log.py:9 │ use(reply)",
+        "Pass on only the fields",
+        "app/groq.py:5",
+        "app/new.py:12",
+        "web/chat.ts:6",
+        "old.py",
+        "PATH:CELL:LINE",
+        "migrator diff",
+        "unlocks 2 more calls",
+    )
+
+
+def test_a_project_blocker_is_listed_once_and_does_not_count_what_stays_on_chat():
+    text = drawn(terminal.draw, plans.mixed())
+    assert text.count("OpenAI(base_url=u)") == 1
+    assert "unknown-host  holds 2 calls" in text
+
+
+@pytest.mark.parametrize("width", [60, 80, 140])
+@pytest.mark.parametrize("view", [plans.mixed(), plans.awkward(), plans.crowded()])
+def test_no_line_passes_the_margin(view, width):
+    assert max(map(len, drawn(terminal.draw, view, width=width).splitlines())) <= width
+
+
+def test_a_place_is_never_broken_to_fit():
+    path = "folder/" * 20 + "chat.py"
+    assert f"{path}:3" in drawn(terminal.draw, plans.view(plans.flow(path, 3)))
+
+
+def test_a_thousand_calls_are_shortened_unless_all_are_wanted():
+    short = drawn(terminal.draw, plans.crowded())
+    assert len(short.splitlines()) < 120
+    assert "490 more flows" in short
+    assert "migrator audit --all" in short
+    assert drawn(terminal.draw, plans.crowded(), everything=True).count("lab.py:3  ask") == 1000
+
+
+def test_the_users_text_stays_text():
+    text = drawn(terminal.draw, plans.awkward(), width=140)
+    assert plans.AWKWARD_PATH in text
+    assert plans.AWKWARD_TEXT.replace("\x1b", r"\x1b") in text
+    assert r"two\nlines.py" in text
+    assert "\x1b" not in text
+
+
+def test_places_and_commands_suit_the_current_folder():
+    view = replace(plans.mixed(cwd=plans.ROOT / "app"), paths=("my app",), flags=("--helpers",))
+    text = drawn(terminal.draw, view)
+    assert " chat.py:20" in text
+    assert "../lesson.ipynb:4:2" in text
+    assert "migrator apply 'my app' --helpers" in text
+
+
+def test_apply_says_what_it_did_and_what_is_left():
+    view = plans.mixed()
+    changes = FileChange("app/tools.py", b"a", b"b"), FileChange("helpers.py", None, b"c")
+    patch = Patch(changes, (("requirements.txt", "1.66.0"),), ("uv lock",))
+    assert in_order(
+        drawn(summary.draw_applied, view, view.rewritten, patch),
+        "Rewrote 3 calls in 3 flows; changed 2 files.",
+        "changed app/tools.py",
+        "created helpers.py",
+        "Assumptions accepted",
+        "printed-object",
+        "requirements.txt  openai 1.66.0",
+        "Held  3 calls",
+        "Kept on Chat  1 call",
+        "uv lock",
+        "migrator audit",
+    )
+
+
+def test_verify_shows_the_difference_at_its_call_and_labels_known_ones():
+    view = plans.mixed()
+    first, *others = view.rewritten
+    strict = Difference("request", "false", "true", Place("app.py", 0, 7), "tools[0].strict")
+    known = Difference("output", "None", "[/b]", known="Empty text replaces None.")
+    results = ScenarioResult("plain", 1, known=(known,)), ScenarioResult("tools", 2, strict)
+    assert in_order(
+        drawn(verify_screen.draw, view, Outcome(results, (first,), tuple(others))),
+        "Known difference: Empty text replaces None.",
+        "new  [/b]",
+        "A request differs (tools[0].strict)",
+        "app.py:7",
+        "old  false",
+        "Never reached  2 flows",
+        "app/tools.py:8",
+        "The behaviour differs.",
+    )
+
+
+def test_verify_does_not_call_it_a_pass_when_no_flow_was_reached():
+    view = plans.mixed()
+    crashed = ScenarioResult("plain", 0, exit_status=1, last_error="KeyError: 'TOKEN'")
+    text = drawn(verify_screen.draw, view, Outcome((crashed,), (), tuple(view.rewritten)))
+    assert in_order(text, "exits with 1: KeyError: 'TOKEN'", "Nothing was verified.")
