@@ -63,9 +63,10 @@ def changes(
     old: Sequence[Line], new: Sequence[Line]
 ) -> Iterator[tuple[int, Line | None, Line | None]]:
     """Each pair of lines that differ, with its index in `old`. None stands for a missing line."""
-    if old == new:
-        return
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+    # The matcher would pair a line that became empty with some other empty line.
+    whole = [("replace", 0, len(old), 0, len(new))]
+    blocks = whole if len(old) == len(new) else SequenceMatcher(None, old, new).get_opcodes()
+    for tag, start, end, new_start, new_end in blocks:
         if tag != "equal":
             pairs = zip_longest(old[start:end], new[new_start:new_end])
             for index, (before, after) in enumerate(pairs, start):

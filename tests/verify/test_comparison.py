@@ -74,6 +74,11 @@ def test_a_difference(run, old, new, found):
 @pytest.mark.parametrize(
     ("old", "new", "label"),
     [
+        (
+            "print(chat('<refuse>').choices[0].message.content)",
+            "print(respond('<refuse>').output_text)",
+            known.EMPTY_TEXT,
+        ),
         ("print(chat('a').id)", "print(respond('a').id)", known.IDS),
         (
             "print([chat('<refuse>').choices[0].message.content])",

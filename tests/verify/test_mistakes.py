@@ -64,21 +64,21 @@ def test_accepting_that_messages_are_plain_text_when_they_are_not(project):
 
 
 def test_a_swallowed_stream_failure(project):
-    old = f"""{START}
+    failing = START.replace("Use look.", "<fail>")
+    old = f"""{failing}
 stream = client.chat.completions.create(model="m", messages=messages, stream=True)  # call
 for chunk in stream:
     print(chunk.choices[0].delta.content or "", end="")
 """
-    new = f"""{START}
+    new = f"""{failing}
 stream = client.responses.create(model="m", input=messages, stream=True, store=False)
 for event in stream:
     if event.type == "response.output_text.delta":
         print(event.delta, end="")
 """
-    plain, failure = project.verify(old, new, "failure").scenarios
-    assert plain.difference is None
-    assert failure.difference.old.startswith("openai.APIError")
-    assert (failure.difference.new, failure.difference.place.line) == ("no error", 6)
+    found = project.verify(old, new).scenarios[0].difference
+    assert found.old.startswith("openai.APIError")
+    assert (found.new, found.place.line) == ("no error", 6)
 
 
 def test_a_right_migration_of_gathered_azure_calls_passes(project, own_server):

@@ -89,6 +89,12 @@ def test_the_failure_scenario_tries_both_kinds_of_failure(project):
     assert (failure.difference.old, failure.difference.new) == ("True", "False")
 
 
+def test_endless_retries_are_stopped(project):
+    new = START + 'while post("/responses", json=ask).is_error: pass'
+    found = project.verify(OLD, new).scenarios[0].difference
+    assert (found.kind, found.new) == ("rejected", "'messages' is not a known parameter.")
+
+
 BY_FINDER = """
 import importlib.util, sys
 class Finder:

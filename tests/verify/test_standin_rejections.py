@@ -49,6 +49,7 @@ def saying(role, content, **more):
         ({"input": [HELLO, {**CALL, "id": "call_1"}, RESULT]}, "start with 'fc'"),
         ({"previous_response_id": "resp_0"}, "not stored"),
         ({"model": "gpt-4o-search-preview"}, "Chat Completions only"),
+        ({"input": [HELLO] * 501}, "turns long"),
         ({"tools": [7]}, "malformed"),
     ],
 )

@@ -46,9 +46,12 @@ def _ask(port: int, message: dict[str, Any]) -> dict[str, Any]:
         connection.connect(("127.0.0.1", port))
         connection.sendall(json.dumps(message).encode() + b"\n")
         reply: dict[str, Any] = json.loads(b"".join(iter(lambda: connection.recv(1 << 16), b"")))
-        return reply
     finally:
         connection.close()
+    if reply["give_up"]:
+        os.write(2, b"migrator verify stopped this process: it kept retrying a failed request\n")
+        os._exit(1)  # the loop would catch an exception
+    return reply
 
 
 def _restore_proxies(proxies: dict[str, str], dead_end: dict[str, str]) -> None:

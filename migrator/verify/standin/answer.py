@@ -25,6 +25,7 @@ from migrator.verify.standin.schema import sample
 
 CREATED = 1_750_000_000
 FAILURE = "The stand-in failed on purpose."
+MOST_TURNS = 500  # its context window, which ends a loop that waits for words it never says
 
 _MARKER = re.compile(r"<(cut|filtered|refuse|fail|error|tools|parallel|preamble)>")
 
@@ -76,6 +77,8 @@ def logprobs(text: str) -> list[Json]:
 
 def answer(request: Json, run_markers: frozenset[str]) -> Answer:
     turns = request["turns"]
+    if len(turns) > MOST_TURNS:
+        raise neutral.Rejected(f"The conversation is over {MOST_TURNS} turns long.")
     question = next((neutral.text_of(t) for t in reversed(turns) if t.get("role") == "user"), "")
     markers = run_markers | set(_MARKER.findall(question))
     seed = neutral.conversation_digest(request)
