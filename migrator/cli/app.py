@@ -6,13 +6,14 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from migrator import __version__
 from migrator.cli import explaining, output, reporting, rewriting, verifying
-from migrator.cli.planning import with_plan_flags
+from migrator.cli.planning import Planner, with_plan_flags
 from migrator.model import UsageError
 
 
@@ -103,6 +104,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     # The parser would drop the `--` that parts verify's PATHS from its command.
     command, rest = (rest[1:], []) if ours[:1] == ["verify"] else ([], rest)
     try:
+        if hook := _as_hook(ours + rest):
+            sys.exit(reporting.check(Planner({}), **hook))
         app(ours + rest or ["--help"], prog_name="migrator", obj=command)
     except UsageError as error:
         output.complain(str(error))
@@ -110,6 +113,27 @@ def main(argv: Sequence[str] | None = None) -> None:
     except OSError as error:
         output.complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _as_hook(arguments: list[str]) -> dict[str, Any] | None:
+    """The arguments of `check [--baseline FILE] PATHS`, which is what the hook runs.
+
+    To parse any value typer imports pydantic, which takes longer than the rest of a clean check.
+    """
+    if arguments[:1] != ["check"]:
+        return None
+    match arguments[1:]:
+        case ["--baseline", name, *paths]:
+            file = Path(name)
+        case [first, *paths] if first.startswith("--baseline="):
+            file = Path(first.removeprefix("--baseline="))
+        case paths:
+            file = None
+    if any(path.startswith("-") for path in paths):
+        return None
+    return {"paths": paths, "baseline_file": file}
 
 
 def _unlike_a_flag(argument: str) -> str:

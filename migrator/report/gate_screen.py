@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from migrator.model import Finding
 from migrator.report import blocks
 from migrator.report.gate import Verdict
 from migrator.report.screen import COLOURS, Piece, Screen
@@ -11,14 +12,19 @@ from migrator.report.words import counted
 
 def draw(screen: Screen, verdict: Verdict) -> None:
     view = verdict.view
+    told: set[Finding] = set()
     for flow, call in view.calls:
         blocks.call_row(screen, view, call, (f"{flow.status:<6}", COLOURS[flow.status]))
         if excess := verdict.excess(call):
             screen.text(excess, indent=9)
-        if flow.blockers and call is flow.calls[0]:
-            blocks.finding_block(screen, view, causes(flow)[0], indent=9)
-        elif flow.blockers:
-            screen.text((f"held with {view.place(flow.calls[0].place)}", "dim"), indent=9)
+        if not flow.blockers:
+            continue
+        blocker = causes(flow)[0]
+        if blocker in told:
+            screen.text((f"{blocker.code}, as above", "dim"), indent=9)
+        else:
+            blocks.finding_block(screen, view, blocker, indent=9)
+            told.add(blocker)
     blocks.half_migrated(screen, view)
     places = [call.place for _, call in view.calls]
     blocks.notebook_hint(screen, places + [finding.place for finding in view.plan.half_migrated])
