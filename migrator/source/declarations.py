@@ -36,6 +36,7 @@ _INSTALL = re.compile(
     r"^[^#\n]*?\b(?:pip3?\b[^#\n]*?\binstall|uv add|poetry add)\b(?:\\\n|[^#\n])*", re.MULTILINE
 )
 _INCLUDE = re.compile(r"^[ \t]*(?:-[rc]|--requirement|--constraint)[ \t=]*(\S+)", re.MULTILINE)
+_TOML_WORD = re.compile(r"(?<![\w-])openai(?![\w-])", re.IGNORECASE)
 _TAG = re.compile(r"\s*openai--(\d+)--", re.IGNORECASE)
 _TOML_VALUE = re.compile(r"""openai["']?\s*=\s*["'](?P<spec>[^"'\n]*)""", re.IGNORECASE)
 _TOML_VERSION = re.compile(r"""^[ \t]*#.*|\bversion\s*=\s*["'](?P<spec>[^"'\n]*)""", re.MULTILINE)
@@ -131,7 +132,7 @@ def _in_script(text: str) -> list[Span]:
 
 def _in_toml(text: str) -> list[Span]:
     # `tomllib` gives no positions, so each `openai` carries its own through the parser.
-    tagged = re.sub(_NAME, lambda name: f"openai--{name.start()}--", text, flags=re.IGNORECASE)
+    tagged = _TOML_WORD.sub(lambda word: f"openai--{word.start()}--", text)
     try:
         document = tomllib.loads(tagged)
     except tomllib.TOMLDecodeError:
@@ -151,7 +152,9 @@ def _toml_spans(text: str, value: Any, in_dependencies: bool) -> Iterator[Span]:
         for item in value:
             yield from _toml_spans(text, item, in_dependencies)
     elif in_dependencies and isinstance(value, str) and (tag := _TAG.match(value)):
-        yield from _spans(_ANYWHERE, text, int(tag[1]))[:1]
+        requirement = _ANYWHERE.match(text, int(tag[1]))
+        if requirement:
+            yield requirement.span("spec")
 
 
 def _is_group(value: Any) -> bool:

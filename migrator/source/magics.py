@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from migrator.source.lexing import COMMENT, STRING
@@ -47,7 +47,7 @@ def find_masks(text: str, cell: int) -> list[Mask]:
     return masks
 
 
-def masked(text: str, masks: list[Mask]) -> str:
+def masked(text: str, masks: Sequence[Mask]) -> str:
     pieces = []
     done = 0
     for mask in masks:

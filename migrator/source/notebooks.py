@@ -75,7 +75,8 @@ def splice(data: bytes, edits: Mapping[int, CellEdit]) -> bytes:
     pieces = []
     done = 0
     for number, (start, end) in _source_spans(document, edits):
-        source = _CellSource(document[start:end], edits[number].masks)
+        space = " " if document[start - 1] == " " else ""
+        source = _CellSource(document[start:end], edits[number].masks, space)
         pieces += [document[done:start].encode(), source.splice(edits[number].replacements)]
         done = end
     return b"".join(pieces) + document[done:].encode()
@@ -138,12 +139,12 @@ class _CellSource(Spelling):
     character before it, so a new line end starts a new item.
     """
 
-    def __init__(self, source: str, masks: Sequence[Mask]) -> None:
+    def __init__(self, source: str, masks: Sequence[Mask], space: str) -> None:
         strings = list(_JSON_STRING.finditer(source))
         filled = [string for string in strings if string[1]]
         self._head = source[: filled[0].start(1)].encode()
         self._tail = source[filled[-1].end(1) :].encode()
-        self._separator = _separator(source, strings).encode()
+        self._separator = _separator(source, strings, space).encode()
         self._escapes: dict[str, bytes] = {}
         self._units: list[bytes] = []
         text = self._read_characters(source, filled)
@@ -158,8 +159,10 @@ class _CellSource(Spelling):
 
         self._magics = {m.name.encode(): self.stored(m.start, m.end) for m in masks}
         for mask in reversed(masks):
-            self._units[mask.start : mask.end] = [_in_json(character) for character in mask.call]
-        super().__init__(magics.masked(text, list(masks)))
+            line_end = self._units[mask.end]
+            call = [line_end if c == "\n" else c.encode() for c in mask.call]
+            self._units[mask.start : mask.end] = call
+        super().__init__(magics.masked(text, masks))
 
     def stored(self, start: int, end: int) -> bytes:
         return b"".join(self._units[start:end])
@@ -203,11 +206,11 @@ class _CellSource(Spelling):
             raise Unreadable("a cell cannot be edited in place; save the notebook in Jupyter")
 
 
-def _separator(source: str, strings: list[re.Match[str]]) -> str:
+def _separator(source: str, strings: list[re.Match[str]], space: str) -> str:
     """What ends one line of a list and starts the next; nothing if `source` is one string."""
     if len(strings) > 1:
         return source[strings[0].end(1) : strings[1].start(1)]
-    return f'",{source[1 : strings[0].start()]}"' if source.startswith("[") else ""
+    return f'",{source[1 : strings[0].start()] or space}"' if source.startswith("[") else ""
 
 
 def _in_json(character: str) -> bytes:

@@ -112,7 +112,8 @@ def read_source(path: str, data: bytes) -> Source:
         return _read_notebook(path, data)
     limits.check_size(data)
     try:
-        text = decode_source(data)
+        # The decoder holds back a final CR, in case an LF follows.
+        text = decode_source(data + b"\n" if data.endswith(b"\r") else data)
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise Unreadable(f"Python cannot decode it ({error}); save it as UTF-8") from None
     limits.check_shape(text)

@@ -53,7 +53,7 @@ class Spelling(ABC):
             pieces.extend(self._respell(start, end, new))
             done = end
         pieces.append(self.stored(done, len(self.text)))
-        return b"".join(pieces)
+        return b"".join(_keep_lines_apart(pieces))
 
     def _respell(self, start: int, end: int, new: str) -> Iterator[bytes]:
         """A line that the new text repeats keeps its bytes."""
@@ -71,6 +71,16 @@ class Spelling(ABC):
                 yield self.spell(content)
             if line != content:
                 yield self.line_end(replaced)
+
+
+def _keep_lines_apart(pieces: list[bytes]) -> Iterator[bytes]:
+    """A lone CR and the LF of the next line would read as one line end."""
+    previous = b""
+    for piece in filter(None, pieces):
+        if previous.endswith(b"\r") and piece.startswith(b"\n"):
+            yield b"\n"
+        yield piece
+        previous = piece
 
 
 def without_final_newline(text: str, replacements: Sequence[Replacement]) -> list[Replacement]:

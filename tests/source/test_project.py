@@ -1,0 +1,155 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from migrator.model import UsageError
+from migrator.source.discovery import Discovery
+from migrator.source.project import Project, Unreadable
+from tests.source.support import git, make, notebook
+
+
+@pytest.fixture(params=["git", "no repository", "git not installed"])
+def project_of(request, tmp_path, monkeypatch):
+    root = tmp_path / "project"
+    root.mkdir()
+    monkeypatch.chdir(root)
+
+    def build(files):
+        make(root, files)
+        if request.param != "no repository":
+            git(root, "init")
+            git(root, "add", ".")
+        if request.param == "git not installed":
+            monkeypatch.setenv("PATH", "")
+        return Project.find(root)
+
+    return build
+
+
+def test_the_root_is_the_work_tree_else_the_current_folder(tmp_path):
+    make(tmp_path, {"app/a.py": ""})
+    assert Project.find(tmp_path / "app").root == tmp_path / "app"
+    git(tmp_path, "init")
+    assert Project.find(tmp_path / "app").root == tmp_path
+
+
+def test_ignored_files_are_not_listed(project_of):
+    ignores = {".gitignore": "# a\r\n/build\r\n*.gen.py\r\n!b.gen.py\r\n", "x/.gitignore": "out/\n"}
+    kept = ["b.gen.py", "my é.py", "out/a.py", "x/build/a.js", "x/y/out"]
+    ignored = ["build/a.py", "x/a.gen.py", "x/out/a.py"]
+    project = project_of(ignores | dict.fromkeys(kept + ignored, ""))
+    assert project.files == sorted([*ignores, *kept])
+
+
+def test_environments_and_checkpoints_are_pruned_even_when_committed(project_of):
+    foreign = [
+        "myenv/pyvenv.cfg",
+        "myenv/bin/a.py",
+        "conda/conda-meta/history",
+        "lib/site-packages/a.py",
+        "web/node_modules/a.js",
+        ".ipynb_checkpoints/a.ipynb",
+    ]
+    project = project_of(dict.fromkeys([*foreign, "env/a.py"], ""))
+    assert project.files == ["env/a.py"]
+    assert project.select([*map(Path, foreign), Path("myenv")], []) == []
+
+
+def test_deleted_files_and_links_are_not_listed(project_of, tmp_path):
+    make(tmp_path, {"outside/a.py": ""})
+    project = project_of({"a.py": "", "gone.py": ""})
+    Path("gone.py").unlink()
+    Path("twin.py").symlink_to("a.py")
+    Path("out.py").symlink_to(tmp_path / "outside/a.py")
+    Path("folder").symlink_to(tmp_path / "outside")
+    Path("loop").symlink_to(".")
+    assert project.files == ["a.py"]
+    assert project.select([Path("twin.py"), Path("./a.py"), Path("loop/a.py")], []) == ["a.py"]
+    with pytest.raises(UsageError, match="outside the project"):
+        project.select([Path("out.py")], [])
+
+
+def test_paths_are_relative_to_the_current_folder(project_of, monkeypatch):
+    project = project_of({"app/a.py": "", "app2/b.py": "", "c.py": ""})
+    monkeypatch.chdir("app")
+    assert project.select([Path(".")], []) == ["app/a.py"]
+    assert project.select([Path("../c.py"), project.root / "app2"], []) == ["app2/b.py", "c.py"]
+    with pytest.raises(UsageError, match=r"^c\.py: no such file or folder$"):
+        project.select([Path("c.py")], [])
+
+
+def test_what_is_ignored_can_still_be_named(project_of):
+    project = project_of({".gitignore": "out\nb.py\n", "out/a.py": "", "b.py": ""})
+    assert project.select([Path("out"), Path("b.py")], []) == ["b.py", "out/a.py"]
+    assert project.files == [".gitignore", "b.py", "out/a.py"]
+
+
+@pytest.mark.parametrize(
+    ("glob", "excluded"),
+    [
+        ("tests", ["app/tests/b.py", "tests/c.py"]),
+        ("tests/", ["app/tests/b.py", "tests/c.py"]),
+        ("./tests", ["tests/c.py"]),
+        ("tests/**", ["tests/c.py"]),
+        ("app/*.py", ["app/a.py"]),
+        ("app/*", ["app/a.py", "app/tests/b.py"]),
+        ("app/**/?.py", ["app/a.py", "app/tests/b.py"]),
+        ("[ab].py", ["app/a.py", "app/tests/b.py"]),
+        ("test", []),
+    ],
+)
+def test_exclude(tmp_path, glob, excluded):
+    files = ["app/a.py", "app/tests/b.py", "tests/c.py"]
+    make(tmp_path, dict.fromkeys(files, ""))
+    assert Project(tmp_path).select([tmp_path], [glob]) == [f for f in files if f not in excluded]
+
+
+def test_named_files_are_taken_without_listing_the_project(tmp_path, monkeypatch):
+    code = {"A.PY": "", "b.pyw": "", "c.IPYNB": "", "-x.py": "", "run": "#!/usr/bin/env python3\n"}
+    files = code | {"run.sh": "#!/bin/sh\npython a.py\n", "notes": "python\n"}
+    make(tmp_path, files)
+    monkeypatch.delattr(Discovery, "files")
+    project = Project(tmp_path)
+    assert not project.is_code("run")
+    selected = project.select([tmp_path / name for name in files], [])
+    assert list(filter(project.is_code, selected)) == sorted(code)
+
+
+def test_the_prefilter_sees_only_the_code_of_a_notebook(tmp_path):
+    cells = notebook("md:openai", "a = 'é'\r\nb", "!ls", ensure_ascii=True)
+    make(tmp_path, {"n.ipynb": cells, "broken.ipynb": "{openai"})
+    assert Project(tmp_path).code_bytes("n.ipynb") == "a = 'é'\nb\n!ls\n".encode()
+    assert Project(tmp_path).code_bytes("broken.ipynb") == b"{openai"
+
+
+@pytest.mark.parametrize(("path", "reason"), [("a.py", "UTF-16"), ("gone.py", "cannot be read")])
+def test_the_prefilter_never_passes_what_it_cannot_search(tmp_path, path, reason):
+    make(tmp_path, {"a.py": "import openai".encode("utf-16")})
+    with pytest.raises(Unreadable, match=reason):
+        Project(tmp_path).code_bytes(path)
+
+
+def test_a_file_is_read_and_parsed_once(tmp_path):
+    make(tmp_path, {"a.py": "a = 1\n", "bad.py": "a b\n"})
+    project = Project(tmp_path)
+    source = project.source("a.py")
+    for _ in range(2):
+        with pytest.raises(Unreadable, match="line 1"):
+            project.source("bad.py")
+        make(tmp_path, {"a.py": "", "bad.py": ""})
+    assert project.source("a.py") is source
+    assert project.read("a.py") == b"a = 1\n"
+
+
+def test_prefiltering_imports_no_heavy_library(tmp_path):
+    make(tmp_path, {"n.ipynb": notebook("a")})
+    program = (
+        "import sys, pathlib, migrator.source.limits, migrator.source.project as p\n"
+        "project = p.Project.find(pathlib.Path(sys.argv[1]))\n"
+        "project.code_bytes(*project.files)\n"
+        "print({'libcst', 'packaging', 'rich'} & set(sys.modules))"
+    )
+    output = subprocess.check_output([sys.executable, "-c", program, tmp_path], text=True)
+    assert output == "set()\n"

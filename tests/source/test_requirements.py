@@ -1,0 +1,227 @@
+import pytest
+
+from migrator.source.project import Project
+from migrator.source.requirements import Requirements, Verdict, raise_requirement
+from tests.source.support import make, notebook
+
+NEEDED = "1.66.0"
+
+
+def assess(root, files, path="app.py"):
+    make(root, files)
+    return Requirements(Project(root)).assess(path, NEEDED)
+
+
+def toml_lock(version):
+    return (
+        '[[package]]\nname = "openai-agents"\nversion = "0.1"\n\n'
+        f'[[package]]\nname = "openai"\nversion = "{version}"\n'
+    )
+
+
+PIP = ("requirements.txt", "openai{}\n")
+POETRY = ("pyproject.toml", '[tool.poetry.dependencies]\nopenai = "{}"\n')
+CONDA = ("environment.yml", "dependencies:\n  - conda-forge::openai{}  # a\n")
+
+
+@pytest.mark.parametrize(
+    ("kind", "before", "state", "after"),
+    [
+        (PIP, "", "fine", ""),
+        (PIP, "<2", "fine", "<2"),
+        (PIP, "==1.66", "fine", "==1.66"),
+        (PIP, ">=1.100.0", "fine", ">=1.100.0"),
+        (PIP, " @ file:///wheels/openai-1.2.whl", "fine", " @ file:///wheels/openai-1.2.whl"),
+        (PIP, ">=1.12", "floor", ">=1.66.0"),
+        (PIP, " > 0.27, != 1.70, < 3", "floor", " >= 1.66.0, != 1.70, < 3"),
+        (PIP, "~=1.12", "floor", "~=1.66"),
+        (PIP, "==1.*", "floor", ">=1.66.0,<2"),
+        (PIP, "==1.30.1", "old", "==1.66.0"),
+        (PIP, "==1.30.*", "old", "==1.66.*"),
+        (PIP, "~=1.12.0", "old", "~=1.66.0"),
+        (PIP, ">=1.2,<1.50", "old", ">=1.66.0,<1.67"),
+        (PIP, ">=1.2,<1.66.0", "old", ">=1.66.0,<1.67.0"),
+        (PIP, "<=1.50", "old", ">=1.66.0,<=1.66.0"),
+        (PIP, "==1.0.0b2", "legacy", "==1.66.0"),
+        (PIP, "==0.28.1", "legacy", "==1.66.0"),
+        (PIP, "<1.0.0", "legacy", ">=1.66.0,<2.0.0"),
+        (POETRY, "*", "fine", "*"),
+        (POETRY, "^2.0", "fine", "^2.0"),
+        (POETRY, "^1.12", "floor", "^1.66.0"),
+        (POETRY, ">=1.2 <2", "floor", ">=1.66.0 <2"),
+        (POETRY, "^0.28 || ^1.3 || ^2", "floor", "^1.66.0 || ^2"),
+        (POETRY, "~1.12", "old", "~1.66.0"),
+        (POETRY, "1.30.1", "old", "1.66.0"),
+        (POETRY, "^0.28", "legacy", "^1.66.0"),
+        (CONDA, ">=1.2", "floor", ">=1.66.0"),
+        (CONDA, "=1.30", "old", "=1.66"),
+        (CONDA, "=1.30.1=pyhd8ed1ab_0", "old", "=1.66.0"),
+    ],
+)
+def test_constraints(tmp_path, kind, before, state, after):
+    path, template = kind
+    verdict = assess(tmp_path, {path: template.format(before)})
+    assert bool(verdict.floors) == (state == "floor")
+    assert bool(verdict.too_old) == (state in ("old", "legacy"))
+    assert verdict.legacy == (state == "legacy")
+    assert verdict.editable == (() if state == "fine" else (path,))
+
+    raised = raise_requirement(path, template.format(before).encode(), NEEDED)
+    assert raised.decode() == template.format(after)
+    assert raise_requirement(path, raised, NEEDED) == raised
+    assert assess(tmp_path, {path: raised}) == Verdict()
+
+
+def test_a_range_keeps_its_ceiling_when_a_patch_release_is_needed():
+    assert raise_requirement("a.txt", b"openai~=1.2", "1.66.3") == b"openai>=1.66.3,<2"
+
+
+# `1.30.1` is the pin. Any `1.2` belongs to something else.
+FILES = [
+    (
+        "requirements.txt",
+        "langchain-openai==1.2\nopenai-agents==1.2\n# openai==1.2\nopenai==1.30.1",
+    ),
+    ("requirements-dev.in", "OpenAI[datalib] == 1.30.1 ; python_version > '1.2'  # a\r\n"),
+    ("requirements.txt", b"\xef\xbb\xbfopenai==1.30.1  # \xe9\n"),
+    ("requirements/base.txt", "openai==1.30.1\n"),
+    (
+        "pyproject.toml",
+        '[project]\ndescription = "openai==1.2"\ndependencies = [\n'
+        "  # \"openai==1.2\",\n  'openai (==1.30.1)',\n  'openai_x==1.2',\n]\n",
+    ),
+    ("pyproject.toml", '[project.optional-dependencies]\nopenai = ["openai==1.30.1"]\n'),
+    ("pyproject.toml", '[dependency-groups]\na = [{include-group = "b"}, "openai==1.30.1"]\n'),
+    (
+        "pyproject.toml",
+        '[tool.poetry.group.ai.dependencies]\nopenai = { extras = ["a"], version = "1.30.1" }\n'
+        'b = { version = "1.2" }\n[tool.poetry.extras]\nopenai = ["openai"]\n',
+    ),
+    ("pyproject.toml", '[tool.poetry.dependencies.openai]\n# version = "1.2"\nversion = "1.30.1"'),
+    ("pyproject.toml", '[tool.poetry.dependencies]\nopenai = [{version = "1.30.1"}]\n'),
+    ("setup.py", "# 'openai==1.2'\nsetup(a='openai==1.2 x', install_requires=['openai==1.30.1'])"),
+    ("setup.py", 'setup(install_requires="""\n  a\n  openai==1.30.1\n""")'),
+    ("setup.cfg", "[metadata]\na = openai==1.2\n[options]\ninstall_requires =\n  openai==1.30.1"),
+    ("setup.cfg", "[options.extras_require]\nopenai = openai==1.30.1\n"),
+    ("Pipfile", '[packages]\n"openai" = "==1.30.1"\n'),
+    ("environment.yaml", "dependencies:\n  - pip:\n    - openai==1.30.1\n"),
+    ("app.py", '# /// script\r\n# dependencies = ["openai==1.30.1"]\r\n# ///\r\n"openai==1.2"\r\n'),
+]
+
+
+@pytest.mark.parametrize(("path", "content"), FILES)
+def test_each_kind_of_file_is_read_and_raised(tmp_path, path, content):
+    verdict = assess(tmp_path, {path: content})
+    data = (tmp_path / path).read_bytes()
+    line = data[: data.index(b"1.30.1")].count(b"\n") + 1
+    assert [(place.path, place.line) for place in verdict.too_old] == [(path, line)]
+    assert verdict.editable == (path,)
+    assert raise_requirement(path, data, NEEDED) == data.replace(b"1.30.1", b"1.66.0")
+
+
+def test_a_pin_saved_by_powershell_counts(tmp_path):
+    data = "a==1\r\nopenai==1.30.1\r\n".encode("utf-16")
+    assert assess(tmp_path, {"requirements.txt": data}).too_old[0].text == "openai==1.30.1"
+    raised = raise_requirement("requirements.txt", data, NEEDED)
+    assert raised == "a==1\r\nopenai==1.66.0\r\n".encode("utf-16")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "!pip install -q a openai==1.30.1",
+        '%pip install \\\n "openai==1.30.1"',
+        "pip install openai==1.30.1",
+    ],
+)
+def test_a_notebook_pins_its_own_sdk(tmp_path, line):
+    data = notebook("md:pip install openai==1.2", "# !pip install openai==1.2", line)
+    verdict = assess(tmp_path, {"n.ipynb": data, "requirements.txt": "openai==1.2"}, "n.ipynb")
+    assert [(place.path, place.cell) for place in verdict.too_old] == [("n.ipynb", 3)]
+    assert raise_requirement("n.ipynb", data, NEEDED) == data.replace(b"1.30.1", b"1.66.0")
+
+
+def test_an_install_with_no_version_does_not_hide_a_pin(tmp_path):
+    files = {"n.ipynb": notebook("!pip install openai"), "requirements.txt": "openai==1.2"}
+    assert assess(tmp_path, files, "n.ipynb").editable == ("requirements.txt",)
+
+
+def test_the_nearest_folder_that_names_openai_governs(tmp_path):
+    files = {
+        "requirements.txt": "openai==0.28",
+        "a/requirements.txt": "openai",
+        "b/requirements.txt": "langchain-openai",
+        "b/pyproject.toml": '[project]\nkeywords = ["openai"]',
+        "b/setup.py": 'setup(keywords=["openai"], extras_require={"openai": []})',
+        "b/c/pyproject.toml": "not toml [ openai",
+    }
+    assert assess(tmp_path, files, "a/x/app.py") == Verdict()
+    assert assess(tmp_path, files, "b/c/app.py").legacy
+
+
+def test_no_requirements(tmp_path):
+    assert assess(tmp_path, {}) == Verdict()
+
+
+def test_includes_are_followed_within_the_project(tmp_path):
+    make(tmp_path, {"outside.txt": "openai==0.28"})
+    files = {
+        "requirements.txt": "-r deps/ai.txt\n-r ../outside.txt\n-r missing.txt\n",
+        "deps/ai.txt": "-c pins.txt\n-r ../requirements.txt\nopenai>=1",
+        "deps/pins.txt": "openai==1.2",
+    }
+    verdict = assess(tmp_path / "project", files)
+    assert (verdict.editable, verdict.legacy) == (("deps/ai.txt", "deps/pins.txt"), False)
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "command"),
+    [
+        ("uv.lock", toml_lock("1.2.0"), "uv lock --upgrade-package openai"),
+        ("poetry.lock", toml_lock("1.2.0"), "poetry update openai"),
+        ("pdm.lock", toml_lock("1.2.0"), "pdm update openai"),
+        (
+            "Pipfile.lock",
+            '{"default": {"openai": {"hashes": ["a"], "version": "==1.2.0"}}}',
+            "pipenv update openai",
+        ),
+        (
+            "requirements.txt",
+            "openai==1.2.0 \\\n    --hash=sha256:00\n",
+            "pip-compile --generate-hashes --upgrade-package openai",
+        ),
+        (
+            "requirements.txt",
+            "# generated\n#    uv pip compile a.in -o requirements.txt\nopenai==1.2.0\n",
+            "uv pip compile a.in -o requirements.txt --upgrade-package openai",
+        ),
+    ],
+)
+def test_a_lock_is_refreshed_and_never_edited(tmp_path, path, content, command):
+    verdict = assess(tmp_path, {f"my app/{path}": content}, "my app/app.py")
+    assert [place.path for place in verdict.too_old] == [f"my app/{path}"]
+    assert (verdict.editable, verdict.lock_commands) == ((), (f"cd 'my app' && {command}",))
+    assert raise_requirement(path, content.encode(), NEEDED) == content.encode()
+
+
+@pytest.mark.parametrize(("floor", "stale"), [("1.2", True), ("1.70", False)])
+def test_a_new_enough_lock_goes_stale_when_its_floor_is_raised(tmp_path, floor, stale):
+    manifest = f'[project]\ndependencies = ["openai>={floor}"]'
+    verdict = assess(tmp_path, {"pyproject.toml": manifest, "uv.lock": toml_lock("1.99.0")})
+    assert (verdict.too_old, bool(verdict.lock_commands)) == ((), stale)
+
+
+def test_a_workspace_member_uses_the_lock_at_the_root(tmp_path):
+    files = {
+        "uv.lock": toml_lock("1.2.0") + 'source = { editable = "libs/a" }\n',
+        "libs/a/pyproject.toml": '[project]\ndependencies = ["openai"]',
+        "libs/b/pyproject.toml": '[project]\ndependencies = ["openai"]',
+    }
+    assert [place.path for place in assess(tmp_path, files, "libs/a/x.py").too_old] == ["uv.lock"]
+    assert assess(tmp_path, files, "libs/b/x.py") == Verdict()
+
+
+def test_an_old_pin_for_some_pythons_is_not_legacy(tmp_path):
+    text = 'openai==0.28; python_version < "3.7"\nopenai>=1.70; python_version >= "3.7"\n'
+    verdict = assess(tmp_path, {"requirements.txt": text})
+    assert (len(verdict.too_old), verdict.legacy) == (1, False)
