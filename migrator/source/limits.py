@@ -30,13 +30,15 @@ _RECURSION_LIMIT = 10_000
 _NOT_CODE = re.compile(f"({STRING}|{COMMENT})")
 _FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 _ROUND_BRACKETS = bytes.maketrans(b"[]{}", b"()()")
+_OPEN, _CLOSE, _BACKSLASH = b"()\\"
 _TOKEN = re.compile(
     r"""(?P<open>[(\[{]) | (?P<close>[)\]}]) | (?P<comma>[,;]) | (?P<step>\.) | (?P<string>")
     | (?P<operator>\*\*|//|<<|>>|[-+*/%@&|^~] | \b(?:and|or|not|else|for|await)\b
-        | \blambda\b[^:()\[\]{}]*+)
+        | \blambda\b[^:=()\[\]{}]*+)
     | (?P<gap>[<>=:] | \b(?:if|in|is)\b)""",
     re.VERBOSE,
 )
+_LINKS = (*'."+-*/%@&|^~<>', "and", "or", "not", "else", "await", "lambda")
 _BRANCH = re.compile(r"^([ \t\f]*+)(if|elif)\b", re.MULTILINE)
 
 
@@ -52,7 +54,8 @@ def check_shape(text: str, cell: int = 0) -> None:
     """Refuses code that nests or chains too far."""
     parts = _NOT_CODE.split(text)
     code = _skeleton(parts)
-    for line, excess in _excesses(code):
+    if found := next(_excesses(code), None):
+        line, excess = found
         where = f"cell {cell}, line {line}" if cell else f"line {line}"
         raise Unreadable(f"{where} has {excess}; break it up, or exclude the file")
 
@@ -89,7 +92,8 @@ def _fields(string: str) -> Iterator[str]:
 def _excesses(code: str) -> Iterator[tuple[int, str]]:
     lines = code.split("\n")
     for first, last in _long_statements(code):
-        if excess := _expression_excess("\n".join(lines[first : last + 1])):
+        statement = "\n".join(lines[first : last + 1])
+        if _may_exceed(statement) and (excess := _expression_excess(statement)):
             yield first + 1, excess
     if code.count("elif") > MAX_CHAIN:
         branches: dict[str, int] = {}
@@ -107,13 +111,20 @@ def _long_statements(code: str) -> Iterator[tuple[int, int]]:
     first = size = depth = 0
     for number, line in enumerate(lines):
         size += len(line)
-        depth += line.count(b"(") - line.count(b")")
-        if depth <= 0 and not line.endswith(b"\\"):
+        if _OPEN in line or _CLOSE in line:
+            depth += line.count(_OPEN) - line.count(_CLOSE)
+        if depth <= 0 and _BACKSLASH not in line:
             if size > 2 * MAX_NESTING:
                 yield first, number
             first, size, depth = number + 1, 0, 0
     if size:
         yield first, len(lines)
+
+
+def _may_exceed(statement: str) -> bool:
+    """An overestimate by counting, which spares nearly every statement a reading by token."""
+    brackets = sum(map(statement.count, "([{"))
+    return brackets > MAX_NESTING or brackets + sum(map(statement.count, _LINKS)) > MAX_CHAIN
 
 
 @dataclass(slots=True)

@@ -1,5 +1,4 @@
 import random
-from importlib.util import decode_source
 
 import pytest
 
@@ -33,7 +32,8 @@ def test_any_replacements_give_the_text_they_describe(form):
         expected = applied(source.text, replacements)
         if not source.text.endswith("\n"):
             expected = expected.removesuffix("\n")
-        assert decode_source(source.splice(replacements)) == expected
+        found = source.splice(replacements).decode(source.tree.encoding)
+        assert found.replace("\r\n", "\n").replace("\r", "\n") == expected
 
 
 def test_text_has_no_bom_and_one_kind_of_line_end():
