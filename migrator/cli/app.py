@@ -124,6 +124,7 @@ def _as_hook(arguments: list[str]) -> dict[str, Any] | None:
     """
     if arguments[:1] != ["check"]:
         return None
+    file: Path | None
     match arguments[1:]:
         case ["--baseline", name, *paths]:
             file = Path(name)
