@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from collections.abc import Callable
 from enum import StrEnum
@@ -57,6 +58,8 @@ def audit(
 
         with output.screen(file) as screen:
             terminal.draw(screen, view, everything=everything or file is not None)
+        if file is None and sys.stdout.isatty():
+            return 2 if view.plan.skipped else 0  # the screen has just named them
     else:
         output.emit(_render(style, view, None), file)
     return finish(view)

@@ -13,6 +13,7 @@ _KINDS = {
     "host": "A request went to another host",
     "request": "A request differs",
     "storage": "A request asks for other storage",
+    "endpoint": "A rewritten call still went to Chat Completions",
     "requests": "The number of requests differs",
     "output": "The output differs",
     "error": "The error differs",

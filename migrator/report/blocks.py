@@ -12,14 +12,18 @@ from migrator.report.words import counted
 
 
 def call_row(screen: Screen, view: View, call: Call, mark: Piece) -> None:
-    left = [mark, " ", (view.place(call.place), "bold"), "  ", call.function]
-    screen.row(left, [(f"{', '.join(call.features)} · {call.complexity}", "dim")], indent=2)
+    kind = (f"{', '.join(call.features)} · {call.complexity}", "dim")
+    screen.row(mark, (view.place(call.place), "bold"), call.function, kind)
 
 
-def finding_block(screen: Screen, view: View, finding: Finding, indent: int) -> None:
+def finding_block(
+    screen: Screen, view: View, finding: Finding, indent: int, below: Sequence[Call] = ()
+) -> None:
+    """`below` holds the calls just listed: a lone call's place is not said twice."""
+    is_at_call = [call.place for call in below] == [finding.place]
     code = (finding.code, COLOURS[finding.status])
     screen.text(code, "  ", *prose(finding.message), indent=indent)
-    screen.source(view.place(finding.place), finding.place.text, indent)
+    screen.source("" if is_at_call else view.place(finding.place), finding.place.text, indent)
     next_step(screen, finding.advice, indent)
 
 
@@ -27,17 +31,20 @@ def next_step(screen: Screen, advice: str, indent: int) -> None:
     screen.text(("→ ", "dim"), *prose(advice, "dim"), indent=indent, hang=2)
 
 
-def more(screen: Screen, hidden: int, noun: str, indent: int) -> None:
+def more(screen: Screen, hidden: int, noun: str, indent: int, hint: str = "") -> None:
     if hidden > 0:
-        screen.text((f"… and {counted(hidden, 'more ' + noun)}", "dim"), indent=indent)
+        text = f"… and {counted(hidden, 'more ' + noun)}"
+        screen.text((f"{text}; {hint}" if hint else text, "dim"), indent=indent)
 
 
-def tally_rows(screen: Screen, tallies: Sequence[Tally], *, advise: bool = True) -> None:
+def tally_rows(
+    screen: Screen, tallies: Sequence[Tally], *, advise: bool = True, indent: int = 2
+) -> None:
     rows: list[tuple[Piece, str]] = []
     for tally in tallies:
         text = counted(tally.calls, "call") + (f". {tally.advice}" if advise else "")
         rows.append(((tally.code, COLOURS[tally.status]), text))
-    screen.pairs(rows)
+    screen.pairs(rows, indent)
 
 
 def half_migrated(screen: Screen, view: View) -> None:

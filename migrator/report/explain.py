@@ -60,7 +60,7 @@ def draw_call(screen: Screen, view: View, flow: Flow, call: Call, diffs: Sequenc
         for code in codes_of(causes(flow))
     ]
     if diffs:
-        command = view.command("apply", "--only", view.place(call.place))
+        command = view.apply_only_command([call.place])
         rows.append(((command, "bold cyan"), "writes it"))
     if rows:
         screen.heading("Next")

@@ -23,7 +23,7 @@ def draw(screen: Screen, verdict: Verdict) -> None:
         if blocker in told:
             screen.text((f"{blocker.code}, as above", "dim"), indent=9)
         else:
-            blocks.finding_block(screen, view, blocker, indent=9)
+            blocks.finding_block(screen, view, blocker, indent=9, below=[call])
             told.add(blocker)
     blocks.half_migrated(screen, view)
     places = [call.place for _, call in view.calls]
@@ -33,8 +33,8 @@ def draw(screen: Screen, verdict: Verdict) -> None:
     rows: list[tuple[Piece, str]] = []
     if calls := count_calls(view.rewritten):
         # A bare `apply` would also rewrite the calls that the baseline leaves for later.
-        only = [f"--only={view.place(flow.calls[0].place)}" for flow in view.rewritten]
-        command = view.command("apply", *(only if verdict.tolerated and len(only) <= 3 else ()))
+        only = [flow.calls[0].place for flow in view.rewritten]
+        command = view.apply_only_command(only) if verdict.tolerated else view.command("apply")
         rows.append(((command, "bold cyan"), f"rewrites {counted(calls, 'failing call')}"))
     if held := view.held:
         command = view.explain_command(held[0].calls[0].place)

@@ -30,7 +30,7 @@ def render(view: View, verdict: Verdict | None = None) -> str:
             "stale": verdict.stale,
         }
     else:
-        document["unlocks"] = dict(view.unlocks)
+        document["unlocks"] = dict(sorted(plan.unlocks.items()))
     return json.dumps(document, indent=2) + "\n"
 
 

@@ -71,14 +71,18 @@ class Screen:
             used, gap = used + len(gap) + size, ""
         self._lines.append(line)
 
-    def row(self, left: Sequence[Piece], right: Sequence[Piece], indent: int = 0) -> None:
-        """`left`, and `right` against the margin, on the next line if both do not fit."""
-        room = self.width - indent - _length(left) - _length(right)
+    def row(self, mark: Piece, place: Piece, name: str, right: Piece) -> None:
+        """A list item with `right` against the margin. If it is too long, it breaks after `place`."""
+        left: list[Piece] = ["  ", mark, " ", place, "  ", name]
+        hang = _length(left[:3])
+        if _length([*left, right]) + 2 > self.width:
+            self.verbatim(*left[:4])
+            left = [" " * hang, name]
+        room = self.width - _length([*left, right])
         if room >= 2:
-            self.verbatim(*left, " " * room, *right, indent=indent)
+            self.verbatim(*left, " " * room, right)
         else:
-            self.text(*left, indent=indent, hang=2)
-            self.text(*right, indent=max(indent + 2, self.width - _length(right)))
+            self.text(name, "  ", right, indent=hang)
 
     def source(self, place: str, code: str, indent: int = 0) -> None:
         """A place and its line of code, which is cut at the margin."""

@@ -91,7 +91,7 @@ def _next(screen: Screen, view: View, written: Sequence[Flow], patch: Patch) -> 
     if view.held or view.plan.half_migrated or len(written) < len(view.rewritten + view.deferred):
         rows.append(_command(view.command("audit"), "shows what remains, and why"))
     elif view.plan.flows or patch.changes:
-        rows.append(_command(view.command("check"), "keeps new Chat calls out"))
+        rows.append(_command("migrator check", "keeps new Chat calls out"))
     if rows := rows + blocks.unlock_rows(view):
         screen.heading("Next")
         screen.pairs(rows)

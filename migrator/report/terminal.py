@@ -27,18 +27,20 @@ from migrator.report.words import MEANINGS, counted, mention_kind
 @dataclass(frozen=True)
 class _Limits:
     flows: int | None = None  # of each status
-    items: int | None = None  # calls or blockers of a flow, places of a blocker or of a mention
+    items: int | None = None  # calls of a flow, places of a project blocker or of a mention
+    blockers: int | None = None  # of a flow; under a limit, each code is shown once
 
 
 _LISTED_IN_FULL = 50  # flows; a longer list is no longer read from top to bottom
-_SHORTENED = _Limits(flows=10, items=3)
+_USUAL = _Limits(blockers=4)
+_SHORTENED = _Limits(flows=5, items=3, blockers=2)
 _BAR_WIDTH = 24
 
 
 def draw(screen: Screen, view: View, *, everything: bool = False) -> None:
     plan = view.plan
     is_long = len(plan.flows) > _LISTED_IN_FULL or len(plan.mentions) > _LISTED_IN_FULL
-    limits = _SHORTENED if is_long and not everything else _Limits()
+    limits = _Limits() if everything else _SHORTENED if is_long else _USUAL
     _totals(screen, view)
     _project_blockers(screen, view, limits)
     for status in Status:
@@ -111,10 +113,9 @@ def _flows(screen: Screen, view: View, flows: Sequence[Flow], limits: _Limits) -
     for flow in shown:
         _flow(screen, view, flow, limits)
     hidden = flows[len(shown) :]
-    blocks.more(screen, len(hidden), "flow", indent=2)
-    if tallies := by_code(hidden, causes):
-        screen.blank()
-        blocks.tally_rows(screen, tallies)
+    tallies = by_code(hidden, causes)
+    blocks.more(screen, len(hidden), "flow", indent=2, hint="held by:" if tallies else "")
+    blocks.tally_rows(screen, tallies, advise=False, indent=4)
 
 
 def _flow(screen: Screen, view: View, flow: Flow, limits: _Limits) -> None:
@@ -125,10 +126,13 @@ def _flow(screen: Screen, view: View, flow: Flow, limits: _Limits) -> None:
         blocks.call_row(screen, view, call, (mark, COLOURS[flow.status]))
     blocks.more(screen, len(flow.calls) - len(calls), "call", indent=4)
     own = [finding for finding in causes(flow) if not CODES[finding.code].project_wide]
-    shown = own[: limits.items]
+    shown = own
+    if limits.blockers:
+        firsts = [next(f for f in own if f.code == code) for code in codes_of(own)]
+        shown = firsts[: limits.blockers]
     for finding in shown:
-        blocks.finding_block(screen, view, finding, indent=4)
-    blocks.more(screen, len(own) - len(shown), "blocker", indent=4)
+        blocks.finding_block(screen, view, finding, indent=4, below=flow.calls)
+    blocks.more(screen, len(own) - len(shown), "blocker", indent=4, hint="explain lists them")
     remarks = {"project blocker": project_wide(flow)}
     if flow.status.rank < Status.MANUAL.rank:
         remarks |= {"accepted": accepted(flow), "notes": notes(flow)}
@@ -161,7 +165,7 @@ def _next(screen: Screen, view: View, *, shortened: bool) -> None:
     if held := view.held:
         commands.append((view.explain_command(held[0].calls[0].place), "traces a held call"))
     if not commands and view.plan.flows and not view.deferred:
-        commands.append((view.command("check"), "keeps new Chat calls out"))
+        commands.append(("migrator check", "keeps new Chat calls out"))
     if shortened:
         commands.append((view.command("audit", "--all"), "lists everything"))
     rows: list[tuple[Piece, str]] = [((command, "bold cyan"), text) for command, text in commands]

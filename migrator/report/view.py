@@ -37,6 +37,11 @@ class View:
     def explain_command(self, place: Place) -> str:
         return shlex.join(["migrator", "explain", self.place(place), *self.flags])
 
+    def apply_only_command(self, places: Iterable[Place]) -> str:
+        only = (word for place in places for word in ("--only", self.place(place)))
+        paths = () if self.cwd == self.plan.root else self.paths
+        return shlex.join(["migrator", "apply", *paths, *self.flags, *only])
+
     @property
     def calls(self) -> list[tuple[Flow, Call]]:
         """Every call with its flow, in the order of the source."""
@@ -69,7 +74,20 @@ class View:
 
     @property
     def unlocks(self) -> list[tuple[str, int]]:
-        return sorted(self.plan.unlocks.items(), key=lambda item: (-item[1], item[0]))
+        """The options worth suggesting: not one that gives no more than a part of it does."""
+        unlocks = self.plan.unlocks
+        single = [
+            option
+            for option in unlocks
+            if (rule := CODES.get(option.removeprefix("--accept "))) and not rule.by_name_only
+        ]
+        parts = {"--accept all": single, "--helpers --accept all": ["--helpers", "--accept all"]}
+        useful = (
+            (option, calls)
+            for option, calls in unlocks.items()
+            if all(calls > unlocks.get(part, 0) for part in parts.get(option, ()))
+        )
+        return sorted(useful, key=lambda item: (-item[1], item[0]))
 
 
 def count_calls(flows: Iterable[Flow]) -> int:

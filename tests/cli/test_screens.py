@@ -58,9 +58,22 @@ def test_a_place_is_never_broken_to_fit():
 def test_a_thousand_calls_are_shortened_unless_all_are_wanted():
     short = drawn(terminal.draw, plans.crowded())
     assert len(short.splitlines()) < 120
-    assert "490 more flows" in short
+    assert "495 more flows" in short
     assert "migrator audit --all" in short
     assert drawn(terminal.draw, plans.crowded(), everything=True).count("lab.py:3  ask") == 1000
+
+
+def test_a_flow_shows_each_code_once_unless_all_are_wanted():
+    reads = [plans.finding("mixed-origins", line=line) for line in range(1, 30)]
+    view = plans.view(plans.flow("a.py", 3, *reads, plans.finding("stream-use")))
+    assert in_order(drawn(terminal.draw, view), "mixed-origins", "stream-use", "28 more blockers")
+    assert drawn(terminal.draw, view, everything=True).count("mixed-origins") == 29
+
+
+def test_a_broad_option_is_suggested_only_if_it_unlocks_more():
+    unlocks = {"--accept unknown-host": 2, "--accept all": 2, "--helpers --accept all": 3}
+    view = plans.view(unlocks=unlocks)
+    assert view.unlocks == [("--helpers --accept all", 3), ("--accept unknown-host", 2)]
 
 
 def test_the_users_text_stays_text():
