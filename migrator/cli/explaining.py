@@ -52,9 +52,7 @@ def _explain_place(planner: Planner, subject: str) -> int:
     place = config.parse_place(subject, root, Path.cwd())
     if not (root / place.path).is_file():
         raise UsageError(f"{subject}: no such file")
-    # The whole project, or a flow that reaches into another file would be held for that alone.
-    # The call is explained whichever stage it belongs to.
-    view = planner.plan([str(root)], staged=False)
+    view = _plan_around(planner, root, place)
     skipped = tuple(file for file in view.plan.skipped if file.path == place.path)
     view = replace(view, plan=replace(view.plan, skipped=skipped), paths=_from_here(view))
     calls = _calls_at(view, place)
@@ -69,6 +67,15 @@ def _explain_place(planner: Planner, subject: str) -> int:
             screens.draw_call(screen, view, flow, call, diffs)
         screens.draw_findings(screen, view, "Half migrated", faults)
     return finish(view)
+
+
+def _plan_around(planner: Planner, root: Path, place: Place) -> View:
+    """Plan one file, which is quick, or the project if the answer lies beyond that file."""
+    view = planner.plan([str(root / place.path)], staged=False)
+    flows = [flow for flow, _ in _calls_at(view, place)]
+    if flows and all(f.code != "outside-paths" for flow in flows for f in flow.findings):
+        return view
+    return planner.plan([str(root)], staged=False)
 
 
 def _from_here(view: View) -> tuple[str, ...]:

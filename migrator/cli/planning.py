@@ -53,7 +53,7 @@ class Planner:
         finish: bool = False,
         staged: bool = True,
     ) -> View:
-        from migrator import pipeline
+        from migrator.pipeline import plan as make_plan
         from migrator.source.project import Project
 
         cwd, paths = Path.cwd(), paths or ()
@@ -66,7 +66,7 @@ class Planner:
             options = replace(options, only=(), max_complexity=Complexity.COMPLEX)
         with output.progress_bar() as progress:
             targets = [Path(path) for path in paths or ["."]]
-            plan = pipeline.plan(cwd, targets, options, progress=progress, unlocks=unlocks)
+            plan = make_plan(cwd, targets, options, progress=progress, unlocks=unlocks)
         typed = tuple(path for path in paths if list(paths) != ["."])
         return View(plan, options, cwd, typed, self._words())
 

@@ -82,8 +82,8 @@ def _difference(screen: Screen, view: View, difference: Difference) -> None:
         screen.text((_KINDS.get(difference.kind, difference.kind), "bold"), subject, indent=4)
     if difference.place:
         screen.source(view.place(difference.place), difference.place.text, indent=4)
-    screen.text(("old  ", "red"), difference.old, indent=4, hang=5)
-    screen.text(("new  ", "green"), difference.new, indent=4, hang=5)
+    screen.text(("old  ", "red"), difference.old or ("(empty)", "dim"), indent=4, hang=5)
+    screen.text(("new  ", "green"), difference.new or ("(empty)", "dim"), indent=4, hang=5)
     screen.blank()
 
 
@@ -91,7 +91,9 @@ def _verdict(screen: Screen, view: View, outcome: Outcome) -> None:
     total = len(outcome.reached) + len(outcome.unreached)
     reach = f" The command reached {len(outcome.reached):,} of {counted(total, 'rewritten flow')}."
     if outcome.passed:
-        screen.text(("Same behaviour.", "bold green"), reach)
+        has_known = any(result.known for result in outcome.scenarios)
+        apart = ", apart from known differences" if has_known else ""
+        screen.text((f"Same behaviour{apart}.", "bold green"), reach)
         screen.pairs([((view.command("apply"), "bold cyan"), "writes the patch")])
     elif any(result.difference for result in outcome.scenarios):
         screen.text(("The behaviour differs.", "bold red"), reach)

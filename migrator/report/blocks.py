@@ -22,7 +22,7 @@ def finding_block(
     """`below` holds the calls just listed: a lone call's place is not said twice."""
     is_at_call = [call.place for call in below] == [finding.place]
     code = (finding.code, COLOURS[finding.status])
-    screen.text(code, "  ", *prose(finding.message), indent=indent)
+    screen.text(code, "  ", *prose(finding.message), indent=indent, hang=2)
     screen.source("" if is_at_call else view.place(finding.place), finding.place.text, indent)
     next_step(screen, finding.advice, indent)
 

@@ -72,7 +72,7 @@ class Screen:
         self._lines.append(line)
 
     def row(self, mark: Piece, place: Piece, name: str, right: Piece) -> None:
-        """A list item with `right` against the margin. If it is too long, it breaks after `place`."""
+        """A list item with `right` against the margin. A long one breaks after `place`."""
         left: list[Piece] = ["  ", mark, " ", place, "  ", name]
         hang = _length(left[:3])
         if _length([*left, right]) + 2 > self.width:
@@ -101,7 +101,7 @@ class Screen:
     def pairs(self, rows: Sequence[tuple[Piece, str]], indent: int = 2) -> None:
         """Labels that are never wrapped, each with a text in a column beside or below it."""
         sizes = [_length([label]) for label, _ in rows]
-        column = max((size for size in sizes if size <= self.width // 2), default=0) + 2
+        column = max((size for size in sizes if size <= self.width * 0.6), default=0) + 2
         for (label, text), size in zip(rows, sizes, strict=True):
             if size < column:
                 self.text(label, " " * (column - size), *prose(text), indent=indent, hang=column)

@@ -35,7 +35,7 @@ def draw_applied(screen: Screen, view: View, flows: Sequence[Flow], patch: Patch
     if patch.raised:
         screen.heading("Requirements raised", "reinstall before you run the code")
         screen.pairs([(view.path(path), f"openai {version}") for path, version in patch.raised])
-    if tallies := by_code(flows, notes):
+    if tallies := [tally for tally in by_code(flows, notes) if tally.code != "sdk-floor-raised"]:
         screen.heading("Notes")
         blocks.tally_rows(screen, tallies)
     _left(screen, view, flows)

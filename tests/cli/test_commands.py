@@ -102,6 +102,14 @@ def test_explain_traces_a_call_from_any_of_its_lines(project):
     assert "+    return reply.output_text" in text
 
 
+def test_explain_follows_a_flow_into_another_file(project):
+    project.write("app.py", programs.SIMPLE.replace(".choices[0].message.content", ""))
+    project.write("main.py", "import app\n\nprint(app.ask('Hi').choices[0].message.content)\n")
+    text = project.migrator("explain", "app.py:7").out
+    assert "outside-paths" not in text
+    assert "+++ b/main.py" in text
+
+
 def test_explain_shows_the_blocker_or_what_accepting_it_gives(project):
     project.write("app.py", programs.HOSTED)
     assert "Held by" in project.migrator("explain", "app.py:7").out
