@@ -1,0 +1,57 @@
+"""The prefilter: which files are worth parsing, judged from their bytes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from migrator.config import Options
+from migrator.model import Mention, Skipped
+from migrator.rules import mentions
+from migrator.source.project import Project, Unreadable
+
+_CHAT = re.compile(rb"\.[\s\\]*completions\b|ChatCompletion[\s\\]*\.")
+_RESPONSES = re.compile(rb"\.responses\s*\.\s*(create|parse|stream)\b")
+
+
+@dataclass
+class Scan:
+    project: Project
+    selected: set[str]
+    candidates: list[str] = field(default_factory=list)
+    mentions: list[Mention] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def may_call(code: bytes) -> bool:
+    has_chat = b"ompletion" in code and bool(_CHAT.search(code))
+    return has_chat or (b".responses" in code and bool(_RESPONSES.search(code)))
+
+
+def scan(project: Project, paths: Sequence[Path], options: Options) -> Scan:
+    selected = project.select(paths, options.exclude)
+    found = Scan(project, set(selected))
+    for path in selected:
+        try:
+            if project.is_code(path):
+                code = project.code_bytes(path)
+                found.candidates += [path] * (may_call(code) or mentions.may_mention(code))
+            elif path.lower().endswith(mentions.SCRIPT_SUFFIXES) and b"ompletion" in project.read(
+                path
+            ):
+                found.mentions += mentions.in_script(
+                    path, project.read(path).decode(errors="replace")
+                )
+        except Unreadable as error:
+            if project.is_code(path) and _may_hide_a_call(project, path):
+                found.skipped.append(Skipped(path, error.reason))
+    return found
+
+
+def _may_hide_a_call(project: Project, path: str) -> bool:
+    try:
+        return may_call(project.read(path).replace(b"\0", b""))
+    except Unreadable:
+        return True

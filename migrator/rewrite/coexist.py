@@ -1,0 +1,133 @@
+"""Both endpoints behind one switch, and the removal of the old branch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import libcst as cst
+
+from migrator.rewrite import layout
+from migrator.rewrite.edits import Edit, Replace, Shift, Span, Symbol, extent
+from migrator.rewrite.render import shift
+from migrator.trace.literals import string
+from migrator.trace.syntax import FUNCTIONS, Module, Node
+
+SWITCH = "USE_RESPONSES_API"
+
+
+@dataclass(frozen=True)
+class Run:
+    """Sibling statements, from the first to the last."""
+
+    first: Node
+    last: Node
+
+
+def _statements_around(module: Module, start: int, end: int) -> list[Node]:
+    """The statements that hold this range, outermost first."""
+    found, node = [], module.root
+    while inner := next((k for k in node.kids if k.start <= start and end <= k.end), None):
+        node = inner
+        if node.field == "body" and node.statement is node:
+            found.append(node)
+    return found
+
+
+def shortest_run(edits: Iterable[Edit]) -> Run | str:
+    """The run that holds all the edits, or the reason why there is none."""
+    edits = list(edits)
+    module = edits[0].module
+    if any(edit.module is not module for edit in edits):
+        return "it has edits in more than one file"
+    chains = [_statements_around(module, *extent(edit)) for edit in edits]
+    frames = {next((s for s in reversed(c) if s.kind is cst.FunctionDef), None) for c in chains}
+    if len(frames) > 1 or not all(chains) or any(c[-1].kind is cst.FunctionDef for c in chains):
+        return "it has edits in more than one function, or in a signature"
+    depth = min(map(len, chains)) - 1
+    while len({chain[depth].parent for chain in chains}) > 1:
+        depth -= 1
+    held = sorted((chain[depth] for chain in chains), key=lambda statement: statement.start)
+    return _checked(Run(held[0], held[-1]))
+
+
+def _checked(run: Run) -> Run | str:
+    first, last = run.first, run.last
+    inside = [node for node in first.parent.all("body") if first.start <= node.start <= last.start]
+    parts = [part for node in inside for part in node.walk(skip=FUNCTIONS)]
+    if first.module.source.block(first.start) != first.module.source.block(last.start):
+        return "it spans several cells"
+    if not layout.starts_line(first) or not layout.rest_of_line(last):
+        return "it shares a line with other statements"
+    if first.parent.kind is cst.ClassDef or any(
+        p.kind in (cst.Global, cst.Nonlocal) for p in parts
+    ):
+        return "its statements cannot be repeated in two branches"
+    is_last_in_cell = not first.module.text[
+        last.end : first.module.source.block(last.start)[1]
+    ].strip()
+    if first.module.source.displays and is_last_in_cell and _may_display(last):
+        return "the cell's last expression would no longer be displayed"
+    return run
+
+
+def _may_display(statement: Node) -> bool:
+    is_top = statement.parent.kind is cst.Module and statement.kind is cst.Expr
+    return is_top and not statement.text.startswith(("print(", "display("))
+
+
+def branch(runs: Iterable[Run]) -> Iterator[Replace]:
+    """One `if` for each run. Runs that overlap share theirs."""
+    merged: list[Run] = []
+    for run in sorted(runs, key=lambda run: (run.first.start, -run.last.end)):
+        if not merged or run.first.start >= merged[-1].last.end:
+            merged.append(run)
+        elif run.last.end > merged[-1].last.end:
+            merged[-1] = Run(merged[-1].first, run.last)
+    for run in merged:
+        module, outer = run.first.module, layout.indent_of(run.first)
+        inner = outer + layout.indent_unit(run.first)
+        start, end = (
+            layout.line_start(module, run.first.start),
+            layout.line_end(module, run.last.end),
+        )
+        old = shift("\n" + layout.protected(module)[start:end], outer, inner)
+        test = layout.quoted(f'.environ.get("{SWITCH}") == "1":', module.root.kids[0])
+        new = Shift(("\n", Span(start, end)), outer, inner)
+        pieces = (f"{outer}if ", Symbol("os", ""), test, new, f"\n{outer}else:{old}")
+        yield Replace(module, start, end, pieces)
+
+
+def is_switch(node: Node) -> bool:
+    test = node.get("test") if node.kind is cst.If else None
+    if test is None or SWITCH not in test.text or test.kind is not cst.Comparison:
+        return False
+    is_on = isinstance(test.cst.comparisons[0].operator, cst.Equal) and string(test.kids[-1]) == "1"
+    return is_on and node.field == "body" and node.kids[-1].kind is cst.Else
+
+
+def switches(module: Module) -> list[Node]:
+    tests = (node.statement for node in module.strings if SWITCH in node.text)
+    return [statement for statement in dict.fromkeys(tests) if is_switch(statement)]
+
+
+def in_old_branch(node: Node) -> bool:
+    return any(outer.kind is cst.Else and is_switch(outer.parent) for outer in node.ancestors())
+
+
+def finish(switch: Node) -> Replace:
+    """Keep the new branch alone."""
+    module, body = switch.module, switch.all("body")
+    outer, start = layout.indent_of(switch), layout.line_start(module, switch.start)
+    kept = Span(
+        layout.line_end(module, switch["test"].end) + 1, layout.line_end(module, body[-1].end)
+    )
+    inner = layout.indent_of(body[0])
+    kept = (
+        Span(kept.start + len(inner), kept.end)
+        if layout.starts_line(body[0])
+        else Span(body[0].start, kept.end)
+    )
+    return Replace(
+        module, start, layout.line_end(module, switch.end), (outer, Shift((kept,), inner, outer))
+    )

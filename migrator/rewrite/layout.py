@@ -1,0 +1,111 @@
+"""How the owner lays out code: indentation, quotes, lines and comments."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from functools import lru_cache
+
+import libcst as cst
+
+from migrator.trace.syntax import Module, Node
+
+STRING_NEWLINE = "\0"  # stands for a line end inside a string, which must never be re-indented
+_REST_OF_LINE = re.compile(r"[ \t]*(,?)[ \t]*(#[^\n]*)?(?=\n|\Z)")
+
+
+@lru_cache(maxsize=16)
+def _string_spans(module: Module) -> list[tuple[int, int]]:
+    outermost: list[tuple[int, int]] = []
+    for start, end in sorted((node.start, node.end) for node in module.strings):
+        if not outermost or start >= outermost[-1][1]:
+            outermost.append((start, end))
+    return outermost
+
+
+def in_string(module: Module, offset: int) -> bool:
+    spans = _string_spans(module)
+    before = bisect_right(spans, (offset, -1)) - 1
+    return before >= 0 and offset < spans[before][1]
+
+
+@lru_cache(maxsize=16)
+def protected(module: Module) -> str:
+    """The text, with each line end inside a string replaced by `STRING_NEWLINE`."""
+    parts, cursor = [], 0
+    for start, end in _string_spans(module):
+        parts += [module.text[cursor:start], module.text[start:end].replace("\n", STRING_NEWLINE)]
+        cursor = end
+    return "".join([*parts, module.text[cursor:]])
+
+
+def comments(module: Module, start: int, end: int) -> list[str]:
+    found, text = [], module.text
+    while (start := text.find("#", start, end)) >= 0:
+        if in_string(module, start):
+            start += 1
+        else:
+            found.append(text[start : (start := line_end(module, start))].rstrip())
+    return found
+
+
+def line_start(module: Module, offset: int) -> int:
+    return protected(module).rfind("\n", 0, offset) + 1
+
+
+def line_end(module: Module, offset: int) -> int:
+    end = protected(module).find("\n", offset)
+    return len(module.text) if end < 0 else end
+
+
+def indent_at(module: Module, offset: int) -> str:
+    line = module.text[line_start(module, offset) : line_end(module, offset)].lstrip("\f")
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def indent_of(node: Node) -> str:
+    return indent_at(node.module, node.outer_start)
+
+
+def starts_line(node: Node) -> bool:
+    return not node.module.text[
+        line_start(node.module, node.outer_start) : node.outer_start
+    ].strip()
+
+
+def rest_of_line(node: Node) -> re.Match[str] | None:
+    """The comma and the comment after a node, if nothing else follows it on its line."""
+    return _REST_OF_LINE.match(node.module.text, node.outer_end)
+
+
+def has_own_lines(node: Node) -> bool:
+    return starts_line(node) and rest_of_line(node) is not None
+
+
+def indent_unit(node: Node) -> str:
+    """One level of indentation, as the nearest block has it."""
+    for owner in (node, *node.ancestors()):
+        body = owner.get("body") if isinstance(owner.cst, cst.BaseCompoundStatement) else None
+        if body and starts_line(body):
+            return indent_of(body).removeprefix(indent_of(owner)) or "    "
+    return str(node.module.source.tree.default_indent)
+
+
+def quote_at(node: Node) -> str:
+    """The quote to write here: the owner's, but not that of an f-string around the node."""
+    taken = {outer.cst.end for outer in node.ancestors() if outer.kind is cst.FormattedString}
+    nearby = (part for part in node.walk() if part.kind is cst.SimpleString)
+    own = next(nearby, None)
+    usual = own.text[-1] if own else _usual_quote(node.module)
+    return ("'" if usual == '"' else '"') if usual in taken else usual
+
+
+@lru_cache(maxsize=16)
+def _usual_quote(module: Module) -> str:
+    singles = sum(module.text[node.end - 1] == "'" for node in module.strings)
+    return "'" if 2 * singles > len(module.strings) else '"'
+
+
+def quoted(code: str, node: Node) -> str:
+    """Code written with double quotes, in the quotes that suit this place."""
+    return code.replace('"', quote_at(node))

@@ -1,0 +1,81 @@
+"""Aliases that no longer mean anything, such as `choice = response.choices[0]`, go away."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import libcst as cst
+
+from migrator.rewrite import layout
+from migrator.rewrite.edits import Edit, Remove, replace
+from migrator.trace import names
+from migrator.trace.scopes import frame_of, sole_binding, variable
+from migrator.trace.syntax import Node
+from migrator.trace.tracer import Tracer
+
+
+class Aliases:
+    def __init__(self, tracer: Tracer) -> None:
+        self.tracer = tracer
+        self.vanished: dict[Node, None] = {}  # the steps that now give their own receiver
+
+    def root(self, node: Node) -> Node:
+        """What this expression comes down to, once steps and needless aliases are gone."""
+        while node in self.vanished:
+            node = node["value"]
+        binding = sole_binding(node) if node.kind is cst.Name else None
+        value = binding.parent.get("value") if binding else None
+        return (value and value in self.vanished and self.stands_for(value)) or node
+
+    def stands_for(self, value: Node) -> Node | None:
+        """If `alias = value` can go: the name to write in the alias's place."""
+        statement = value.parent
+        targets = statement.all("targets") or statement.all("target")
+        if statement.kind not in (cst.Assign, cst.AnnAssign) or [t.kind for t in targets] != [
+            cst.Name
+        ]:
+            return None
+        source = self.root(value)
+        if source.kind is not cst.Name or source.name == targets[0].name:
+            return None
+        readers = list(names.readers(self.tracer, targets[0]))
+        reads = [
+            read for read in readers if isinstance(read, Node) and _is_plain_read(read, targets[0])
+        ]
+        is_safe = len(reads) == len(readers) and _is_unchanged(source, statement, reads)
+        return source if is_safe and layout.has_own_lines(statement) else None
+
+    def edits(self) -> Iterator[Edit]:
+        for value in self.vanished:
+            if source := self.stands_for(value):
+                alias = value.parent.kids[0]
+                yield Remove(value.parent)
+                yield from (replace(read, source.name) for read in variable(alias).reads_of(alias))
+
+
+def _is_plain_read(read: Node, alias: Node) -> bool:
+    is_here = read.kind is cst.Name and read.module is alias.module and read.name == alias.name
+    return is_here and frame_of(read) is frame_of(alias) and sole_binding(read) is alias
+
+
+def _is_unchanged(source: Node, statement: Node, reads: list[Node]) -> bool:
+    """Whether the source still names the same value at each read of its alias."""
+    frame = frame_of(statement)
+    bindings = variable(source).bindings
+    if any(frame_of(binding) is not frame for binding in bindings):
+        return False
+    shadows = [n for n in source.module.named(source.name) if n.is_in(cst.CompFor, "target")]
+    if any(
+        shadow not in bindings and shadow.parent.parent.holds(read)
+        for shadow in shadows
+        for read in reads
+    ):
+        return False
+    block = statement.parent.all("body")
+    later = block[block.index(statement) + 1 :]
+    homes = [next((s for s in later if s.holds(read)), None) for read in reads]
+    if all(homes):
+        end = max((home.end for home in homes if home), default=statement.end)
+        return not any(statement.end <= binding.start < end for binding in bindings)
+    is_next = len(bindings) == 1 and block[block.index(statement) - 1] is bindings[0].statement
+    return is_next and len(variable(statement.kids[0]).bindings) == 1

@@ -1,0 +1,102 @@
+"""Annotations and imports of Chat types follow the values that they describe."""
+
+from __future__ import annotations
+
+import re
+
+import libcst as cst
+
+from migrator.rewrite.edits import Edit, Piece, Symbol, replace
+from migrator.rules.draft import Draft
+from migrator.trace.literals import string
+from migrator.trace.scopes import frame_of, visible
+from migrator.trace.syntax import Node
+from migrator.trace.values import How, Is, Origins
+
+_PACKAGE = "openai.types.responses"
+
+
+def _each(names: str, new: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), new)
+
+
+RESULT_TYPES = {
+    **_each("ChatCompletion Choice ChatCompletionMessage", "Response"),
+    **_each("ParsedChatCompletion ParsedChoice ParsedChatCompletionMessage", "ParsedResponse"),
+    **_each(
+        "ChatCompletionMessageToolCall ChatCompletionMessageFunctionToolCall Function "
+        "ChatCompletionMessageToolCallUnion",
+        "ResponseFunctionToolCall",
+    ),
+    "ChatCompletionChunk": "ResponseStreamEvent",
+    "CompletionUsage": "ResponseUsage",
+}
+INPUT_TYPES = {
+    "ChatCompletionMessageParam": "ResponseInputItemParam",
+    **_each(
+        "ChatCompletionUserMessageParam ChatCompletionSystemMessageParam "
+        "ChatCompletionDeveloperMessageParam ChatCompletionAssistantMessageParam",
+        "EasyInputMessageParam",
+    ),
+    "ChatCompletionToolMessageParam": "ResponseInputItemParam",
+    **_each(
+        "ChatCompletionToolParam ChatCompletionFunctionToolParam ChatCompletionToolUnionParam",
+        "FunctionToolParam",
+    ),
+    "ChatCompletionContentPartParam": "ResponseInputContentParam",
+    "ChatCompletionContentPartTextParam": "ResponseInputTextParam",
+    "ChatCompletionContentPartImageParam": "ResponseInputImageParam",
+}
+
+
+def retype(draft: Draft, annotation: Node, types: dict[str, str]) -> list[Edit]:
+    """The edits that put Responses types in place of the Chat types named in an annotation."""
+    if not any(word in annotation.module.text for word in ("Completion", "openai.types")):
+        return []
+    if annotation.kind is cst.SimpleString:
+        return _retype_string(draft, annotation, types)
+    if annotation.kind not in (cst.Name, cst.Attribute):
+        return [edit for kid in annotation.kids for edit in retype(draft, kid, types)]
+    symbol = _new_type(draft.tracer.origins(annotation), types)
+    return [replace(annotation, symbol)] if symbol else []
+
+
+def _new_type(origins: Origins, types: dict[str, str]) -> Symbol | None:
+    for origin in origins:
+        new = types.get(origin.name.rpartition(".")[2])
+        if new and origin.kind is Is.IMPORTED and origin.name.startswith("openai.types"):
+            statement = origin.node.parent
+            return Symbol(_PACKAGE, new, statement if statement.kind is cst.ImportFrom else None)
+    return None
+
+
+def _retype_string(draft: Draft, literal: Node, types: dict[str, str]) -> list[Edit]:
+    pieces: list[Piece] = []
+    for word in re.split(r"(\w+)", literal.text if string(literal) else ""):
+        bindings = visible(literal, word).bindings if word in types else []
+        symbol = _new_type(draft.tracer.bound_value(bindings[0]), types) if bindings else None
+        pieces.append(symbol or word)
+    return [replace(literal, *pieces)] if any(isinstance(p, Symbol) for p in pieces) else []
+
+
+def follow_input(draft: Draft, values: Origins) -> None:
+    """Retype what holds these input values. Calls that share an annotation go together."""
+    if not draft.analysis.containing(b"openai.types"):
+        return
+    for value in values:
+        node = value.node
+        if value.kind not in (Is.BUILT, Is.UNSEEN, Is.RESULT) or value.path:
+            continue
+        uses = draft.tracer.uses(node, copies=True)
+        held = [use.node for use in uses if use.how is How.HELD and not _is_field(use.node)]
+        held += [node["func"]] if value.kind is Is.BUILT and node.kind is cst.Call else []
+        edits = [edit for annotation in held for edit in retype(draft, annotation, INPUT_TYPES)]
+        draft.edits += edits
+        for use in uses if edits else ():
+            if use.how is How.PASSED and (other := draft.analysis.finder.receiving(use.node)):
+                draft.tie(other, use.node)
+
+
+def _is_field(annotation: Node) -> bool:
+    """A class's field keeps its type, since pydantic would enforce a new one."""
+    return annotation.parent.kind is cst.AnnAssign and frame_of(annotation).kind is cst.ClassDef

@@ -1,0 +1,178 @@
+"""Finds each place that calls Chat Completions, through aliases and callables too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import libcst as cst
+
+from migrator.trace.calls import invocations
+from migrator.trace.literals import call_of, dotted_name
+from migrator.trace.memo import BudgetSpent
+from migrator.trace.scopes import is_target
+from migrator.trace.syntax import Module, Node
+from migrator.trace.tracer import Hints, Tracer
+from migrator.trace.values import How, Is, Step, Via
+
+REQUESTS = ("create", "parse", "stream")
+INSTRUCTOR_METHODS = ("create_with_completion", "create_partial", "create_iterable")
+STORED_METHODS = ("retrieve", "list", "update", "delete")
+VIEWS = ("with_raw_response", "with_streaming_response")
+_METHODS = (*REQUESTS, *INSTRUCTOR_METHODS, *STORED_METHODS)
+_CHAT = Step(Via.ATTRIBUTE, "chat")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """One spelling of `client.chat.completions.method`."""
+
+    resource: Node  # the `.completions` attribute
+    method: Node
+    view: str = ""
+
+    @property
+    def client(self) -> Node | None:
+        """None where `.chat` came through an alias."""
+        chat = self.resource["value"]
+        if chat.kind is not cst.Attribute or chat.name != "chat":
+            return None
+        owner = chat["value"]
+        return owner["value"] if owner.kind is cst.Attribute and owner.name == "beta" else owner
+
+
+@dataclass(eq=False)
+class ChatCall:
+    node: Node  # the call; or the method itself, where it goes to code that cannot be followed
+    endpoints: list[Endpoint] = field(default_factory=list)
+    args: tuple[Node, ...] = ()
+    is_legacy: bool = False
+
+    @property
+    def method(self) -> str:
+        return self.endpoints[0].method.name if self.endpoints else "create"
+
+    @property
+    def view(self) -> str:
+        return self.endpoints[0].view if self.endpoints else ""
+
+
+def _is_spelled_out(call: Node) -> bool:
+    function = call["func"]
+    if function.kind is not cst.Attribute or function.name not in REQUESTS:
+        return False
+    resource = function["value"]
+    return resource.name == "completions" and resource.kind is cst.Attribute
+
+
+def _only_reads(argument: Node) -> bool:
+    """The arguments of a request, to this provider or to any other."""
+    return argument.name in ("messages", "input", "tools", "json") or _is_spelled_out(
+        argument.parent
+    )
+
+
+HINTS = Hints(
+    is_opaque=_is_spelled_out,
+    only_reads=_only_reads,
+    builds_dict=lambda name: name.startswith("openai.types.") and name.endswith("Param"),
+)
+
+
+class Finder:
+    def __init__(self, tracer: Tracer) -> None:
+        self.tracer = tracer
+        self._by_node: dict[Node, ChatCall] = {}
+        self._by_module: dict[Module, list[ChatCall]] = {}
+        self._mocked: dict[Module, list[Endpoint]] = {}
+
+    def calls_in(self, module: Module) -> list[ChatCall]:
+        """The calls whose `.chat.completions` is written in this module."""
+        if module not in self._by_module:
+            self._mocked[module] = []
+            found = [call for endpoint in self._endpoints(module) for call in self._calls(endpoint)]
+            self._by_module[module] = list(dict.fromkeys([*found, *self._legacy(module)]))
+        return self._by_module[module]
+
+    def mocked_in(self, module: Module) -> list[Endpoint]:
+        """The spellings that are assigned to or configured, rather than called."""
+        self.calls_in(module)
+        return self._mocked[module]
+
+    def at(self, node: Node) -> ChatCall | None:
+        self.calls_in(node.module)
+        return self._by_node.get(node)
+
+    def receiving(self, value: Node) -> ChatCall | None:
+        """The call that takes this expression as an argument."""
+        return self.at(value.parent.parent) if value.parent.kind is cst.Arg else None
+
+    def _endpoints(self, module: Module) -> Iterator[Endpoint]:
+        for resource in module.dotted("completions"):
+            if resource.statement.kind is not cst.ImportFrom and self._is_chat(resource["value"]):
+                names = dotted_name(resource).split(".")
+                yield from self._methods(
+                    resource, resource, next((v for v in VIEWS if v in names), "")
+                )
+
+    def _is_chat(self, node: Node) -> bool:
+        if node.kind is cst.Attribute:
+            return node.name == "chat" or (node.name in VIEWS and self._is_chat(node["value"]))
+        try:
+            origins = self.tracer.origins(node)
+        except BudgetSpent:
+            self.tracer.renew_budget()
+            return node.name == "chat"
+        return any(o.path[-1:] == (_CHAT,) or o.name.endswith(".chat") for o in origins)
+
+    def _methods(self, resource: Node, node: Node, view: str) -> Iterator[Endpoint]:
+        for attribute in self._attributes(node):
+            if attribute.name in VIEWS:
+                yield from self._methods(resource, attribute, attribute.name)
+            elif attribute.name in _METHODS:
+                yield Endpoint(resource, attribute, view)
+
+    def _attributes(self, node: Node) -> list[Node]:
+        if node.parent.kind is cst.Attribute or is_target(node):
+            return [node.parent]
+        return [use.node.parent for use in self.tracer.uses(node) if use.how is How.ATTRIBUTE]
+
+    def _calls(self, endpoint: Endpoint) -> Iterator[ChatCall]:
+        method = endpoint.method
+        if call := call_of(method):
+            yield self._register(call, endpoint, tuple(call.all("args")))
+            return
+        try:
+            uses = () if is_target(method) else self.tracer.uses(method)
+        except BudgetSpent:
+            self.tracer.renew_budget()
+            yield self._register(method, endpoint)
+            return
+        if is_target(method) or any(use.how is How.ATTRIBUTE and not use.path for use in uses):
+            self._mocked[method.module].append(endpoint)
+            return
+        sites = [use.node.enclosing(cst.Call) for use in uses if use.how is How.CALLED]
+        for site in filter(None, sites):
+            ways = {invocation.args for invocation in invocations(self.tracer, site)}
+            yield self._register(site, endpoint, ways.pop() if len(ways) == 1 else ())
+        if not sites or any(
+            use.how in (How.PASSED, How.ESCAPED, How.RETURNED, How.UNSEEN) for use in uses
+        ):
+            yield self._register(method, endpoint)
+
+    def _register(self, node: Node, endpoint: Endpoint, args: tuple[Node, ...] = ()) -> ChatCall:
+        call = self._by_node.setdefault(node, ChatCall(node, args=args))
+        call.endpoints.append(endpoint)
+        return call
+
+    def _legacy(self, module: Module) -> Iterator[ChatCall]:
+        for owner in (*module.dotted("ChatCompletion"), *module.named("ChatCompletion")):
+            method = owner.parent
+            if method.kind is cst.Attribute and method.name in ("create", "acreate"):
+                imported = (o.name for o in self.tracer.origins(owner) if o.kind is Is.IMPORTED)
+                if all(name.startswith("openai.") for name in imported):
+                    node = call_of(method) or method
+                    self._by_node[node] = ChatCall(
+                        node, args=tuple(node.all("args")), is_legacy=True
+                    )
+                    yield self._by_node[node]

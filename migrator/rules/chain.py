@@ -1,0 +1,246 @@
+"""--chain: the provider keeps the conversation, and the list holds only what is not yet sent.
+
+    history.append({"role": "assistant", "content": text})
+    ->  previous_response_id = response.id
+        history.clear()
+
+The system prompt stays an input item, so it holds on every turn at OpenAI and xAI alike.
+https://platform.openai.com/docs/guides/conversation-state
+"""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from migrator.rewrite import builders, layout
+from migrator.rewrite.edits import Edit, Insert, Replace, Span, extent, replace
+from migrator.rules.draft import Draft, Hold
+from migrator.rules.params import add_keyword
+from migrator.rules.request import fields_of
+from migrator.rules.shapes import Shape, reply_part
+from migrator.trace.library import library_name
+from migrator.trace.literals import call_of, string
+from migrator.trace.scopes import frame_of, variable
+from migrator.trace.syntax import Node
+from migrator.trace.values import How, Is, Origin
+
+_ID = "previous_response_id"
+
+
+def plan_chain(draft: Draft, keeps_state: bool) -> None:
+    if "multi-turn" not in draft.features:
+        return
+    is_asked = draft.analysis.options.chain
+    try:
+        if not keeps_state:
+            raise _unfit(draft.call.node, "the provider is not known to keep conversations")
+        edits = _Chain(draft).edits()
+    except Hold as hold:
+        if is_asked:
+            draft.report(hold.code, hold.node, hold.message)
+        return
+    if is_asked:
+        draft.edits = edits
+        draft.report("chained", draft.call.node, "The provider now stores this conversation.")
+    else:
+        draft.report("could-chain", draft.call.node, f"This history could use `{_ID}`.")
+
+
+def _unfit(node: Node, reason: str) -> Hold:
+    return Hold("not-chained", node, f"This history is not chained: {reason}.")
+
+
+class _Chain:
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self.tracer, self.call = draft, draft.tracer, draft.call.node
+        entry = draft.request.keywords.sole("messages")
+        if not entry or entry.site.parent is not self.call or draft.converted or draft.obstacles:
+            raise _unfit(self.call, "it is not passed to the call as it stands")
+        if "store" in draft.request.keywords or draft.request.may_stream:
+            raise _unfit(self.call, "the call streams, or sets `store` itself")
+        self.history = entry.value
+        self.starts = [self.start_of(origin) for origin in self.tracer.origins(self.history)]
+        self.additions = self.find_additions()
+        is_local = self.history.kind is cst.Name and variable(self.history).scope is frame_of(
+            self.call
+        )
+        if self.call.parent.kind is cst.Await and not is_local:
+            raise _unfit(self.call, "other tasks may add to it during the call")
+        if draft.analysis.doubles.reaching(draft.call):
+            raise _unfit(self.call, "a test fakes the call")
+
+    def start_of(self, origin: Origin) -> Node:
+        statement = origin.node.parent
+        is_plain = origin.node.kind is cst.List and statement.kind in (cst.Assign, cst.AnnAssign)
+        is_named = (
+            is_plain
+            and statement.kids[0].text == self.history.text
+            and layout.has_own_lines(statement)
+        )
+        if (
+            not is_named
+            or statement.module is not self.call.module
+            or len(statement.all("targets")) > 1
+        ):
+            raise _unfit(origin.node, "it is not a list that starts under this name")
+        return statement
+
+    def find_additions(self) -> list[Node]:
+        found = []
+        for use in (use for start in self.starts for use in self.tracer.uses(start["value"])):
+            method = use.node.parent
+            is_addition = use.how is How.ATTRIBUTE and method.name in ("append", "extend")
+            if use.node is self.history or use.how is How.HELD:
+                continue
+            if (
+                not is_addition
+                or use.path
+                or use.node.text != self.history.text
+                or not call_of(method)
+            ):
+                raise _unfit(use.node, "other code reads or changes it")
+            found.append(method.statement)
+        return list(dict.fromkeys(found))
+
+    def is_reply(self, statement: Node) -> bool:
+        """Whether the statement stores this call's reply, unedited."""
+        call = statement.get("value")
+        item = call["args"]["value"] if call and call.get("args") else None
+        if item is None or item in self.draft.story.get("history", []):
+            return item is not None
+        fields = fields_of(self.tracer, Origin(Is.BUILT, item)) if item.kind is cst.Dict else None
+        role, text = (fields.sole("role"), fields.sole("content")) if fields else (None, None)
+        if (
+            not role
+            or not text
+            or string(role.value) != "assistant"
+            or self.draft.request.offers_tools
+        ):
+            return False
+        origins = [
+            origin for origin in self.tracer.origins(text.value) if string(origin.node) != ""
+        ]
+        parts = {reply_part(self.draft.analysis.finder, origin) for origin in origins}
+        return parts == {(self.draft.call, Shape.CONTENT)}
+
+    def reply_statement(self) -> Node:
+        replies, asked = list(filter(self.is_reply, self.additions)), self.call.statement
+        if len(replies) != 1:
+            raise _unfit(self.call, "its replies are not stored unedited, in one place")
+        stored = replies[0]
+        loops = {node.enclosing(cst.For, cst.While) for node in (stored, asked)}
+        if frame_of(stored) is not frame_of(asked) or stored.start < asked.end or len(loops) > 1:
+            raise _unfit(stored, "the reply is not stored right after the call")
+        between = [
+            n for n in frame_of(asked).walk() if asked.end <= n.start and n.end <= stored.start
+        ]
+        others_add = any(frame_of(statement) is not frame_of(asked) for statement in self.additions)
+        calls_out = any(n.kind is cst.Call and not library_name(self.tracer, n) for n in between)
+        if set(between) & {*self.additions, *self.starts} or (others_add and calls_out):
+            raise _unfit(stored, "it may change between the call and the reply")
+        return stored
+
+    def edits(self) -> list[Edit]:
+        stored, history = self.reply_statement(), self.history
+        slot = (
+            builders.fresh_name(history.module.root.kids[0], _ID)
+            if history.kind is cst.Name
+            else f"{history['value'].text}.{_ID}"
+        )
+        if (
+            history.kind is cst.Name
+            and history.module.named(_ID)
+            and not builders.is_free(slot, self.call)
+        ):
+            raise _unfit(history, f"the name `{slot}` is taken")
+        if history.kind is not cst.Name and (
+            history["value"].name != "self" or history.module.dotted(_ID)
+        ):
+            raise _unfit(history, "it is not an attribute of `self` with room for an id")
+        if any(frame_of(start).kind is cst.ClassDef for start in self.starts):
+            raise _unfit(history, "all instances share it")
+        slot = (
+            slot
+            if history.kind is not cst.Name
+            else f"{history.name}_{_ID}"
+            if self.has_siblings()
+            else slot
+        )
+        kept = [e for e in self.draft.edits if not _is_within(e, stored) and not self.is_storage(e)]
+        response, naming = self.response(kept)
+        gap = f"\n{layout.indent_of(stored)}"
+        return [
+            *kept,
+            *naming,
+            add_keyword(self.draft, _ID, slot),
+            replace(stored, f"{slot} = {response}.id", gap, f"{history.text}.clear()"),
+            *(_line_after(start, f"{slot} = None") for start in self.starts),
+            *self.declarations(slot, [stored, *self.starts]),
+        ]
+
+    def has_siblings(self) -> bool:
+        """Whether another conversation may live in the same scope."""
+        scope = variable(self.history).scope
+        calls = self.draft.analysis.finder.calls_in(self.call.module)
+        return sum(scope.holds(call.node) for call in calls) > 1
+
+    def is_storage(self, edit: Edit) -> bool:
+        is_keyword = isinstance(edit, Insert) and edit.container is self.call
+        return (
+            is_keyword
+            and isinstance(edit, Insert)
+            and str(edit.pieces[0]).startswith(("store", "include"))
+        )
+
+    def response(self, edits: list[Edit]) -> tuple[str, list[Edit]]:
+        """A name for the Response, and the edits that give it one."""
+        statement = self.call.statement
+        result = self.call.parent if self.call.parent.kind is cst.Await else self.call
+        is_named = (
+            statement.kind in (cst.Assign, cst.AnnAssign) and statement.kids[0].kind is cst.Name
+        )
+        if is_named and (statement["value"] is result or statement["value"].name == "message"):
+            if len(variable(statement.kids[0]).bindings) > 1:
+                raise _unfit(statement, "the result's variable is bound again")
+            return statement.kids[0].name, []
+        around = (
+            e
+            for e in edits
+            if isinstance(e, Replace) and e.start <= result.start and e.end > result.end
+        )
+        if not is_named or statement["value"].start != result.outer_start or next(around, None):
+            raise _unfit(statement, "the result has no variable")
+        name, gap = builders.fresh_name(self.call, "response"), f"\n{layout.indent_of(statement)}"
+        head, tail = (
+            Span(statement.start, result.outer_start),
+            Span(result.outer_end, statement.end),
+        )
+        return name, [
+            replace(statement, f"{name} = ", Span(result.start, result.end), gap, head, name, tail)
+        ]
+
+    def declarations(self, slot: str, writers: list[Node]) -> list[Edit]:
+        if self.history.kind is not cst.Name:
+            return []
+        scope = variable(self.history).scope
+        word = "global" if scope.kind is cst.Module else "nonlocal"
+        edits: list[Edit] = []
+        for function in dict.fromkeys(frame_of(writer) for writer in writers):
+            if function is not scope:
+                body = function.all("body")
+                first = (
+                    body[1] if body[0].kind is cst.Expr and string(body[0]["value"]) else body[0]
+                )
+                text = f"{word} {slot}\n{layout.indent_of(first)}"
+                edits.append(Replace(first.module, first.start, first.start, (text,)))
+        return edits
+
+
+def _is_within(edit: Edit, statement: Node) -> bool:
+    start, end = extent(edit)
+    return edit.module is statement.module and statement.start <= start and end <= statement.end
+
+
+def _line_after(statement: Node, text: str) -> Replace:
+    end = layout.line_end(statement.module, statement.end)
+    return Replace(statement.module, end, end, (f"\n{layout.indent_of(statement)}{text}",))

@@ -1,0 +1,154 @@
+"""The parts of a message's content.
+
+    {"type": "image_url", "image_url": {"url": u}}
+    ->  {"type": "input_image", "image_url": u, "detail": "auto"}
+
+https://platform.openai.com/docs/guides/images-vision
+"""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from migrator.rewrite import builders, layout
+from migrator.rewrite.builders import Binds
+from migrator.rewrite.edits import replace
+from migrator.rules import annotations, emptiness
+from migrator.rules.draft import Draft, untraced
+from migrator.rules.request import Fields, fields_of
+from migrator.rules.settings import is_absent
+from migrator.rules.sharing import require_private
+from migrator.trace.containers import Entry
+from migrator.trace.literals import STRINGS, string
+from migrator.trace.syntax import Node
+from migrator.trace.values import ELEMENT, Is, Origin, Origins
+
+_LISTS = (cst.List, cst.Tuple, cst.ListComp)
+_MAX_OPERANDS = 40
+
+
+def lists_among(draft: Draft, value: Node) -> Origins:
+    """The origins of a content that are lists of parts. Whatever cannot be traced is text."""
+    return tuple(origin for origin in draft.tracer.origins(value) if _is_list(draft, origin))
+
+
+def _is_list(draft: Draft, origin: Origin) -> bool:
+    pending, seen = [origin], {origin}
+    while pending and len(seen) < _MAX_OPERANDS:
+        node = (current := pending.pop()).node
+        if current.kind is not Is.BUILT:
+            continue
+        if node.kind in _LISTS or (
+            node.kind is cst.Call and node["func"].name in ("list", "sorted")
+        ):
+            return True
+        if any(kid.kind in STRINGS for kid in node.kids):
+            continue
+        sources = [edge.source for edge in draft.tracer.edges(node) if edge.taken]
+        fresh = {
+            o: None for source in sources for o in draft.tracer.origins(source) if o not in seen
+        }
+        seen.update(fresh)
+        pending += fresh
+    return False
+
+
+def is_text(draft: Draft, value: Node) -> bool:
+    origins = draft.tracer.origins(value)
+    is_odd = any(is_absent(o) or (o.kind is Is.BUILT and o.node.kind is cst.Dict) for o in origins)
+    return not is_odd and not lists_among(draft, value)
+
+
+def plan_content(draft: Draft, entry: Entry, roles: set[str]) -> None:
+    value = entry.value
+    if emptiness.may_become_none(draft, value):
+        fallback = layout.quoted(' or ""', entry.site)
+        draft.edits.append(
+            builders.substitute(value, Binds.OR, *builders.operand(value, Binds.OR), fallback)
+        )
+    lists = lists_among(draft, value)
+    parts = draft.tracer.select(lists, ELEMENT)
+    if roles == {"assistant"} and (text := _sole_text(draft, value)):
+        require_private(draft, value, "The content must become a string, but it")
+        draft.edits.append(replace(value, builders.moved(text, entry.site)))
+        return
+    for part in parts:
+        _plan_part(draft, part, roles)
+    annotations.follow_input(draft, (*lists, *parts))
+
+
+def _sole_text(draft: Draft, value: Node) -> Node | None:
+    if value.kind is not cst.List or len(value.kids) != 1 or value.kids[0].kind is not cst.Dict:
+        return None
+    text = fields_of(draft.tracer, Origin(Is.BUILT, value.kids[0])).sole("text")
+    return text.value if text and text.site.parent is value.kids[0] else None
+
+
+def _plan_part(draft: Draft, part: Origin, roles: set[str]) -> None:
+    fields = fields_of(draft.tracer, part)
+    label = fields.sole("type")
+    kind = string(label.value) if label else None
+    if kind != "text":
+        draft.features.add("vision")
+    if fields.hidden or not label or not kind:
+        draft.hinder(*untraced(next(iter(fields.hidden), part), "A content part", "needs-helpers"))
+    elif kind not in ("text", "image_url", "file"):
+        draft.report("unsupported-input", part.node, f"Responses has no `{kind}` content part.")
+    elif fields.entries.keys() != {"type", kind} or part.node.text.startswith("ChatCompletion"):
+        draft.hinder("needs-helpers", part.node, "The content part has a form of its own.")
+    else:
+        require_private(draft, label.value, "The content part must change, but its `type`")
+        if new_kind := _REWRITES[kind](draft, fields, roles):
+            draft.edits.append(builders.respell(label.value, new_kind))
+        else:
+            message = "The content part's new form is known only at run time."
+            draft.hinder("needs-helpers", part.node, message)
+
+
+def _text(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
+    if roles == {"assistant"}:
+        return "output_text"
+    return None if roles & {"assistant", "?"} else "input_text"
+
+
+def _details(draft: Draft, fields: Fields, key: str) -> tuple[Entry, Fields] | None:
+    """A nested dict that is written in place."""
+    nested = fields.sole(key)
+    if not nested or nested.value.kind is not cst.Dict or not builders.is_item(nested):
+        return None
+    require_private(draft, nested.value, f"The content part must change, but its `{key}`")
+    details = fields_of(draft.tracer, Origin(Is.BUILT, nested.value))
+    is_plain = all(kid.kind is cst.DictElement for kid in nested.value.kids) and not details.hidden
+    return (nested, details) if is_plain and details.entries else None
+
+
+def _image(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
+    bare = fields.sole("image_url")
+    if bare and bare.value.kind in STRINGS and builders.is_item(bare):
+        draft.edits.append(builders.add_after(bare, "detail", layout.quoted('"auto"', bare.site)))
+        return "input_image"
+    nested, details = _details(draft, fields, "image_url") or (None, None)
+    url = details.sole("url") if details else None
+    if not nested or not details or not url or details.entries.keys() - {"url", "detail"}:
+        return None
+    detail = details.sole("detail")
+    level = (
+        builders.moved(detail.value, nested.site)
+        if detail
+        else layout.quoted('"auto"', nested.site)
+    )
+    gap = f",\n{layout.indent_of(nested.site)}" if layout.starts_line(nested.site) else ", "
+    pieces = builders.moved(url.value, nested.site), gap, *builders.item(nested, "detail", level)
+    draft.edits.append(replace(nested.value, *pieces))
+    return "input_image"
+
+
+def _file(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
+    found = _details(draft, fields, "file")
+    if not found or found[0].site.kind is not cst.DictElement:
+        return None
+    draft.edits.append(builders.flatten(found[0]))
+    return "input_file"
+
+
+_REWRITES = {"text": _text, "image_url": _image, "file": _file}

@@ -1,0 +1,54 @@
+"""Chat gives `None` for no text, and Responses gives `""`. That shows only where code tests for it."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from migrator.rules.draft import Draft
+from migrator.rules.shapes import Shape, reply_part
+from migrator.trace.literals import argument_at
+from migrator.trace.syntax import Node
+from migrator.trace.values import How, Use
+
+
+def meets_none(draft: Draft, content: Node) -> bool:
+    return any(map(_tells_none, draft.tracer.uses(content)))
+
+
+def _tells_none(use: Use) -> bool:
+    if use.path:
+        return False
+    if use.how is How.TYPE_TESTED:
+        tested = argument_at(use.node.parent.parent, 1)
+        return tested is None or "str" in tested.text
+    is_matched = use.how is How.ESCAPED and use.node.parent.kind is cst.Match
+    return use.how is How.NONE_TESTED or is_matched
+
+
+def may_become_none(draft: Draft, value: Node) -> bool:
+    """Whether a reply's text arrives here as `output_text or None`, which `input` rejects."""
+    if (
+        value.kind is cst.BooleanOperation
+        or value.name == "content"
+        and value.kind is cst.Attribute
+    ):
+        return False
+    finder = draft.analysis.finder
+    replies = (
+        part for origin in draft.tracer.origins(value) if (part := reply_part(finder, origin))
+    )
+    modules = {call.node.module for call, shape in replies if shape is Shape.CONTENT}
+    reads = (
+        node
+        for module in (modules | {value.module} if modules else ())
+        for node in module.dotted("content")
+        if node.field != "targets"
+        and any(reply_part(finder, o) for o in draft.tracer.origins(node))
+    )
+    return any(meets_none(draft, read) and _reaches(draft, read, value) for read in reads)
+
+
+def _reaches(draft: Draft, read: Node, value: Node) -> bool:
+    return any(
+        use.how is How.STOPPED for use in draft.tracer.uses_until(read, lambda n: n is value)
+    )

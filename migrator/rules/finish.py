@@ -1,0 +1,93 @@
+"""`finish_reason`, which Responses spreads over a status, a reason and the output."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import libcst as cst
+
+from migrator.rewrite import layout
+from migrator.rewrite.builders import Binds, enclose
+from migrator.rewrite.edits import Piece, Pieces
+from migrator.rules.request import Request
+from migrator.trace.literals import comparison, is_none, string
+from migrator.trace.syntax import Node
+
+_CUT = {"length": "max_output_tokens", "content_filter": "content_filter"}
+_CALLED = 'any(item.type == "function_call" for item in {}.output)'
+_REASONS = ("stop", "tool_calls", *_CUT)
+
+Test = tuple[Binds, str]  # `{}` is the response
+
+
+def fill(template: str, response: Pieces, at: Node) -> Pieces:
+    first, *rest = layout.quoted(template, at).split("{}")
+    pieces: list[Piece] = [first]
+    for text in rest:
+        pieces += [*response, text]
+    return tuple(pieces)
+
+
+def compared_with(reason: Node) -> tuple[set[str], bool] | None:
+    """For `reason == "stop"` or `reason not in (...)`: the values, and whether it is negated."""
+    operator, other = comparison(reason) or (None, reason)
+    is_membership = operator in (cst.In, cst.NotIn) and reason.field == "left"
+    if is_membership and other.kind in (cst.Tuple, cst.List, cst.Set):
+        options = other.kids
+    elif operator in (cst.Equal, cst.NotEqual) or (
+        operator in (cst.Is, cst.IsNot) and is_none(other)
+    ):
+        options = [other]
+    else:
+        return None
+    if not all(is_none(option) or string(option) is not None for option in options):
+        return None
+    values = {value for option in options if (value := string(option))}
+    return values, operator in (cst.NotEqual, cst.NotIn, cst.IsNot)
+
+
+@dataclass(frozen=True)
+class Finish:
+    offers_tools: bool
+    has_cap: bool
+
+    @classmethod
+    def of(cls, requests: list[Request]) -> Finish:
+        return cls(any(r.offers_tools for r in requests), any(r.has_cap for r in requests))
+
+    def test(self, values: set[str], negated: bool) -> Test | bool:
+        possible = [value for value in _REASONS if self.offers_tools or value != "tool_calls"]
+        wanted = [value for value in possible if (value in values) != negated]
+        others = [value for value in possible if value not in wanted]
+        if not wanted or not others:
+            return bool(wanted)
+        if set(wanted) == set(_CUT):
+            return (
+                Binds.COMPARISON,
+                '{}.status == "incomplete"' if not negated else '{}.status != "completed"',
+            )
+        if set(others) == set(_CUT):
+            return Binds.COMPARISON, '{}.status == "completed"'
+        if len(others) == 1 < len(wanted):
+            binds, text = self._is(others[0])
+            return Binds.NOT, "not " + "".join(map(str, enclose((text,), binds, Binds.NOT)))
+        tests = [self._is(value) for value in wanted]
+        return tests[0] if len(tests) == 1 else (Binds.OR, " or ".join(text for _, text in tests))
+
+    def _is(self, value: str) -> Test:
+        completed = '{}.status == "completed"'
+        if value in _CUT:
+            details = "{}.incomplete_details"
+            return Binds.AND, f'{details} is not None and {details}.reason == "{_CUT[value]}"'
+        if value == "tool_calls":
+            # A cap may cut a call short, and Chat then says "length".
+            return (
+                (Binds.AND, f"{completed} and {_CALLED}")
+                if self.has_cap
+                else (Binds.TIGHTLY, _CALLED)
+            )
+        return (
+            (Binds.AND, f"{completed} and not {_CALLED}")
+            if self.offers_tools
+            else (Binds.COMPARISON, completed)
+        )

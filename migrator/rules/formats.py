@@ -1,0 +1,194 @@
+"""Output formats.
+
+    response_format={"type": "json_schema", "json_schema": {"name": n, "schema": s}}
+    ->  text={"format": {"type": "json_schema", "name": n, "schema": s, "strict": False}}
+
+https://platform.openai.com/docs/guides/structured-outputs
+"""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from migrator.rewrite import builders, layout
+from migrator.rewrite.builders import Binds
+from migrator.rewrite.edits import Pieces, Remove, Span, helper, replace, span, wrap
+from migrator.rules.draft import Draft, Topic, untraced
+from migrator.rules.request import fields_of
+from migrator.rules.settings import is_absent, setting
+from migrator.rules.sharing import require_private, require_private_key
+from migrator.trace.containers import Entry
+from migrator.trace.literals import is_pure, string
+from migrator.trace.syntax import Node
+from migrator.trace.values import Is, Origin
+
+_CUT_OFF_ERRORS = (b"LengthFinishReasonError", b"ContentFilterFinishReasonError")
+
+
+def may_be_json_object(draft: Draft) -> bool:
+    """Responses looks for the word "json" in `input`, and not in `instructions`."""
+    if draft.request.keywords.hidden:
+        return True
+    values = (entry.value for entry in draft.request.keywords["response_format"])
+    origins = [o for value in values for o in draft.tracer.origins(value) if not is_absent(o)]
+    if draft.call.method == "parse":
+        origins = [origin for origin in origins if origin.kind is Is.BUILT]
+    return any(_kind(draft, origin) not in ("text", "json_schema") for origin in origins)
+
+
+def _kind(draft: Draft, origin: Origin) -> str | None:
+    entry = fields_of(draft.tracer, origin).sole("type")
+    return string(entry.value) if entry else None
+
+
+def plan_text(draft: Draft) -> None:
+    keywords = draft.request.keywords
+    formats = [entry for entry in keywords["response_format"] if not _plan_special(draft, entry)]
+    verbosities = keywords["verbosity"]
+    if verbosities:
+        draft.sdk_versions.add("1.99.5")
+    partner = None
+    if formats and verbosities:
+        partner = verbosities[0]
+        is_pair = len(formats) == len(verbosities) == 1 and builders.is_item(partner)
+        if not (
+            is_pair and partner.site.parent is formats[0].site.parent and is_pure(partner.value)
+        ):
+            draft.hinder(
+                "needs-helpers", partner.site, "`verbosity` and the format must share one dict."
+            )
+        require_private_key(draft, partner)
+        draft.edits.append(Remove(partner.site))
+    for entry in formats:
+        more = (layout.quoted(', "verbosity": ', entry.site), partner.value.text) if partner else ()
+        _nest(draft, entry, "format", _format_value(draft, entry), more)
+    for entry in verbosities if partner is None else ():
+        _nest(draft, entry, "verbosity", (Span(entry.value.start, entry.value.end),), ())
+
+
+def _nest(draft: Draft, entry: Entry, key: str, value: Pieces, more: Pieces) -> None:
+    require_private_key(draft, entry)
+    opening = layout.quoted(f'{{"{key}": ', entry.site.parent)
+    draft.edits += [
+        builders.rename_key(entry, "text"),
+        replace(entry.value, opening, *value, *more, "}"),
+    ]
+
+
+def _plan_special(draft: Draft, entry: Entry) -> bool:
+    """Handle the default format, which goes, and a class for `parse`."""
+    origins = draft.tracer.origins(entry.value)
+    given = [origin for origin in origins if not is_absent(origin)]
+    is_default = all(origin.kind is Is.BUILT and _kind(draft, origin) == "text" for origin in given)
+    if (
+        is_default
+        and builders.is_item(entry)
+        and (entry.value.kind is cst.Dict or entry.value.text == "None")
+    ):
+        require_private_key(draft, entry)
+        draft.edits.append(Remove(entry.site))
+        return True
+    if not is_default:
+        draft.features.add("structured")
+    dicts = [origin for origin in given if origin.kind is Is.BUILT]
+    if draft.call.method != "parse" or (dicts and dicts == given):
+        return False
+    if dicts or any(origin.node.text == "None" for origin in origins):
+        draft.hinder("needs-helpers", entry.site, "`response_format` is not always a class.")
+    require_private_key(draft, entry)
+    draft.edits.append(builders.rename_key(entry, "text_format"))
+    return True
+
+
+def _format_value(draft: Draft, entry: Entry) -> Pieces:
+    value, origins = entry.value, draft.tracer.origins(entry.value)
+
+    def directly(trial: Draft) -> None:
+        for origin in origins:
+            if not is_absent(origin):
+                _plan_format(trial, origin)
+
+    converter = (lambda: ()) if entry.site.parent is draft.call.node else None
+    was_converted = Topic.FORMAT in draft.converted
+    draft.attempt(Topic.FORMAT, directly, converter)
+    if Topic.FORMAT in draft.converted and not was_converted:
+        return wrap(value, helper("to_text_format")).pieces
+    if any(map(is_absent, origins)):
+        return *builders.operand(value, Binds.OR), layout.quoted(' or {"type": "text"}', value)
+    return (Span(value.start, value.end),)
+
+
+def _plan_format(draft: Draft, origin: Origin) -> None:
+    fields, kind = fields_of(draft.tracer, origin), _kind(draft, origin)
+    if fields.hidden or kind is None:
+        draft.hinder(*untraced(next(iter(fields.hidden), origin), "The format", "needs-helpers"))
+    elif kind == "json_schema" and (nested := fields.sole("json_schema")):
+        require_private(draft, nested.value, "The format must change, but it")
+        flatten_spec(draft, nested, {"name", "schema", "strict", "description"}, "schema")
+    elif kind not in ("text", "json_object") or len(fields.entries) > 1:
+        draft.report("unsupported-input", origin.node, "Responses has no such format.")
+
+
+def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str) -> None:
+    """Move a tool's or a format's details up beside its `type`, and keep it as lax as it was."""
+    tracer, value = draft.tracer, nested.value
+    specs = [fields_of(tracer, origin) for origin in tracer.origins(value)]
+    for spec in specs:
+        for origin in spec.hidden:
+            draft.hinder(*untraced(origin, "The schema", "needs-helpers"))
+        for key in spec.entries.keys() - allowed:
+            draft.hinder(
+                "needs-helpers", spec[key][0].site, f"Responses rejects the key `{key}` here."
+            )
+        for entry in spec["strict"]:
+            if not setting(tracer, entry.value).is_always(True, False):
+                draft.hinder(
+                    "needs-helpers", entry.site, "`strict` may be `None`, whose meaning differs."
+                )
+        if late := [e for each in spec.entries.values() for e in each if not builders.is_item(e)]:
+            draft.hinder("needs-helpers", late[0].site, "The schema is changed after it is built.")
+        if schema_key == "schema" and "schema" not in spec and not spec.hidden:
+            draft.report("unsupported-input", value, "Responses needs a `schema` in this format.")
+    lacks = {key for key in ("strict", schema_key) if any(key not in spec for spec in specs)}
+    extra = ['"parameters": None'] * ("parameters" in lacks) + ['"strict": False'] * (
+        "strict" in lacks
+    )
+    if nested.site.kind is not cst.DictElement:
+        draft.hinder(
+            "needs-helpers", nested.site, f"`{nested.key}` is not written in a dict display."
+        )
+    elif _is_plain_display(value):
+        draft.edits.append(builders.flatten(nested, *extra))
+    else:
+        gap = f",\n{layout.indent_of(nested.site)}" if layout.starts_line(nested.site) else ", "
+        defaults = [layout.quoted(text, nested.site) + gap for text in extra]
+        spread = builders.enclose((span(value),), builders.binding_of(value), Binds.TIGHTLY)
+        draft.edits.append(replace(nested.site, *defaults, "**", *spread))
+
+
+def _is_plain_display(node: Node) -> bool:
+    return (
+        node.kind is cst.Dict
+        and bool(node.kids)
+        and all(k.kind is cst.DictElement for k in node.kids)
+    )
+
+
+def check_parse(draft: Draft) -> None:
+    """A cut-off reply fails differently under `responses.parse`."""
+    call, analysis = draft.call.node, draft.analysis
+    draft.features.add("structured")
+    for error in _CUT_OFF_ERRORS:
+        for module in filter(None, map(analysis.index.module, analysis.containing(error))):
+            spellings = (*module.named(error.decode()), *module.dotted(error.decode()))
+            if uses := [
+                node for node in spellings if node.kind is not cst.ImportAlias or node.cst.asname
+            ]:
+                message = f"The project relies on `{error.decode()}`, which Responses never raises."
+                draft.report("parse-error-caught", uses[0], message)
+                return
+    if draft.request.has_cap:
+        message = "The call sets a token cap, and a cut-off `parse` fails differently."
+        draft.report("parse-token-cap", call, message)
+    else:
+        draft.report("parse-cut-off", call, "A cut-off `parse` fails differently.")

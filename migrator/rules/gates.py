@@ -1,0 +1,145 @@
+"""Reasons to leave a call that lie around it, rather than in its request or its result."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+import libcst as cst
+
+from migrator.model import Finding
+from migrator.rewrite import coexist, layout
+from migrator.rules.calls import INSTRUCTOR_METHODS, REQUESTS, STORED_METHODS
+from migrator.rules.draft import Draft
+from migrator.rules.settings import setting
+from migrator.trace.literals import STRINGS, call_of, keyword
+from migrator.trace.syntax import Node
+
+_IGNORE = re.compile(r"#\s*migrator:\s*ignore\b(?:\s*--\s*(.*))?")
+_CHAT_WORDING = ("maximum context length", "reduce the length of the messages")
+
+
+def ignore_reason(node: Node) -> str | None:
+    """The reason in a `# migrator: ignore` on any line of a call."""
+    module = node.module
+    if "migrator:" not in module.text:
+        return None
+    comments = layout.comments(module, node.start, layout.line_end(module, node.end))
+    return next((match[1] or "" for text in comments if (match := _IGNORE.search(text))), None)
+
+
+def check_form(draft: Draft) -> bool:
+    """Whether the call is of a form that can be rewritten at all."""
+    call, node = draft.call, draft.call.node
+    if (reason := ignore_reason(node)) is not None:
+        draft.report("ignored", node, f"Ignored: {reason}" if reason else "Ignored by a comment.")
+    elif coexist.in_old_branch(node):
+        draft.report("coexist-branch", node, f"This is the old branch under {coexist.SWITCH}.")
+    elif call.is_legacy:
+        draft.report("legacy-sdk", node, "This is the interface of the SDK before 1.0.")
+    elif call.method in INSTRUCTOR_METHODS or "response_model" in draft.request.keywords:
+        draft.report("instructor", node, "This call goes through instructor.")
+    elif problem := _unsupported_form(draft):
+        draft.report("unsupported-method", node, problem)
+    return not draft.findings
+
+
+def _unsupported_form(draft: Draft) -> str | None:
+    call = draft.call
+    if call.method in STORED_METHODS:
+        return f"`{call.method}` addresses stored Chat completions, and has no counterpart."
+    if call.method == "stream":
+        return "The `stream` helper has other events, and raises when the token cap is reached."
+    if call.view == "with_streaming_response":
+        return "The raw body has another shape under Responses."
+    if call.node.kind is not cst.Call:
+        return "The method goes to code that cannot be followed."
+    if any(endpoint.client is None for endpoint in call.endpoints):
+        return "`.chat` is reached through an alias."
+    if len({(endpoint.method.name, endpoint.view) for endpoint in call.endpoints}) > 1:
+        return "This call may be made through more than one method."
+    return None
+
+
+def check_fallback(draft: Draft) -> None:
+    node = draft.call.node
+    if ".responses." not in node.module.text:
+        return
+    for resource in node.module.dotted("responses"):
+        other = call_of(resource.parent) if resource.parent.name in REQUESTS else None
+        if (
+            other
+            and _same_features(draft, other)
+            and any(b.holds(other) for b in _other_branches(node))
+        ):
+            draft.report("fallback-branch", other, "The other branch already calls Responses.")
+            return
+
+
+def _same_features(draft: Draft, other: Node) -> bool:
+    if any(argument.cst.star for argument in other.all("args")) or draft.request.keywords.hidden:
+        return True
+    pairs = (("stream",), ("tools",), ("response_format", "text", "text_format"))
+    ours = draft.request.keywords
+    return all((keys[0] in ours) == any(keyword(other, key) for key in keys) for keys in pairs)
+
+
+def _other_branches(node: Node) -> Iterator[Node]:
+    """What runs instead of this node, or is tried before it."""
+    for inner in (node, *node.ancestors()):
+        outer = inner.parent
+        if inner.kind in (cst.FunctionDef, cst.Module):
+            return
+        if outer.kind in (cst.If, cst.IfExp, cst.Try) and inner.field != "test":
+            yield from (kid for kid in outer.kids if kid.field != inner.field)
+        siblings = outer.all("body") if inner.field == "body" else []
+        earlier = (s for s in siblings if s.end <= inner.start and s.kind in (cst.If, cst.Try))
+        yield from (s for s in earlier if any(p.kind is cst.Return for p in s.all("body")))
+        if inner.kind is cst.If and inner.all("body")[-1].kind is cst.Return:
+            yield from (sibling for sibling in siblings if sibling.start >= inner.end)
+
+
+def check_stored(draft: Draft) -> None:
+    """A completion that is stored for later must stay where the project looks for it."""
+    stores = [
+        e
+        for e in draft.request.keywords["store"]
+        if not setting(draft.tracer, e.value).is_always(False, None)
+    ]
+    pattern = re.compile(rf"completions\.({'|'.join(STORED_METHODS)}|messages)\b".encode())
+    paths = draft.analysis.containing(b"completions") if stores else []
+    if any(pattern.search(draft.analysis.index.code(path)) for path in paths):
+        draft.report(
+            "unsupported-method", stores[0].site, "The project reads stored Chat completions back."
+        )
+
+
+def check_sdk(draft: Draft) -> None:
+    verdict = draft.analysis.requirements.assess(draft.call.node.module.path, draft.sdk)
+    for place in verdict.too_old:
+        if verdict.legacy:
+            finding = Finding(place, "legacy-sdk", "The project requires the SDK before 1.0.")
+        else:
+            finding = Finding(
+                place, "sdk-too-old", f"The new code needs openai {draft.sdk} or later."
+            )
+        draft.findings.append(finding)
+    for place in verdict.floors:
+        draft.findings.append(
+            Finding(place, "sdk-floor-raised", f"The floor rises to {draft.sdk}.")
+        )
+
+
+def note_differences(draft: Draft) -> None:
+    node = draft.call.node
+    for name, at in draft.request.models:
+        if (version := re.match(r"gpt-(\d+)(?:\.(\d+))?", name)) and 5.4 <= float(
+            f"{version[1]}.{version[2] or 0}"
+        ) < 30:
+            draft.report("commentary", at, f"With {name}, `output_text` includes commentary.")
+    if any(words in node.module.text for words in _CHAT_WORDING):
+        texts = (
+            n for n in node.module.strings if n.kind in STRINGS and n.parent.kind is cst.Comparison
+        )
+        for text in (n for n in texts if any(words in n.text for words in _CHAT_WORDING)):
+            draft.report("error-wording", text, "This tests the wording of one of Chat's errors.")

@@ -1,0 +1,103 @@
+"""Tests that can no longer fail, such as `if response.choices`, folded into their conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import libcst as cst
+
+from migrator.rewrite import builders
+from migrator.rewrite.builders import Binds
+from migrator.rewrite.edits import Edit, Pieces, span
+from migrator.trace.literals import comparison, constant, is_condition, is_pure
+from migrator.trace.syntax import Node
+
+COMPARE = {
+    cst.Equal: lambda a, b: a == b,
+    cst.NotEqual: lambda a, b: a != b,
+    cst.Is: lambda a, b: a is b,
+    cst.IsNot: lambda a, b: a is not b,
+    cst.GreaterThan: lambda a, b: a > b,
+    cst.GreaterThanEqual: lambda a, b: a >= b,
+    cst.LessThan: lambda a, b: a < b,
+    cst.LessThanEqual: lambda a, b: a <= b,
+}
+
+
+def count_test(length: Node) -> tuple[Node, bool] | None:
+    """For `len(choices)`, which is 1: the test that it takes part in, and that test's outcome."""
+    if is_condition(length):
+        return length, True
+    operator, other = comparison(length) or (None, length)
+    number = constant(other)
+    if operator not in COMPARE or not isinstance(number, int):
+        return None
+    operands = (1, number) if length.field == "left" else (number, 1)
+    return length.parent, bool(COMPARE[operator](*operands))
+
+
+class Guards:
+    """Each guard has a known outcome, and a subject that is now the Response."""
+
+    def __init__(self) -> None:
+        self.known: dict[Node, tuple[bool, Node]] = {}
+
+    def add(self, test: Node, outcome: bool, subject: Node) -> None:
+        self.known[test] = outcome, subject
+
+    def edits(self) -> Iterator[Edit]:
+        for top in dict.fromkeys(map(_top, self.known)):
+            folded = self._fold(top) if is_condition(top) else None
+            if isinstance(folded, tuple):
+                yield builders.substitute(top, folded[0], *folded[1])
+            else:
+                yield from (
+                    self._restate(test)
+                    for test in self.known
+                    if top.holds(test) and test is not self.known[test][1]
+                )
+
+    def _restate(self, test: Node) -> Edit:
+        outcome, subject = self.known[test]
+        suffix = " is not None" if outcome else " is None"
+        return builders.substitute(test, Binds.COMPARISON, *builders.operand(subject), suffix)
+
+    def _fold(self, node: Node) -> bool | tuple[Binds, Pieces]:
+        if node in self.known and is_pure(self.known[node][1]):
+            return self.known[node][0]
+        if node.operator is cst.Not and isinstance(inner := self._fold(node["expression"]), bool):
+            return not inner
+        if node.kind is cst.BooleanOperation and any(node.holds(test) for test in self.known):
+            return self._fold_operands(node)
+        if node.operator is cst.Not and any(node.holds(test) for test in self.known):
+            return Binds.NOT, ("not ", *self._pieces(node["expression"], Binds.NOT))
+        return builders.binding_of(node), (span(node),)
+
+    def _pieces(self, node: Node, needed: Binds) -> Pieces:
+        folded = self._fold(node)
+        return (
+            (str(folded),)
+            if isinstance(folded, bool)
+            else builders.enclose(folded[1], folded[0], needed)
+        )
+
+    def _fold_operands(self, node: Node) -> bool | tuple[Binds, Pieces]:
+        is_and = node.operator is cst.And
+        left, right = self._fold(node["left"]), self._fold(node["right"])
+        if isinstance(left, bool):
+            return right if left is is_and else left
+        if right is is_and:
+            return left
+        binds = Binds.AND if is_and else Binds.OR
+        word = " and " if is_and else " or "
+        return binds, (
+            *self._pieces(node["left"], binds),
+            word,
+            *self._pieces(node["right"], binds),
+        )
+
+
+def _top(test: Node) -> Node:
+    while test.parent.kind is cst.BooleanOperation or test.parent.operator is cst.Not:
+        test = test.parent
+    return test

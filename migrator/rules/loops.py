@@ -1,0 +1,272 @@
+"""Specialises a loop's body for one kind of chunk: guards fold, and empty branches go."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import libcst as cst
+
+from migrator.rewrite import layout
+from migrator.rewrite.edits import Piece, Pieces, Shift, Span, span
+from migrator.rules.chunks import Code, Const, Folder, Kind, Value
+from migrator.rules.draft import Hold
+from migrator.rules.shapes import Shape
+from migrator.trace.literals import arguments, is_pure, keyword, method_name, string
+from migrator.trace.scopes import is_target, variable
+from migrator.trace.syntax import Node
+
+_JUMPS = (cst.Return, cst.Raise, cst.Break, cst.Continue)
+_HEADER_COMMENT = re.compile(r"[ \t]*:([ \t]*#[^\n]*)")
+
+
+@dataclass(frozen=True)
+class Line:
+    """A statement that remains, as text that starts with a line end and has no indentation."""
+
+    node: Node
+    pieces: Pieces
+    inner: tuple[Line, ...] = ()
+
+    def flat(self) -> list[Node]:
+        return [self.node, *(node for line in self.inner for node in line.flat())]
+
+
+def indented(lines: list[Line], unit: str) -> Shift:
+    pieces = [piece for line in lines for piece in line.pieces] or ["\npass"]
+    if isinstance(pieces[0], str):
+        pieces[0] = "\n" + pieces[0].lstrip("\n")
+    return Shift(tuple(pieces), "", unit)
+
+
+def _lead(node: Node) -> str:
+    """The comments and blank lines above a statement."""
+    module, lines = node.module, [""]
+    at = layout.line_start(module, node.start) if layout.starts_line(node) else 0
+    while at:
+        start = layout.line_start(module, at - 1)
+        line = module.text[start : at - 1].strip()
+        if line and not line.startswith("#"):
+            break
+        lines.insert(0, line)
+        at = start
+    return "\n" + "\n".join(lines)
+
+
+class Specialiser:
+    def __init__(self, folder: Folder, is_only_joined: Callable[[Node], bool]) -> None:
+        self.folder = folder
+        self.is_only_joined = is_only_joined
+        self.unit = layout.indent_unit(folder.loop)
+
+    def body(self) -> list[Line]:
+        loop = self.folder.loop
+        self.folder.known[variable(loop["target"])] = Shape.CHUNK
+        self.folder.elided.add(loop["target"])
+        lines = self.block(loop, is_tail=True)
+        return [] if all(map(self.is_dead_store, lines)) else lines
+
+    def is_dead_store(self, line: Line) -> bool:
+        """A constant for a variable that each pass through the body sets before reading it."""
+        node, loop = line.node, self.folder.loop
+        if node.kind is not cst.Assign or node.kids[0].kind is not cst.Name or not is_pure(node):
+            return False
+        found = variable(node.kids[0])
+        first = next(binding for binding in found.bindings if loop.holds(binding)).statement
+        return first.parent is loop and all(
+            loop.holds(r) and r.start > first.end for r in found.reads
+        )
+
+    def block(self, owner: Node, is_tail: bool = False) -> list[Line]:
+        lines: list[Line] = []
+        statements = owner.all("body")
+        for statement in statements:
+            lines += self.statement(statement, is_tail and statement is statements[-1])
+            if lines and lines[-1].node.kind in _JUMPS:
+                break
+        return lines[:-1] if is_tail and lines and lines[-1].node.kind is cst.Continue else lines
+
+    def branch(self, owner: Node, is_tail: bool = False) -> list[Line]:
+        """A block that may or may not run, or may run again."""
+        before = dict(self.folder.known)
+        lines = self.block(owner, is_tail)
+        self.folder.known = before
+        return lines
+
+    def forget(self, node: Node) -> None:
+        for name in node.walk():
+            if name.kind is cst.Name and is_target(name):
+                self.folder.known.pop(variable(name), None)
+
+    def statement(self, node: Node, is_tail: bool) -> list[Line]:
+        match node.kind:
+            case cst.If:
+                return self.condition(node, is_tail, _lead(node) + "if ")
+            case cst.For if self.folder.fold(node["iter"]) is Shape.CHUNK_CHOICES:
+                return self.each_choice(node)
+            case cst.For if isinstance(
+                items := self.folder.fold(node["iter"]), Code | Const
+            ) and _is_empty(items, node):
+                return []
+            case cst.For | cst.While | cst.With | cst.Try:
+                return self.compound(node)
+            case cst.Pass:
+                return []
+            case cst.Assign | cst.AnnAssign if [
+                kid.kind for kid in node.kids[:-1] if kid.field != "annotation"
+            ] == [cst.Name]:
+                return self.assignment(node)
+        is_silent = self.is_silent(node)
+        text = None if is_silent else self.folder.rebuild(node)
+        self.forget(node)
+        return [] if is_silent else [self.line(node, text)]
+
+    def line(self, node: Node, text: Code | None) -> Line:
+        tail = layout.rest_of_line(node)
+        comment = node.module.text[node.end : tail.end()] if tail and tail[2] else ""
+        pieces = text.pieces if text else (span(node),)
+        return Line(node, (_lead(node), Shift(pieces, layout.indent_of(node), ""), comment))
+
+    def assignment(self, node: Node) -> list[Line]:
+        target, source = node.kids[0], node.get("value")
+        if source is None:
+            return []
+        if (
+            source.operator is cst.Add
+            and source["left"].text == target.text
+            and self.is_blank(source["right"])
+        ):
+            return []
+        value = self.folder.fold(source)
+        if value is None and isinstance(literal := self.folder.value(source), Const):
+            self.folder.known[variable(target)] = literal
+            return [self.line(node, None)]
+        spelled = self.folder.spell(value, source) if isinstance(value, Code | Const) else None
+        if self.folder.bind(target, value):
+            return []
+        pieces = (spelled or self.folder.spell(value, source)) if value else (span(source),)
+        return [self.line(node, Code((Span(node.start, source.outer_start), *pieces)))]
+
+    def is_blank(self, node: Node) -> bool:
+        return self.folder.fold(node) == Const("")
+
+    def is_silent(self, node: Node) -> bool:
+        """Whether the statement only passes on an empty text."""
+        if node.kind is cst.AugAssign:
+            return node.operator is cst.AddAssign and self.is_blank(node["value"])
+        value = node["value"] if node.kind is cst.Expr else node
+        if value.kind is cst.Yield:
+            return bool(value.kids) and self.is_blank(value["value"])
+        if value.kind is not cst.Call:
+            return False
+        given, method = arguments(value), method_name(value)
+        if method == "flush" and not given:
+            return self.folder.kind is not Kind.TEXT
+        if len(given) != 1 or not self.is_blank(given[0]):
+            return False
+        if value["func"].name == "print":
+            return string(keyword(value, "end")) == ""
+        return method == "write" or (
+            method == "append" and self.is_only_joined(value["func"]["value"])
+        )
+
+    def condition(self, node: Node, is_tail: bool, opening: str) -> list[Line]:
+        test, orelse = node["test"], node.get("orelse")
+        value = self.folder.fold(test)
+        outcome = self.folder.truth_of(value)
+        if outcome is not None:
+            if outcome or orelse is None:
+                return self.block(node) if outcome else []
+            is_elif = orelse.kind is cst.If
+            return self.condition(orelse, is_tail, opening) if is_elif else self.block(orelse)
+        body = self.branch(node, is_tail)
+        before = dict(self.folder.known)
+        if orelse and orelse.kind is cst.If:
+            rest = self.condition(orelse, is_tail, "\nelif ")
+        else:
+            rest = self.block(orelse, is_tail) if orelse else []
+        self.folder.known = before
+        for part in node.kids[1:]:
+            self.forget(part)
+        if not body and not rest and is_pure(test):
+            return []
+        pieces: list[Piece] = [opening, *self.header(test, value), indented(body, self.unit)]
+        if len(rest) == 1 and rest[0].pieces[0] == "\nelif ":
+            pieces += rest[0].pieces
+        elif rest:
+            pieces += ["\nelse:", indented(rest, self.unit)]
+        return [Line(node, tuple(pieces), (*body, *rest))]
+
+    def header(self, test: Node, value: Value | None) -> Pieces:
+        spelled = self.folder.spell(value, test) if value else (span(test),)
+        comment = _HEADER_COMMENT.match(test.module.text, test.outer_end)
+        return Shift(spelled, layout.indent_of(test.parent), ""), ":", comment[1] if comment else ""
+
+    def each_choice(self, node: Node) -> list[Line]:
+        jumps = (part for part in node.walk() if part.kind is cst.Break)
+        if next(jumps, None) or node.get("orelse") or node["target"].kind is not cst.Name:
+            raise Hold("stream-use", node, "This loop over a chunk's choices cannot be unrolled.")
+        if self.folder.kind is Kind.USAGE:
+            return []
+        if not self.folder.bind(node["target"], Shape.CHUNK_CHOICE):
+            raise Hold("stream-use", node, "A chunk's choice is read after its loop.")
+        lines = self.block(node, is_tail=True)
+        if any(part.kind is cst.Continue for line in lines for part in line.flat()):
+            raise Hold("stream-use", node, "This loop over a chunk's choices cannot be unrolled.")
+        return lines
+
+    def compound(self, node: Node) -> list[Line]:
+        """Keep the statement's clauses, each with its own specialised block."""
+        clauses = [
+            node,
+            *(kid for kid in node.kids if kid.field in ("handlers", "orelse", "finalbody")),
+        ]
+        pieces: list[Piece] = []
+        blocks: list[list[Line]] = []
+        iterable = self.head(node) if node.kind is cst.For else None
+        if node.kind in (cst.For, cst.While):
+            self.forget(node)
+        for clause in clauses:
+            head = iterable if iterable and clause is node else self.head(clause)
+            blocks.append(self.branch(clause))
+            self.forget(clause)
+            pieces += [
+                _lead(clause),
+                Shift(head, layout.indent_of(node), ""),
+                indented(blocks[-1], self.unit),
+            ]
+        is_idle = not any(
+            lines
+            for clause, lines in zip(clauses, blocks, strict=True)
+            if clause.field != "handlers"
+        )
+        if is_idle and node.kind is cst.Try:
+            return []
+        return [Line(node, tuple(pieces), tuple(line for lines in blocks for line in lines))]
+
+    def head(self, clause: Node) -> Pieces:
+        parts = [kid for kid in clause.kids if kid.start < clause["body"].start]
+        text = clause.module.text
+        colon = text.index(":", parts[-1].outer_end if parts else clause.start)
+        pieces: list[Piece] = []
+        cursor = clause.start
+        for part in parts:
+            if value := self.folder.fold(part):
+                pieces += [Span(cursor, part.outer_start), *self.folder.spell(value, part)]
+                cursor = part.outer_end
+        return *pieces, Span(cursor, colon + 1)
+
+
+def _is_empty(items: Value, loop: Node) -> bool:
+    """`for part in delta.tool_calls or []`, in a chunk that has none."""
+    default = loop["iter"].get("right")
+    is_default = (
+        isinstance(items, Code) and default is not None and items.pieces == (span(default),)
+    )
+    return (
+        is_default
+        and default is not None
+        and default.text in ("[]", "()")
+        and not loop.get("orelse")
+    )

@@ -1,0 +1,46 @@
+"""Other ways to reach Chat Completions. They are found by a line search, and never rewritten."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from migrator.model import Mention, Place
+
+SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
+
+_SCRIPT_CALL = re.compile(
+    r"\.\s*completions\s*\.\s*(create|parse|stream|runTools)\b|/chat/completions|createChatCompletion"
+)
+_PYTHON = {
+    "langchain": ("langchain", re.compile(r"\b(Azure)?ChatOpenAI\(")),
+    "llamaindex": ("llama_index.llms", re.compile(r"\b(Azure)?OpenAI(Like)?\(")),
+    "litellm": ("litellm", re.compile(r"(\blitellm\.|(?<![\w.])(?<!def ))a?completion\(")),
+    "http": ("chat/completions", re.compile(r"""["'][^"'\s]*chat/completions""")),
+}
+_UNREAD_CALL = re.compile(r"chat\s*\.\s*completions\b|ChatCompletion\.a?create")
+
+
+def in_script(path: str, text: str) -> Iterator[Mention]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if _SCRIPT_CALL.search(line) and not line.lstrip().startswith(("//", "*", "/*")):
+            yield Mention(Place(path, 0, number, line.strip()[:200]), "javascript")
+
+
+def in_python(text: str) -> Iterator[tuple[int, str]]:
+    """The offset and the kind of each mention."""
+    for kind, (marker, pattern) in _PYTHON.items():
+        for match in pattern.finditer(text) if marker in text else ():
+            if "#" not in text[text.rfind("\n", 0, match.start()) + 1 : match.start()]:
+                yield match.start(), kind
+
+
+def may_mention(code: bytes) -> bool:
+    markers = (marker.encode() for marker, _ in _PYTHON.values())
+    return any(marker in code for marker in markers) and any(
+        in_python(code.decode(errors="replace"))
+    )
+
+
+def in_unread(unread: list[tuple[Place, str]]) -> Iterator[Mention]:
+    return (Mention(place, "unread") for place, text in unread if _UNREAD_CALL.search(text))

@@ -1,0 +1,161 @@
+"""Messages.
+
+    messages=[{"role": "system", "content": s}, {"role": "user", "content": q}]
+    ->  instructions=s, input=q
+
+Any other list is valid input as it stands, once its parts and tool turns have their new form.
+https://platform.openai.com/docs/guides/migrate-to-responses
+"""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from migrator.rewrite import builders, layout
+from migrator.rewrite.edits import Edit, Remove, Replace, helper, replace, wrap
+from migrator.rules import annotations, content, formats, turns
+from migrator.rules.calls import ChatCall
+from migrator.rules.draft import Draft, Topic, untraced
+from migrator.rules.request import Fields, fields_of
+from migrator.rules.settings import is_absent, setting
+from migrator.rules.shapes import Shape, reply_part
+from migrator.trace.containers import Entry
+from migrator.trace.library import library_name
+from migrator.trace.literals import STRINGS, is_none, string
+from migrator.trace.syntax import Node
+from migrator.trace.values import ELEMENT, Is, Origin, Origins
+
+_LIST_MAKERS = ("list", "tuple", "sorted", ".copy", "copy.copy")
+_TURN_KEYS = {"role", "content", "tool_calls", "tool_call_id", "name"}
+
+
+def plan_messages(draft: Draft, entry: Entry, is_own: bool) -> None:
+    value = entry.value
+    lists = tuple(origin for origin in draft.tracer.origins(value) if not is_absent(origin))
+
+    def directly(trial: Draft) -> None:
+        for origin in lists:
+            trial.tell("input", origin.node)
+        for message in draft.tracer.select(lists, ELEMENT):
+            _plan_message(trial, message)
+        annotations.follow_input(trial, lists)
+        if any(_is_other_iterable(trial, origin) for origin in lists):
+            trial.edits.append(wrap(value, "list"))
+            if not is_own:
+                trial.hinder("needs-helpers", value, "Responses needs a list here.")
+        trial.edits += _hoisted(trial, entry) or [builders.rename_key(entry, "input")]
+
+    converted = [builders.rename_key(entry, "input"), wrap(value, helper("to_input_items"))]
+    draft.attempt(Topic.MESSAGES, directly, (lambda: converted) if is_own else None)
+
+
+def _is_other_iterable(draft: Draft, origin: Origin) -> bool:
+    node = origin.node
+    if origin.kind is not Is.BUILT:
+        return origin.kind is Is.MAPPED
+    if node.kind is cst.Call:
+        name = library_name(draft.tracer, node)
+        copied = draft.tracer.origins(node["func"]["value"]) if name == ".copy" else ()
+        return name not in _LIST_MAKERS or any("deque" in o.node.text[:20] for o in copied)
+    return node.kind in (cst.GeneratorExp, cst.FunctionDef)
+
+
+def _plan_message(draft: Draft, message: Origin) -> None:
+    if producer := _producer(draft, message):
+        draft.features.add("multi-turn")
+        draft.tie(producer, message.node, Topic.REPLY)
+        return
+    if message.kind is Is.BUILT and message.node.kind in (*STRINGS, cst.Name):
+        return  # Chat rejects it too
+    fields = fields_of(draft.tracer, message)
+    if fields.hidden:
+        draft.hinder(*untraced(fields.hidden[0], "The messages", "untraced-messages"))
+    found = [setting(draft.tracer, entry.value) for entry in fields["role"]]
+    roles = {role for each in found for role, _ in each.texts}
+    if roles & {"assistant", "tool"}:
+        draft.features.add("multi-turn")
+    if not _check_keys(draft, fields, roles, message.node):
+        return
+    annotations.follow_input(draft, (message,))
+    if "tool" in roles or "tool_call_id" in fields:
+        turns.plan_result(draft, fields, roles, message.node)
+    elif "tool_calls" in fields:
+        turns.plan_calls(draft, fields, message.node)
+    else:
+        is_exact = not any(each.others for each in found)
+        for entry in fields["content"]:
+            content.plan_content(draft, entry, roles if is_exact else roles | {"?"})
+
+
+def _producer(draft: Draft, message: Origin) -> ChatCall | None:
+    """The call whose reply this message is, as an object or as its dump."""
+    sources: Origins = (message,)
+    if message.kind is Is.RESULT and not message.path and turns.is_dump(message.node):
+        sources = draft.tracer.origins(message.node["func"]["value"])
+    parts = [reply_part(draft.analysis.finder, origin) for origin in sources]
+    calls = [part[0] for part in parts if part and part[1] is Shape.MESSAGE]
+    for call in calls[1:]:
+        draft.tie(call, message.node, Topic.REPLY)
+    return calls[0] if calls and len(calls) == len(parts) else None
+
+
+def _check_keys(draft: Draft, fields: Fields, roles: set[str], node: Node) -> bool:
+    if "function" in roles or "function_call" in fields:
+        draft.report("legacy-functions", node, "This message is in the deprecated `function` form.")
+        return False
+    if "audio" in fields:
+        draft.report("unsupported-input", node, "Responses has no place for a message's `audio`.")
+    for entry in fields["name"] if "tool" not in roles else ():
+        if setting(draft.tracer, entry.value).is_always(None):
+            draft.hinder("needs-helpers", entry.site, "Responses rejects the key `name`.")
+        else:
+            draft.report("message-name", entry.site, "Responses has no `name` on a message.")
+    for key in sorted(fields.entries.keys() - _TURN_KEYS):
+        draft.hinder("needs-helpers", fields[key][0].site, f"Responses rejects the key `{key}`.")
+    is_empty = any(is_none(entry.value) for entry in fields["content"])
+    if is_empty and "tool_calls" not in fields:
+        draft.hinder("needs-helpers", node, "Responses rejects a message whose content is `None`.")
+    return True
+
+
+def _plain_text(draft: Draft, message: Node, role: str) -> Node | None:
+    """The content of a message written in place with just this role and a text."""
+    if message.kind not in (cst.Dict, cst.Call):
+        return None
+    fields = fields_of(draft.tracer, Origin(Is.BUILT, message))
+    speaker, text = fields.sole("role"), fields.sole("content")
+    if not speaker or not text or len(fields.entries) > 2 or string(speaker.value) != role:
+        return None
+    is_here = text.site.parent is message and not fields.hidden
+    return text.value if is_here and content.is_text(draft, text.value) else None
+
+
+def _hoisted(draft: Draft, entry: Entry) -> list[Edit]:
+    """The short form, for a list that is written in the call and that nothing else sees."""
+    value, site, call = entry.value, entry.site, draft.call.node
+    is_private = site.parent is call and value.kind is cst.List and bool(value.kids)
+    if not is_private or draft.analysis.doubles.inspect_messages(draft.call):
+        return []
+    has_comments = bool(layout.comments(value.module, value.start, value.end))
+    first, *rest = value.kids
+    system = None if formats.may_be_json_object(draft) else _plain_text(draft, first, "system")
+    question = _plain_text(draft, value.kids[-1], "user")
+    if has_comments or (system and all(kid.kind is cst.StarredElement for kid in rest)):
+        return []
+    if question and not rest:
+        return [replace(site, *builders.item(entry, "input", builders.moved(question, site)))]
+    if not system:
+        return []
+    gap = f",\n{layout.indent_of(site)}" if layout.starts_line(site) else ", "
+    lead = (*builders.item(entry, "instructions", builders.moved(system, site)), gap)
+    if question and len(rest) == 1:
+        return [
+            replace(site, *lead, *builders.item(entry, "input", builders.moved(question, site)))
+        ]
+    if "\n" in system.text or system.kind not in (cst.SimpleString, cst.Name):
+        return []
+    lead = (*builders.item(entry, "instructions", system.text), gap)
+    return [
+        Replace(site.module, site.start, site.start + len(site.name), (*lead, "input")),
+        Remove(first),
+    ]

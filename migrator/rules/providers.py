@@ -1,0 +1,245 @@
+"""Whose client a call is made on, and whether its host serves Responses."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import libcst as cst
+
+from migrator.model import Finding, Place
+from migrator.rules.calls import VIEWS
+from migrator.rules.draft import excerpt, untraced
+from migrator.rules.hosts import CHAT_ONLY_MODEL, FIRST_AZURE_VERSION, OPENAI, Host, Serves, host_at
+from migrator.rules.request import Fields, keywords_of
+from migrator.rules.settings import is_absent, setting
+from migrator.trace.classes import OBJECTS, foreign_bases
+from migrator.trace.index import Index
+from migrator.trace.literals import argument_at, method_name
+from migrator.trace.names import assigned
+from migrator.trace.scopes import is_target
+from migrator.trace.syntax import Node
+from migrator.trace.values import How, Is, Origin, Origins
+
+if TYPE_CHECKING:
+    from migrator.rules.draft import Draft
+
+LOOK_ALIKES = frozenset(
+    "groq together cerebras fireworks zhipuai zai aisuite huggingface_hub g4f portkey_ai "
+    "perplexity ai21 premai sambanova volcenginesdkarkruntime llama_api_client".split()
+)
+KNOWN_PACKAGES = LOOK_ALIKES | {"openai", "instructor", "litellm", "anthropic", "langfuse"}
+_CLASS = re.compile(r"(langfuse\.)?(openai\.)+(lib\.azure\.)?(Async)?(OpenAI|Client|AzureOpenAI)")
+_MODULES = ("openai", "langfuse.openai.openai", "langfuse.openai")
+_TRACERS = ("langsmith.wrappers.wrap_openai",)
+_MOCKS = re.compile(r"(unittest\.)?mock\.|types\.SimpleNamespace")
+_MAX_WRAPPERS = 5
+
+
+def imports_look_alike(index: Index) -> str | None:
+    statement = re.compile(rf"(?:import|from) +({'|'.join(LOOK_ALIKES)})\b".encode())
+    found = (statement.search(index.code(path)) for path in index.code_files)
+    return next((match[1].decode() for match in found if match), None)
+
+
+class Provider:
+    """Reports on one call's client, and gathers the hosts that it may talk to."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.tracer = draft.tracer
+        self.hosts: list[Host] = []
+        for endpoint in draft.call.endpoints:
+            self.check(endpoint.client or endpoint.resource["value"], 0)
+        for name, node in draft.request.models:
+            if CHAT_ONLY_MODEL.search(name):
+                draft.report("chat-only-model", node, f"Responses does not serve {name}.")
+
+    @property
+    def keeps_state(self) -> bool:
+        return bool(self.hosts) and all(host.serves is Serves.FULLY for host in self.hosts)
+
+    def check(self, client: Node, depth: int, redirected: bool = False) -> None:
+        while client.kind is cst.Attribute and client.name in VIEWS:
+            client = client["value"]
+        origins = [origin for origin in self.tracer.origins(client) if not is_absent(origin)]
+        real = [origin for origin in origins if not _MOCKS.match(origin.name)]
+        for origin in real or [Origin(Is.UNKNOWN, client)]:
+            self.draft.tell("client", origin.node)
+            self.check_origin(origin, depth, redirected, is_alone=len(real) == 1)
+
+    def check_origin(self, origin: Origin, depth: int, redirected: bool, is_alone: bool) -> None:
+        node, package = origin.node, origin.name.partition(".")[0]
+        is_made = origin.kind in (Is.RESULT, Is.BUILT) and node.kind is cst.Call and not origin.path
+        if origin.kind is Is.IMPORTED and origin.name in _MODULES:
+            self.draft.sdk_versions.add("1.66.3")
+            self.check_module(node)
+        elif is_made and _CLASS.fullmatch(origin.name):
+            self.check_constructor(origin, redirected)
+        elif is_made and method_name(node) in ("with_options", "copy") and depth < _MAX_WRAPPERS:
+            keywords = keywords_of(self.tracer, node.all("args"))
+            self.check_urls([entry.value for entry in keywords["base_url"]])
+            self.check(node["func"]["value"], depth + 1, redirected or "base_url" in keywords)
+        elif origin.name in _TRACERS and (inner := argument_at(node, 0)) and depth < _MAX_WRAPPERS:
+            self.check(inner, depth + 1, redirected)
+        elif package == "instructor":
+            self.draft.report("instructor", node, "instructor wraps this client.")
+        elif package in LOOK_ALIKES or (is_made and _is_foreign_class(origin.name)):
+            self.draft.report("look-alike-sdk", node, f"This client comes from `{package}`.")
+        elif origin.kind in OBJECTS and not foreign_bases(self.tracer, node):
+            code = "look-alike-sdk" if is_alone else "test-double"
+            self.draft.report(code, node, f"The client may be a hand-written `{node.name}`.")
+        else:
+            self.check_untraced(origin)
+
+    def check_untraced(self, origin: Origin) -> None:
+        draft = self.draft
+        self.hosts.append(host_at(""))
+        declared: Origins = ()
+        if annotation := origin.node.get("annotation"):
+            declared = self.tracer.origins(annotation)
+        elif origin.kind in OBJECTS:
+            declared = foreign_bases(self.tracer, origin.node)
+        if foreign := [o for o in declared if o.name.partition(".")[0] in LOOK_ALIKES]:
+            draft.report("look-alike-sdk", origin.node, f"This client is a `{foreign[0].name}`.")
+            return
+        code, node, message, trail = untraced(origin, "The client", "unknown-client")
+        is_declared = any(_CLASS.fullmatch(each.name) for each in declared)
+        if code == "unknown-client" and not is_declared and (sdk := draft.analysis.look_alike):
+            code, message = "unknown-sdk", f"{message[:-1]}, and the project also imports `{sdk}`."
+        draft.report(code, node, message, trail)
+
+    def check_constructor(self, client: Origin, redirected: bool) -> None:
+        draft, node = self.draft, client.node
+        keywords = keywords_of(self.tracer, node.all("args"))
+        urls = [entry.value for entry in keywords["base_url"]] + self.assigned_later(node)
+        for origin in keywords.hidden:
+            self.hosts.append(host_at(""))
+            draft.report(*untraced(origin, "The client's keywords", "unknown-host"))
+        if client.name.endswith("AzureOpenAI"):
+            self.check_azure(node, keywords, urls)
+        elif not redirected:
+            self.check_urls(urls)
+            if not any(entry.site.parent is node for entry in keywords["base_url"]):
+                self.check_environment(node)
+
+    def assigned_later(self, client: Node) -> list[Node]:
+        """`client.base_url = ...`, through any alias. Also notes `instructor.patch(client)`."""
+        containing = self.draft.analysis.containing
+        if not containing(b".base_url") and not containing(b"instructor"):
+            return []
+        values = []
+        for use in self.tracer.uses(client):
+            parent = use.node.parent
+            if use.how is How.ATTRIBUTE and parent.name == "base_url" and is_target(parent):
+                values += [edge.source] if (edge := assigned(parent)) else []
+            elif use.how is How.PASSED and parent.parent["func"].text in (
+                "instructor.patch",
+                "instructor.apatch",
+            ):
+                self.draft.report("instructor", parent.parent, "instructor patches this client.")
+        return values
+
+    def check_module(self, alias: Node) -> None:
+        """The module's own client is set up by assignments, such as `openai.base_url = ...`."""
+        urls, kinds, versions = (
+            self.module_setting(alias, n) for n in ("base_url", "api_type", "api_version")
+        )
+        if any(text == "azure" for kind in kinds for text, _ in setting(self.tracer, kind).texts):
+            self.hosts.append(replace(OPENAI, name="Azure"))
+            self.check_api_versions(kinds[0], versions)
+        else:
+            self.check_urls(urls)
+            if not urls:
+                self.check_environment(alias)
+
+    def module_setting(self, alias: Node, name: str) -> list[Node]:
+        index = self.tracer.index
+        paths = self.draft.analysis.containing(f".{name}".encode())
+        near = (path for path in paths if path in index.neighbours(alias.module.path))
+        modules = filter(None, map(index.module, near))
+        return [
+            edge.source
+            for module in modules
+            for site in module.dotted(name)
+            if is_target(site) and (edge := assigned(site))
+            if any(origin.name in _MODULES for origin in self.tracer.origins(site["value"]))
+        ]
+
+    def check_urls(self, values: list[Node]) -> None:
+        for value in values:
+            found = setting(self.tracer, value)
+            for url, node in (*found.texts, *found.fragments):
+                self.check_host(url, node.place)
+            if any(url is None for url, _ in found.values):
+                self.check_environment(value)
+            sketched = {node for _, node in found.fragments}
+            if any(origin.node not in sketched for origin in found.others):
+                self.hosts.append(host_at(""))
+                message = f"The host is known only at run time: {excerpt(value)}."
+                self.draft.report("unknown-host", value, message)
+
+    def check_environment(self, client: Node) -> None:
+        redirects = self.draft.analysis.environment.redirects(client.module.path)
+        for redirect in redirects:
+            self.check_host(redirect.url, redirect.place, "The project sets OPENAI_BASE_URL. ")
+        if not redirects:
+            self.hosts.append(OPENAI)
+
+    def check_host(self, url: str, place: Place, lead: str = "") -> None:
+        draft, host = self.draft, host_at(url)
+        self.hosts.append(host)
+        if "/deployments/" in url:
+            code, message = "azure-deployment", "Responses is not served under a deployment's URL."
+        elif host.serves is Serves.NEVER:
+            code, message = "chat-only-host", f"{host.name} does not serve Responses."
+        else:
+            code, message = (
+                "unknown-host",
+                f"The source does not show that {host.name} serves Responses.",
+            )
+        if host.serves is not Serves.FULLY or code != "unknown-host":
+            draft.findings.append(Finding(place, code, lead + message))
+        for entry in (entry for key in host.refuses for entry in draft.request.keywords[key]):
+            if not setting(self.tracer, entry.value).is_always(None, "auto"):
+                message = f"{host.name} does not honour `{entry.key}` on Responses."
+                draft.report("unsupported-input", entry.site, message)
+
+    def check_azure(self, client: Node, keywords: Fields, urls: list[Node]) -> None:
+        self.hosts.append(replace(OPENAI, name="Azure"))
+        self.check_api_versions(client, [entry.value for entry in keywords["api_version"]])
+        for value in (*urls, *(entry.value for entry in keywords["azure_endpoint"])):
+            found = setting(self.tracer, value)
+            for url, node in (*found.texts, *found.fragments):
+                if "/deployments/" in url:
+                    self.check_host(url, node.place)
+        models = [self.identity(entry.value) for entry in self.draft.request.keywords["model"]]
+        for entry in keywords["azure_deployment"]:
+            is_set = not setting(self.tracer, entry.value).is_always(None)
+            if is_set and models != [self.identity(entry.value)]:
+                message = "Responses ignores `azure_deployment`, and `model` may name another."
+                self.draft.report("azure-deployment", entry.site, message)
+
+    def identity(self, value: Node) -> set[object]:
+        """Equal for two expressions that must have one value; unique if they may have several."""
+        origins = self.tracer.origins(value)
+        if len(origins) != 1:
+            return {value}
+        only, found = origins[0], setting(self.tracer, value)
+        return {(only.node.text, only.name, only.path)} if found.others else {found.values[0][0]}
+
+    def check_api_versions(self, client: Node, values: list[Node]) -> None:
+        found = [setting(self.tracer, value) for value in values]
+        for version, node in (text for each in found for text in each.texts):
+            if version[:4].isdigit() and version < FIRST_AZURE_VERSION:
+                message = f"Azure's api_version {version} has no Responses."
+                self.draft.report("azure-api-version", node, message)
+        if not found or any(each.others or len(each.texts) < len(each.values) for each in found):
+            message = "Azure's api_version is known only at run time."
+            self.draft.report("unknown-api-version", values[0] if values else client, message)
+
+
+def _is_foreign_class(name: str) -> bool:
+    package, _, rest = name.partition(".")
+    return bool(rest) and package != "openai" and name.rpartition(".")[2][:1].isupper()

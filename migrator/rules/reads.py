@@ -1,0 +1,365 @@
+"""Follows a result through the table of shapes, to every place that reads it."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from migrator.rewrite import builders
+from migrator.rewrite.builders import Binds
+from migrator.rewrite.edits import Replace, Span, helper, replace, span
+from migrator.rules import annotations, emptiness, streams, turns
+from migrator.rules.aliases import Aliases
+from migrator.rules.calls import ChatCall
+from migrator.rules.draft import Draft, Topic, excerpt, unfollowed, untraced
+from migrator.rules.finish import Finish, compared_with, fill
+from migrator.rules.guards import Guards, count_test
+from migrator.rules.shapes import FIRST, ROWS, Change, Row, Shape, reply_part
+from migrator.rules.sharing import is_harmless
+from migrator.trace.literals import (
+    argument_at,
+    call_of,
+    comparison,
+    constant,
+    is_condition,
+    is_pure,
+    string,
+)
+from migrator.trace.scopes import is_target, variable
+from migrator.trace.syntax import Node
+from migrator.trace.values import ELEMENT, How, Is, Path, Use
+
+_STAND_INS = (Shape.CHOICES, Shape.CHOICE, Shape.MESSAGE, Shape.FUNCTION)
+_MESSAGE_FIELDS = (
+    "model_dump",
+    "model_dump_json",
+    "to_dict",
+    "to_json",
+    "dict",
+    "json",
+    "function_call",
+)
+_BUILTIN_TYPES = {"str", "dict", "list", "tuple", "bytes", "int", "Exception"}
+
+
+class Reader:
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.tracer = draft.tracer
+        self.aliases = Aliases(draft.tracer)
+        self.guards = Guards()
+        self.seen: set[tuple[Node, Shape, Path]] = set()
+
+    def run(self, node: Node, shape: Shape) -> None:
+        self.follow(node, shape)
+        self.draft.edits += [*self.aliases.edits(), *self.guards.edits()]
+
+    def block(self, code: str, node: Node, message: str, trail: tuple[Node, ...] = ()) -> None:
+        """Inside a reply message, a helper that rebuilds the message may still save the flow."""
+        if self.draft.topic is not Topic.REPLY:
+            self.draft.report(code, node, message, trail)
+        else:
+            liftable = code in ("result-escapes", "unsupported-read", "mixed-origins")
+            self.draft.hinder("needs-helpers" if liftable else code, node, message, trail)
+
+    def follow(self, node: Node, shape: Shape, path: Path = ()) -> None:
+        if (node, shape, path) in self.seen:
+            return
+        self.seen.add((node, shape, path))
+        if shape is Shape.MESSAGE:
+            uses = self.tracer.uses_until(node, lambda item: turns.enters_history(self.draft, item))
+        else:
+            uses = self.tracer.uses(node, path)
+        for use in uses:
+            if use.how is How.HELD:
+                self.draft.edits += annotations.retype(
+                    self.draft, use.node, annotations.RESULT_TYPES
+                )
+            elif use.path:
+                self.use_of_container(use, shape)
+            elif not self.use(use, shape):
+                code = "unsupported-read" if use.how is How.SUBSCRIPTED else "result-escapes"
+                self.block(*unfollowed(use, f"The {shape.value}", code))
+
+    def use_of_container(self, use: Use, shape: Shape) -> None:
+        consumer = self.draft.analysis.finder.receiving(use.node) if use.how is How.PASSED else None
+        if consumer and shape is Shape.TOOL_CALL and any(s.key == "tool_calls" for s in use.path):
+            self.draft.tie(consumer, use.node, Topic.MESSAGES)
+        elif not is_harmless(use):
+            self.block(*unfollowed(use, f"The {shape.value}", "result-escapes"))
+
+    def use(self, use: Use, shape: Shape) -> bool:
+        node, parent = use.node, use.node.parent
+        self.draft.tell("result", node)
+        match use.how:
+            case How.ATTRIBUTE if parent.kind is cst.Attribute:
+                return self.attribute(parent, shape)
+            case How.ATTRIBUTE:
+                return self.reflection(parent.parent, node, shape)
+            case How.SUBSCRIPTED if shape is Shape.CHOICES and constant(parent["slice"]) in (0, -1):
+                return not is_target(parent) and self.step(parent, node, shape, ROWS[shape, FIRST])
+            case How.TESTED | How.NONE_TESTED | How.COUNTED:
+                return self.guard(use, shape)
+            case How.TYPE_TESTED:
+                return self.type_test(node, shape)
+            case How.STOPPED:
+                turns.replay(self.draft, node, node, self.offers_tools(node, shape))
+                return True
+            case How.ITERATED if shape is Shape.CHOICES and node.field == "iter":
+                return self.each_choice(node)
+            case How.ITERATED | How.PASSED if shape is Shape.COMPLETION:
+                return streams.plan_consumer(self, use)
+        return False
+
+    def producers(self, receiver: Node, shape: Shape) -> list[ChatCall]:
+        """Check that an edited read can come only from calls, and tie those calls."""
+        found = []
+        for origin in self.tracer.origins(receiver):
+            part = reply_part(self.draft.analysis.finder, origin)
+            if part and part[1] is shape:
+                found.append(part[0])
+                self.draft.tie(part[0], receiver)
+            elif origin.kind in (Is.UNSEEN, Is.UNREADABLE):
+                self.block(*untraced(origin, f"{excerpt(receiver)}", "unknown-callers"))
+            elif origin.kind is not Is.BUILT and not self.draft.analysis.doubles.rewrites(origin):
+                message = f"{excerpt(receiver)} may also be {excerpt(origin.node)}."
+                self.block("mixed-origins", receiver, message, origin.trail)
+        return found or [self.draft.call]
+
+    def offers_tools(self, receiver: Node, shape: Shape) -> bool:
+        return self.finish_of(receiver, shape).offers_tools
+
+    def finish_of(self, receiver: Node, shape: Shape) -> Finish:
+        return Finish.of([self.draft.analysis.request(c) for c in self.producers(receiver, shape)])
+
+    def attribute(self, node: Node, shape: Shape) -> bool:
+        receiver, call, row = node["value"], call_of(node), ROWS.get((shape, node.name))
+        if is_target(node):
+            return False
+        if row:
+            return self.step(node, receiver, shape, row)
+        if shape is Shape.RAW and node.name == "parse" and call:
+            self.follow(call, Shape.COMPLETION)
+        elif (
+            shape is Shape.MESSAGE
+            and call
+            and turns.is_dump(call)
+            and turns.enters_history(self.draft, call)
+        ):
+            turns.replay(self.draft, call, receiver, self.offers_tools(receiver, shape))
+        else:
+            self.unsupported(node, node.name, shape)
+        return True
+
+    def unsupported(self, node: Node, name: str, shape: Shape) -> None:
+        message = f"Responses has no equivalent of the {shape.value}'s `{name}`."
+        is_rebuilt = shape is not Shape.MESSAGE or name in _MESSAGE_FIELDS
+        (self.block if is_rebuilt else self.draft.report)("unsupported-read", node, message)
+
+    def reflection(self, call: Node, receiver: Node, shape: Shape) -> bool:
+        """`getattr` with a literal name is a read, and `hasattr` a guard."""
+        literal = argument_at(call, 1) or call
+        row = ROWS.get((shape, name := string(literal) or ""))
+        if row is None:
+            self.unsupported(call, name, shape)
+        elif call["func"].name == "hasattr" and row.change is not Change.SAME:
+            self.producers(receiver, shape)
+            witness = (
+                row.text
+                if row.change is Change.RENAME
+                else "call_id"
+                if shape is Shape.TOOL_CALL
+                else "output"
+            )
+            self.draft.edits.append(builders.respell(literal, witness))
+        elif call["func"].name == "getattr":
+            is_sure = all(origin.kind is not Is.BUILT for origin in self.tracer.origins(receiver))
+            return (is_sure or row.change in (Change.SAME, Change.RENAME)) and self.step(
+                call, receiver, shape, row
+            )
+        return True
+
+    def step(self, node: Node, receiver: Node, shape: Shape, row: Row) -> bool:
+        draft = self.draft
+        if row.change is not Change.SAME:
+            self.producers(receiver, shape)
+        if row.sdk:
+            draft.sdk_versions.add(row.sdk)
+        if node.name == "id" and shape is Shape.COMPLETION:
+            draft.report("response-id", node, "The id has another prefix under Responses.")
+        is_read_on = node.parent.kind is cst.Attribute and node.parent.name in (
+            "content",
+            "parsed",
+            "role",
+        )
+        if row.gives is Shape.FINISH:
+            self.finish_reason(node, receiver)
+        elif row.gives is Shape.MESSAGE and not is_read_on:
+            self.message(node, receiver)
+        elif row.gives is Shape.CONTENT:
+            self.content(node, receiver)
+        elif row.gives is Shape.TOOL_CALLS:
+            self.tool_calls(node, receiver, row)
+        elif (
+            row.gives is Shape.TOOL_TYPE
+            and (other := comparison(node))
+            and string(other[1]) == "function"
+        ):
+            draft.edits.append(builders.respell(other[1], "function_call"))
+        else:
+            self.change(node, receiver, row)
+            if row.gives and row.gives is not Shape.TOOL_TYPE:
+                self.follow(node, row.gives)
+        return True
+
+    def change(self, node: Node, receiver: Node, row: Row) -> None:
+        is_reflection = node.kind is cst.Call
+        edits = self.draft.edits
+        if row.change is Change.RENAME:
+            literal = argument_at(node, 1) if is_reflection else None
+            edits.append(
+                builders.respell(literal, row.text)
+                if literal
+                else builders.rename_attribute(node, row.text)
+            )
+        elif row.change is Change.VANISH and is_reflection:
+            edits.append(replace(node, *builders.operand(receiver)))
+        elif row.change is Change.VANISH:
+            self.aliases.vanished[node] = None
+            edits.append(Replace(node.module, receiver.outer_end, node.end, ()))
+        elif row.change is Change.TEMPLATE:
+            if "{}" not in row.text and not is_pure(receiver):
+                self.block(
+                    "unsupported-read",
+                    node,
+                    "This read becomes a constant, so its call would be lost.",
+                )
+            edits.append(replace(node, *fill(row.text, builders.operand(receiver), node)))
+
+    def message(self, node: Node, receiver: Node) -> None:
+        outer, aliases, guards = self.draft, dict(self.aliases.vanished), dict(self.guards.known)
+
+        def directly(trial: Draft) -> None:
+            self.draft = trial
+            self.change(node, receiver, ROWS[Shape.CHOICE, "message"])
+            self.follow(node, Shape.MESSAGE)
+            self.draft = outer
+
+        def by_helper() -> list[Replace]:
+            self.aliases.vanished, self.guards.known = aliases, guards
+            self.seen.clear()
+            return [replace(node, helper("assistant_message"), "(", span(receiver), ")")]
+
+        outer.attempt(Topic.REPLY, directly, by_helper if outer.call.method == "create" else None)
+
+    def content(self, node: Node, receiver: Node) -> None:
+        draft, parent, whole = self.draft, node.parent, Span(node.start, node.end)
+        self.change(node, receiver, ROWS[Shape.MESSAGE, "content"])
+        operator, other = comparison(node) or (None, node)
+        if other.text == "None" and operator in (cst.Is, cst.Equal):
+            draft.edits.append(builders.substitute(parent, Binds.NOT, "not ", whole))
+        elif other.text == "None":
+            pieces = (whole,) if is_condition(parent) else ("bool(", whole, ")")
+            draft.edits.append(replace(parent, *pieces))
+        elif parent.operator is cst.Or and node.field == "left":
+            if string(parent["right"]) == "":
+                draft.edits.append(_without_default(parent))
+        elif emptiness.meets_none(draft, node):
+            draft.edits.append(builders.substitute(node, Binds.OR, whole, " or None"))
+        elif draft.request.offers_tools and not draft.request.keywords.hidden:
+            draft.report(
+                "empty-content", node, 'A reply with only tool calls now has "" as its text.'
+            )
+
+    def tool_calls(self, node: Node, receiver: Node, row: Row) -> None:
+        parent, calls = node.parent, fill(row.text, builders.operand(receiver), node)
+        self.draft.features.add("tools")
+        is_defaulted = parent.operator is cst.Or and node.field == "left"
+        if is_defaulted and parent["right"].text == "[]":
+            self.draft.edits.append(_without_default(parent))
+        uses = self.tracer.uses(node)
+        tells = any(
+            use.how in (How.NONE_TESTED, How.TYPE_TESTED, How.SHOWN, How.COMPARED) for use in uses
+        )
+        handlers = (
+            h.get("type") for t in node.ancestors() if t.kind is cst.Try for h in t.all("handlers")
+        )
+        if not is_defaulted and (tells or any(h and "TypeError" in h.text for h in handlers)):
+            self.draft.edits.append(builders.substitute(node, Binds.OR, *calls, " or None"))
+        else:
+            self.draft.edits.append(replace(node, *calls))
+        self.follow(node, Shape.TOOL_CALL, (ELEMENT,))
+
+    def finish_reason(self, node: Node, receiver: Node) -> None:
+        """Comparisons are restated. For anything else the value itself is needed."""
+        draft, finish = self.draft, self.finish_of(receiver, Shape.CHOICE)
+        self.aliases.vanished[node] = None
+        is_alias = node.kind is cst.Attribute and self.aliases.stands_for(node)
+        alias = node.parent.kids[0]
+        reads = variable(alias).reads_of(alias) if is_alias else [node]
+        tests = [(read, found) for read in reads if (found := compared_with(read))]
+        if len(tests) == len(reads) and is_pure(receiver) and node.kind is cst.Attribute:
+            self.change(node, receiver, ROWS[Shape.CHOICE, "finish_reason"])
+            for read, (values, negated) in tests:
+                test = finish.test(values, negated)
+                binds, text = (Binds.TIGHTLY, str(test)) if isinstance(test, bool) else test
+                draft.edits.append(
+                    builders.substitute(read.parent, binds, *fill(text, (span(read),), read.parent))
+                )
+            return
+        del self.aliases.vanished[node]
+        draft.edits.append(replace(node, helper("finish_reason_of"), "(", span(receiver), ")"))
+        if not draft.helpers:
+            draft.report(
+                "needs-helpers", node, "`finish_reason` is used as a value, not only compared."
+            )
+
+    def guard(self, use: Use, shape: Shape) -> bool:
+        node = use.node
+        if shape not in _STAND_INS:
+            return use.how is not How.COUNTED
+        test: tuple[Node, bool] | None = (node, True)
+        if use.how is How.COUNTED:
+            test = count_test(node.parent.parent) if shape is Shape.CHOICES else None
+        elif use.how is How.NONE_TESTED:
+            test = node.parent, (comparison(node) or (None,))[0] in (cst.IsNot, cst.NotEqual)
+        is_sure = all(origin.kind is not Is.BUILT for origin in self.tracer.origins(node))
+        if test and is_sure:
+            self.producers(node, shape)
+            self.guards.add(*test, node)
+        return bool(test) and (is_sure or use.how is not How.COUNTED)
+
+    def type_test(self, node: Node, shape: Shape) -> bool:
+        tested = argument_at(node.parent.parent, 1)
+        if tested is None or shape is Shape.CHOICES:
+            return False
+        edits = annotations.retype(self.draft, tested, annotations.RESULT_TYPES)
+        if edits:
+            self.producers(node, shape)
+            self.draft.edits += edits
+        kinds = tested.kids if tested.kind is cst.Tuple else [tested]
+        others = [k for k in kinds if k.name not in (*_BUILTIN_TYPES, "Stream", "AsyncStream")]
+        return len(others) == len(edits)
+
+    def each_choice(self, choices: Node) -> bool:
+        """There is one choice, since `n` is 1."""
+        target = choices.parent["target"]
+        if target.kind is not cst.Name:
+            return False
+        self.producers(choices, Shape.CHOICES)
+        self.draft.edits.append(replace(choices, "[", Span(choices.start, choices.end), "]"))
+        for read in variable(target).reads_of(target):
+            self.follow(read, Shape.CHOICE)
+        return True
+
+
+def _without_default(operation: Node) -> Replace:
+    """`value or default` as just `value`, without parentheses that only held the `or`."""
+    left = operation["left"]
+    is_one_line = "\n" not in operation.module.text[operation.outer_start : operation.outer_end]
+    is_call_argument = operation.parent.kind is cst.Arg
+    start, end = (
+        (operation.outer_start, operation.outer_end)
+        if is_one_line and not is_call_argument
+        else (operation.start, operation.end)
+    )
+    return Replace(operation.module, start, end, (span(left),))

@@ -1,0 +1,109 @@
+"""The keywords that a call may send, wherever they are written."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from migrator.rules.calls import ChatCall
+from migrator.rules.settings import is_absent, setting
+from migrator.trace.containers import Entry
+from migrator.trace.syntax import Node
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import Origin
+
+
+@dataclass(frozen=True)
+class Fields:
+    """The entries of a dict or a call by key, and the sources of any that are unknown."""
+
+    entries: dict[str, list[Entry]]
+    hidden: tuple[Origin, ...] = ()
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.entries
+
+    def __getitem__(self, key: str) -> list[Entry]:
+        return self.entries.get(key, [])
+
+    def sole(self, key: str) -> Entry | None:
+        return self[key][0] if len(self[key]) == 1 else None
+
+
+def _grouped(found: list[Entry | Origin]) -> Fields:
+    entries = defaultdict(list)
+    for entry in dict.fromkeys(found):
+        if isinstance(entry, Entry):
+            entries[entry.key].append(entry)
+    hidden = (origin for origin in found if isinstance(origin, Origin) and not is_absent(origin))
+    return Fields(dict(entries), tuple(dict.fromkeys(hidden)))
+
+
+def fields_of(tracer: Tracer, mapping: Origin) -> Fields:
+    return _grouped(list(tracer.entries(mapping)))
+
+
+def keywords_of(tracer: Tracer, args: tuple[Node, ...] | list[Node]) -> Fields:
+    found: list[Entry | Origin] = []
+    for argument in args:
+        if argument.name:
+            found.append(Entry(argument.name, argument["value"]))
+        elif argument.cst.star == "**":
+            found += [
+                e for origin in tracer.origins(argument["value"]) for e in tracer.entries(origin)
+            ]
+    return _grouped(found)
+
+
+@dataclass(frozen=True)
+class Request:
+    keywords: Fields
+    may_stream: bool
+    may_return_whole: bool
+    sends_usage: bool | None  # in a stream; None if that is decided at run time
+    offers_tools: bool
+    has_cap: bool
+    models: tuple[tuple[str, Node], ...]
+
+    @property
+    def reasons(self) -> bool:
+        """Whether the model is known to produce reasoning items."""
+        names = [name for name, _ in self.models]
+        is_named = any(
+            n.startswith(("gpt-5", "o1", "o3", "o4")) and "-chat" not in n for n in names
+        )
+        is_grok = any(n.endswith("-reasoning") and "non-reasoning" not in n for n in names)
+        return is_named or is_grok
+
+
+def read_request(tracer: Tracer, call: ChatCall) -> Request:
+    keywords = keywords_of(tracer, call.args)
+
+    def is_set(*keys: str) -> bool:
+        values = (setting(tracer, entry.value) for key in keys for entry in keywords[key])
+        return not all(value.is_always(None, False) for value in values)
+
+    stream = keywords.sole("stream")
+    always = stream and stream.site in call.args and setting(tracer, stream.value).is_always(True)
+    is_open = bool(keywords.hidden)
+    return Request(
+        keywords,
+        may_stream=is_set("stream") or call.method == "stream" or (is_open and not stream),
+        may_return_whole=not always,
+        sends_usage=_sends_usage(tracer, keywords),
+        offers_tools=is_set("tools") or is_open,
+        has_cap=is_set("max_tokens", "max_completion_tokens"),
+        models=tuple(t for entry in keywords["model"] for t in setting(tracer, entry.value).texts),
+    )
+
+
+def _sends_usage(tracer: Tracer, keywords: Fields) -> bool | None:
+    answers: set[bool | None] = set()
+    for entry in keywords["stream_options"]:
+        for origin in tracer.origins(entry.value):
+            options = fields_of(tracer, origin)
+            asked = [setting(tracer, option.value) for option in options["include_usage"]]
+            is_plain = not options.hidden and all(not value.others for value in asked)
+            is_on = any(value for each in asked for value, _ in each.values)
+            answers.add(is_on if is_plain else None)
+    return None if len(answers) > 1 else next(iter(answers), False)

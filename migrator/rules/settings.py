@@ -1,0 +1,78 @@
+"""The literal values that a setting may have, such as a URL, a model or a cap."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import libcst as cst
+
+from migrator.trace.literals import VARIES, argument_at, constant, keyword
+from migrator.trace.syntax import Node
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import Is, Origin
+
+_LOOKUPS = ("os.getenv", "os.environ.get")
+_CASTS = {"int": int, "float": float, "str": str}
+_OMITTED = ("openai.NOT_GIVEN", "openai.omit", "openai.NotGiven", "openai.Omit")
+_MAX_DEPTH = 6
+
+
+@dataclass(frozen=True)
+class Setting:
+    values: tuple[tuple[object, Node], ...] = ()
+    others: tuple[Origin, ...] = ()  # whatever is not a literal
+    fragments: tuple[tuple[str, Node], ...] = ()  # the literal text of strings built at run time
+
+    def __add__(self, other: Setting) -> Setting:
+        return Setting(
+            self.values + other.values, self.others + other.others, self.fragments + other.fragments
+        )
+
+    @property
+    def texts(self) -> list[tuple[str, Node]]:
+        return [(value, node) for value, node in self.values if isinstance(value, str)]
+
+    def is_always(self, *allowed: object) -> bool:
+        return not self.others and all(value in allowed for value, _ in self.values)
+
+
+def is_absent(origin: Origin) -> bool:
+    """`None`, or one of the SDK's markers for a keyword that is left out."""
+    name = origin.name.replace("._types", "")
+    return name in _OMITTED or (origin.kind is Is.BUILT and origin.node.text == "None")
+
+
+def setting(tracer: Tracer, node: Node, depth: int = 0) -> Setting:
+    return sum((_of_origin(tracer, origin, depth) for origin in tracer.origins(node)), Setting())
+
+
+def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
+    node, hidden = origin.node, Setting(others=(origin,))
+    if is_absent(origin):
+        return Setting(((None, node),))
+    if origin.kind is Is.BUILT and (value := constant(node)) is not VARIES:
+        return Setting(((value, node),))
+    if depth >= _MAX_DEPTH or origin.path:
+        return hidden
+    if origin.kind is Is.RESULT and origin.name in _LOOKUPS:
+        default = argument_at(node, 1) or keyword(node, "default")
+        return hidden + setting(tracer, default, depth + 1) if default else hidden
+    if origin.kind is Is.RESULT and origin.name in _CASTS and (inner := argument_at(node, 0)):
+        found = setting(tracer, inner, depth + 1)
+        digits = [(str(value), at) for value, at in found.values if str(value).isdecimal()]
+        return hidden + Setting(tuple((_CASTS[origin.name](value), at) for value, at in digits))
+    if origin.kind is Is.BUILT and node.kind in (cst.FormattedString, cst.BinaryOperation):
+        return hidden + Setting(fragments=((_sketch(tracer, node, depth), node),))
+    return hidden
+
+
+def _sketch(tracer: Tracer, node: Node, depth: int) -> str:
+    """The text of a string, with `*` for each part that varies."""
+    if node.kind is cst.FormattedStringText:
+        return node.text
+    if node.kind is cst.FormattedString or node.operator is cst.Add:
+        return "".join(_sketch(tracer, kid, depth) for kid in node.kids)
+    if node.kind is cst.BinaryOperation:
+        return "*"
+    found = setting(tracer, node.get("expression") or node, depth + 1)
+    return found.texts[0][0] if len(found.texts) == 1 and not found.others else "*"

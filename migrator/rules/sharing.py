@@ -1,0 +1,84 @@
+"""Whether input may be edited in place: it must reach only calls and harmless readers."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from migrator.rules.draft import Draft, Topic, unfollowed
+from migrator.trace.containers import Entry
+from migrator.trace.edges import subscript_step
+from migrator.trace.literals import comparison, string
+from migrator.trace.syntax import Node
+from migrator.trace.values import How, Use, Via
+
+_BLIND = (How.TESTED, How.NONE_TESTED, How.TYPE_TESTED, How.HELD, How.COPIED)
+_GROWING = ("append", "extend", "copy", "clear", "update")
+_REARRANGING = (
+    "insert",
+    "pop",
+    "popleft",
+    "appendleft",
+    "reverse",
+    "get",
+    "setdefault",
+    "items",
+    "values",
+)
+
+
+def is_harmless(use: Use) -> bool:
+    """Whether a use of a container is blind to what it holds at `use.path`."""
+    if use.how in _BLIND:
+        return bool(use.path)
+    if not use.path:
+        return False
+    is_own_key = len(use.path) == 1 and use.path[0].via is Via.ENTRY
+    parent = use.node.parent
+    match use.how:
+        case How.ATTRIBUTE:
+            return parent.name in (*_GROWING, *_REARRANGING)
+        case How.SUBSCRIPTED:
+            step = subscript_step(parent)
+            is_deleted = parent.statement.kind is cst.Del
+            return not (is_own_key and is_deleted and step and step.finds(use.path[0]))
+        case How.COMPARED:
+            operator, other = comparison(use.node) or (None, use.node)
+            is_lookup = operator in (cst.In, cst.NotIn) and use.path[0].via is Via.ENTRY
+            return is_lookup and (not is_own_key or string(other) not in (None, use.path[0].key))
+    return use.how in (How.SLICED, How.COUNTED, How.ITERATED) and not is_own_key
+
+
+def only_grows(use: Use) -> bool:
+    """Whether a use of a history is blind even to its length."""
+    is_growing = use.how is How.ATTRIBUTE and use.node.parent.name in _GROWING
+    return bool(use.path) and (use.how in _BLIND or is_growing)
+
+
+def require_private(
+    draft: Draft, value: Node, what: str, *, resized: bool = False, theirs: Topic | None = None
+) -> None:
+    """Tie the calls that `value` reaches, and hinder on anything else that could tell."""
+    if draft.analysis.finder.receiving(value) is draft.call:
+        return
+    for use in draft.tracer.uses_until(
+        value, lambda node: node is not value and not _passes(value, node)
+    ):
+        other = draft.analysis.finder.receiving(use.node) if use.how is How.PASSED else None
+        if other:
+            draft.tie(other, use.node, theirs)
+        elif not (only_grows(use) if resized else is_harmless(use)):
+            draft.hinder(*unfollowed(use, what, "needs-helpers"))
+
+
+def _passes(value: Node, node: Node) -> bool:
+    """An enclosing expression that only hands the value on, such as a conditional."""
+    return node.holds(value) and node.kind in (cst.IfExp, cst.BooleanOperation)
+
+
+def require_private_key(draft: Draft, entry: Entry) -> None:
+    if entry.site not in draft.call.args or not _is_own_argument(draft, entry):
+        require_private(draft, entry.value, f"The key `{entry.key}` must change, but its dict")
+
+
+def _is_own_argument(draft: Draft, entry: Entry) -> bool:
+    return entry.site.parent is draft.call.node

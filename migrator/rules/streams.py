@@ -1,0 +1,274 @@
+"""Whatever consumes a stream.
+
+    for chunk in stream:                        for event in stream:
+        show(chunk.choices[0].delta.content)        if event.type == "response.output_text.delta":
+                                                        show(event.delta)
+
+Chat raises when a stream fails midway, and Responses yields an event, so each form also raises.
+https://platform.openai.com/docs/api-reference/responses-streaming
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import libcst as cst
+
+from migrator.rewrite import builders, layout
+from migrator.rewrite.edits import (
+    Piece,
+    Pieces,
+    Replace,
+    Shift,
+    Symbol,
+    helper,
+    replace,
+    span,
+    wrap,
+)
+from migrator.rules.chunks import Const, Folder, Kind
+from migrator.rules.draft import Draft, Hold, excerpt
+from migrator.rules.finish import Finish
+from migrator.rules.loops import Line, Specialiser, indented
+from migrator.rules.request import Request
+from migrator.rules.shapes import Shape
+from migrator.trace.library import library_name
+from migrator.trace.literals import constant, method_name
+from migrator.trace.scopes import variable
+from migrator.trace.syntax import COMPREHENSIONS, Node
+from migrator.trace.values import How, Is, Use
+
+if TYPE_CHECKING:
+    from migrator.rules.reads import Reader
+
+_TESTS = {
+    Kind.TEXT: '{0}.type == "response.output_text.delta"',
+    Kind.OPENING: '{0}.type == "response.created"',
+    Kind.REFUSAL: '{0}.type == "response.refusal.delta"',
+    Kind.FINISH: '{0}.type in ("response.completed", "response.incomplete")',
+}
+
+
+def plan_consumer(reader: Reader, use: Use) -> bool:
+    """False if this use of a result is not the reading of a stream."""
+    draft, stream, parent = reader.draft, use.node, use.node.parent
+    is_written = use.how is How.PASSED and library_name(draft.tracer, parent.parent).endswith(
+        ".write_stream"
+    )
+    if stream.field != "iter" and not is_written:
+        return False
+    requests = [draft.analysis.request(call) for call in reader.producers(stream, Shape.COMPLETION)]
+    requests = [request for request in requests if request.may_stream]
+    if not requests:
+        return False
+    draft.features.add("streaming")
+    try:
+        built = (
+            o for o in draft.tracer.origins(stream) if o.kind is Is.BUILT and o.node.text != "None"
+        )
+        if other := next(built, None):
+            raise Hold(
+                "mixed-origins", stream, f"{excerpt(stream)} may also be {excerpt(other.node)}."
+            )
+        if is_written:
+            _use_helper(
+                draft, stream, "Streamlit shows a failed stream as a short answer.", is_async=False
+            )
+        elif parent.kind is cst.For:
+            _Loop(reader, parent, requests).plan()
+        else:
+            _plan_comprehension(draft, parent, requests)
+    except Hold as hold:
+        draft.report(hold.code, hold.node, hold.message)
+    return True
+
+
+def _use_helper(draft: Draft, stream: Node, why: str, is_async: bool) -> None:
+    draft.edits.append(wrap(stream, helper("async_text_deltas" if is_async else "text_deltas")))
+    if not draft.helpers:
+        draft.report("needs-helpers", stream, why)
+
+
+def _kinds(requests: list[Request], at: Node) -> list[Kind]:
+    usage = {request.sends_usage for request in requests}
+    if len(usage) > 1 or None in usage:
+        raise Hold("stream-use", at, "Whether the stream has a usage chunk is decided at run time.")
+    absent = {Kind.USAGE: not usage.pop(), Kind.CALL: not any(r.offers_tools for r in requests)}
+    return [kind for kind in Kind if not absent.get(kind)]
+
+
+def _chunk_variable(clause: Node, extent: Node) -> Node:
+    target = clause["target"]
+    if target.kind is not cst.Name:
+        raise Hold("stream-use", target, "The chunks are unpacked.")
+    for read in variable(target).reads_of(target):
+        if not extent.holds(read) or any(part.holds(read) for part in clause.all("orelse")):
+            raise Hold("stream-use", read, "A chunk is read after its loop.")
+    return target
+
+
+def _plan_comprehension(draft: Draft, clause: Node, requests: list[Request]) -> None:
+    """Only the text may matter, since a comprehension cannot raise on a failure event."""
+    whole = clause.parent
+    if whole.kind not in COMPREHENSIONS or whole.kind is cst.DictComp or clause.get("inner_for_in"):
+        raise Hold("stream-use", whole, "This comprehension over a stream cannot be rewritten.")
+    target, name = _chunk_variable(clause, whole), builders.fresh_name(whole, "text", "piece")
+    for kind in _kinds(requests, whole):
+        folder = Folder(
+            whole, kind, "", "", Finish.of(requests), {variable(target): Shape.CHUNK}, text=name
+        )
+        tests = []
+        for test in (condition["test"] for condition in clause.all("ifs")):
+            tests.append((test, folder.value(test)))
+            if folder.truth_of(tests[-1][1]) is False:
+                break
+        else:
+            element = folder.value(whole["elt"])
+            if kind is Kind.TEXT:
+                kept = [folder.spell(v, test) for test, v in tests if folder.truth_of(v) is None]
+                spelled = folder.spell(element, whole["elt"])
+                continue
+            if element != Const(""):
+                raise Hold(
+                    "stream-use", whole["elt"], "The comprehension keeps more than the text."
+                )
+        if kind is Kind.TEXT:
+            raise Hold("stream-use", whole["elt"], "The comprehension keeps more than the text.")
+    conditions = [piece for test in kept for piece in (" if ", *test)]
+    iterable = clause["iter"]
+    draft.edits += [replace(whole["elt"], *spelled), replace(target, name)]
+    if clause.all("ifs"):
+        draft.edits.append(Replace(whole.module, iterable.outer_end, clause.end, tuple(conditions)))
+    why = "A comprehension cannot raise when the stream fails."
+    _use_helper(draft, iterable, why, is_async=bool(clause.cst.asynchronous))
+
+
+class _Loop:
+    def __init__(self, reader: Reader, loop: Node, requests: list[Request]) -> None:
+        self.reader, self.draft, self.loop, self.requests = reader, reader.draft, loop, requests
+        self.unit = layout.indent_unit(loop)
+        self.target = _chunk_variable(loop, loop)
+        self.event = "event" if builders.is_free("event", loop) else self.target.name
+        self.calls = builders.fresh_name(loop, "call_deltas")
+        self.leaves: set[str] = set()
+
+    def plan(self) -> None:
+        loop, stream = self.loop, self.loop["iter"]
+        if inner := next(
+            (
+                n
+                for n in loop.module.dotted("completions")
+                if loop.holds(n) and n.start > stream.end
+            ),
+            None,
+        ):
+            raise Hold("stream-use", inner, "Another call is made for each chunk.")
+        if not layout.starts_line(loop):
+            raise Hold("stream-use", loop, "The loop shares its line with other code.")
+        bodies = {kind: self.specialise(kind) for kind in _kinds(self.requests, loop)}
+        self.refuse_counting(bodies[Kind.TEXT])
+        before: list[Piece] = []
+        name = (
+            stream.name
+            if stream.kind is cst.Name
+            else builders.fresh_name(loop, "stream", "events")
+        )
+        if stream.kind is not cst.Name:
+            before += [f"{name} = ", Shift((span(stream),), layout.indent_of(loop), ""), "\n"]
+        branches = [
+            (self.test(kind), lines)
+            for kind, lines in self.branches(bodies).items()
+            if kind is not Kind.CALL
+        ]
+        if "tool_calls" in self.leaves and bodies.get(Kind.CALL):
+            started = builders.fresh_name(loop, "started_calls")
+            before.append(f"{started} = []\n")
+            branches.insert(
+                1,
+                (
+                    (f"{self.calls} := ", helper("tool_call_deltas"), f"({self.event}, {started})"),
+                    bodies[Kind.CALL],
+                ),
+            )
+            if not self.draft.helpers:
+                self.draft.report("needs-helpers", loop, "Tool calls are streamed in pieces.")
+        pieces: list[Piece] = []
+        for test, lines in (*branches, *self.failures(name)):
+            pieces += ["\nelif " if pieces else "\nif ", *test, ":", indented(lines, self.unit)]
+        colon = loop.module.text.index(":", stream.outer_end)
+        comment = layout.comments(
+            loop.module, colon, min(layout.line_end(loop.module, colon), loop["body"].start)
+        )
+        header = loop.module.text[loop.start : self.target.outer_start] + f"{self.event} in {name}:"
+        whole = (
+            *before,
+            header,
+            *(f"  {text}" for text in comment),
+            Shift(tuple(pieces), "", self.unit),
+        )
+        end = layout.line_end(loop.module, loop.all("body")[-1].end)
+        self.draft.edits.append(
+            Replace(loop.module, loop.start, end, (Shift(whole, "", layout.indent_of(loop)),))
+        )
+
+    def test(self, kind: Kind) -> Pieces:
+        return (layout.quoted(_TESTS[kind].format(self.event), self.loop),)
+
+    def specialise(self, kind: Kind) -> list[Line]:
+        folder = Folder(self.loop, kind, self.event, self.calls, Finish.of(self.requests))
+        lines = Specialiser(folder, self.is_only_joined).body()
+        self.leaves.update(folder.leaves.values())
+        for node, name in folder.leaves.items():
+            if name == "usage" and kind is Kind.USAGE:
+                self.reader.follow(node, Shape.USAGE)
+        if folder.needs_finish_helper and not self.draft.helpers:
+            message = "`finish_reason` is used as a value, not only compared."
+            self.draft.report("needs-helpers", folder.needs_finish_helper, message)
+        return lines
+
+    def branches(self, bodies: dict[Kind, list[Line]]) -> dict[Kind, list[Line]]:
+        """Chunks without text get a branch only where leaving it out would show."""
+        finish, usage = bodies[Kind.FINISH], bodies.get(Kind.USAGE, [])
+        skips = [node for line in finish for node in line.flat() if node.kind is cst.Continue]
+        if usage and skips:
+            raise Hold("stream-use", skips[0], "This `continue` would now skip the usage too.")
+        is_over = bool(finish) and finish[-1].node.kind in (cst.Return, cst.Raise, cst.Break)
+        found = {Kind.TEXT: bodies[Kind.TEXT], Kind.FINISH: finish if is_over else finish + usage}
+        for kind, leaf in ((Kind.OPENING, "role"), (Kind.REFUSAL, "refusal")):
+            remaining = (node for line in bodies[kind] for node in line.flat())
+            if leaf in self.leaves or any(map(_leaves_a_mark, remaining)):
+                found[kind] = bodies[kind]
+        return {kind: lines for kind, lines in found.items() if lines}
+
+    def refuse_counting(self, lines: list[Line]) -> None:
+        for node in (node for line in lines for node in line.flat()):
+            if node.kind is cst.AugAssign and isinstance(constant(node["value"]), int):
+                raise Hold("stream-use", node, "The chunks are counted, and their number differs.")
+
+    def is_only_joined(self, pieces: Node) -> bool:
+        lists = self.draft.tracer.origins(pieces)
+        uses = [use for origin in lists for use in self.draft.tracer.uses(origin.node)]
+        return all(origin.kind is Is.BUILT for origin in lists) and all(
+            use.how in (How.ATTRIBUTE, How.HELD)
+            or (use.how is How.PASSED and method_name(use.node.parent.parent) == "join")
+            for use in uses
+        )
+
+    def failures(self, stream: str) -> list[tuple[Pieces, list[Line]]]:
+        event, loop = self.event, self.loop
+        error = builders.fresh_name(loop, "error", "failure")
+        request = f", {stream}.response.request, body=None)"
+        raising: Pieces = ("\nraise ", Symbol("openai", "APIError"))
+        described = layout.quoted(f'({error}.message if {error} else "failed"{request}', loop)
+        failed = Line(loop, (f"\n{error} = {event}.response.error", *raising, described))
+        broken = Line(loop, (*raising, f"({event}.message{request}"))
+        tests = (
+            layout.quoted(f'{event}.type == "{name}"', loop)
+            for name in ("response.failed", "error")
+        )
+        return [((test,), [line]) for test, line in zip(tests, (failed, broken), strict=True)]
+
+
+def _leaves_a_mark(statement: Node) -> bool:
+    call = statement.get("value") if statement.kind is cst.Expr else None
+    return call is not None and call.kind is cst.Call and call["func"].name in ("print", "append")

@@ -1,0 +1,94 @@
+"""Tool schemas and the choice among them.
+
+    {"type": "function", "function": {"name": n}}  ->  {"type": "function", "name": n, "strict": False}
+
+https://platform.openai.com/docs/guides/function-calling
+"""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from migrator.rewrite import builders, layout
+from migrator.rewrite.edits import Span, helper, replace, wrap
+from migrator.rules import annotations
+from migrator.rules.draft import Draft, Topic, untraced
+from migrator.rules.formats import flatten_spec
+from migrator.rules.request import fields_of
+from migrator.rules.settings import is_absent, setting
+from migrator.rules.sharing import require_private
+from migrator.trace.containers import Entry
+from migrator.trace.literals import STRINGS, string
+from migrator.trace.values import ELEMENT, Is, Origin
+
+_SPEC_KEYS = {"name", "description", "parameters", "strict"}
+
+
+def plan_tools(draft: Draft, entry: Entry, is_own: bool) -> None:
+    lists = tuple(origin for origin in draft.tracer.origins(entry.value) if not is_absent(origin))
+    if lists:
+        draft.features.add("tools")
+
+    def directly(trial: Draft) -> None:
+        for tool in draft.tracer.select(lists, ELEMENT):
+            _plan_tool(trial, tool)
+        annotations.follow_input(trial, lists)
+
+    # `parse` needs the classes that its tools were made from.
+    can_convert = is_own and draft.call.method != "parse"
+    converted = [wrap(entry.value, helper("to_tools"))]
+    draft.attempt(Topic.TOOLS, directly, (lambda: converted) if can_convert else None)
+
+
+def _plan_tool(draft: Draft, tool: Origin) -> None:
+    node = tool.node
+    draft.tell("input", node)
+    if tool.kind is Is.RESULT and tool.name.endswith("pydantic_function_tool") and not tool.path:
+        if draft.call.method != "parse":
+            require_private(draft, node, "The tool must change, but it")
+            opening, closing = ('{"type": "function", **', '["function"]}')
+            pieces = (
+                layout.quoted(opening, node),
+                Span(node.start, node.end),
+                layout.quoted(closing, node),
+            )
+            draft.edits.append(replace(node, *pieces))
+        return
+    fields = fields_of(draft.tracer, tool)
+    kind, nested = fields.sole("type"), fields.sole("function")
+    if fields.hidden:
+        draft.hinder(*untraced(fields.hidden[0], "A tool", "needs-helpers"))
+    elif not kind or string(kind.value) != "function" or "function" not in fields:
+        draft.report("unsupported-input", node, "Only function tools in Chat's form are rewritten.")
+    elif nested is None or len(fields.entries) > 2:
+        draft.hinder("needs-helpers", node, "The tool has keys beside `type` and `function`.")
+    else:
+        require_private(draft, nested.value, "The tool must be flattened, but its `function`")
+        flatten_spec(draft, nested, _SPEC_KEYS, "parameters")
+        annotations.follow_input(draft, (tool,))
+
+
+def plan_tool_choice(draft: Draft, entry: Entry, is_own: bool) -> None:
+    def directly(trial: Draft) -> None:
+        for origin in setting(draft.tracer, entry.value).others:
+            if origin.node.kind not in STRINGS:
+                _plan_choice(trial, origin)
+
+    converted = [wrap(entry.value, helper("to_tool_choice"))]
+    draft.attempt(Topic.TOOLS, directly, (lambda: converted) if is_own else None)
+
+
+def _plan_choice(draft: Draft, choice: Origin) -> None:
+    fields = fields_of(draft.tracer, choice)
+    nested = fields.sole("function")
+    if fields.hidden:
+        draft.hinder(*untraced(fields.hidden[0], "`tool_choice`", "needs-helpers"))
+    elif nested is None:
+        draft.report(
+            "unsupported-input", choice.node, "Only the choice of a function is rewritten."
+        )
+    elif nested.site.kind is cst.DictElement and len(nested.value.all("elements")) == 1:
+        require_private(draft, nested.value, "`tool_choice` must be flattened, but it")
+        draft.edits.append(builders.flatten(nested))
+    else:
+        draft.hinder("needs-helpers", nested.site, "The chosen function is not written in place.")

@@ -1,0 +1,115 @@
+"""How each expression passes values on. Both queries read these same edges."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import libcst as cst
+
+from migrator.trace.library import library_edges
+from migrator.trace.literals import VARIES, constant
+from migrator.trace.memo import query
+from migrator.trace.values import COPY, ELEMENT, ENTRY, Edge, Path, Step, Via
+
+if TYPE_CHECKING:
+    from migrator.trace.syntax import Node
+    from migrator.trace.tracer import Tracer
+
+
+def key_of(node: Node) -> object:
+    """A literal key or index. A negative index is any, since the length is unknown."""
+    key = constant(node)
+    return None if key is VARIES or (isinstance(key, int) and key < 0) else key
+
+
+def subscript_step(subscript: Node) -> Step | None:
+    """None for a slice."""
+    keys = subscript.all("slice")
+    if keys[0].kind is cst.Slice:
+        return None
+    return Step(Via.SUBSCRIPT, key_of(keys[0]) if len(keys) == 1 else None)
+
+
+def _sequence(node: Node) -> Iterator[Edge]:
+    # Only a tuple keeps its positions: a list may be inserted into.
+    fixed = node.kind is cst.Tuple and all(kid.kind is not cst.StarredElement for kid in node.kids)
+    for position, kid in enumerate(node.kids):
+        if kid.kind is cst.StarredElement:
+            yield Edge(kid["value"], (ELEMENT,), (ELEMENT,))
+        else:
+            yield Edge(kid, (), (Step(Via.ELEMENT, position if fixed else None),))
+
+
+def _mapping(node: Node) -> Iterator[Edge]:
+    for kid in node.kids:
+        if kid.kind is cst.StarredDictElement:
+            yield Edge(kid["value"], (COPY,), (COPY,))
+        else:
+            yield Edge(kid["value"], (), (Step(Via.ENTRY, key_of(kid["key"])),))
+
+
+def _subscript(node: Node) -> Iterator[Edge]:
+    step = subscript_step(node)
+    yield Edge(node["value"], (step,)) if step else Edge(node["value"], (ELEMENT,), (ELEMENT,))
+
+
+def _operation(node: Node) -> Iterator[Edge]:
+    if node.operator in (cst.Add, cst.BitOr, cst.Multiply, cst.AddAssign, cst.BitOrAssign):
+        yield from (Edge(kid, (COPY,), (COPY,)) for kid in node.kids)
+
+
+def _boolean(node: Node) -> Iterator[Edge]:
+    # `a and b` gives `a` only when it is empty.
+    if node.operator is cst.Or:
+        yield Edge(node["left"])
+    yield Edge(node["right"])
+
+
+def _passes(*fields: str, given: Path = ()) -> Callable[[Node], Iterator[Edge]]:
+    return lambda node: (Edge(node[field], (), given) for field in fields)
+
+
+_EDGES: dict[type[Any], Callable[[Node], Iterator[Edge]]] = {
+    cst.List: _sequence,
+    cst.Tuple: _sequence,
+    cst.Set: _sequence,
+    cst.Dict: _mapping,
+    cst.ListComp: _passes("elt", given=(ELEMENT,)),
+    cst.SetComp: _passes("elt", given=(ELEMENT,)),
+    cst.GeneratorExp: _passes("elt", given=(ELEMENT,)),
+    cst.DictComp: _passes("value", given=(ENTRY,)),
+    cst.Subscript: _subscript,
+    cst.BinaryOperation: _operation,
+    cst.AugAssign: _operation,
+    cst.BooleanOperation: _boolean,
+    cst.IfExp: _passes("body", "orelse"),
+    cst.NamedExpr: _passes("value"),
+    cst.Await: _passes("expression"),  # a coroutine stands for its result
+}
+
+
+@query()
+def edges(tracer: Tracer, node: Node) -> tuple[Edge, ...]:
+    if node.kind is cst.Call:
+        return library_edges(tracer, node)
+    return tuple(_EDGES[node.kind](node)) if node.kind in _EDGES else ()
+
+
+def consumer(node: Node) -> Node:
+    """The expression whose edges may start at this node."""
+    parent = node.parent
+    wrappers = (cst.Arg, cst.DictElement, cst.StarredElement, cst.StarredDictElement)
+    is_receiver = parent.kind is cst.Attribute and parent.is_in(cst.Call, "func")
+    return parent.parent if parent.kind in wrappers or is_receiver else parent
+
+
+def follow(edge: Edge, path: Path) -> Path | None:
+    """Where the traced value lies after the edge, or None if the edge does not carry it."""
+    if len(path) < len(edge.taken) or not all(map(Step.finds, edge.taken, path)):
+        return None
+    if edge.taken == (COPY,):
+        if path[0].key in edge.without:
+            return None
+        return (ELEMENT, *path[1:]) if path[0].via is Via.ELEMENT else path
+    return edge.given + path[len(edge.taken) :]

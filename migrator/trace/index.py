@@ -1,0 +1,192 @@
+"""Which file an import means, and which files can see each other.
+
+All of it works on bytes, so that a file is parsed only when a trace finds its name there.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
+
+from migrator.source.project import Project, Unreadable
+from migrator.trace.syntax import Module
+
+_IMPORT = re.compile(rb"import(?:_module|__)?\b[ \t]*(?:\([^)]*\)|(?:\\\r?\n|[^\r\n])*)")
+_FROM = re.compile(r"\bfrom\s+(\.*)([\w.]*)\s*$")
+_DOTTED = re.compile(r"[\w.]+")
+_COMPUTED = re.compile(rb"(?:import_module|__import__)\((?!\s*[\"'][\w.]+[\"']\s*[,)])")
+_MAX_GUESSES = 3
+
+
+class Index:
+    def __init__(self, project: Project, installed: frozenset[str]) -> None:
+        """`installed` names packages that a project's file of the same name does not hide."""
+        self.project = project
+        self.skipped: dict[str, str] = {}
+        self._installed = installed | sys.stdlib_module_names
+        self._modules: dict[str, Module | None] = {}
+        self.resolve = cache(self._resolve)
+        self.imports_of = cache(self._imports_of)
+        self.importers_of = cache(self._importers_of)
+        self.dependents = cache(lambda path: _closure([path], self.importers_of))
+        self.dependencies = cache(lambda path: _closure([path], self.imports_of))
+        self.neighbours = cache(self._neighbours)
+
+    @cached_property
+    def code_files(self) -> list[str]:
+        return [path for path in self.project.files if self.project.is_code(path)]
+
+    def module(self, path: str) -> Module | None:
+        if path not in self._modules:
+            self._modules[path] = None
+            try:
+                self._modules[path] = Module(self.project.source(path))
+            except Unreadable as error:
+                self.skipped[path] = error.reason
+            except RecursionError:
+                self.skipped[path] = "nested too deeply to analyse; split its longest expression"
+        return self._modules[path]
+
+    def code(self, path: str) -> bytes:
+        try:
+            return self.project.code_bytes(path)
+        except Unreadable:
+            return self._salvage(path)
+
+    def _salvage(self, path: str) -> bytes:
+        """Enough of a UTF-16 file to tell whether it names something."""
+        try:
+            return self.project.read(path).replace(b"\0", b"")
+        except Unreadable:
+            return b""
+
+    def mentioning(self, word: str, paths: Iterable[str]) -> list[str]:
+        if not word.isascii():  # its bytes depend on each file's encoding
+            return sorted(path for path in paths if not self.code(path).isascii())
+        needle = word.encode()
+        whole = re.compile(re.escape(needle) + rb"\b(?<!\w" + re.escape(needle) + rb")")
+        return sorted(p for p in paths if needle in (code := self.code(p)) and whole.search(code))
+
+    @cached_property
+    def _files_by_stem(self) -> dict[str, str | None]:
+        """A folder with no `__init__.py` is a package with no file."""
+        stems: dict[str, str | None] = {}
+        for path in self.code_files:
+            if path.lower().endswith(".py"):
+                stems[stem_of(path)] = path
+                folder = posixpath.dirname(path)
+                while folder and folder not in stems:
+                    stems[folder] = None
+                    folder = posixpath.dirname(folder)
+        return stems
+
+    @cached_property
+    def _stems_by_name(self) -> dict[str, list[str]]:
+        stems = defaultdict(list)
+        for stem in self._files_by_stem:
+            stems[posixpath.basename(stem)].append(stem)
+        return stems
+
+    def exists(self, stem: str) -> bool:
+        return stem in self._files_by_stem
+
+    def file_of(self, stem: str) -> str | None:
+        return self._files_by_stem.get(stem)
+
+    def _resolve(self, importer: str, level: int, dotted: str) -> tuple[str, ...]:
+        """The stems that an import may mean: none if it leaves the project."""
+        tail, folder = dotted.replace(".", "/"), posixpath.dirname(importer)
+        if level:
+            for _ in range(level - 1):
+                folder = posixpath.dirname(folder)
+            stem = posixpath.join(folder, tail).rstrip("/")
+            return (stem,) if self.exists(stem) or not stem else ()
+        if dotted.partition(".")[0] in self._installed:
+            return ()
+        own = stem_of(importer)
+        found = [
+            stem
+            for stem in self._stems_by_name.get(posixpath.basename(tail), ())
+            if f"/{stem}".endswith(f"/{tail}") and (stem != own or "/" in tail)
+        ]
+        roots = {stem: stem[: -len(tail)] for stem in found}
+        on_path = [s for s in found if importer.startswith(re.sub(r"(^|/)src/$", r"\1", roots[s]))]
+        if on_path:
+            return (max(on_path, key=lambda stem: (bool(self.file_of(stem)), len(stem))),)
+        # Found through sys.path or an install, which the source does not show.
+        found = [stem for stem in found if not self.file_of(roots[stem].rstrip("/"))]
+        plausible = len(found) <= _MAX_GUESSES or b"sys.path" in self.code(importer)
+        return tuple(found) if plausible else ()
+
+    def _statements(self, path: str) -> Iterable[tuple[str, str]]:
+        """The text before and after each `import`."""
+        code = self.code(path)
+        for match in _IMPORT.finditer(code):
+            head = code[code.rfind(b"\n", 0, match.start()) + 1 : match.start()]
+            yield head.decode(errors="ignore"), match[0].decode(errors="ignore")[6:]
+
+    def _imports_of(self, path: str) -> frozenset[str]:
+        wanted: list[tuple[int, str]] = []
+        for head, tail in self._statements(path):
+            words = _DOTTED.findall(tail)
+            if origin := _FROM.search(head):
+                names = [origin[2], *(f"{origin[2]}.{word}".strip(".") for word in words)]
+                wanted += [(len(origin[1]), name) for name in names]
+            elif not head.rpartition(";")[2].rpartition(":")[2].strip() or tail[:1] == "_":
+                wanted += [(0, word.strip(".")) for word in words]
+        files = set()
+        for level, dotted in wanted:
+            for stem in self.resolve(path, level, dotted):
+                for _ in range(dotted.count(".") + 1):
+                    files.add(self.file_of(stem))
+                    stem = posixpath.dirname(stem)
+        return frozenset(file for file in files if file and file != path)
+
+    @cached_property
+    def _files_by_import_word(self) -> dict[str, list[str]]:
+        files = defaultdict(list)
+        for path in self.code_files:
+            text = " ".join(head + " " + tail for head, tail in self._statements(path))
+            for word in set(re.findall(r"\w+", text)):
+                files[word].append(path)
+        return files
+
+    def _importers_of(self, path: str) -> frozenset[str]:
+        stem = stem_of(path)
+        if self.file_of(stem) != path:
+            return frozenset()
+        candidates = self._files_by_import_word.get(posixpath.basename(stem), [])
+        if path.endswith("__init__.py"):
+            candidates = candidates + [file for file in self.code_files if file.startswith(stem)]
+        return frozenset(file for file in candidates if path in self.imports_of(file))
+
+    @cached_property
+    def plugin_loaders(self) -> frozenset[str]:
+        """Files that import a module whose name is computed."""
+        words = self._files_by_import_word
+        candidates = words.get("_module", []) + words.get("__", [])
+        return frozenset(path for path in candidates if _COMPUTED.search(self.code(path)))
+
+    def _neighbours(self, path: str) -> frozenset[str]:
+        """The files that an object made in this one can be handed to."""
+        loaders = (self.dependents(loader) for loader in self.plugin_loaders)
+        return _closure(self.dependents(path).union(*loaders), self.imports_of)
+
+
+def stem_of(path: str) -> str:
+    stem = posixpath.splitext(path)[0]
+    return posixpath.dirname(stem) if posixpath.basename(stem) == "__init__" else stem
+
+
+def _closure(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> frozenset[str]:
+    seen = set(start)
+    pending = list(seen)
+    while pending:
+        fresh = set(step(pending.pop())) - seen
+        seen |= fresh
+        pending += fresh
+    return frozenset(seen)

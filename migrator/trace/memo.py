@@ -1,0 +1,104 @@
+"""Memoised queries that may depend on themselves, and their budget."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+MAX_STEPS = 200_000  # for one call
+MAX_DEPTH = 250
+MAX_ROUNDS = 8
+
+P = ParamSpec("P")
+T = TypeVar("T")
+M = TypeVar("M", bound="Memo")
+
+
+class BudgetSpent(Exception):
+    """A trace was too long to finish. Nothing unfinished is remembered."""
+
+
+class Memo:
+    """Solves a cycle of queries by repeating it until its answers stop changing."""
+
+    def __init__(self) -> None:
+        self._settled: dict[Hashable, Any] = {}
+        self.renew_budget()
+
+    def renew_budget(self) -> None:
+        self._steps = 0
+        self._open: dict[Hashable, int] = {}
+        self._guesses: dict[Hashable, Any] = {}
+        self._unsettled: dict[Hashable, tuple[Any, int]] = {}
+        self._guessed: set[Hashable] = set()
+        self._lowest = MAX_DEPTH
+
+    def spend(self, steps: int = 1) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS or len(self._open) >= MAX_DEPTH:
+            raise BudgetSpent
+
+    def solve(self, key: Hashable, compute: Callable[[], T], empty: T) -> T:
+        answer: T
+        if key in self._open:
+            self._lowest = min(self._lowest, self._open[key])
+            self._guessed.add(key)
+            answer = self._guesses.setdefault(key, empty)
+        elif key in self._unsettled:
+            answer, depth = self._unsettled[key]
+            self._lowest = min(self._lowest, depth, len(self._open) - 1)
+        else:
+            answer = self._compute(key, compute)
+        return answer
+
+    def _compute(self, key: Hashable, compute: Callable[[], T]) -> T:
+        self.spend()
+        depth = self._open[key] = len(self._open)
+        outer, earlier = self._lowest, len(self._unsettled)
+        for _ in range(MAX_ROUNDS):
+            self._lowest = MAX_DEPTH
+            answer = compute()
+            self._unsettled[key] = answer, self._lowest
+            if self._lowest < depth or self._close(earlier):
+                break
+        else:
+            raise BudgetSpent
+        del self._open[key]
+        self._lowest = min(outer, self._lowest) if self._lowest < depth else outer
+        return answer
+
+    def _close(self, earlier: int) -> bool:
+        """End a round of one cycle. Settle it if every guess that was used proved right."""
+        cycle = {}
+        while len(self._unsettled) > earlier:
+            key, (answer, _) = self._unsettled.popitem()
+            cycle[key] = answer
+        guessed = self._guessed & cycle.keys()
+        self._guessed -= guessed
+        stable = all(_same(self._guesses[key], cycle[key]) for key in guessed)
+        (self._settled if stable else self._guesses).update(cycle)
+        return stable
+
+
+def _same(guess: Any, answer: Any) -> bool:
+    return bool(set(guess) == set(answer) if isinstance(guess, tuple) else guess == answer)
+
+
+def query(
+    empty: Any = (),
+) -> Callable[[Callable[Concatenate[M, P], T]], Callable[Concatenate[M, P], T]]:
+    """Memoise a function of a tracer and hashable positional arguments."""
+
+    def decorate(function: Callable[Concatenate[M, P], T]) -> Callable[Concatenate[M, P], T]:
+        @wraps(function)
+        def ask(memo: M, /, *args: P.args, **kwargs: P.kwargs) -> T:
+            key = (function, *args)
+            answer: T | None = memo._settled.get(key)
+            if answer is None:
+                answer = memo.solve(key, lambda: function(memo, *args, **kwargs), empty)
+            return answer
+
+        return ask
+
+    return decorate

@@ -1,0 +1,253 @@
+"""Variables and imports: from a read back to its bindings, and from a binding on to its reads."""
+
+from __future__ import annotations
+
+import builtins
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import libcst as cst
+
+from migrator.trace import calls
+from migrator.trace.decorators import is_transparent
+from migrator.trace.index import stem_of
+from migrator.trace.literals import VARIES, constant, dotted_name, string
+from migrator.trace.memo import query
+from migrator.trace.scopes import Variable, frame_of, is_target, variable, variable_in
+from migrator.trace.syntax import Module, Node
+from migrator.trace.values import (
+    ELEMENT,
+    Edge,
+    How,
+    Is,
+    Origin,
+    Origins,
+    Path,
+    Step,
+    Use,
+    Via,
+    union,
+    unknown,
+)
+
+if TYPE_CHECKING:
+    from migrator.trace.tracer import Tracer
+
+BUILTINS = frozenset(dir(builtins)) | {"display"}
+
+
+def unpacking_step(element: Node) -> Step:
+    siblings = element.parent.kids
+    fixed = all(sibling.kind is not cst.StarredElement for sibling in siblings)
+    return Step(Via.ELEMENT, siblings.index(element) if fixed else None)
+
+
+def assigned(target: Node) -> Edge | None:
+    """Where a name, attribute or subscript that is written takes its value from."""
+    taken: Path = ()
+    while target.parent.kind in (cst.Tuple, cst.List):
+        taken = (unpacking_step(target), *taken)
+        target = target.parent
+    parent = target.parent
+    match parent.kind:
+        case cst.Assign | cst.AnnAssign | cst.NamedExpr if value := parent.get("value"):
+            return Edge(value, taken)
+        case cst.For | cst.CompFor:
+            return Edge(parent["iter"], (ELEMENT, *taken))
+        case cst.WithItem:
+            return Edge(parent["item"], taken)
+        case cst.AugAssign:
+            return Edge(parent)
+    return None
+
+
+@query()
+def bound_value(tracer: Tracer, binding: Node) -> Origins:
+    match binding.kind:
+        case cst.Param:
+            return calls.parameter_value(tracer, binding)
+        case cst.FunctionDef:
+            plain = is_transparent(tracer, binding)
+            return (Origin(Is.FUNCTION, binding), *(() if plain else unknown(binding)))
+        case cst.ClassDef:
+            return (Origin(Is.CLASS, binding),)
+        case cst.ImportAlias:
+            return tuple(origin.through(binding) for origin in _imported(tracer, binding))
+    source = assigned(binding)
+    if source is None:
+        return unknown(binding)
+    return tracer.select(tracer.origins(source.source), *source.taken)
+
+
+def name_value(tracer: Tracer, read: Node) -> Origins:
+    if constant(read) is not VARIES:
+        return (Origin(Is.BUILT, read),)
+    found = variable(read)
+    if not found.bindings:
+        return _free_name(tracer, read)
+    bindings = found.bindings_at(read)
+    if found.is_global and frame_of(read) is not found.scope:
+        bindings = bindings + _outside_writes(tracer, found)
+    return union(bound_value(tracer, binding) for binding in bindings) or unknown(read)
+
+
+def _outside_writes(tracer: Tracer, found: Variable) -> list[Node]:
+    """`module.name = ...` in other files. Replacing a definition or an import is patching."""
+    if not all(binding.kind is cst.Name for binding in found.bindings):
+        return []
+    return [node for node in _module_attributes(tracer, found) if is_target(node)]
+
+
+def _free_name(tracer: Tracer, read: Node) -> Origins:
+    if starred := _starred(tracer, read.module, read.name):
+        return union(bound_value(tracer, b) for found in starred for b in found.bindings)
+    if read.name in BUILTINS:
+        return (Origin(Is.IMPORTED, read, read.name),)
+    outside = [node for node in _stars(read.module) if not _stems(tracer, node)]
+    if len(outside) == 1:
+        return (Origin(Is.IMPORTED, read, f"{_module_name(outside[0])}.{read.name}"),)
+    return unknown(read)
+
+
+def _module_name(statement: Node) -> str:
+    module = statement.get("module")
+    return dotted_name(module) if module else ""
+
+
+def _stems(tracer: Tracer, statement: Node) -> tuple[str, ...]:
+    level = len(statement.cst.relative)
+    return tracer.index.resolve(statement.module.path, level, _module_name(statement))
+
+
+def _stars(module: Module) -> list[Node]:
+    return [node for node in module.imports if node.kids[-1].kind is cst.ImportStar]
+
+
+@query()
+def _starred(tracer: Tracer, module: Module, name: str) -> tuple[Variable, ...]:
+    stems = (stem for statement in _stars(module) for stem in _stems(tracer, statement))
+    return tuple(found for stem in stems for found in _globals_named(tracer, stem, name))
+
+
+def _globals_named(tracer: Tracer, stem: str, name: str) -> tuple[Variable, ...]:
+    path = tracer.index.file_of(stem)
+    module = tracer.index.module(path) if path else None
+    if module is None:
+        return ()
+    found = variable_in(module.root, name)
+    return (found,) if found else _starred(tracer, module, name)
+
+
+def module_named(tracer: Tracer, node: Node, dotted: str) -> Origins:
+    stems = tracer.index.resolve(node.module.path, 0, dotted)
+    return tuple(Origin(Is.MODULE, node, stem) for stem in stems) or (
+        Origin(Is.IMPORTED, node, dotted),
+    )
+
+
+def _imported(tracer: Tracer, alias: Node) -> Origins:
+    statement, dotted = alias.parent, alias.cst.evaluated_name
+    if statement.kind is cst.Import:
+        return module_named(tracer, alias, dotted if alias.cst.asname else alias.name)
+    if stems := _stems(tracer, statement):
+        return union(module_member(tracer, alias, stem, dotted) for stem in stems)
+    if statement.cst.relative:
+        return unknown(alias)
+    return (Origin(Is.IMPORTED, alias, f"{_module_name(statement)}.{dotted}"),)
+
+
+def module_member(tracer: Tracer, at: Node, stem: str, name: str) -> Origins:
+    index = tracer.index
+    bindings = [
+        binding
+        for found in _globals_named(tracer, stem, name)
+        for binding in found.bindings + _outside_writes(tracer, found)
+        if binding is not at
+    ]
+    if bindings:
+        return union(bound_value(tracer, binding) for binding in bindings)
+    if index.exists(submodule := posixpath.join(stem, name)):
+        return (Origin(Is.MODULE, at, submodule),)
+    path = index.file_of(stem)
+    return (Origin(Is.UNREADABLE, at, path),) if path in index.skipped else unknown(at)
+
+
+def _others_mentioning(tracer: Tracer, found: Variable) -> list[str]:
+    path = found.scope.module.path
+    return tracer.index.mentioning(found.name, tracer.index.dependents(path) - {path})
+
+
+def _module_attributes(tracer: Tracer, found: Variable) -> Iterator[Node]:
+    """Each `module.name`, or `getattr(module, "name")`, that means this variable."""
+    for path in _others_mentioning(tracer, found):
+        module = tracer.index.module(path)
+        for node, owner in tracer.attribute_sites(module, found.name) if module else ():
+            modules = (origin for origin in tracer.origins(owner) if origin.kind is Is.MODULE)
+            if any(found in _globals_named(tracer, m.name, found.name) for m in modules):
+                yield node
+
+
+def readers(tracer: Tracer, binding: Node) -> Iterator[Node | Use]:
+    """The reads and imports that may see this binding."""
+    found = variable(binding)
+    yield from found.reads_of(binding)
+    for dump in binding.module.named("locals"):
+        if frame_of(dump) is found.scope and dump.is_in(cst.Call, "func"):
+            yield Use(How.ESCAPED, dump.parent)
+    if found.is_global:
+        yield from global_readers(tracer, found, binding)
+
+
+def global_readers(tracer: Tracer, found: Variable, at: Node) -> Iterator[Node | Use]:
+    module = found.scope.module
+    if any(re.search(rf"\b{found.name}\b", text) for _, text in module.source.unread):
+        yield Use(How.ESCAPED, at, note="a cell that is not Python names it")
+    if is_exported(tracer, found):
+        yield Use(How.UNSEEN, at, note=f"`{found.name}` is exported")
+    yield from _foreign_readers(tracer, found)
+
+
+@query()
+def _foreign_readers(tracer: Tracer, found: Variable) -> tuple[Node | Use, ...]:
+    seen: list[Node | Use] = [n for n in _module_attributes(tracer, found) if not is_target(n)]
+    for path in _others_mentioning(tracer, found):
+        module = tracer.index.module(path)
+        if module is None:
+            seen.append(Use(How.UNREADABLE, found.bindings[0], note=path))
+            continue
+        for statement in module.imports:
+            for alias in statement.all("names") if statement.kind is cst.ImportFrom else ():
+                if alias.kind is cst.ImportAlias and alias.cst.evaluated_name == found.name:
+                    sources = (
+                        _globals_named(tracer, s, found.name) for s in _stems(tracer, statement)
+                    )
+                    seen += [alias] if any(found in source for source in sources) else []
+        if found in _starred(tracer, module, found.name):
+            seen += [n for n in module.named(found.name) if _is_free_read(n)]
+    return tuple(seen)
+
+
+def _is_free_read(node: Node) -> bool:
+    in_import = node.statement.kind is cst.ImportFrom
+    return node.kind is cst.Name and not in_import and not variable(node).bindings
+
+
+def is_exported(tracer: Tracer, found: Variable) -> bool:
+    module = found.scope.module
+    listings = (node.statement for node in module.named("__all__"))
+    if any(string(node) == found.name for listing in listings for node in listing.walk()):
+        return True
+    if found.name.startswith("_"):
+        return False
+    if module.path.endswith("__init__.py") and found.bindings[0].kind is cst.ImportAlias:
+        return bool(
+            found.bindings[0].parent.kind is cst.ImportFrom
+            and _stems(tracer, found.bindings[0].parent)
+        )
+    package = tracer.index.file_of(posixpath.dirname(stem_of(module.path)))
+    if package is None or b"*" not in tracer.index.code(package):
+        return False
+    initialiser = tracer.index.module(package)
+    return initialiser is not None and found in _starred(tracer, initialiser, found.name)
