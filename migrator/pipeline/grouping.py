@@ -108,10 +108,12 @@ class Grouper:
             return group
         for draft in drafts:
             for tie in draft.ties:
-                other, place = self.drafts[tie.other], tie.other.node.place
+                other = self.drafts[tie.other]
                 if _is_kept(other) or (tie.theirs and tie.theirs in other.converted):
-                    message = f"This value is shared with the call at {place.path}:{place.line}, which needs it in Chat's form."
-                    group.findings.append(draft.finding("tied-to-chat", tie.at, message))
+                    message = "This value is shared with a call that needs it in Chat's form."
+                    group.findings.append(
+                        draft.finding("tied-to-chat", tie.at, message, [tie.other.node])
+                    )
         edits = group.edits
         group.findings += _contradictions(edits)
         for edit in {edit.module.path: edit for edit in reversed(edits)}.values():
@@ -132,7 +134,7 @@ class Grouper:
         return group
 
     def with_helpers(self) -> Grouper:
-        """The same project as --helpers would plan it. Only what it could change is planned again."""
+        """The same project as --helpers would plan it. What it cannot change is reused."""
         other = Grouper(self.analysis, self.selected, replace(self.options, helpers=True))
         for call, draft in self.drafts.items():
             if not draft.obstacles and all(

@@ -26,7 +26,11 @@ class Binds(IntEnum):
     ENCLOSED = 6  # only needed: by a place whose parentheses must stay
 
 
-_OPERATORS = {cst.Or: Binds.OR, cst.And: Binds.AND, cst.Not: Binds.NOT}
+_OPERATORS: dict[type[object] | None, Binds] = {
+    cst.Or: Binds.OR,
+    cst.And: Binds.AND,
+    cst.Not: Binds.NOT,
+}
 _ENCLOSED = (cst.NamedExpr, cst.GeneratorExp, cst.Tuple, cst.Yield)
 _TIGHT_PARENTS = (
     cst.Attribute,
@@ -46,7 +50,7 @@ def binding_of(node: Node, bare: bool = False) -> Binds:
     if node.kind in (cst.IfExp, cst.Lambda, cst.NamedExpr, cst.Yield, cst.Tuple):
         return Binds.LOOSELY
     loose = node.kind in (cst.Comparison, cst.BinaryOperation, cst.UnaryOperation, cst.Await)
-    return _OPERATORS.get(node.operator or object, Binds.COMPARISON if loose else Binds.TIGHTLY)
+    return _OPERATORS.get(node.operator, Binds.COMPARISON if loose else Binds.TIGHTLY)
 
 
 def binding_needed(node: Node, bare: bool = False) -> Binds:
@@ -138,10 +142,10 @@ def flatten(entry: Entry, *extra: str) -> Edit:
         indent, start = layout.indent_of(first), siblings[-2].outer_end
         tail = layout.rest_of_line(last)
         if tail and site.parent.end == entry.value.outer_end + 1:
-            kept = (Span(entry.value.start + 1, last.outer_end), "," * (not tail[1]))
+            kept: Pieces = (Span(entry.value.start + 1, last.outer_end), "," * (not tail[1]))
             added = [f"\n{indent}{text}," for text in extra]
             ending = Span(tail.end(), entry.value.end - 1)
-            pieces = (",", *kept, Span(last.outer_end, tail.end()), *added, ending)
+            pieces: Pieces = (",", *kept, Span(last.outer_end, tail.end()), *added, ending)
             return Replace(module, start, entry.value.outer_end, pieces)
     indent = layout.indent_of(site)
     separator = f",\n{indent}" if is_tall else ", "

@@ -13,7 +13,7 @@ import libcst as cst
 from migrator.rewrite import builders, layout
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import replace
-from migrator.rules import annotations, emptiness
+from migrator.rules import emptiness, retyping
 from migrator.rules.draft import Draft, untraced
 from migrator.rules.request import Fields, fields_of
 from migrator.rules.settings import is_absent
@@ -74,7 +74,7 @@ def plan_content(draft: Draft, entry: Entry, roles: set[str]) -> None:
         return
     for part in parts:
         _plan_part(draft, part, roles)
-    annotations.follow_input(draft, (*lists, *parts))
+    retyping.follow_input(draft, (*lists, *parts))
 
 
 def _sole_text(draft: Draft, value: Node) -> Node | None:

@@ -222,7 +222,7 @@ class Doubles:
 def plan_doubles(draft: Draft) -> None:
     doubles = draft.analysis.doubles
     for place in doubles.cassettes[:1]:
-        is_shown = doubles.callers_of(draft.call)[0] & doubles.replaying_tests
+        is_shown = bool(doubles.callers_of(draft.call)[0] & doubles.replaying_tests)
         code = "test-double" if is_shown else "possible-test-double"
         draft.findings.append(Finding(place, code, "A recorded cassette replays Chat requests."))
     for double, is_shown in doubles.reaching(draft.call):

@@ -1,4 +1,4 @@
-"""Chat gives `None` for no text, and Responses gives `""`. That shows only where code tests for it."""
+"""Chat gives `None` for no text, and Responses gives `""`. Only a test for it can tell."""
 
 from __future__ import annotations
 
@@ -27,10 +27,8 @@ def _tells_none(use: Use) -> bool:
 
 def may_become_none(draft: Draft, value: Node) -> bool:
     """Whether a reply's text arrives here as `output_text or None`, which `input` rejects."""
-    if (
-        value.kind is cst.BooleanOperation
-        or value.name == "content"
-        and value.kind is cst.Attribute
+    if value.kind is cst.BooleanOperation or (
+        value.name == "content" and value.kind is cst.Attribute
     ):
         return False
     finder = draft.analysis.finder

@@ -25,8 +25,8 @@ _CONFIGURATION = re.compile(
     r"|[^/]*\.(ya?ml|sh|toml|ini|cfg|ps1|bat))$"
 )
 _ASSIGNMENT = re.compile(
-    rf"""^[^#\n]*?(?<![\w{{$]){VARIABLE}["']?(?:[ \t]*[=:][ \t]*|[ \t]+(?=["']?http)|\s+value:[ ]*)"""
-    r"""["']?([^\s"',]+)""",
+    rf"""^[^#\n]*?(?<![\w{{$]){VARIABLE}["']?"""
+    r"""(?:[ \t]*[=:][ \t]*|[ \t]+(?=["']?http)|\s+value:[ ]*)["']?([^\s"',]+)""",
     re.MULTILINE,
 )
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import libcst as cst
 
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Edit, Piece, Pieces, Remove, Symbol, replace
+from migrator.rewrite.edits import Edit, Piece, Pieces, Remove, Symbol, replace, span
 from migrator.rules.draft import Hold, excerpt
 from migrator.rules.shapes import ROWS, Change, Shape
 from migrator.trace.literals import constant, is_none, is_pure, string
@@ -26,6 +26,9 @@ _USAGE = {
     for (shape, name), row in ROWS.items()
     if shape is Shape.USAGE and row.change is Change.RENAME
 }
+_MESSAGE_OPENING = (
+    '[{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": '
+)
 _IGNORED = ("index", "role", "logprobs")
 _CUT = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
@@ -79,12 +82,9 @@ class Fakes:
             if target is choices
             else self.describe(value, path[-1] if path else "")
         )
-        reply, gap = choices["value"].text, f"\n{layout.indent_of(statement)}"
-        pieces = [
-            p
-            for name, text in self.fields(leaves, statement)
-            for p in (gap, f"{reply}.{name} = ", *text)
-        ]
+        reply, gap = span(choices["value"]), f"\n{layout.indent_of(statement)}"
+        fields = self.fields(leaves, statement)
+        pieces = [p for name, text in fields for p in (gap, reply, f".{name} = ", *text)]
         self.edits.append(replace(statement, *pieces[1:]) if pieces else Remove(statement))
 
     def describe_choices(self, choices: Node) -> dict[str, Node]:
@@ -166,10 +166,7 @@ class Fakes:
     def real_response(self, root: Node, leaves: dict[str, Node]) -> Edit:
         """An SDK object, built without validation since a Response has many required fields."""
         fields = dict(self.fields(leaves, root))
-        part = layout.quoted(
-            '[{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": ',
-            root,
-        )
+        part = layout.quoted(_MESSAGE_OPENING, root)
         fields["output"] = (part, *fields.pop("output_text", ('""',)), "}]}]")
         for argument in root.all("args"):
             value = argument["value"]

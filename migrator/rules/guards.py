@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from operator import eq, ge, gt, is_, is_not, le, lt, ne
+from typing import Any
 
 import libcst as cst
 
@@ -12,15 +14,15 @@ from migrator.rewrite.edits import Edit, Pieces, span
 from migrator.trace.literals import comparison, constant, is_condition, is_pure
 from migrator.trace.syntax import Node
 
-COMPARE = {
-    cst.Equal: lambda a, b: a == b,
-    cst.NotEqual: lambda a, b: a != b,
-    cst.Is: lambda a, b: a is b,
-    cst.IsNot: lambda a, b: a is not b,
-    cst.GreaterThan: lambda a, b: a > b,
-    cst.GreaterThanEqual: lambda a, b: a >= b,
-    cst.LessThan: lambda a, b: a < b,
-    cst.LessThanEqual: lambda a, b: a <= b,
+COMPARE: dict[type[object] | None, Callable[[Any, Any], bool]] = {
+    cst.Equal: eq,
+    cst.NotEqual: ne,
+    cst.Is: is_,
+    cst.IsNot: is_not,
+    cst.GreaterThan: gt,
+    cst.GreaterThanEqual: ge,
+    cst.LessThan: lt,
+    cst.LessThanEqual: le,
 }
 
 

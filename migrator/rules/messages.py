@@ -13,7 +13,7 @@ import libcst as cst
 
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Remove, Replace, helper, replace, wrap
-from migrator.rules import annotations, content, formats, turns
+from migrator.rules import content, formats, retyping, turns
 from migrator.rules.calls import ChatCall
 from migrator.rules.draft import Draft, Topic, untraced
 from migrator.rules.request import Fields, fields_of
@@ -38,7 +38,7 @@ def plan_messages(draft: Draft, entry: Entry, is_own: bool) -> None:
             trial.tell("input", origin.node)
         for message in draft.tracer.select(lists, ELEMENT):
             _plan_message(trial, message)
-        annotations.follow_input(trial, lists)
+        retyping.follow_input(trial, lists)
         if any(_is_other_iterable(trial, origin) for origin in lists):
             trial.edits.append(wrap(value, "list"))
             if not is_own:
@@ -76,7 +76,7 @@ def _plan_message(draft: Draft, message: Origin) -> None:
         draft.features.add("multi-turn")
     if not _check_keys(draft, fields, roles, message.node):
         return
-    annotations.follow_input(draft, (message,))
+    retyping.follow_input(draft, (message,))
     if "tool" in roles or "tool_call_id" in fields:
         turns.plan_result(draft, fields, roles, message.node)
     elif "tool_calls" in fields:

@@ -1,4 +1,4 @@
-"""Mocks of the `create` method: where they are put, what they answer, and what is asserted of them."""
+"""Mocks of the `create` method: where they are put, what they answer and what is asserted."""
 
 from __future__ import annotations
 

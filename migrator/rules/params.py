@@ -113,7 +113,7 @@ def _convert(draft: Draft) -> Iterator[Edit]:
     for key in sorted(draft.analysis.options.drop):
         for entry in draft.request.keywords[key]:
             remove(dropped, entry)
-    draft.findings += [obstacle for obstacle in dropped.obstacles]
+    draft.findings += dropped.obstacles
     draft.ties += dropped.ties
     yield from dropped.edits
     call, first = draft.call.node, draft.call.args[0]
@@ -187,10 +187,8 @@ def remove(draft: Draft, entry: Entry) -> None:
 def _is_droppable(value: Node) -> bool:
     calls = (node for node in value.walk() if node.kind is cst.Call)
     readers = ("get", "getenv", "int", "float", "getattr", "dict", "list")
-    return (
-        is_pure(value)
-        or all(call["func"].name in readers for call in calls)
-        and "await" not in value.text
+    return is_pure(value) or (
+        all(call["func"].name in readers for call in calls) and "await" not in value.text
     )
 
 

@@ -26,8 +26,24 @@ if TYPE_CHECKING:
     from migrator.rules.draft import Draft
 
 LOOK_ALIKES = frozenset(
-    "groq together cerebras fireworks zhipuai zai aisuite huggingface_hub g4f portkey_ai "
-    "perplexity ai21 premai sambanova volcenginesdkarkruntime llama_api_client".split()
+    [
+        "groq",
+        "together",
+        "cerebras",
+        "fireworks",
+        "zhipuai",
+        "zai",
+        "aisuite",
+        "huggingface_hub",
+        "g4f",
+        "portkey_ai",
+        "perplexity",
+        "ai21",
+        "premai",
+        "sambanova",
+        "volcenginesdkarkruntime",
+        "llama_api_client",
+    ]
 )
 KNOWN_PACKAGES = LOOK_ALIKES | {"openai", "instructor", "litellm", "anthropic", "langfuse"}
 _CLASS = re.compile(r"(langfuse\.)?(openai\.)+(lib\.azure\.)?(Async)?(OpenAI|Client|AzureOpenAI)")

@@ -7,7 +7,7 @@ import libcst as cst
 from migrator.rewrite import builders
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Replace, Span, helper, replace, span
-from migrator.rules import annotations, emptiness, streams, turns
+from migrator.rules import emptiness, retyping, streams, turns
 from migrator.rules.aliases import Aliases
 from migrator.rules.calls import ChatCall
 from migrator.rules.draft import Draft, Topic, excerpt, unfollowed, untraced
@@ -71,9 +71,7 @@ class Reader:
             uses = self.tracer.uses(node, path)
         for use in uses:
             if use.how is How.HELD:
-                self.draft.edits += annotations.retype(
-                    self.draft, use.node, annotations.RESULT_TYPES
-                )
+                self.draft.edits += retyping.retype(self.draft, use.node, retyping.RESULT_TYPES)
             elif use.path:
                 self.use_of_container(use, shape)
             elif not self.use(use, shape):
@@ -332,7 +330,7 @@ class Reader:
         tested = argument_at(node.parent.parent, 1)
         if tested is None or shape is Shape.CHOICES:
             return False
-        edits = annotations.retype(self.draft, tested, annotations.RESULT_TYPES)
+        edits = retyping.retype(self.draft, tested, retyping.RESULT_TYPES)
         if edits:
             self.producers(node, shape)
             self.draft.edits += edits

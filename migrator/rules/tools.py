@@ -1,6 +1,7 @@
 """Tool schemas and the choice among them.
 
-    {"type": "function", "function": {"name": n}}  ->  {"type": "function", "name": n, "strict": False}
+    {"type": "function", "function": {"name": n}}
+    ->  {"type": "function", "name": n, "strict": False}
 
 https://platform.openai.com/docs/guides/function-calling
 """
@@ -11,7 +12,7 @@ import libcst as cst
 
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Span, helper, replace, wrap
-from migrator.rules import annotations
+from migrator.rules import retyping
 from migrator.rules.draft import Draft, Topic, untraced
 from migrator.rules.formats import flatten_spec
 from migrator.rules.request import fields_of
@@ -32,7 +33,7 @@ def plan_tools(draft: Draft, entry: Entry, is_own: bool) -> None:
     def directly(trial: Draft) -> None:
         for tool in draft.tracer.select(lists, ELEMENT):
             _plan_tool(trial, tool)
-        annotations.follow_input(trial, lists)
+        retyping.follow_input(trial, lists)
 
     # `parse` needs the classes that its tools were made from.
     can_convert = is_own and draft.call.method != "parse"
@@ -65,7 +66,7 @@ def _plan_tool(draft: Draft, tool: Origin) -> None:
     else:
         require_private(draft, nested.value, "The tool must be flattened, but its `function`")
         flatten_spec(draft, nested, _SPEC_KEYS, "parameters")
-        annotations.follow_input(draft, (tool,))
+        retyping.follow_input(draft, (tool,))
 
 
 def plan_tool_choice(draft: Draft, entry: Entry, is_own: bool) -> None:

@@ -238,8 +238,7 @@ def member_readers(tracer: Tracer, member: Node) -> Iterator[Node | Use]:
     owner = owner_of(member)
     if owner is None:
         return
-    for site in attribute_readers(tracer, Origin(Is.SOME_INSTANCE, owner, "sub"), member.name):
-        yield site
+    yield from attribute_readers(tracer, Origin(Is.SOME_INSTANCE, owner, "sub"), member.name)
 
 
 def callable_uses(tracer: Tracer, function: Node) -> Uses:

@@ -17,10 +17,23 @@ if TYPE_CHECKING:
 
 _PACKAGES = ("tenacity.", "backoff.", "retry.", "retrying.", "stamina.", "ratelimit.", "abc.")
 _NAMES = frozenset(
-    "staticmethod classmethod property functools.cached_property functools.wraps functools.cache "
-    "functools.lru_cache typing.override typing.final typing.overload typing_extensions.override "
-    "asgiref.sync.sync_to_async asgiref.sync.async_to_sync streamlit.cache_resource "
-    "streamlit.cache_data".split()
+    [
+        "staticmethod",
+        "classmethod",
+        "property",
+        "functools.cached_property",
+        "functools.wraps",
+        "functools.cache",
+        "functools.lru_cache",
+        "typing.override",
+        "typing.final",
+        "typing.overload",
+        "typing_extensions.override",
+        "asgiref.sync.sync_to_async",
+        "asgiref.sync.async_to_sync",
+        "streamlit.cache_resource",
+        "streamlit.cache_data",
+    ]
 )
 _INSPECTORS = ("wraps", "iscoroutinefunction")
 
