@@ -1,0 +1,53 @@
+"""The cases under `fixtures/`. `fixtures/README.md` describes their layout."""
+
+import tomllib
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+
+from tests.engine.projects import read_tree
+
+FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
+
+
+@dataclass(frozen=True)
+class Case:
+    folder: Path
+    migrates: bool | str
+    findings: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    cannot_run: str = ""
+    known_difference: str = ""
+
+    @classmethod
+    def load(cls, folder):
+        return cls(folder, **tomllib.loads((folder / "case.toml").read_text("utf-8")))
+
+    def __str__(self):
+        return f"{self.folder.parent.name}/{self.folder.name}"
+
+    @property
+    def before(self):
+        return read_tree(self.folder / "before")
+
+    @property
+    def after(self):
+        return read_tree(self.folder / "after") or self.before
+
+    @property
+    def audit_flags(self):
+        return [flag for flag in self.flags if flag != "--finish"]
+
+    @property
+    def allowances(self):
+        """What the flags and the case let `difference` pass over."""
+        return {
+            "allow_storage": "--store" in self.flags or "--chain" in self.flags,
+            "dropped": [value for flag, value in pairwise(self.flags) if flag == "--drop"],
+            "allow_known": bool(self.known_difference),
+        }
+
+
+CASES = [Case.load(file.parent) for file in sorted(FIXTURES.glob("*/*/case.toml"))]
+MIGRATED = [case for case in CASES if case.migrates]
