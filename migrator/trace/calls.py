@@ -10,7 +10,7 @@ import libcst as cst
 
 from migrator.trace import classes
 from migrator.trace.decorators import is_transparent
-from migrator.trace.library import MAPPERS, RUNNERS, library_name
+from migrator.trace.library import MAPPERS, RUNNERS, callee_origins, library_name
 from migrator.trace.literals import arguments
 from migrator.trace.memo import query
 from migrator.trace.syntax import FUNCTIONS, Node
@@ -60,7 +60,7 @@ def invocations(tracer: Tracer, call: Node) -> tuple[Invocation, ...]:
     if tracer.hints.is_opaque(call):
         return (Invocation(call, Origin(Is.UNKNOWN, function), tuple(args)),)
     found: list[Invocation] = []
-    for callee in tracer.origins(function):
+    for callee in callee_origins(tracer, function):
         if callee.kind is Is.PARTIAL and callee.node is not call:
             inner = invocations(tracer, callee.node)
             found += [Invocation(call, i.callee, (*i.args, *args), mapped) for i in inner]
@@ -215,7 +215,7 @@ def call_value(tracer: Tracer, call: Node) -> Origins:
     if name in MAPPERS:
         return (Origin(Is.MAPPED, call),)
     found: list[Origins] = []
-    for callee in tracer.origins(callee_and_arguments(tracer, call)[0]):
+    for callee in callee_origins(tracer, callee_and_arguments(tracer, call)[0]):
         if callee.kind is Is.CLASS:
             found.append((Origin(Is.INSTANCE, callee.node),))
         else:

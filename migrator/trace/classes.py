@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 OBJECTS = (Is.CLASS, Is.INSTANCE, Is.SOME_INSTANCE)
+# Outside the files of a class's family, `self` is an instance of some other class.
+_READ = r"""(?<!\bself)\.\s*WORD\b|getattr\([^()]*["']WORD["']"""
+_WRITTEN = r"(?<!\bself)\.\s*WORD\s*((:[^=\n]*|[,)][^=(\n]*|[+|*])?=(?!=)|in\b|:)"
+_MAY_INHERIT = r"\bclass\s+\w+\s*[(\[][^:]*\bWORD\b|\bWORD\s+as\b|=\s*[\w.]*WORD\s*[\r\n#]"
 _INERT_BASES = ("object", "abc.ABC", "typing.Generic", "typing.Protocol")
 
 
@@ -78,6 +82,9 @@ def foreign_bases(tracer: Tracer, cls: Node) -> Origins:
 
 @query()
 def descendants(tracer: Tracer, cls: Node) -> tuple[Node, ...]:
+    index, path = tracer.index, cls.module.path
+    if not index.mentioning(cls.name, index.dependents(path), _MAY_INHERIT):
+        return (cls,)
     inherited = (use.node for use in tracer.uses(cls) if use.how is How.INHERITED)
     children = (child for node in inherited if (child := node.enclosing(cst.ClassDef)))
     return tuple(dict.fromkeys([cls, *(d for c in children for d in descendants(tracer, c))]))
@@ -97,21 +104,27 @@ def _members(tracer: Tracer, value: Origin, name: str) -> list[Node]:
     return list(dict.fromkeys(found))
 
 
-def _sites(tracer: Tracer, value: Origin, name: str) -> Iterator[tuple[Node, bool] | Use]:
-    """Each `x.name` where `x` may be this value, and whether that is sure."""
+def _sites(
+    tracer: Tracer, value: Origin, name: str, written: bool
+) -> Iterator[tuple[Node, bool] | Use]:
+    """Each write or read of `x.name` where `x` may be this value, and whether that is sure."""
     index = tracer.index
     possible = set(_possible_classes(tracer, value))
     family = {ancestor for cls in possible for ancestor in lineage(tracer, cls)}
-    paths = frozenset[str]().union(*(index.neighbours(cls.module.path) for cls in family))
-    for path in index.mentioning(name, paths):
+    homes = {cls.module.path for cls in family}
+    paths = frozenset[str]().union(*map(index.neighbours, homes))
+    others = index.mentioning(name, paths, _WRITTEN if written else _READ)
+    for path in sorted(homes.union(others)):
         module = index.module(path)
         if module is None:
             yield Use(How.UNREADABLE, value.node, note=path)
             continue
         for site, owner in tracer.attribute_sites(module, name):
+            if not (is_target(site) if written else _is_read(site)):
+                continue
             owners = tracer.origins(owner)
             objects = (origin for origin in owners if origin.kind in OBJECTS)
-            if any(possible.intersection(_possible_classes(tracer, o)) for o in objects):
+            if any(o.node in (family if o.name == "sub" else possible) for o in objects):
                 yield site, True
             elif any(map(_may_be_ours, owners)):
                 yield site, False
@@ -141,10 +154,10 @@ def _object_attribute(tracer: Tracer, value: Origin, name: str) -> Origins:
     if not any(member.kind is cst.FunctionDef for member in members):
         found.append(_field_values(tracer, value, name))
         is_known = any(found)
-        for site in _sites(tracer, value, name):
+        for site in _sites(tracer, value, name, written=True):
             if isinstance(site, Use):
                 found.append((Origin(Is.UNREADABLE, value.node, site.note),))
-            elif is_target(site[0]):
+            else:
                 found.append(names.bound_value(tracer, site[0]))
                 is_known = is_known or site[1]
         if not is_known:
@@ -203,9 +216,8 @@ def _field_values(tracer: Tracer, value: Origin, name: str) -> Origins:
 def attribute_readers(tracer: Tracer, value: Origin, name: str) -> tuple[Node | Use, ...]:
     """The reads that may see what was stored in this attribute of this value."""
     cls = value.node
-    sites = _sites(tracer, value, name)
+    sites = _sites(tracer, value, name, written=False)
     found = [s if isinstance(s, Use) else s[0] for s in sites]
-    found = [s for s in found if isinstance(s, Use) or _is_read(s)]
     if not name.startswith("_") and any(u.how is How.UNSEEN for u in tracer.uses(cls)):
         found.append(Use(How.UNSEEN, cls, note=f"`{cls.name}` is exported"))
     return tuple(found)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 State = tuple[Node, Path]
+_MAX_SHAPES = 6  # places within one expression; recursive code makes endless ones
 _BINDERS = (cst.Param, cst.FunctionDef, cst.ClassDef, cst.ImportAlias)
 
 
@@ -39,6 +40,7 @@ class Walk:
         self.stop = stop
         self.found: dict[Use, None] = {}
         self.came_from: dict[State, State | None] = {}
+        self.visits: Counter[Node] = Counter()
         self.pending: deque[State] = deque()
         self.current: State | None = None
 
@@ -56,19 +58,24 @@ class Walk:
         return tuple(self.found)
 
     def reach(self, node: Node, path: Path) -> None:
-        if len(path) > MAX_PATH:
-            self.report(How.ESCAPED, node, path)
-        elif (node, path) not in self.came_from:
+        if (node, path) in self.came_from:
+            return
+        self.visits[node] += 1
+        if len(path) > MAX_PATH or (path and self.visits[node] > _MAX_SHAPES):
+            self.report(How.ESCAPED, node, path[:1])
+        else:
             self.came_from[node, path] = self.current
             self.pending.append((node, path))
 
     def report(self, how: How, node: Node, path: Path, note: str = "") -> None:
+        if Use(how, node, path, note) in self.found:
+            return
         trail: list[Node] = []
         state = self.current if how in _TRACED else None
         while state:
             trail.append(state[0])
             state = self.came_from[state]
-        self.found.setdefault(Use(how, node, path, note, tuple(reversed(trail))))
+        self.found[Use(how, node, path, note, tuple(reversed(trail)))] = None
 
     def spread(self, readers: Iterable[Node | Use], path: Path) -> None:
         for reader in readers:

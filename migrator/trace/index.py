@@ -19,7 +19,9 @@ _IMPORT = re.compile(rb"import(?:_module|__)?\b[ \t]*(?:\([^)]*\)|(?:\\\r?\n|[^\
 _FROM = re.compile(r"\bfrom\s+(\.*)([\w.]*)\s*$")
 _DOTTED = re.compile(r"[\w.]+")
 _COMPUTED = re.compile(rb"(?:import_module|__import__)\((?!\s*[\"'][\w.]+[\"']\s*[,)])")
+_DEFINITION = r"\b(def|class|import|as)\s+WORD\b|\bWORD[ \t]*([:,)\r\n]|=(?!=))"
 _MAX_GUESSES = 3
+_CONTEXT = 200
 
 
 class Index:
@@ -29,6 +31,8 @@ class Index:
         self.skipped: dict[str, str] = {}
         self._installed = installed | sys.stdlib_module_names
         self._modules: dict[str, Module | None] = {}
+        self._answers: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)
+        self._defined: dict[tuple[str, str], bool] = {}
         self.resolve = cache(self._resolve)
         self.imports_of = cache(self._imports_of)
         self.importers_of = cache(self._importers_of)
@@ -64,12 +68,18 @@ class Index:
         except Unreadable:
             return b""
 
-    def mentioning(self, word: str, paths: Iterable[str]) -> list[str]:
+    def mentioning(self, word: str, paths: Iterable[str], pattern: str = r"\bWORD\b") -> list[str]:
+        """The files in which the word stands as in the pattern."""
         if not word.isascii():  # its bytes depend on each file's encoding
             return sorted(path for path in paths if not self.code(path).isascii())
-        needle = word.encode()
-        whole = re.compile(re.escape(needle) + rb"\b(?<!\w" + re.escape(needle) + rb")")
-        return sorted(p for p in paths if needle in (code := self.code(p)) and whole.search(code))
+        needle, answers = word.encode(), self._answers[word, pattern]
+        found = []
+        for path in paths:
+            if path not in answers:
+                answers[path] = _stands(needle, pattern, self.code(path))
+            if answers[path]:
+                found.append(path)
+        return sorted(found)
 
     @cached_property
     def _files_by_stem(self) -> dict[str, str | None]:
@@ -164,6 +174,13 @@ class Index:
             candidates = candidates + [file for file in self.code_files if file.startswith(stem)]
         return frozenset(file for file in candidates if path in self.imports_of(file))
 
+    def may_define(self, name: str, importer: str) -> bool:
+        """Whether the project may give this attribute to an object that the file meets."""
+        if (name, importer) not in self._defined:
+            found = self.mentioning(name, self.neighbours(importer), _DEFINITION)
+            self._defined[name, importer] = bool(found) or name in self._stems_by_name
+        return self._defined[name, importer]
+
     @cached_property
     def plugin_loaders(self) -> frozenset[str]:
         """Files that import a module whose name is computed."""
@@ -175,6 +192,18 @@ class Index:
         """The files that an object made in this one can be handed to."""
         loaders = (self.dependents(loader) for loader in self.plugin_loaders)
         return _closure(self.dependents(path).union(*loaders), self.imports_of)
+
+
+def _stands(word: bytes, pattern: str, code: bytes) -> bool:
+    """A regular expression is slow over a whole file, so it sees only the text around the word."""
+    at = code.find(word)
+    search = re.compile(pattern.encode().replace(b"WORD", word)).search if at >= 0 else None
+    while search and at >= 0:
+        match = search(code, max(0, at - _CONTEXT), at + len(word) + _CONTEXT)
+        if match:
+            return True
+        at = code.find(word, at + len(word))
+    return False
 
 
 def stem_of(path: str) -> str:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from migrator.trace.literals import VARIES, arguments, constant, method_name
+from migrator.trace.scopes import variable
 from migrator.trace.syntax import Node
-from migrator.trace.values import COPY, ELEMENT, ENTRY, Edge, Is, Path, Step, Via
+from migrator.trace.values import COPY, ELEMENT, ENTRY, Edge, Is, Origins, Path, Step, Via, unknown
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -120,11 +121,24 @@ _SHOWING_PACKAGES = ("logging.", "loguru.", "structlog.", "IPython.display.", "i
 _LOG_LEVELS = ("debug", "info", "warning", "warn", "error", "exception", "critical")
 
 
+def callee_origins(tracer: Tracer, function: Node) -> Origins:
+    """A method that the project never defines needs no trace of its receiver."""
+    name, root = function.name, function
+    while root.kind is cst.Attribute:
+        root = root["value"]
+    if function.kind is cst.Attribute and name.islower():
+        bindings = variable(root).bindings if root.kind is cst.Name else [root]
+        is_imported = not bindings or any(node.kind is cst.ImportAlias for node in bindings)
+        if not is_imported and not tracer.index.may_define(name, function.module.path):
+            return unknown(function)
+    return tracer.origins(function)
+
+
 def library_name(tracer: Tracer, call: Node) -> str:
     """The dotted name of an imported callee, or `.method` for one that the project lacks."""
     if tracer.hints.is_opaque(call):
         return ""
-    callees = tracer.origins(call["func"])
+    callees = callee_origins(tracer, call["func"])
     if callees and all(callee.kind is Is.IMPORTED for callee in callees):
         names = {callee.name for callee in callees}
         return names.pop() if len(names) == 1 else ""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from migrator.trace.syntax import Node
 
 
-class Via(Enum):
+class Via(IntEnum):
     ELEMENT = auto()  # of a list, tuple, set or generator
     ENTRY = auto()  # of a dict
     SUBSCRIPT = auto()  # `[key]` on either
@@ -47,7 +47,7 @@ class Edge(NamedTuple):
     without: frozenset[object] = frozenset()  # keys that a copy leaves behind
 
 
-class Is(Enum):
+class Is(IntEnum):
     BUILT = auto()  # by a literal, a display, an operator or a modelled function
     FUNCTION = auto()
     METHOD = auto()  # a function with its first parameter bound
@@ -96,7 +96,7 @@ def union(groups: Iterable[Iterable[Origin]]) -> Origins:
     return tuple(dict.fromkeys(origin for group in groups for origin in group))
 
 
-class How(Enum):
+class How(IntEnum):
     ATTRIBUTE = auto()  # `node.parent` reads or writes an attribute, perhaps by getattr
     SUBSCRIPTED = auto()
     SLICED = auto()
