@@ -1,5 +1,6 @@
 """Every fixture gives its expected files and findings, and behaves the same before and after."""
 
+import ast
 import subprocess
 
 import pytest
@@ -67,4 +68,10 @@ def test_coexistence_is_off_by_default(case):
 def test_finishing_a_coexistence_gives_the_direct_migration(case, tmp_path):
     flags = [flag for flag in case.flags if flag != "--coexist"]
     direct = applied(write_tree(tmp_path / "direct", case.before), *flags)
-    assert applied(write_tree(tmp_path / "staged", case.after), "--finish", *flags) == direct
+    staged = applied(write_tree(tmp_path / "staged", case.after), "--finish", *flags)
+    # Lines that were wrapped to fit inside the branch stay wrapped.
+    assert syntax_of(staged) == syntax_of(direct)
+
+
+def syntax_of(files):
+    return {path: ast.unparse(ast.parse(code)) for path, code in files.items()}
