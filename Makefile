@@ -15,6 +15,10 @@ lint: .venv/installed
 demo: .venv/installed
 	cd fixtures/demo && ../../$(BIN)/migrator audit && ../../$(BIN)/migrator diff
 
+# For example: make bench ARGS="--only audit diff --keep build/bench"
+bench: .venv/installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[test]'
