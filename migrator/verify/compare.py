@@ -42,7 +42,7 @@ class Comparison:
             known=tuple(labelled.values()),
             noise=tuple(_shortened(replace(d, known="")) for d in one_of_each.values()),
             exit_status=old.exit_status,
-            last_error=old.error or "",
+            last_error=(old.error or "") if old.stderr.strip() else "",
         )
 
     def _differences(self, old: Run, new: Run, again: Run) -> Iterator[Difference]:

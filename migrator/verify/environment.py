@@ -6,9 +6,13 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from migrator.model import Plan
+from migrator.source.errors import Unreadable
+from migrator.source.project import Project
 from migrator.verify.workspace import Workspace
 
 _SITECUSTOMIZE = "from _migrator_hook.startup import start\n\nstart()\n"
@@ -17,6 +21,7 @@ _PROVIDER_KEY = re.compile(
     rb"\b(?:AZURE|DASHSCOPE|DEEPSEEK|FIREWORKS|GEMINI|GROK|GROQ|LLM|MISTRAL|MOONSHOT|NVIDIA|OPENAI"
     rb"|OPENROUTER|PERPLEXITY|TOGETHER|XAI)_(?:[A-Z]+_)*KEY\b"
 )
+_REQUIRED_KEY = re.compile(rb"""environ\[\s*["'](%b)""" % _PROVIDER_KEY.pattern)
 
 
 def placeholder_keys(plan: Plan) -> dict[str, str]:
@@ -24,10 +29,18 @@ def placeholder_keys(plan: Plan) -> dict[str, str]:
     calls = [call for flow in plan.flows for call in flow.calls]
     paths = {place.path for call in calls for place in (call.place, *call.story.client)}
     source = b"\n".join((plan.root / path).read_bytes() for path in paths)
-    names = ["OPENAI_API_KEY", *(name.decode() for name in _PROVIDER_KEY.findall(source))]
+    named = [*_PROVIDER_KEY.findall(source), *_required_keys(Project(plan.root))]
+    names = ["OPENAI_API_KEY", *(name.decode() for name in named)]
     if b"AzureOpenAI" in source:
         names.append("AZURE_OPENAI_API_KEY")
     return dict.fromkeys(names, "stand-in")
+
+
+def _required_keys(project: Project) -> Iterator[bytes]:
+    """Those without which any module, such as one of settings, would raise `KeyError`."""
+    for path in filter(project.is_code, project.files):
+        with suppress(Unreadable):
+            yield from _REQUIRED_KEY.findall(project.code_bytes(path))
 
 
 def hooked(workspace: Workspace, port: int, closed_port: int) -> dict[str, str]:

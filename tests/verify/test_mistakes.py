@@ -1,5 +1,8 @@
 """`verify`, through the real SDK, passes a right migration and catches the usual wrong ones."""
 
+import subprocess
+import sys
+
 import pytest
 
 from migrator.model import Place
@@ -39,6 +42,12 @@ print(response.output_text)
 """
 
 
+def test_a_right_migration_of_a_tool_loop_passes(project):
+    outcome = project.verify(OLD_LOOP, NEW_LOOP)
+    assert outcome.passed
+    assert (outcome.scenarios[0].requests, outcome.scenarios[0].exit_status) == (2, 0)
+
+
 @pytest.mark.parametrize(
     ("right", "wrong", "kind", "subject"),
     [
@@ -55,12 +64,21 @@ def test_a_mistake_in_a_tool_loop(project, right, wrong, kind, subject):
 
 
 def test_accepting_that_messages_are_plain_text_when_they_are_not(project):
-    parts = START + 'messages[0]["content"] = [{"type": "text", "text": "Hello"}]\n'
-    outcome = project.verify(
-        parts + 'client.chat.completions.create(model="m", messages=messages)  # call',
-        parts + 'client.responses.create(model="m", input=messages, store=False)',
+    project.write("saved.json", '[{"role": "user", "content": [{"type": "text", "text": "Hi"}]}]')
+    project.write(
+        "main.py",
+        """\
+        import json, openai
+        messages = json.load(open("saved.json"))
+        openai.OpenAI(timeout=5).chat.completions.create(model="gpt-4o", messages=messages)
+        """,
     )
-    assert "'input[0].content[0].type' is 'text'" in outcome.scenarios[0].difference.new
+    command = [sys.executable, "-m", "migrator", "verify", "--accept", "all"]
+    command += ["--", sys.executable, "main.py"]
+    result = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "main.py:3" in result.stdout
+    assert "'input[0].content[0].type' is 'text'" in " ".join(result.stdout.split())
 
 
 def test_a_swallowed_stream_failure(project):

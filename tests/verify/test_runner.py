@@ -51,6 +51,25 @@ print(os.getcwd(), __file__, tempfile.mktemp())
     assert sorted(os.listdir(project.root)) == [".gitignore", "data", "link", "main.py"]
 
 
+def test_a_key_that_a_settings_module_requires_gets_a_placeholder(project, monkeypatch):
+    monkeypatch.delenv("GROQ_API_KEY", raising=False)
+    monkeypatch.delenv("XAI_API_KEY", raising=False)
+    project.write(
+        "settings.py",
+        """
+        import os
+        KEY = os.environ["GROQ_API_KEY"]
+        assert not os.getenv("XAI_API_KEY"), "this would choose another provider"
+        """,
+    )
+    assert_clean_pass(project.verify(OLD + "import settings", NEW + "import settings"))
+
+
+def test_a_silent_failure_has_no_last_error(project):
+    (result,) = project.verify(OLD + "sys.exit(3)", NEW + "sys.exit(3)").scenarios
+    assert (result.exit_status, result.last_error) == (3, "")
+
+
 def test_a_flow_that_never_ran_is_listed(project):
     unused = "def unused():\n    "
     outcome = project.verify(OLD + unused + OLD_CALL, NEW + unused + NEW_CALL)
