@@ -84,7 +84,7 @@ def _left(screen: Screen, view: View, written: Sequence[Flow]) -> None:
 
 
 def _next(screen: Screen, view: View, written: Sequence[Flow], patch: Patch) -> None:
-    rows = [_command(command, "refreshes the lock file") for command in patch.lock_commands]
+    rows = [_command(command, "updates the SDK's version") for command in patch.lock_commands]
     if written and view.options.coexist:
         rows.append(_command("export USE_RESPONSES_API=1", "turns the new branches on"))
         rows.append(_command("migrator apply --finish", "removes the old ones, when you are sure"))

@@ -8,7 +8,7 @@ from itertools import count
 import libcst as cst
 
 from migrator.rewrite import layout
-from migrator.rewrite.edits import Edit, Insert, Piece, Pieces, Replace, Shift, Span, replace
+from migrator.rewrite.edits import Edit, Insert, Piece, Pieces, Replace, Shift, Span, replace, span
 from migrator.trace.containers import Entry
 from migrator.trace.scopes import frame_of, visible
 from migrator.trace.syntax import Node
@@ -148,9 +148,26 @@ def flatten(entry: Entry, *extra: str) -> Edit:
             pieces: Pieces = (",", *kept, Span(last.outer_end, tail.end()), *added, ending)
             return Replace(module, start, entry.value.outer_end, pieces)
     indent = layout.indent_of(site)
+    if not is_tall and layout.has_own_lines(site) and "\n" not in site.text:
+        lines = (*map(span, inner), *(layout.quoted(text, site) for text in extra))
+        return replace(site, *[piece for line in lines for piece in (f",\n{indent}", line)][1:])
     separator = f",\n{indent}" if is_tall else ", "
     entries = Shift((Span(first.outer_start, last.outer_end),), layout.indent_of(first), indent)
     return replace(site, entries, *(separator + layout.quoted(text, site) for text in extra))
+
+
+def realign(call: Node, start: int, end: int, shorter: str) -> list[Replace]:
+    """Arguments that are aligned under the first follow it, when the callee's name shrinks."""
+    module, values = call.module, call.all("args")
+    hanging = [argument for argument in values if layout.starts_line(argument)]
+    opening = layout.line_start(module, start)
+    if not hanging or layout.line_start(module, values[0].start) != opening:
+        return []
+    indent = " " * (values[0].start - opening)
+    if layout.indent_of(hanging[0]) != indent:
+        return []
+    whole = Shift((Span(call.start, call.end),), indent, indent[end - start - len(shorter) :])
+    return [replace(call, whole)]
 
 
 def is_free(name: str, node: Node) -> bool:

@@ -67,9 +67,10 @@ class Imports:
         taken = (node for node in self.module.named(name) if node.statement.kind is not cst.Import)
         if next(taken, None) and (symbol.name or self._is_rebound(name)):
             local = f"OpenAI{name}" if name[0].isupper() else f"_{name}"
-        self._wanted[symbol.module, symbol.beside][
-            name if local == name else f"{name} as {local}"
-        ] = None
+        places = (beside for source, beside in self._wanted if source == symbol.module)
+        same_block = (b for b in places if b and symbol.beside and b.parent is symbol.beside.parent)
+        key = symbol.module, next(same_block, symbol.beside)
+        self._wanted[key][name if local == name else f"{name} as {local}"] = None
         return local
 
     def edits(self) -> Iterator[Replace]:
@@ -78,7 +79,8 @@ class Imports:
             earlier = self._top_imports(self._first_use[source])
             sources = self.helper_modules if source == HELPERS else (source,)
             same = [n for n in earlier if n.kind is cst.ImportFrom and source_of(n) == sources[0]]
-            if same and len(sources) == 1 and same[-1].kids[-1].kind is cst.ImportAlias:
+            can_join = len(sources) == 1 and not any(" as " in name for name in names)
+            if same and can_join and same[-1].kids[-1].kind is cst.ImportAlias:
                 yield from (self._extend(same[-1], name) for name in names)
             else:
                 yield self._new_statement(source, sources, names, beside, earlier)

@@ -11,6 +11,8 @@ import libcst as cst
 from migrator.trace.syntax import Module, Node
 
 STRING_NEWLINE = "\0"  # stands for a line end inside a string, which must never be re-indented
+_F_STRINGS = (cst.FormattedString,)
+_QUOTED = (cst.SimpleString, *_F_STRINGS)
 _REST_OF_LINE = re.compile(r"[ \t]*(,?)[ \t]*(#[^\n]*)?(?=\n|\Z)")
 
 
@@ -94,7 +96,7 @@ def indent_unit(node: Node) -> str:
 def quote_at(node: Node) -> str:
     """The quote to write here: the owner's, but not that of an f-string around the node."""
     taken = {outer.cst.end for outer in node.ancestors() if outer.kind is cst.FormattedString}
-    nearby = (part for part in node.walk() if part.kind is cst.SimpleString)
+    nearby = (part for part in node.walk(skip=_F_STRINGS) if part.kind in _QUOTED)
     own = next(nearby, None)
     usual = own.text[-1] if own else _usual_quote(node.module)
     return ("'" if usual == '"' else '"') if usual in taken else usual
@@ -102,8 +104,8 @@ def quote_at(node: Node) -> str:
 
 @lru_cache(maxsize=16)
 def _usual_quote(module: Module) -> str:
-    singles = sum(module.text[node.end - 1] == "'" for node in module.strings)
-    return "'" if 2 * singles > len(module.strings) else '"'
+    spans = _string_spans(module)
+    return "'" if 2 * sum(module.text[end - 1] == "'" for _, end in spans) > len(spans) else '"'
 
 
 def quoted(code: str, node: Node) -> str:

@@ -52,11 +52,10 @@ def wrap_lines(module: Module, limit: int) -> Iterator[Edit]:
     for line in module.text.split("\n"):
         end = start + len(line)
         if len(line) > limit and not layout.in_string(module, start):
-            candidates = list(_outermost_on_line(module.root, start, end))
-            if candidates:
-                yield _opened(max(candidates, key=lambda node: len(node.text)), limit)
-            elif items := _items_on_line(module.root, start, end):
+            if items := _items_on_line(module.root, start, end):
                 yield _one_to_a_line(items)
+            elif candidates := list(_outermost_on_line(module.root, start, end)):
+                yield _opened(max(candidates, key=lambda node: len(node.text)), limit)
         start = end + 1
 
 
@@ -78,8 +77,11 @@ def _outermost_on_line(node: Node, start: int, end: int) -> Iterator[Node]:
         if kid.end <= start or kid.start >= end or kid.kind is cst.FormattedString:
             continue
         fits = start <= kid.start and kid.end <= end
-        is_condition = kid.kind is cst.BooleanOperation and kid.field == "test"
-        if fits and (is_condition or (kid.kind in _BRACKETED and _parts(kid))):
+        is_whole = kid.field in ("test", "value") and kid.parent is kid.statement
+        is_condition = kid.kind is cst.BooleanOperation and is_whole
+        if fits and kid.kind is cst.ImportFrom and "(" not in kid.text:
+            yield kid
+        elif fits and (is_condition or (kid.kind in _BRACKETED and _parts(kid))):
             if not (layout.starts_line(kid.parent) and _shares_line(kid.parent, end)):
                 yield kid
         else:
@@ -96,11 +98,11 @@ def _next(item: Node) -> Node:
 
 def _items_on_line(root: Node, start: int, end: int) -> list[Node]:
     node = root
-    while inner := next((k for k in node.kids if k.start < start and end < k.end), None):
+    while inner := next((k for k in node.kids if k.start < start and end <= k.end), None):
         node = inner
     parts = _parts(node) if node.kind in (cst.Call, cst.Dict, cst.List) else []
     on_line = [part for part in parts if start <= part.outer_start and part.outer_end <= end]
-    is_whole = on_line == parts and len(parts) > 1 and parts[0].field != "elt"
+    is_whole = on_line == parts and len(parts) > 1 and layout.starts_line(parts[0])
     return parts if is_whole else []
 
 
@@ -115,6 +117,10 @@ def _one_to_a_line(items: list[Node]) -> Replace:
 def _opened(node: Node, limit: int) -> Replace:
     module, outer = node.module, layout.indent_of(node)
     inner = outer + layout.indent_unit(node)
+    if node.kind is cst.ImportFrom:
+        names = node.all("names")
+        listed = "".join(f"\n{inner}{name.text}," for name in names)
+        return Replace(module, names[0].start, node.end, (f"({listed}\n{outer})",))
     if node.kind is cst.BooleanOperation:
         parts, start, end = _operands(node), node.outer_start, node.outer_end
         joint, brackets, whole = " or " if node.operator is cst.Or else " and ", "()", node.text

@@ -27,6 +27,12 @@ class Aliases:
         value = binding.parent.get("value") if binding else None
         return (value and value in self.vanished and self.stands_for(value)) or node
 
+    def is_direct(self, node: Node) -> bool:
+        """Whether this is a step, or a plain alias of one, and so never a false value."""
+        binding = sole_binding(node) if node.kind is cst.Name else None
+        is_plain = binding is not None and binding.parent.kind in (cst.Assign, cst.AnnAssign)
+        return (binding.parent["value"] if binding and is_plain else node) in self.vanished
+
     def stands_for(self, value: Node) -> Node | None:
         """If `alias = value` can go: the name to write in the alias's place."""
         statement = value.parent

@@ -153,6 +153,12 @@ class Folder:
             return Const(True)
         return self.step(call, subject, name)
 
+    def is_usage_test(self, test: Node) -> bool:
+        """`chunk.usage`, alone or against `None`, in the chunk that has it."""
+        is_against_none = test.kind is cst.Comparison and test.text.endswith(" is not None")
+        subject = test["left"] if is_against_none else test
+        return self.kind is Kind.USAGE and self.leaves.get(subject) == "usage"
+
     def truth(self, node: Node) -> bool | None:
         return self.truth_of(self.fold(node))
 

@@ -59,6 +59,11 @@ def is_text(draft: Draft, value: Node) -> bool:
     return not is_odd and not lists_among(draft, value)
 
 
+def may_be_empty(draft: Draft, value: Node) -> bool:
+    """Whether the source shows a way for this text to be empty."""
+    return any(string(origin.node) == "" for origin in draft.tracer.origins(value))
+
+
 def plan_content(draft: Draft, entry: Entry, roles: set[str]) -> None:
     value = entry.value
     if emptiness.may_become_none(draft, value):

@@ -175,7 +175,7 @@ class Doubles:
         """A mock must answer with a fake that is rewritten too, or raise."""
         for origin in origins:
             node = origin.node
-            maker = node["func"].name if node.kind is cst.Call else origin.name
+            maker = fakes.maker(node) if node.kind is cst.Call else origin.name
             if origin.kind is Is.BUILT and node.kind is cst.List:
                 self._check_reply(reply, self.tracer.select((origin,), ELEMENT))
             elif origin.kind is Is.FUNCTION and mocks.ignores_keywords(node):

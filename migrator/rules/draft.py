@@ -7,12 +7,15 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
+import libcst as cst
 from packaging.version import Version
 
 from migrator.model import Finding
 from migrator.rewrite.edits import Edit
 from migrator.rules.calls import ChatCall
-from migrator.trace.syntax import Node
+from migrator.trace.memo import MAX_STEPS, BudgetSpent
+from migrator.trace.scopes import is_target
+from migrator.trace.syntax import FUNCTIONS, Node
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import How, Is, Origin, Use
 
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
     from migrator.rules.request import Request
 
 FIRST_SDK = "1.66.0"
+OVER_BUDGET = f"Tracing this call goes past its budget of {MAX_STEPS:,} steps, or too deep."
 
 
 class Topic(Enum):
@@ -106,7 +110,11 @@ class Draft:
     ) -> None:
         """Rewrite directly if that works; else, with --helpers, convert at run time."""
         trial = self.fork(topic)
-        directly(trial)
+        try:
+            directly(trial)
+        except BudgetSpent:
+            self.tracer.renew_budget()
+            trial.hinder("trace-budget", self.call.node, OVER_BUDGET)
         if topic in self.forced and trial.ties:
             trial.hinder(
                 "needs-helpers", trial.ties[0].at, "This value is shared with another call."
@@ -121,9 +129,8 @@ class Draft:
 
 
 def excerpt(node: Node) -> str:
-    text = " ".join(
-        (node.name if node.get("body") or node.parent.get("params") is node else node.text).split()
-    )
+    is_named = node.kind in (*FUNCTIONS, cst.ClassDef, cst.Param) or node.field == "implicit"
+    text = " ".join((node.name or "lambda" if is_named else node.text).split())
     return f"`{text}`" if len(text) <= 44 else f"`{text[:41]}...`"
 
 
@@ -137,15 +144,18 @@ def untraced(origin: Origin, what: str, code: str) -> tuple[str, Node, str, tupl
             (),
         )
     reason = f": {origin.name}" if origin.kind is Is.UNSEEN else ""
+    if origin.node.kind is cst.ImportAlias:  # the import says less than the value read from it
+        name = origin.name or origin.node.name
+        return code, origin.node, f"{what} cannot be traced into `{name}`.", origin.trail
     message = f"{what} cannot be traced past {excerpt(origin.node)}{reason}."
     return code, origin.node, message, origin.trail
 
 
 _VERBS = {
-    How.PASSED: "is passed to code outside the project",
     How.COMPARED: "is compared",
+    How.LOOKED_UP: "is used as a key",
     How.COUNTED: "is counted",
-    How.ITERATED: "is iterated",
+    How.ITERATED: "is iterated other than by a plain `for`",
     How.SLICED: "is sliced",
     How.SUBSCRIPTED: "is subscripted",
     How.COPIED: "is copied",
@@ -167,7 +177,11 @@ def unfollowed(use: Use, what: str, code: str) -> tuple[str, Node, str, tuple[No
     if use.how is How.UNREADABLE:
         message = f"{what} may be used in {use.note}, which was skipped."
     elif use.how is How.ATTRIBUTE:
-        message = f"{what} is used as {excerpt(use.node.parent)}."
+        verb = "is changed through" if is_target(use.node.parent) else "is used as"
+        message = f"{what} {verb} {excerpt(use.node.parent)}."
+    elif use.how is How.PASSED:
+        callee = excerpt(use.node.parent.parent["func"])
+        message = f"{what} is passed to {callee}, where it cannot be followed."
     else:
         verb = _VERBS.get(use.how, "goes where it cannot be followed")
         message = f"{what} {verb}{use.note and ': ' + use.note}."

@@ -6,7 +6,7 @@ import libcst as cst
 
 from migrator.rules.draft import Draft
 from migrator.rules.shapes import Shape, reply_part
-from migrator.trace.literals import argument_at
+from migrator.trace.literals import argument_at, is_none
 from migrator.trace.syntax import Node
 from migrator.trace.values import How, Use
 
@@ -21,6 +21,8 @@ def _tells_none(use: Use) -> bool:
     if use.how is How.TYPE_TESTED:
         tested = argument_at(use.node.parent.parent, 1)
         return tested is None or "str" in tested.text
+    if use.how is How.COMPARED:
+        return any(map(is_none, use.node.parent.walk()))
     is_matched = use.how is How.ESCAPED and use.node.parent.kind is cst.Match
     return use.how is How.NONE_TESTED or is_matched
 

@@ -57,7 +57,7 @@ class Fakes:
         if root["func"].name == "ChatCompletion":
             self.edits.append(self.real_response(root, leaves))
             return
-        if root["func"].name not in STAND_INS:
+        if maker(root) not in STAND_INS:
             raise _unknown(root)
         gap = f",\n{layout.indent_of(choices)}" if layout.starts_line(choices) else ", "
         pieces = [p for name, value in self.fields(leaves, root) for p in (gap, f"{name}=", *value)]
@@ -98,7 +98,7 @@ class Fakes:
             return {name: value}
         if value.kind is cst.Name:
             return self.describe_variable(value, name)
-        if value.kind is not cst.Call or value["func"].name not in (*STAND_INS, *_SDK_PARTS):
+        if value.kind is not cst.Call or maker(value) not in (*STAND_INS, *_SDK_PARTS):
             raise _unknown(value)
         if not all(argument.name for argument in value.all("args")):
             raise _unknown(value)
@@ -198,7 +198,7 @@ class Fakes:
         for argument in (
             node for node in self.module.root.walk() if node.kind is cst.Arg and node.name in _USAGE
         ):
-            if argument.parent["func"].name in STAND_INS:
+            if maker(argument.parent) in STAND_INS:
                 self.edits.append(builders.rename_keyword(argument, _USAGE[argument.name]))
 
 
@@ -212,6 +212,14 @@ def _usage_display(usage: Node) -> Pieces:
     return (layout.quoted("{" + ", ".join(entries) + "}", usage),)
 
 
+def maker(call: Node) -> str:
+    """The name of the class that is called, whatever it was imported as."""
+    function = call["func"]
+    binding = sole_binding(function) if function.kind is cst.Name else None
+    is_imported = binding is not None and binding.kind is cst.ImportAlias
+    return str(binding.cst.evaluated_name) if binding and is_imported else function.name
+
+
 def anchors(module: Module) -> list[Node]:
     """Each `choices=` of a fake reply, and each `.choices` in the target of an assignment."""
     if "choices" not in module.text:
@@ -221,9 +229,9 @@ def anchors(module: Module) -> list[Node]:
     ]
     for node in module.root.walk():
         if node.kind is cst.Arg and node.name == "choices" and node.parent.kind is cst.Call:
-            maker, text = node.parent["func"].name, node.text
+            name, text = maker(node.parent), node.text
             is_reply = (
-                maker in STAND_INS or "Completion" in maker or "message" in text or "delta" in text
+                name in STAND_INS or "Completion" in name or "message" in text or "delta" in text
             )
             found += [node] * is_reply
     return sorted(found, key=lambda node: node.start)

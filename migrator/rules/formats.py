@@ -18,7 +18,7 @@ from migrator.rules.request import fields_of
 from migrator.rules.settings import is_absent, setting
 from migrator.rules.sharing import require_private, require_private_key
 from migrator.trace.containers import Entry
-from migrator.trace.literals import is_pure, string
+from migrator.trace.literals import is_none, is_pure, string
 from migrator.trace.syntax import Node
 from migrator.trace.values import Is, Origin
 
@@ -93,7 +93,7 @@ def _plan_special(draft: Draft, entry: Entry) -> bool:
     dicts = [origin for origin in given if origin.kind is Is.BUILT]
     if draft.call.method != "parse" or (dicts and dicts == given):
         return False
-    if dicts or any(origin.node.text == "None" for origin in origins):
+    if dicts or any(is_none(origin.node) for origin in origins):
         draft.hinder("needs-helpers", entry.site, "`response_format` is not always a class.")
     require_private_key(draft, entry)
     draft.edits.append(builders.rename_key(entry, "text_format"))
@@ -113,7 +113,14 @@ def _format_value(draft: Draft, entry: Entry) -> Pieces:
     draft.attempt(Topic.FORMAT, directly, converter)
     if Topic.FORMAT in draft.converted and not was_converted:
         return wrap(value, helper("to_text_format")).pieces
-    if any(map(is_absent, origins)):
+    absent = [origin.node for origin in origins if is_absent(origin)]
+    if (
+        absent
+        and value.kind is cst.IfExp
+        and all(node.parent is value and is_none(node) for node in absent)
+    ):
+        draft.edits += [replace(node, layout.quoted('{"type": "text"}', value)) for node in absent]
+    elif absent:
         return *builders.operand(value, Binds.OR), layout.quoted(' or {"type": "text"}', value)
     return (Span(value.start, value.end),)
 
@@ -176,10 +183,11 @@ def _is_plain_display(node: Node) -> bool:
 
 def check_parse(draft: Draft) -> None:
     """A cut-off reply fails differently under `responses.parse`."""
-    call, analysis = draft.call.node, draft.analysis
+    call, analysis, index = draft.call.node, draft.analysis, draft.analysis.index
     draft.features.add("structured")
     for error in _CUT_OFF_ERRORS:
-        for module in filter(None, map(analysis.index.module, analysis.containing(error))):
+        near = (p for p in analysis.containing(error) if p in index.neighbours(call.module.path))
+        for module in filter(None, map(index.module, near)):
             spellings = (*module.named(error.decode()), *module.dotted(error.decode()))
             if uses := [
                 node for node in spellings if node.kind is not cst.ImportAlias or node.cst.asname

@@ -28,6 +28,7 @@ class Line:
     node: Node
     pieces: Pieces
     inner: tuple[Line, ...] = ()
+    always_leaves: bool = False
 
     def flat(self) -> list[Node]:
         return [self.node, *(node for line in self.inner for node in line.flat())]
@@ -64,7 +65,7 @@ class Specialiser:
         loop = self.folder.loop
         self.folder.known[variable(loop["target"])] = Shape.CHUNK
         self.folder.elided.add(loop["target"])
-        lines = self.block(loop, is_tail=True)
+        lines = [line for line in self.block(loop, is_tail=True) if line.pieces]
         return [] if all(map(self.is_dead_store, lines)) else lines
 
     def is_dead_store(self, line: Line) -> bool:
@@ -83,7 +84,7 @@ class Specialiser:
         statements = owner.all("body")
         for statement in statements:
             lines += self.statement(statement, is_tail and statement is statements[-1])
-            if lines and lines[-1].node.kind in _JUMPS:
+            if lines and (lines[-1].node.kind in _JUMPS or lines[-1].always_leaves):
                 break
         return lines[:-1] if is_tail and lines and lines[-1].node.kind is cst.Continue else lines
 
@@ -181,6 +182,13 @@ class Specialiser:
             is_elif = orelse.kind is cst.If
             return self.condition(orelse, is_tail, opening) if is_elif else self.block(orelse)
         body = self.branch(node, is_tail)
+        # This test holds, and stays for the type checker.
+        if node.parent is self.folder.loop and self.folder.is_usage_test(test):
+            leaves = bool(body) and body[-1].node.kind in _JUMPS
+            body = body[:-1] if leaves and body[-1].node.kind is cst.Continue else body
+            text = (opening, *self.header(test, value), indented(body, self.unit))
+            self.forget(node)
+            return [Line(node, text if body else (), tuple(body), leaves)] if body or leaves else []
         before = dict(self.folder.known)
         if orelse and orelse.kind is cst.If:
             rest = self.condition(orelse, is_tail, "\nelif ")

@@ -12,7 +12,7 @@ from __future__ import annotations
 import libcst as cst
 
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Edit, Remove, Replace, helper, replace, wrap
+from migrator.rewrite.edits import Edit, Remove, Replace, Span, helper, replace, wrap
 from migrator.rules import content, formats, retyping, turns
 from migrator.rules.calls import ChatCall
 from migrator.rules.draft import Draft, Topic, untraced
@@ -40,13 +40,20 @@ def plan_messages(draft: Draft, entry: Entry, is_own: bool) -> None:
             _plan_message(trial, message)
         retyping.follow_input(trial, lists)
         if any(_is_other_iterable(trial, origin) for origin in lists):
-            trial.edits.append(wrap(value, "list"))
+            trial.edits.append(_as_list(value))
             if not is_own:
                 trial.hinder("needs-helpers", value, "Responses needs a list here.")
         trial.edits += _hoisted(trial, entry) or [builders.rename_key(entry, "input")]
 
     converted = [builders.rename_key(entry, "input"), wrap(value, helper("to_input_items"))]
     draft.attempt(Topic.MESSAGES, directly, (lambda: converted) if is_own else None)
+
+
+def _as_list(value: Node) -> Replace:
+    if value.kind is not cst.GeneratorExp:
+        return wrap(value, "list")
+    inside = Span(value.outer_start + 1, value.outer_end - 1)
+    return Replace(value.module, value.outer_start, value.outer_end, ("[", inside, "]"))
 
 
 def _is_other_iterable(draft: Draft, origin: Origin) -> bool:
@@ -140,6 +147,8 @@ def _hoisted(draft: Draft, entry: Entry) -> list[Edit]:
     first, *rest = value.kids
     system = None if formats.may_be_json_object(draft) else _plain_text(draft, first, "system")
     question = _plain_text(draft, value.kids[-1], "user")
+    if question and content.may_be_empty(draft, question):
+        question = None  # Responses rejects `input=""`, and takes a message with that text
     if has_comments or (system and all(kid.kind is cst.StarredElement for kid in rest)):
         return []
     if question and not rest:

@@ -12,7 +12,7 @@ from migrator.rewrite import builders
 from migrator.rewrite.edits import Edit, Insert, Remove, Replace, replace
 from migrator.rules.calls import REQUESTS, Endpoint, Finder
 from migrator.rules.draft import Hold, excerpt
-from migrator.rules.fakes import STAND_INS
+from migrator.rules.fakes import STAND_INS, maker
 from migrator.trace.decorators import is_decorated
 from migrator.trace.literals import (
     argument_at,
@@ -148,7 +148,7 @@ class Mocks:
         """What is put in the method's place: a mock, or a function that ignores its keywords."""
         for origin in self.finder.tracer.origins(value):
             node = origin.node
-            if origin.kind is Is.RESULT and not origin.path and node["func"].name in STAND_INS:
+            if origin.kind is Is.RESULT and not origin.path and maker(node) in STAND_INS:
                 self.configure(node)
                 self.follow(node)
             elif origin.kind is Is.FUNCTION:

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 import libcst as cst
 
 from migrator.findings import Status
-from migrator.rewrite import layout
+from migrator.model import Finding
+from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Replace, extent
 from migrator.rules import chain, doubles, formats, gates, params
 from migrator.rules.analysis import Analysis
 from migrator.rules.calls import ChatCall
-from migrator.rules.draft import Draft, Topic, excerpt
+from migrator.rules.draft import OVER_BUDGET, Draft, Topic, excerpt
 from migrator.rules.providers import Provider
 from migrator.rules.reads import Reader
 from migrator.rules.settings import is_absent
 from migrator.rules.shapes import Shape
 from migrator.trace.calls import callee_and_arguments
-from migrator.trace.memo import MAX_STEPS, BudgetSpent
+from migrator.trace.memo import BudgetSpent
 from migrator.trace.values import Is
 
+_MAX_OF_ONE_CODE = 4
+_ALWAYS_LISTED = ("no-equivalent", "dropped-parameter", "sdk-too-old", "sdk-floor-raised")
 _FEATURE_KEYS = {"tools": "tools", "functions": "tools", "response_format": "structured"}
 
 
@@ -29,12 +34,21 @@ def plan_call(analysis: Analysis, call: ChatCall, helpers: bool, forced: frozens
         _plan(draft)
     except (BudgetSpent, RecursionError):
         analysis.tracer.renew_budget()
-        message = f"Tracing this call goes past its budget of {MAX_STEPS:,} steps, or too deep."
-        draft.report("trace-budget", call.node, message)
+        draft.report("trace-budget", call.node, OVER_BUDGET)
     draft.findings += draft.obstacles
     kept = [finding for finding in draft.findings if finding.status is Status.KEEP]
-    draft.findings = kept or draft.findings
+    draft.findings = _thinned(kept or draft.findings)
     return draft
+
+
+def _thinned(findings: list[Finding]) -> list[Finding]:
+    """One cause shows at each step of a read, and in each caller. The first few tell it."""
+    found: dict[str, dict[object, Finding]] = defaultdict(dict)
+    for finding in findings:
+        key = finding if finding.code in _ALWAYS_LISTED else finding.place
+        if len(found[finding.code]) < _MAX_OF_ONE_CODE or key is finding:
+            found[finding.code].setdefault(key, finding)
+    return [finding for each in found.values() for finding in each.values()]
 
 
 def _plan(draft: Draft) -> None:
@@ -74,6 +88,8 @@ def _retarget(draft: Draft) -> None:
             draft.edits.append(
                 Replace(resource.module, client.outer_end, resource.end, (".responses",))
             )
+        if client and Topic.KEYWORDS not in draft.converted and call.node["func"].holds(resource):
+            draft.edits += builders.realign(call.node, client.outer_end, resource.end, ".responses")
         is_aliased = not call.node["func"].holds(resource)
         for other in finder.calls_in(resource.module) if is_aliased else ():
             if any(each.resource is resource for each in other.endpoints):

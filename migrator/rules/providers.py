@@ -14,13 +14,13 @@ from migrator.rules.draft import excerpt, untraced
 from migrator.rules.hosts import CHAT_ONLY_MODEL, FIRST_AZURE_VERSION, OPENAI, Host, Serves, host_at
 from migrator.rules.request import Fields, keywords_of
 from migrator.rules.settings import is_absent, setting
-from migrator.trace.classes import OBJECTS, foreign_bases
+from migrator.trace.classes import OBJECTS, foreign_bases, lineage
 from migrator.trace.index import Index
 from migrator.trace.literals import argument_at, method_name
 from migrator.trace.names import assigned
 from migrator.trace.scopes import is_target
 from migrator.trace.syntax import Node
-from migrator.trace.values import How, Is, Origin, Origins
+from migrator.trace.values import COPY, How, Is, Origin, Origins
 
 if TYPE_CHECKING:
     from migrator.rules.draft import Draft
@@ -120,11 +120,25 @@ class Provider:
         if foreign := [o for o in declared if o.name.partition(".")[0] in LOOK_ALIKES]:
             draft.report("look-alike-sdk", origin.node, f"This client is a `{foreign[0].name}`.")
             return
+        if origin.kind in OBJECTS:
+            self.check_subclass(origin.node)
         code, node, message, trail = untraced(origin, "The client", "unknown-client")
         is_declared = any(_CLASS.fullmatch(each.name) for each in declared)
         if code == "unknown-client" and not is_declared and (sdk := draft.analysis.look_alike):
             code, message = "unknown-sdk", f"{message[:-1]}, and the project also imports `{sdk}`."
         draft.report(code, node, message, trail)
+
+    def check_subclass(self, cls: Node) -> None:
+        """A host may be set where the class is called, or where it calls its base."""
+        uses = self.tracer.uses(cls)
+        calls = [use.node.parent for use in uses if use.how is How.CALLED]
+        for ancestor in lineage(self.tracer, cls):
+            calls += [n.parent for n in ancestor.module.dotted("__init__") if ancestor.holds(n)]
+        for call in calls:
+            keywords = keywords_of(self.tracer, call.all("args"))
+            self.check_urls([entry.value for entry in keywords["base_url"]])
+            if "api_version" in keywords:
+                self.check_api_versions(call, [entry.value for entry in keywords["api_version"]])
 
     def check_constructor(self, client: Origin, redirected: bool) -> None:
         draft, node = self.draft, client.node
@@ -240,7 +254,7 @@ class Provider:
     def identity(self, value: Node) -> set[object]:
         """Equal for two expressions that must have one value; unique if they may have several."""
         origins = self.tracer.origins(value)
-        if len(origins) != 1:
+        if len(origins) != 1 or COPY in origins[0].path:
             return {value}
         only, found = origins[0], setting(self.tracer, value)
         return {(only.node.text, only.name, only.path)} if found.others else {found.values[0][0]}

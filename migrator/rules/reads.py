@@ -7,14 +7,14 @@ import libcst as cst
 from migrator.rewrite import builders
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Replace, Span, helper, replace, span
-from migrator.rules import emptiness, retyping, streams, turns
+from migrator.rules import emptiness, repeats, retyping, streams, turns
 from migrator.rules.aliases import Aliases
 from migrator.rules.calls import ChatCall
 from migrator.rules.draft import Draft, Topic, excerpt, unfollowed, untraced
 from migrator.rules.finish import Finish, compared_with, fill
 from migrator.rules.guards import Guards, count_test
 from migrator.rules.shapes import FIRST, ROWS, Change, Row, Shape, reply_part
-from migrator.rules.sharing import is_harmless
+from migrator.rules.sharing import changes_list, is_harmless
 from migrator.trace.literals import (
     argument_at,
     call_of,
@@ -24,7 +24,7 @@ from migrator.trace.literals import (
     is_pure,
     string,
 )
-from migrator.trace.scopes import is_target, variable
+from migrator.trace.scopes import frame_of, is_target, variable
 from migrator.trace.syntax import Node
 from migrator.trace.values import ELEMENT, How, Is, Path, Use
 
@@ -47,11 +47,18 @@ class Reader:
         self.tracer = draft.tracer
         self.aliases = Aliases(draft.tracer)
         self.guards = Guards()
+        self.long_reads: list[repeats.LongRead] = []
+        self.travels = False
         self.seen: set[tuple[Node, Shape, Path]] = set()
 
     def run(self, node: Node, shape: Shape) -> None:
         self.follow(node, shape)
-        self.draft.edits += [*self.aliases.edits(), *self.guards.edits()]
+        draft = self.draft
+        draft.edits += repeats.plan_reads(draft, self.aliases, self.long_reads)
+        draft.edits += [*self.aliases.edits(), *self.guards.edits()]
+        for read in draft.analysis.stray_reads(node.module.path) if self.travels else ():
+            message = f"{excerpt(read['value'])} is read as a Chat result, and may be this one."
+            draft.report("result-escapes", read, message)
 
     def block(self, code: str, node: Node, message: str, trail: tuple[Node, ...] = ()) -> None:
         """Inside a reply message, a helper that rebuilds the message may still save the flow."""
@@ -70,13 +77,19 @@ class Reader:
         else:
             uses = self.tracer.uses(node, path)
         for use in uses:
+            is_raised = use.how is How.SHOWN and use.node.statement.kind is cst.Raise
+            is_elsewhere = use.how is How.UNSEEN or frame_of(use.node) is not frame_of(node)
+            self.travels |= shape is Shape.COMPLETION and (is_raised or is_elsewhere)
             if use.how is How.HELD:
                 self.draft.edits += retyping.retype(self.draft, use.node, retyping.RESULT_TYPES)
             elif use.path:
                 self.use_of_container(use, shape)
             elif not self.use(use, shape):
                 code = "unsupported-read" if use.how is How.SUBSCRIPTED else "result-escapes"
-                self.block(*unfollowed(use, f"The {shape.value}", code))
+                what = f"The {shape.value}"
+                if shape is Shape.COMPLETION and not self.draft.request.may_return_whole:
+                    what, code = "The stream", "stream-use"
+                self.block(*unfollowed(use, what, code))
 
     def use_of_container(self, use: Use, shape: Shape) -> None:
         consumer = self.draft.analysis.finder.receiving(use.node) if use.how is How.PASSED else None
@@ -97,6 +110,8 @@ class Reader:
                 return not is_target(parent) and self.step(parent, node, shape, ROWS[shape, FIRST])
             case How.TESTED | How.NONE_TESTED | How.COUNTED:
                 return self.guard(use, shape)
+            case How.LOOKED_UP:
+                return True  # a reply cannot be a key, so this is its future
             case How.TYPE_TESTED:
                 return self.type_test(node, shape)
             case How.STOPPED:
@@ -119,7 +134,7 @@ class Reader:
             elif origin.kind in (Is.UNSEEN, Is.UNREADABLE):
                 self.block(*untraced(origin, f"{excerpt(receiver)}", "unknown-callers"))
             elif origin.kind is not Is.BUILT and not self.draft.analysis.doubles.rewrites(origin):
-                message = f"{excerpt(receiver)} may also be {excerpt(origin.node)}."
+                message = f"{excerpt(receiver)} may also come from {excerpt(origin.node)}."
                 self.block("mixed-origins", receiver, message, origin.trail)
         return found or [self.draft.call]
 
@@ -151,6 +166,8 @@ class Reader:
     def unsupported(self, node: Node, name: str, shape: Shape) -> None:
         message = f"Responses has no equivalent of the {shape.value}'s `{name}`."
         is_rebuilt = shape is not Shape.MESSAGE or name in _MESSAGE_FIELDS
+        if is_rebuilt and self.draft.topic is Topic.REPLY:
+            message = f"`{name}` needs the {shape.value} in Chat's form."
         (self.block if is_rebuilt else self.draft.report)("unsupported-read", node, message)
 
     def reflection(self, call: Node, receiver: Node, shape: Shape) -> bool:
@@ -224,6 +241,9 @@ class Reader:
         elif row.change is Change.VANISH:
             self.aliases.vanished[node] = None
             edits.append(Replace(node.module, receiver.outer_end, node.end, ()))
+        elif row.change is Change.TEMPLATE and " for " in row.text:
+            name = node.name or string(argument_at(node, 1)) or ""
+            self.long_reads.append(repeats.LongRead(node, receiver, name, row.text))
         elif row.change is Change.TEMPLATE:
             if "{}" not in row.text and not is_pure(receiver):
                 self.block(
@@ -235,15 +255,19 @@ class Reader:
 
     def message(self, node: Node, receiver: Node) -> None:
         outer, aliases, guards = self.draft, dict(self.aliases.vanished), dict(self.guards.known)
+        long_reads = list(self.long_reads)
 
         def directly(trial: Draft) -> None:
             self.draft = trial
-            self.change(node, receiver, ROWS[Shape.CHOICE, "message"])
-            self.follow(node, Shape.MESSAGE)
-            self.draft = outer
+            try:
+                self.change(node, receiver, ROWS[Shape.CHOICE, "message"])
+                self.follow(node, Shape.MESSAGE)
+            finally:
+                self.draft = outer
 
         def by_helper() -> list[Replace]:
             self.aliases.vanished, self.guards.known = aliases, guards
+            self.long_reads = long_reads
             self.seen.clear()
             return [replace(node, helper("assistant_message"), "(", span(receiver), ")")]
 
@@ -252,12 +276,8 @@ class Reader:
     def content(self, node: Node, receiver: Node) -> None:
         draft, parent, whole = self.draft, node.parent, Span(node.start, node.end)
         self.change(node, receiver, ROWS[Shape.MESSAGE, "content"])
-        operator, other = comparison(node) or (None, node)
-        if other.text == "None" and operator in (cst.Is, cst.Equal):
-            draft.edits.append(builders.substitute(parent, Binds.NOT, "not ", whole))
-        elif other.text == "None":
-            pieces = (whole,) if is_condition(parent) else ("bool(", whole, ")")
-            draft.edits.append(replace(parent, *pieces))
+        if test := _emptiness_test(node):
+            draft.edits.append(test)
         elif parent.operator is cst.Or and node.field == "left":
             if string(parent["right"]) == "":
                 draft.edits.append(_without_default(parent))
@@ -269,22 +289,25 @@ class Reader:
             )
 
     def tool_calls(self, node: Node, receiver: Node, row: Row) -> None:
-        parent, calls = node.parent, fill(row.text, builders.operand(receiver), node)
+        parent, whole = node.parent, Span(node.start, node.end)
+        self.change(node, receiver, row)
         self.draft.features.add("tools")
         is_defaulted = parent.operator is cst.Or and node.field == "left"
         if is_defaulted and parent["right"].text == "[]":
             self.draft.edits.append(_without_default(parent))
         uses = self.tracer.uses(node)
+        if change := next(filter(changes_list, uses), None):
+            self.block("unsupported-read", change.node.parent, "The list of tool calls is changed.")
         tells = any(
             use.how in (How.NONE_TESTED, How.TYPE_TESTED, How.SHOWN, How.COMPARED) for use in uses
         )
         handlers = (
             h.get("type") for t in node.ancestors() if t.kind is cst.Try for h in t.all("handlers")
         )
-        if not is_defaulted and (tells or any(h and "TypeError" in h.text for h in handlers)):
-            self.draft.edits.append(builders.substitute(node, Binds.OR, *calls, " or None"))
-        else:
-            self.draft.edits.append(replace(node, *calls))
+        if test := _emptiness_test(node):
+            self.draft.edits.append(test)
+        elif not is_defaulted and (tells or any(h and "TypeError" in h.text for h in handlers)):
+            self.draft.edits.append(builders.substitute(node, Binds.OR, whole, " or None"))
         self.follow(node, Shape.TOOL_CALL, (ELEMENT,))
 
     def finish_reason(self, node: Node, receiver: Node) -> None:
@@ -320,7 +343,12 @@ class Reader:
             test = count_test(node.parent.parent) if shape is Shape.CHOICES else None
         elif use.how is How.NONE_TESTED:
             test = node.parent, (comparison(node) or (None,))[0] in (cst.IsNot, cst.NotEqual)
-        is_sure = all(origin.kind is not Is.BUILT for origin in self.tracer.origins(node))
+        elif node.operator is cst.And:
+            test = node["right"], True
+            node = node["right"]
+        is_sure = self.aliases.is_direct(node)
+        if use.how is How.COUNTED:
+            is_sure = all(origin.kind is not Is.BUILT for origin in self.tracer.origins(node))
         if test and is_sure:
             self.producers(node, shape)
             self.guards.add(*test, node)
@@ -348,6 +376,17 @@ class Reader:
         for read in variable(target).reads_of(target):
             self.follow(read, Shape.CHOICE)
         return True
+
+
+def _emptiness_test(value: Node) -> Replace | None:
+    """`value is None` as `not value`, for a value that is now empty where it was `None`."""
+    operator, other = comparison(value) or (None, value)
+    test, whole = value.parent, Span(value.start, value.end)
+    if other.text != "None":
+        return None
+    if operator in (cst.Is, cst.Equal):
+        return builders.substitute(test, Binds.NOT, "not ", whole)
+    return replace(test, whole) if is_condition(test) else replace(test, "bool(", whole, ")")
 
 
 def _without_default(operation: Node) -> Replace:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import libcst as cst
 
-from migrator.trace.literals import VARIES, argument_at, constant, keyword
+from migrator.trace.literals import VARIES, argument_at, constant, is_none, keyword
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import Is, Origin
@@ -39,7 +39,7 @@ class Setting:
 def is_absent(origin: Origin) -> bool:
     """`None`, or one of the SDK's markers for a keyword that is left out."""
     name = origin.name.replace("._types", "")
-    return name in _OMITTED or (origin.kind is Is.BUILT and origin.node.text == "None")
+    return name in _OMITTED or (origin.kind is Is.BUILT and is_none(origin.node))
 
 
 def setting(tracer: Tracer, node: Node, depth: int = 0) -> Setting:

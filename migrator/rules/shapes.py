@@ -18,7 +18,7 @@ from migrator.trace.values import Is, Origin, Step, Via
 class Shape(Enum):
     RAW = "raw response"
     COMPLETION = "result"
-    CHOICES = "`choices`"
+    CHOICES = "list of choices"
     CHOICE = "choice"
     MESSAGE = "reply message"
     CONTENT = "text"
@@ -68,7 +68,7 @@ _REFUSAL = (
 
 ROWS: dict[tuple[Shape, str], Row] = {
     **_same(Shape.RAW, "headers request_id status_code elapsed retries_taken http_version"),
-    **_same(Shape.COMPLETION, "id model service_tier _request_id close"),
+    **_same(Shape.COMPLETION, "id model service_tier _request_id close __aiter__ __iter__"),
     (Shape.COMPLETION, "choices"): _vanishes(Shape.CHOICES),
     (Shape.COMPLETION, "usage"): Row(Change.SAME, gives=Shape.USAGE),
     (Shape.COMPLETION, "created"): Row(Change.TEMPLATE, "int({}.created_at)"),

@@ -8,22 +8,15 @@ from migrator.rules.draft import Draft, Topic, unfollowed
 from migrator.trace.containers import Entry
 from migrator.trace.edges import subscript_step
 from migrator.trace.literals import comparison, string
+from migrator.trace.scopes import is_target
 from migrator.trace.syntax import Node
 from migrator.trace.values import How, Use, Via
 
 _BLIND = (How.TESTED, How.NONE_TESTED, How.TYPE_TESTED, How.HELD, How.COPIED)
 _GROWING = ("append", "extend", "copy", "clear", "update")
-_REARRANGING = (
-    "insert",
-    "pop",
-    "popleft",
-    "appendleft",
-    "reverse",
-    "get",
-    "setdefault",
-    "items",
-    "values",
-)
+_REARRANGING = ("insert", "pop", "popleft", "appendleft", "reverse")
+_READING = ("get", "setdefault", "items", "values")
+_CHANGING = ("append", "extend", "clear", "remove", "sort", *_REARRANGING)
 
 
 def is_harmless(use: Use) -> bool:
@@ -36,14 +29,15 @@ def is_harmless(use: Use) -> bool:
     parent = use.node.parent
     match use.how:
         case How.ATTRIBUTE:
-            return parent.name in (*_GROWING, *_REARRANGING)
+            is_listed = parent.name == "keys" and not is_own_key
+            return is_listed or parent.name in (*_GROWING, *_REARRANGING, *_READING)
         case How.SUBSCRIPTED:
             step = subscript_step(parent)
             is_deleted = parent.statement.kind is cst.Del
             return not (is_own_key and is_deleted and step and step.finds(use.path[0]))
         case How.COMPARED:
             operator, other = comparison(use.node) or (None, use.node)
-            is_lookup = operator in (cst.In, cst.NotIn) and use.path[0].via is Via.ENTRY
+            is_lookup = operator in (cst.In, cst.NotIn) and use.path[0].via is not Via.ELEMENT
             return is_lookup and (not is_own_key or string(other) not in (None, use.path[0].key))
     return use.how in (How.SLICED, How.COUNTED, How.ITERATED) and not is_own_key
 
@@ -52,6 +46,13 @@ def only_grows(use: Use) -> bool:
     """Whether a use of a history is blind even to its length."""
     is_growing = use.how is How.ATTRIBUTE and use.node.parent.name in _GROWING
     return bool(use.path) and (use.how in _BLIND or is_growing)
+
+
+def changes_list(use: Use) -> bool:
+    parent = use.node.parent
+    is_called = use.how is How.ATTRIBUTE and parent.name in _CHANGING
+    is_stored_into = use.how in (How.SUBSCRIPTED, How.SLICED) and is_target(parent)
+    return not use.path and (is_called or is_stored_into)
 
 
 def require_private(
@@ -76,9 +77,5 @@ def _passes(value: Node, node: Node) -> bool:
 
 
 def require_private_key(draft: Draft, entry: Entry) -> None:
-    if entry.site not in draft.call.args or not _is_own_argument(draft, entry):
+    if entry.site not in draft.call.args:
         require_private(draft, entry.value, f"The key `{entry.key}` must change, but its dict")
-
-
-def _is_own_argument(draft: Draft, entry: Entry) -> bool:
-    return entry.site.parent is draft.call.node

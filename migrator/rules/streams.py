@@ -33,7 +33,7 @@ from migrator.rules.loops import Line, Specialiser, indented
 from migrator.rules.request import Request
 from migrator.rules.shapes import Shape
 from migrator.trace.library import library_name
-from migrator.trace.literals import constant, method_name
+from migrator.trace.literals import constant, is_none, method_name
 from migrator.trace.scopes import variable
 from migrator.trace.syntax import COMPREHENSIONS, Node
 from migrator.trace.values import How, Is, Use
@@ -64,7 +64,7 @@ def plan_consumer(reader: Reader, use: Use) -> bool:
     draft.features.add("streaming")
     try:
         built = (
-            o for o in draft.tracer.origins(stream) if o.kind is Is.BUILT and o.node.text != "None"
+            o for o in draft.tracer.origins(stream) if o.kind is Is.BUILT and not is_none(o.node)
         )
         if other := next(built, None):
             raise Hold(
@@ -168,12 +168,10 @@ class _Loop:
         bodies = {kind: self.specialise(kind) for kind in _kinds(self.requests, loop)}
         self.refuse_counting(bodies[Kind.TEXT])
         before: list[Piece] = []
-        name = (
-            stream.name
-            if stream.kind is cst.Name
-            else builders.fresh_name(loop, "stream", "events")
-        )
-        if stream.kind is not cst.Name:
+        bindings = variable(stream).bindings if stream.kind is cst.Name else [loop]
+        name = stream.name
+        if any(map(loop.holds, bindings)):  # the failure branches need the stream itself
+            name = builders.fresh_name(loop, "stream", "events")
             before += [f"{name} = ", Shift((span(stream),), layout.indent_of(loop), ""), "\n"]
         branches = [
             (self.test(kind), lines)

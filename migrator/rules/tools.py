@@ -11,7 +11,7 @@ from __future__ import annotations
 import libcst as cst
 
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Span, helper, replace, wrap
+from migrator.rewrite.edits import Span, Symbol, helper, replace, wrap
 from migrator.rules import retyping
 from migrator.rules.draft import Draft, Topic, untraced
 from migrator.rules.formats import flatten_spec
@@ -20,6 +20,7 @@ from migrator.rules.settings import is_absent, setting
 from migrator.rules.sharing import require_private
 from migrator.trace.containers import Entry
 from migrator.trace.literals import STRINGS, string
+from migrator.trace.syntax import Node
 from migrator.trace.values import ELEMENT, Is, Origin
 
 _SPEC_KEYS = {"name", "description", "parameters", "strict"}
@@ -46,14 +47,7 @@ def _plan_tool(draft: Draft, tool: Origin) -> None:
     draft.tell("input", node)
     if tool.kind is Is.RESULT and tool.name.endswith("pydantic_function_tool") and not tool.path:
         if draft.call.method != "parse":
-            require_private(draft, node, "The tool must change, but it")
-            opening, closing = ('{"type": "function", **', '["function"]}')
-            pieces = (
-                layout.quoted(opening, node),
-                Span(node.start, node.end),
-                layout.quoted(closing, node),
-            )
-            draft.edits.append(replace(node, *pieces))
+            _plan_generated(draft, node)
         return
     fields = fields_of(draft.tracer, tool)
     kind, nested = fields.sole("type"), fields.sole("function")
@@ -67,6 +61,20 @@ def _plan_tool(draft: Draft, tool: Origin) -> None:
         require_private(draft, nested.value, "The tool must be flattened, but its `function`")
         flatten_spec(draft, nested, _SPEC_KEYS, "parameters")
         retyping.follow_input(draft, (tool,))
+
+
+def _plan_generated(draft: Draft, tool: Node) -> None:
+    """Only `parse` flattens the result of `pydantic_function_tool` by itself."""
+    require_private(draft, tool, "The tool must change, but it")
+    if draft.helpers and draft.request.keywords["tools"][0].site.parent is draft.call.node:
+        draft.hinder("needs-helpers", tool, "One converter reads better than a cast on each tool.")
+    flat = (
+        layout.quoted('{"type": "function", **', tool),
+        Span(tool.start, tool.end),
+        layout.quoted('["function"]}', tool),
+    )
+    kind = Symbol("openai.types.responses", "FunctionToolParam")
+    draft.edits.append(replace(tool, Symbol("typing", "cast"), "(", kind, ", ", *flat, ")"))
 
 
 def plan_tool_choice(draft: Draft, entry: Entry, is_own: bool) -> None:

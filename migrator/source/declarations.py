@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+import shlex
 import tomllib
 from collections.abc import Iterator
 from typing import Any
@@ -96,10 +97,12 @@ def includes(text: str) -> list[str]:
 
 
 def lock_command(path: str, text: str) -> str | None:
-    """What refreshes a generated file, run in its folder. None for a file written by hand."""
+    """What refreshes a file that is never edited, run in its folder. NEEDED is the version."""
     name = posixpath.basename(path)
     if name in LOCKS:
         return LOCKS[name][1]
+    if name != "setup.py" and _SCRIPT_BLOCK.search(text):  # a comment, and comments never change
+        return f"uv add --script {shlex.quote(name)} 'openai>=NEEDED'"
     if name.lower().endswith((".txt", ".in", ".pip")):
         if header := _COMPILE_COMMAND.search(text, 0, 500):
             return f"{header[1]} --upgrade-package openai"

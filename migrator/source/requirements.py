@@ -177,9 +177,9 @@ def _judge(governing: list[_Declaration], needed: Version) -> Verdict:
     editable = sorted({d.place.path for d in below if d.lock_command is None})
     edited_names = set(map(posixpath.basename, editable))
     commands = [
-        d.lock_command
+        d.lock_command.replace("NEEDED", str(needed))
         for d in governing
-        if d.lock_command and (d in too_old or _manifest_of(d.place.path) in edited_names)
+        if d.lock_command and (d in below or _manifest_of(d.place.path) in edited_names)
     ]
     floors = [d.constraint.floor for d in governing if d.constraint.floor is not None]
     return Verdict(

@@ -13,7 +13,8 @@ from migrator.trace.decorators import is_transparent
 from migrator.trace.library import MAPPERS, RUNNERS, callee_origins, library_name
 from migrator.trace.literals import arguments
 from migrator.trace.memo import query
-from migrator.trace.syntax import FUNCTIONS, Node
+from migrator.trace.reaching import completes
+from migrator.trace.syntax import FUNCTIONS, Node, implicit_none
 from migrator.trace.values import (
     COPY,
     ELEMENT,
@@ -63,11 +64,13 @@ def invocations(tracer: Tracer, call: Node) -> tuple[Invocation, ...]:
     for callee in callee_origins(tracer, function):
         if callee.kind is Is.PARTIAL and callee.node is not call:
             inner = invocations(tracer, callee.node)
-            found += [Invocation(call, i.callee, (*i.args, *args), mapped) for i in inner]
+            # A partial may wrap an earlier run of itself, which adds nothing new.
+            joined = ((i.callee, tuple(dict.fromkeys((*i.args, *args)))) for i in inner)
+            found += [Invocation(call, target, given, mapped) for target, given in joined]
         else:
             runs = classes.code_run_by(tracer, callee)
             found += [Invocation(call, target, tuple(args), mapped) for target in runs]
-    return tuple(found)
+    return tuple(dict.fromkeys(found))
 
 
 def parameters(function: Node) -> list[Node]:
@@ -204,7 +207,14 @@ def returned(tracer: Tracer, function: Node) -> Origins:
     if "yield" in function.text and yielded(function):
         return (Origin(Is.BUILT, function),)
     values = union(tracer.origins(value) for value in _exits(function, cst.Return))
+    if values and _may_return_nothing(function):
+        values += (Origin(Is.BUILT, implicit_none(function)),)
     return tuple(origin.through(function) for origin in values)
+
+
+def _may_return_nothing(function: Node) -> bool:
+    body = (node for statement in function.all("body") for node in _own_nodes(statement))
+    return any(node.kind is cst.Return and not node.kids for node in body) or completes(function)
 
 
 def call_value(tracer: Tracer, call: Node) -> Origins:

@@ -19,6 +19,7 @@ from migrator.trace.syntax import Node
 from migrator.trace.values import (
     COPY,
     ELEMENT,
+    KEY,
     Edge,
     How,
     Is,
@@ -133,9 +134,17 @@ def _select(tracer: Tracer, origin: Origin, step: Step) -> Origins:
         return (Origin(Is.RESULT, origin.node, origin.name, (step,)),)
     if not origin.is_opaque:
         return unknown(origin.node)
-    if origin.kind is not Is.RESULT or len(origin.path) >= MAX_PATH:
-        return (replace(origin, path=(*origin.path, step)[:1]),)
-    return (replace(origin, path=(*origin.path, step)),)
+    return (replace(origin, path=_extended(origin, step)),)
+
+
+def _extended(opaque: Origin, step: Step) -> Path:
+    """Only paths through a call's result by attribute and index are kept whole, so loops end."""
+    path = opaque.path
+    is_nested = bool(path) and Via.ATTRIBUTE not in (path[-1].via, step.via)
+    is_vague = opaque.kind is not Is.RESULT or is_nested or path[:1] == (COPY,)
+    if path and (is_vague or len(path) >= MAX_PATH):
+        return (COPY, step) if step.via is Via.ATTRIBUTE else (COPY,)
+    return *path, step
 
 
 @query()
@@ -178,6 +187,6 @@ def entries(tracer: Tracer, mapping: Origin) -> tuple[Entry | Origin, ...]:
                 found += [e for e in copied if not (isinstance(e, Entry) and e.key in edge.without)]
         elif isinstance(key := edge.given[0].key, str) and not edge.taken:
             found.append(Entry(key, edge.source))
-        else:
+        elif edge.given != (KEY,) and len(edge.taken) < 2:  # another edge stands for these
             found += unknown(edge.source)
     return tuple(dict.fromkeys(found))

@@ -10,7 +10,7 @@ import libcst as cst
 from migrator.trace.library import library_edges
 from migrator.trace.literals import VARIES, constant
 from migrator.trace.memo import query
-from migrator.trace.values import COPY, ELEMENT, ENTRY, Edge, Path, Step, Via
+from migrator.trace.values import COPY, ELEMENT, ENTRY, KEY, Edge, Path, Step, Via
 
 if TYPE_CHECKING:
     from migrator.trace.syntax import Node
@@ -47,6 +47,8 @@ def _mapping(node: Node) -> Iterator[Edge]:
             yield Edge(kid["value"], (COPY,), (COPY,))
         else:
             yield Edge(kid["value"], (), (Step(Via.ENTRY, key_of(kid["key"])),))
+            if constant(kid["key"]) is VARIES:
+                yield Edge(kid["key"], (), (KEY,))
 
 
 def _subscript(node: Node) -> Iterator[Edge]:
@@ -78,7 +80,9 @@ _EDGES: dict[type[Any], Callable[[Node], Iterator[Edge]]] = {
     cst.ListComp: _passes("elt", given=(ELEMENT,)),
     cst.SetComp: _passes("elt", given=(ELEMENT,)),
     cst.GeneratorExp: _passes("elt", given=(ELEMENT,)),
-    cst.DictComp: _passes("value", given=(ENTRY,)),
+    cst.DictComp: lambda node: iter(
+        [Edge(node["value"], (), (ENTRY,)), Edge(node["key"], (), (KEY,))]
+    ),
     cst.Subscript: _subscript,
     cst.BinaryOperation: _operation,
     cst.AugAssign: _operation,

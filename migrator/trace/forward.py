@@ -15,7 +15,7 @@ from migrator.trace.edges import consumer, follow, subscript_step
 from migrator.trace.library import library_name
 from migrator.trace.scopes import frame_of, is_target, variable_in
 from migrator.trace.syntax import FUNCTIONS, Node
-from migrator.trace.values import ELEMENT, Edge, How, Is, Path, Use, Uses, Via
+from migrator.trace.values import ELEMENT, KEY, Edge, How, Is, Path, Use, Uses, Via
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -100,6 +100,10 @@ class Walk:
             case cst.WithItem:
                 for target in parent.all("asname"):
                     self.store(target, path)
+            case cst.Subscript if is_target(parent):
+                self.insert(parent["value"], (KEY, *path))
+            case cst.Subscript if node.field == "slice" and subscript_step(parent):
+                self.report(How.LOOKED_UP, node, path)
             case cst.Param if node.field == "default":
                 self.reach(parent, path)
             case cst.Return | cst.Lambda:
@@ -133,13 +137,9 @@ class Walk:
         if own and taker.kind is cst.Call and library_name(self.tracer, taker) == "typing.cast":
             self.report(How.HELD, taker["args"]["value"], path)
         is_method = node.parent.kind is cst.Attribute
-        for edge in own:
-            if (
-                not self.cross(edge, taker, path)
-                and not is_method
-                and taker.kind is not cst.Subscript
-            ):
-                self.read_through(edge, taker, path)
+        crossed = [self.cross(edge, taker, path) for edge in own]
+        if own and not any(crossed) and not is_method and taker.kind is not cst.Subscript:
+            self.read_through(own[0], taker, path)
         if own and is_method and any(edge.taken for edge in own):
             self.report(How.ATTRIBUTE, node, path)
         stores_too = taker.kind is cst.AugAssign and node.field == "value"

@@ -19,7 +19,9 @@ _IMPORT = re.compile(rb"import(?:_module|__)?\b[ \t]*(?:\([^)]*\)|(?:\\\r?\n|[^\
 _FROM = re.compile(r"\bfrom\s+(\.*)([\w.]*)\s*$")
 _DOTTED = re.compile(r"[\w.]+")
 _COMPUTED = re.compile(rb"(?:import_module|__import__)\((?!\s*[\"'][\w.]+[\"']\s*[,)])")
-_DEFINITION = r"\b(def|class|import|as)\s+WORD\b|\bWORD[ \t]*([:,)\r\n]|=(?!=))"
+_FUNCTION = r"\bdef\s+WORD\b"
+_DEFINITION = r"\b(def|class|import|as)\s+WORD\b|(\.|\n[ \t]*)WORD[ \t]*([:,]|=(?!=))"
+_BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict))
 _MAX_GUESSES = 3
 _CONTEXT = 200
 
@@ -177,7 +179,8 @@ class Index:
     def may_define(self, name: str, importer: str) -> bool:
         """Whether the project may give this attribute to an object that the file meets."""
         if (name, importer) not in self._defined:
-            found = self.mentioning(name, self.neighbours(importer), _DEFINITION)
+            pattern = _FUNCTION if name in _BUILT_IN_METHODS else _DEFINITION
+            found = self.mentioning(name, self.neighbours(importer), pattern)
             self._defined[name, importer] = bool(found) or name in self._stems_by_name
         return self._defined[name, importer]
 

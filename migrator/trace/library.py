@@ -10,7 +10,19 @@ import libcst as cst
 from migrator.trace.literals import VARIES, arguments, constant, method_name
 from migrator.trace.scopes import variable
 from migrator.trace.syntax import Node
-from migrator.trace.values import COPY, ELEMENT, ENTRY, Edge, Is, Origins, Path, Step, Via, unknown
+from migrator.trace.values import (
+    COPY,
+    ELEMENT,
+    ENTRY,
+    KEY,
+    Edge,
+    Is,
+    Origins,
+    Path,
+    Step,
+    Via,
+    unknown,
+)
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -37,6 +49,8 @@ def keyword_edges(call: Node) -> Iterator[Edge]:
             yield Edge(argument["value"], (), (Step(Via.ENTRY, argument.name),))
         else:
             yield Edge(argument["value"], (COPY,), (COPY,))
+            if not argument.cst.star:
+                yield Edge(argument["value"], _column(1), (ENTRY,))
 
 
 def _gather(call: Node) -> Iterator[Edge]:
@@ -66,6 +80,11 @@ def _lookup(call: Node) -> Iterator[Edge]:
     is_key = key is not VARIES and not isinstance(key, int)
     yield Edge(call["func"]["value"], (Step(Via.SUBSCRIPT, key if is_key else None),))
     yield from _argument(1)(call)
+
+
+def _items(call: Node) -> Iterator[Edge]:
+    yield from _receiver((ENTRY,), _column(1))(call)
+    yield from _receiver((KEY,), _column(0))(call)
 
 
 def _each(names: str, model: Model) -> dict[str, Model]:
@@ -99,7 +118,8 @@ METHODS: dict[str, Model] = {
     **_each("run_until_complete create_task", _argument(0)),
     "copy": _receiver((COPY,), (COPY,)),
     "values": _receiver((ENTRY,), (ELEMENT,)),
-    "items": _receiver((ENTRY,), _column(1)),
+    "keys": _receiver((KEY,), (ELEMENT,)),
+    "items": _items,
     "result": _receiver((), ()),  # a future stands for its result
 }
 
@@ -153,6 +173,13 @@ def library_edges(tracer: Tracer, call: Node) -> tuple[Edge, ...]:
         return tuple(keyword_edges(call))
     model = METHODS.get(name[1:]) if name.startswith(".") else FUNCTIONS.get(name)
     return tuple(model(call)) if model else ()
+
+
+def receiver_edges(tracer: Tracer, call: Node) -> list[Edge]:
+    """What a method passes on from its receiver. Only a container holds anything to take out."""
+    model, receiver = METHODS.get(method_name(call)), call["func"]["value"]
+    own = [edge for edge in model(call) if edge.source is receiver] if model else []
+    return own if all(edge.taken for edge in own) or library_name(tracer, call) else []
 
 
 def shows(tracer: Tracer, call: Node) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-MAX_STEPS = 200_000  # for one call
+MAX_STEPS = 60_000  # for each part of one call
 MAX_DEPTH = 250
-MAX_ROUNDS = 8
+MAX_ROUNDS = 16
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -24,11 +24,13 @@ class Memo:
 
     def __init__(self) -> None:
         self._settled: dict[Hashable, Any] = {}
+        self._hopeless: set[Hashable] = set()
         self.renew_budget()
 
     def renew_budget(self) -> None:
         self._steps = 0
         self._open: dict[Hashable, int] = {}
+        self._opened_at: dict[Hashable, int] = {}
         self._guesses: dict[Hashable, Any] = {}
         self._unsettled: dict[Hashable, tuple[Any, int]] = {}
         self._guessed: set[Hashable] = set()
@@ -37,6 +39,8 @@ class Memo:
     def spend(self, steps: int = 1) -> None:
         self._steps += steps
         if self._steps > MAX_STEPS or len(self._open) >= MAX_DEPTH:
+            costs = ((key, self._steps - self._opened_at[key]) for key in self._open)
+            self._hopeless.update(key for key, cost in costs if cost > MAX_STEPS // 2)
             raise BudgetSpent
 
     def solve(self, key: Hashable, compute: Callable[[], T], empty: T) -> T:
@@ -54,6 +58,9 @@ class Memo:
 
     def _compute(self, key: Hashable, compute: Callable[[], T]) -> T:
         self.spend()
+        if key in self._hopeless:
+            raise BudgetSpent
+        self._opened_at[key] = self._steps
         depth = self._open[key] = len(self._open)
         outer, earlier = self._lowest, len(self._unsettled)
         for _ in range(MAX_ROUNDS):

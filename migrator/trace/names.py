@@ -13,7 +13,7 @@ import libcst as cst
 from migrator.trace import calls
 from migrator.trace.decorators import is_transparent
 from migrator.trace.index import stem_of
-from migrator.trace.literals import VARIES, constant, dotted_name, string
+from migrator.trace.literals import STRINGS, VARIES, call_of, constant, dotted_name, string
 from migrator.trace.memo import query
 from migrator.trace.scopes import Variable, frame_of, is_target, variable, variable_in
 from migrator.trace.syntax import Module, Node
@@ -196,6 +196,11 @@ def readers(tracer: Tracer, binding: Node) -> Iterator[Node | Use]:
     for dump in binding.module.named("locals"):
         if frame_of(dump) is found.scope and dump.is_in(cst.Call, "func"):
             yield Use(How.ESCAPED, dump.parent)
+    for name in ("eval", "exec"):
+        for call in filter(None, map(call_of, binding.module.named(name))):
+            texts = (node.text for node in call.walk() if node.kind in STRINGS)
+            if any(re.search(rf"\b{found.name}\b", text) for text in texts):
+                yield Use(How.ESCAPED, call, note=f"`{name}` names it")
     if found.is_global:
         yield from global_readers(tracer, found, binding)
 

@@ -25,6 +25,11 @@ def reaching_definitions(
     return walk.seen
 
 
+def completes(function: Node) -> bool:
+    """Whether control may run off the end of the body."""
+    return _Walk([], []).block(function, frozenset()) is not None
+
+
 def _merge(*states: State) -> State:
     live = [state for state in states if state is not None]
     return live[0].union(*live[1:]) if live else None

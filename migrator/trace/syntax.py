@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 import libcst as cst
@@ -108,6 +109,16 @@ class Node:
 _STATEMENTS = (cst.BaseSmallStatement, cst.BaseCompoundStatement)
 
 
+def implicit_none(function: Node) -> Node:
+    """The `None` that a function returns without spelling it."""
+    found: Node | None = function.module.implicit.get(function)
+    if found is None:
+        found = function.module.implicit[function] = copy(function)
+        found.kind, found.cst, found.name, found.kids = cst.Name, cst.Name("None"), "None", []
+        found.parent, found.field = function, "implicit"
+    return found
+
+
 class Module:
     """One parsed file, with its nodes indexed by name."""
 
@@ -119,6 +130,7 @@ class Module:
         self.attributes: dict[str, list[Node]] = defaultdict(list)
         self.imports: list[Node] = []
         self.strings: list[Node] = []
+        self.implicit: dict[Node, Node] = {}
         self.variables: dict[str, Any] = {}  # filled on demand by `scopes`
         self.root = _Walk(self).node(source.tree, None, "")
         self.root.start, self.root.end = 0, len(self.text)

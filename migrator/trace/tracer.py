@@ -12,7 +12,7 @@ from migrator.trace.containers import Entry
 from migrator.trace.edges import edges
 from migrator.trace.forward import Walk
 from migrator.trace.index import Index
-from migrator.trace.library import EMPTY_CONTAINERS, library_name
+from migrator.trace.library import EMPTY_CONTAINERS, library_name, receiver_edges
 from migrator.trace.literals import argument_at, arguments, string
 from migrator.trace.memo import Memo, query
 from migrator.trace.syntax import Module, Node
@@ -108,6 +108,8 @@ class Tracer(Memo):
         return Walk(self, stop=stop).run(node)
 
     def edges_from(self, taker: Node, source: Node) -> list[Edge]:
+        if taker.kind is cst.Call and source.parent.field == "func" and source.field == "value":
+            return receiver_edges(self, taker)
         if taker.kind is cst.Call:  # may still be a guess, so it is not kept
             return [edge for edge in edges(self, taker) if edge.source is source]
         if taker not in self._edges_by_source:

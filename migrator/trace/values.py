@@ -13,6 +13,7 @@ from migrator.trace.syntax import Node
 class Via(IntEnum):
     ELEMENT = auto()  # of a list, tuple, set or generator
     ENTRY = auto()  # of a dict
+    KEY = auto()  # of a dict, which iterating gives
     SUBSCRIPT = auto()  # `[key]` on either
     ATTRIBUTE = auto()
     COPY = auto()  # whatever the container holds, kept where it was
@@ -24,6 +25,8 @@ class Step(NamedTuple):
 
     def finds(self, held: Step) -> bool:
         """Whether taking this step from a container may give what it holds at `held`."""
+        if held.via is Via.KEY:
+            return self.via in (Via.KEY, Via.ELEMENT, Via.COPY)
         if self.via is Via.SUBSCRIPT:
             if held.via is Via.ELEMENT and isinstance(self.key, str):
                 return False
@@ -35,6 +38,7 @@ class Step(NamedTuple):
 Path = tuple[Step, ...]
 ELEMENT = Step(Via.ELEMENT)
 ENTRY = Step(Via.ENTRY)
+KEY = Step(Via.KEY)
 COPY = Step(Via.COPY)
 
 
@@ -109,6 +113,7 @@ class How(IntEnum):
     NONE_TESTED = auto()
     TYPE_TESTED = auto()
     COMPARED = auto()
+    LOOKED_UP = auto()  # as a key
     COUNTED = auto()
     SHOWN = auto()  # printed, logged, or displayed by a notebook
     INHERITED = auto()

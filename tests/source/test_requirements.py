@@ -105,7 +105,6 @@ FILES = [
     ("setup.cfg", "[options.extras_require]\nopenai = openai==1.30.1\n"),
     ("Pipfile", '[packages]\n"openai" = "==1.30.1"\n'),
     ("environment.yaml", "dependencies:\n  - pip:\n    - openai==1.30.1\n"),
-    ("app.py", '# /// script\r\n# dependencies = ["openai==1.30.1"]\r\n# ///\r\n"openai==1.2"\r\n'),
 ]
 
 
@@ -117,6 +116,15 @@ def test_each_kind_of_file_is_read_and_raised(tmp_path, path, content):
     assert [(place.path, place.line) for place in verdict.too_old] == [(path, line)]
     assert verdict.editable == (path,)
     assert raise_requirement(path, data, NEEDED) == data.replace(b"1.30.1", b"1.66.0")
+
+
+@pytest.mark.parametrize(("spec", "is_too_old"), [("==1.30.1", True), (">=1.30.1", False)])
+def test_inline_script_metadata_is_read_and_left_to_its_tool(tmp_path, spec, is_too_old):
+    script = f'# /// script\r\n# dependencies = ["openai{spec}"]\r\n# ///\r\n"openai==1.2"\r\n'
+    verdict = assess(tmp_path, {"app.py": script})
+    assert [place.line for place in verdict.too_old] == [2] * is_too_old
+    assert verdict.editable == ()
+    assert verdict.lock_commands == ("uv add --script app.py 'openai>=1.66.0'",)
 
 
 def test_a_pin_saved_by_powershell_counts(tmp_path):
