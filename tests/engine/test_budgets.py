@@ -1,0 +1,49 @@
+"""Long but ordinary code migrates, and a trace that runs out of budget holds only its own flow."""
+
+from migrator.trace.memo import MAX_DEPTH
+from tests.engine.projects import applied, audited, write_tree
+from tests.running import difference, run_program
+
+HEADER = "from openai import OpenAI\n\nclient = OpenAI()\n"
+
+
+def call(content):
+    turn = f'{{"role": "user", "content": {content}}}'
+    return f'client.chat.completions.create(model="gpt-4.1", messages=[{turn}])'
+
+
+def relayed(hops):
+    """A program whose reply passes through this many functions."""
+    lines = [HEADER, f"def hop_0():\n    return {call(repr('Hello'))}\n"]
+    lines += [f"def hop_{n + 1}():\n    return hop_{n}()\n" for n in range(hops)]
+    return "\n".join([*lines, f"print(hop_{hops}().choices[0].message.content)\n"])
+
+
+def assert_migrates(root, program):
+    old = run_program(write_tree(root, {"main.py": program}))
+    after = applied(root)["main.py"].decode()
+    new = run_program(root)
+    assert difference(old, new, allow_known=False) is None
+    assert (new.exit_status, new.endpoints) == (0, {"responses"})
+    return after
+
+
+def test_a_prompt_of_450_adjacent_strings_migrates(tmp_path):
+    lines = "".join(f'    "Rule {number}. "\n' for number in range(450))
+    reply = call(f"(\n{lines})")
+    after = assert_migrates(tmp_path, f"{HEADER}print({reply}.choices[0].message.content)\n")
+    assert after.count('"Rule ') == 450
+
+
+def test_a_reply_is_followed_through_twenty_functions(tmp_path):
+    assert "hop_20().output_text" in assert_migrates(tmp_path, relayed(20))
+
+
+def test_a_spent_budget_is_a_finding_and_spares_other_flows(tmp_path):
+    far = relayed(2 * MAX_DEPTH)
+    write_tree(tmp_path, {"far.py": far, "near.py": relayed(1).replace("hop", "step")})
+    codes = {c["path"]: {f["code"] for f in c["findings"]} for c in audited(tmp_path)["calls"]}
+    assert codes == {"far.py": {"trace-budget"}, "near.py": set()}
+    after = applied(tmp_path, "--helpers", "--accept", "all")
+    assert after["far.py"] == far.encode()
+    assert b"output_text" in after["near.py"]
