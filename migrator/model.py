@@ -89,6 +89,11 @@ class Call:
     def complexity(self) -> Complexity:
         return complexity_of(self.features)
 
+    def is_at(self, place: Place) -> bool:
+        """A place with no cell stands for that line of any cell."""
+        is_there = self.place.path == place.path and place.cell in (0, self.place.cell)
+        return is_there and self.place.line <= place.line <= self.last_line
+
 
 @dataclass(frozen=True)
 class Flow:

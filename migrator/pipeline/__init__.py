@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -11,6 +13,8 @@ from migrator.pipeline.scan import scan
 from migrator.source.project import Project
 
 __all__ = ["plan"]
+
+_OBJECTS_BETWEEN_COLLECTIONS = 5_000_000
 
 
 def plan(
@@ -23,6 +27,9 @@ def plan(
 ) -> Plan:
     found = scan(Project.find(cwd), paths, options)
     if found.candidates:
+        # Trees live until the end, and each collection would walk all of them, at exit too.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
         from migrator.pipeline.engine import run
 
         return run(found, options, progress or (lambda done, total: None), unlocks)

@@ -1,163 +1,114 @@
-"""Parses the candidate files, plans their calls, and describes the outcome as a `Plan`."""
+"""Shares the candidate files among processes, and joins their outcomes into one `Plan`."""
 
 from __future__ import annotations
 
-import gc
+import weakref
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import accumulate, combinations, count, pairwise
+from pathlib import PurePosixPath
+from posixpath import commonpath
+from typing import TYPE_CHECKING
 
-from migrator.config import DROPPABLE, Options
-from migrator.findings import CODES, Status
-from migrator.model import (
-    FEATURES,
-    Call,
-    Flow,
-    Mention,
-    Patch,
-    Place,
-    Plan,
-    Skipped,
-    Story,
-    UsageError,
-)
-from migrator.pipeline.grouping import Group, Grouper
-from migrator.pipeline.patching import build_patch, paths_of
+from migrator.config import Options
+from migrator.model import Flow, Patch, Plan, Skipped, UsageError
+from migrator.pipeline.patching import join_patch
 from migrator.pipeline.scan import Scan
-from migrator.rules import mentions
-from migrator.rules.analysis import Analysis
-from migrator.rules.calls import ChatCall
-from migrator.rules.draft import Draft
-from migrator.rules.half_migrated import half_migrated
+from migrator.pipeline.share import Outcome, Share
 from migrator.source.limits import with_deep_stack
-from migrator.trace.scopes import qualified_name
-from migrator.trace.syntax import Module
 
-_STORY_LENGTH = 12
+if TYPE_CHECKING:
+    from migrator.pipeline.workers import Worker
+
+BYTES_FOR_A_PROCESS = 50_000  # less code than this is planned faster than a process starts
 
 
 def run(scan: Scan, options: Options, progress: Callable[[int, int], None], unlocks: bool) -> Plan:
-    # Trees hold few cycles that die, and each collection would walk all of them.
-    gc.set_threshold(1_000_000, 100, 100)
-    return with_deep_stack(lambda: _plan(scan, options, progress, unlocks))
+    share = Share(scan, options, unlocks)
+    own, *others = parts = _divide(scan)
+    workers = [_start(share, paths) for paths in others]
+    done = count(1)
+
+    def plan_here(paths: list[str], total: int) -> list[Outcome]:
+        ticks = (min(number, 2 * total) for number in done)
+        return [
+            with_deep_stack(lambda: share.plan(paths, lambda: progress(next(ticks), 2 * total)))
+        ]
+
+    outcomes = plan_here(own, len(own))
+    outcomes += [worker.answer() for worker in workers]
+    if workers and not _are_apart(outcomes, parts):
+        for worker in workers:
+            worker.stop()
+        workers = []
+        outcomes = plan_here(scan.candidates[len(own) :], len(scan.candidates))
+    return _joined(scan, share, workers, outcomes)
 
 
-def _plan(
-    scan: Scan, options: Options, progress: Callable[[int, int], None], unlocks: bool
-) -> Plan:
-    analysis = Analysis(scan.project, options)
-    files, modules, calls = len(scan.candidates), [], []
-    for done, path in enumerate(scan.candidates):
-        progress(done, 2 * files)
-        if module := analysis.index.module(path):
-            modules.append(module)
-            analysis.tracer.renew_budget()
-            calls += analysis.finder.calls_in(module)
-    calls = sorted(set(calls), key=lambda call: call.node.order)
-    planned = count(1)
-    grouper = Grouper(analysis, scan.selected, options)
-    groups = grouper.groups(
-        calls, lambda: progress(files + files * next(planned) // len(calls), 2 * files)
-    )
-    for place in options.only:
-        if not any(_is_at(call, place) for call in calls):
+def _start(share: Share, paths: list[str]) -> Worker:
+    from migrator.pipeline.workers import Worker
+
+    worker = Worker(share)
+    worker.ask("plan", paths)
+    return worker
+
+
+def _divide(scan: Scan) -> list[list[str]]:
+    """Runs of about equal size, cut where the neighbours have the least of their path in common."""
+    paths = scan.candidates
+    sizes = list(accumulate(len(scan.project.code_bytes(path)) for path in paths))
+    if sizes[-1] < 2 * BYTES_FOR_A_PROCESS:
+        return [paths]
+    from migrator.pipeline.workers import usable_cores
+
+    parts = min(usable_cores(), sizes[-1] // BYTES_FOR_A_PROCESS)
+    cuts = {0, len(paths)}
+    for middle in (sizes[-1] * part / parts for part in range(1, parts)):
+        distances = {n: abs(sizes[n - 1] - middle) / sizes[-1] for n in range(1, len(paths))}
+        near = [n for n, distance in distances.items() if distance < 0.3 / parts]
+        depths = {n: len(PurePosixPath(commonpath(paths[n - 1 : n + 1])).parts) for n in near}
+        cuts.update(sorted(near, key=lambda n: (depths[n], distances[n]))[:1])
+    return [paths[start:end] for start, end in pairwise(sorted(cuts))]
+
+
+def _are_apart(outcomes: list[Outcome], parts: list[list[str]]) -> bool:
+    """Whether one process would have come to the same. A budget depends on what came before."""
+    flows = (flow for outcome in outcomes for flow in outcome.flows.values())
+    if any(finding.code == "trace-budget" for flow in flows for finding in flow.findings):
+        return False
+    files = [outcome.touched.union(paths) for outcome, paths in zip(outcomes, parts, strict=True)]
+    return all(one.isdisjoint(other) for one, other in combinations(files, 2))
+
+
+def _joined(scan: Scan, share: Share, workers: list[Worker], outcomes: list[Outcome]) -> Plan:
+    found = {key: (n, flow) for n, each in enumerate(outcomes) for key, flow in each.flows.items()}
+    ordered = [found[key] for key in sorted(found)]
+    flows = tuple(replace(flow, id=number) for number, (_, flow) in enumerate(ordered, 1))
+    for place in share.options.only:
+        if not any(call.is_at(place) for flow in flows for call in flow.calls):
             raise UsageError(f"--only: no call at {place.path}:{place.line}")
-    flows = tuple(_flow(n, group, set(calls), grouper) for n, group in enumerate(groups, 1))
 
     def patch(chosen: Sequence[Flow]) -> Patch:
-        picked = [groups[flow.id - 1] for flow in chosen]
-        return with_deep_stack(
-            lambda: build_patch(analysis, picked, modules if options.finish else [])
-        )
+        numbers: list[list[int]] = [[] for _ in outcomes]
+        for owner, flow in (ordered[flow.id - 1] for flow in chosen):
+            numbers[owner].append(flow.id)
+        for worker, theirs in zip(workers, numbers[1:], strict=True):
+            worker.ask("rewrite", theirs)
+        own = with_deep_stack(lambda: share.rewrite(numbers[0]))
+        parts = [own, *(worker.answer() for worker in workers)]
+        return with_deep_stack(lambda: join_patch(share.analysis.index, parts))
 
-    faults = {finding for module in modules for finding in half_migrated(analysis.finder, module)}
+    for worker in workers:
+        weakref.finalize(patch, worker.stop)
+    leftovers = scan.project.leftovers()
+    stale = [Skipped(path, "left by an interrupted run; delete it") for path in leftovers]
     return Plan(
         scan.project.root,
         flows,
-        tuple(sorted(finding for finding in faults if finding.place.path in scan.selected)),
-        tuple(sorted({*scan.mentions, *(m for module in modules for m in _mentions(module))})),
-        _skipped(scan, analysis, groups),
-        _unlocks(grouper, calls, groups) if unlocks else {},
+        tuple(sorted({finding for each in outcomes for finding in each.half_migrated})),
+        tuple(sorted(set(scan.mentions).union(*(each.mentions for each in outcomes)))),
+        tuple(sorted({*scan.skipped, *stale}.union(*(each.skipped for each in outcomes)))),
+        dict(sorted(sum((each.unlocks for each in outcomes), Counter[str]()).items())),
         patch,
     )
-
-
-def _mentions(module: Module) -> list[Mention]:
-    found = [Mention(module.source.place(at), kind) for at, kind in mentions.in_python(module.text)]
-    return [*found, *mentions.in_unread(module.source.unread)]
-
-
-def _skipped(scan: Scan, analysis: Analysis, groups: list[Group]) -> tuple[Skipped, ...]:
-    """The unreadable files that may use the API, or that hold a flow."""
-    blaming = " ".join(
-        f.message for group in groups for f in group.all_findings if f.code == "skipped-file"
-    )
-    unreadable = analysis.index.skipped.items()
-    found = [
-        Skipped(path, why) for path, why in unreadable if path in scan.candidates or path in blaming
-    ]
-    stale = [
-        Skipped(path, "left by an interrupted run; delete it") for path in scan.project.leftovers()
-    ]
-    return tuple(sorted({*scan.skipped, *found, *stale}))
-
-
-def _is_at(call: ChatCall, wanted: Place) -> bool:
-    place = call.node.place
-    is_there = place.path == wanted.path and wanted.cell in (0, place.cell)
-    return is_there and place.line <= wanted.line <= _last_line(call)
-
-
-def _last_line(call: ChatCall) -> int:
-    return call.node.module.source.place(call.node.end - 1).line
-
-
-def _flow(number: int, group: Group, listed: set[ChatCall], grouper: Grouper) -> Flow:
-    options = grouper.options
-    calls = tuple(_call(draft, group) for draft in group.drafts if draft.call in listed)
-    blockers = tuple(group.blockers(options))
-    paths = () if blockers else paths_of(grouper.analysis, group)
-    flow = Flow(number, calls, tuple(group.all_findings), blockers, True, paths)
-    is_named = any(_is_at(draft.call, place) for draft in group.drafts for place in options.only)
-    is_due = flow.complexity.rank <= options.max_complexity.rank and (is_named or not options.only)
-    return replace(flow, selected=is_due)
-
-
-def _call(draft: Draft, group: Group) -> Call:
-    """A call lists what holds its flow, even where another of the flow's calls found it."""
-    node = draft.call.node
-    own = set(draft.findings)
-    findings = [f for f in group.all_findings if f in own or f.status is not Status.READY]
-    features = tuple(feature for feature in FEATURES if feature in draft.features) or ("basic",)
-    chapters = (draft.story.get(name, [])[:_STORY_LENGTH] for name in ("client", "input", "result"))
-    story = Story(*(tuple(dict.fromkeys(each.place for each in nodes)) for nodes in chapters))
-    return Call(
-        node.place, _last_line(draft.call), qualified_name(node), features, tuple(findings), story
-    )
-
-
-def _unlocks(grouper: Grouper, calls: list[ChatCall], groups: list[Group]) -> dict[str, int]:
-    options, listed = grouper.options, set(calls)
-    everything = replace(options, accept=options.accept | {"all"})
-    counts: Counter[str] = Counter()
-    rewritten: set[ChatCall] = set()
-    for group in groups:
-        members = [draft.call for draft in group.drafts if draft.call in listed]
-        blockers = group.blockers(options)
-        codes = {finding.code for finding in blockers}
-        rewritten.update(members if not codes else ())
-        if len(codes) == 1 and CODES[code := next(iter(codes))].status is Status.REVIEW:
-            counts[f"--accept {code}"] += len(members)
-        if codes and not group.blockers(everything):
-            counts["--accept all"] += len(members)
-        keys = {
-            finding.message.split("`")[1] for finding in blockers if finding.code == "no-equivalent"
-        }
-        if codes == {"no-equivalent"} and len(keys) == 1 and keys <= DROPPABLE - {"n"}:
-            counts[f"--drop {keys.pop()}"] += len(members)
-    for group in () if options.helpers else grouper.with_helpers().groups(calls, lambda: None):
-        gained = sum(draft.call in listed and draft.call not in rewritten for draft in group.drafts)
-        counts["--helpers"] += gained * (not group.blockers(options))
-        counts["--helpers --accept all"] += gained * (not group.blockers(everything))
-    return dict(+counts)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from migrator.config import Options
@@ -29,6 +29,11 @@ class Group:
         return list(dict.fromkeys(edit for draft in self.drafts for edit in draft.edits))
 
     @property
+    def files(self) -> set[str]:
+        called = {draft.call.node.module.path for draft in self.drafts}
+        return called | {edit.module.path for edit in self.edits}
+
+    @property
     def all_findings(self) -> list[Finding]:
         found = {*self.findings, *(finding for draft in self.drafts for finding in draft.findings)}
         return sorted(found, key=lambda finding: (-finding.status.rank, finding))
@@ -51,11 +56,10 @@ class Grouper:
             self.drafts[call] = plan_call(self.analysis, call, self.options.helpers, frozenset())
         return self.drafts[call]
 
-    def groups(self, calls: Iterable[ChatCall], tick: Callable[[], None]) -> list[Group]:
+    def groups(self, calls: Iterable[ChatCall]) -> list[Group]:
         calls = list(calls)
         for call in calls:
             self.draft(call)
-            tick()
         while self._untie():
             pass
         groups = [self._judge(members) for members in self._components()]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from packaging.version import Version
 
@@ -14,7 +15,19 @@ from migrator.rewrite.edits import HELPERS, Edit, Insert, Replace, symbols
 from migrator.rewrite.files import rewrite
 from migrator.rules.analysis import Analysis
 from migrator.source.requirements import raise_requirement
+from migrator.trace.index import Index
 from migrator.trace.syntax import Module
+
+
+@dataclass
+class Rewritten:
+    """Some flows' own files, and what they need of the files that all flows share."""
+
+    files: dict[str, bytes] = field(default_factory=dict)
+    helpers: list[tuple[str, str]] = field(default_factory=list)  # a module, and a function
+    requirements: list[tuple[str, str]] = field(default_factory=list)  # a file, and a version
+    commands: list[str] = field(default_factory=list)
+    finished: int = 0
 
 
 def _helpers_by_module(edits: Iterable[Edit]) -> dict[Module, set[str]]:
@@ -35,7 +48,7 @@ def paths_of(analysis: Analysis, group: Group) -> tuple[str, ...]:
     return tuple(sorted(paths))
 
 
-def build_patch(analysis: Analysis, groups: list[Group], switches: list[Module]) -> Patch:
+def rewrite_flows(analysis: Analysis, groups: list[Group], switches: list[Module]) -> Rewritten:
     """`switches` are the modules whose old branches go."""
     edits: dict[Module, list[Edit]] = defaultdict(list)
     runs = defaultdict(list)
@@ -44,51 +57,41 @@ def build_patch(analysis: Analysis, groups: list[Group], switches: list[Module])
             edits[edit.module].append(edit)
         if group.run:
             runs[group.run.first.module].append(group.run)
-    for module, own in runs.items():
-        edits[module] += coexist.branch(own)
+    for module, its_runs in runs.items():
+        edits[module] += coexist.branch(its_runs)
     finished = [switch for module in switches for switch in coexist.switches(module)]
     for switch in finished:
         edits[switch.module].append(coexist.finish(switch))
-    after = _rewritten(analysis, edits)
-    raised, commands = _raise_requirements(analysis, groups, after)
-    project = analysis.index.project
-    before = {
-        path: project.read(path) if (project.root / path).exists() else None for path in after
-    }
-    changes = [
-        FileChange(path, before[path], after[path])
-        for path in sorted(after)
-        if after[path] != before[path]
-    ]
-    return Patch(tuple(changes), raised, commands, len(finished))
-
-
-def _rewritten(analysis: Analysis, edits: dict[Module, list[Edit]]) -> dict[str, bytes]:
-    after, wanted = {}, defaultdict[str, set[str]](set)
+    result = Rewritten(finished=len(finished))
     for module, own in edits.items():
         spellings: tuple[str, ...] = ()
         if names := _helpers_by_module(own).get(module):
             home = helper_module.home_for(analysis.index, module)
-            wanted[home.path] |= names
+            result.helpers += [(home.path, name) for name in names]
             spellings = home.spellings
-        after[module.path] = rewrite(module, own, spellings)
-    for path, names in wanted.items():
-        after[path] = helper_module.contents(analysis.index, path, names)
-    return after
-
-
-def _raise_requirements(
-    analysis: Analysis, groups: list[Group], after: dict[str, bytes]
-) -> tuple[tuple[tuple[str, str], ...], tuple[str, ...]]:
-    needed: dict[str, str] = {}
-    commands: dict[str, None] = {}
+        result.files[module.path] = rewrite(module, own, spellings)
     for draft in (draft for group in groups for draft in group.drafts):
         verdict = analysis.requirements.assess(draft.call.node.module.path, draft.sdk)
-        commands.update(dict.fromkeys(verdict.lock_commands))
-        for path in verdict.editable:
-            needed[path] = max(needed.get(path, draft.sdk), draft.sdk, key=Version)
-    for path, version in needed.items():
-        after[path] = raise_requirement(
-            path, after.get(path) or analysis.index.project.read(path), version
-        )
-    return tuple(sorted(needed.items())), tuple(commands)
+        result.commands += verdict.lock_commands
+        result.requirements += [(path, draft.sdk) for path in verdict.editable]
+    return result
+
+
+def join_patch(index: Index, parts: list[Rewritten]) -> Patch:
+    """Add the files that flows have in common: helper modules and requirements."""
+    project = index.project
+    after = {path: data for part in parts for path, data in part.files.items()}
+    helpers = defaultdict(set)
+    for path, name in (wanted for part in parts for wanted in part.helpers):
+        helpers[path].add(name)
+    for path, names in helpers.items():
+        after[path] = helper_module.contents(index, path, names)
+    versions = (needed for part in parts for needed in part.requirements)
+    raised = dict(sorted(versions, key=lambda needed: (needed[0], Version(needed[1]))))
+    for path, version in raised.items():
+        after[path] = raise_requirement(path, after.get(path) or project.read(path), version)
+    before = {p: project.read(p) if (project.root / p).exists() else None for p in after}
+    changes = [FileChange(p, before[p], after[p]) for p in sorted(after) if after[p] != before[p]]
+    commands = dict.fromkeys(command for part in parts for command in part.commands)
+    finished = sum(part.finished for part in parts)
+    return Patch(tuple(changes), tuple(raised.items()), tuple(commands), finished)

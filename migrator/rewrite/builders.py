@@ -80,6 +80,13 @@ def operand(node: Node, needed: Binds = Binds.TIGHTLY) -> Pieces:
     return enclose((Span(node.outer_start, node.outer_end),), binding_of(node), needed)
 
 
+def joined(separator: str, parts: Pieces) -> Pieces:
+    spaced: list[Piece] = []
+    for part in parts:
+        spaced += [separator, part]
+    return tuple(spaced[1:])
+
+
 def rename_attribute(attribute: Node, name: str) -> Replace:
     return Replace(attribute.module, attribute.end - len(attribute.name), attribute.end, (name,))
 
@@ -149,8 +156,8 @@ def flatten(entry: Entry, *extra: str) -> Edit:
             return Replace(module, start, entry.value.outer_end, pieces)
     indent = layout.indent_of(site)
     if not is_tall and layout.has_own_lines(site) and "\n" not in site.text:
-        lines = (*map(span, inner), *(layout.quoted(text, site) for text in extra))
-        return replace(site, *[piece for line in lines for piece in (f",\n{indent}", line)][1:])
+        lines: Pieces = (*map(span, inner), *(layout.quoted(text, site) for text in extra))
+        return replace(site, *joined(f",\n{indent}", lines))
     separator = f",\n{indent}" if is_tall else ", "
     entries = Shift((Span(first.outer_start, last.outer_end),), layout.indent_of(first), indent)
     return replace(site, entries, *(separator + layout.quoted(text, site) for text in extra))

@@ -24,23 +24,13 @@ class Run:
     last: Node
 
 
-def _statements_around(module: Module, start: int, end: int) -> list[Node]:
-    """The statements that hold this range, outermost first."""
-    found, node = [], module.root
-    while inner := next((k for k in node.kids if k.start <= start and end <= k.end), None):
-        node = inner
-        if node.field == "body" and node.statement is node:
-            found.append(node)
-    return found
-
-
 def shortest_run(edits: Iterable[Edit]) -> Run | str:
     """The run that holds all the edits, or the reason why there is none."""
     edits = list(edits)
     module = edits[0].module
     if any(edit.module is not module for edit in edits):
         return "it has edits in more than one file"
-    chains = [_statements_around(module, *extent(edit)) for edit in edits]
+    chains = [layout.statements_around(module, *extent(edit)) for edit in edits]
     frames = {next((s for s in reversed(c) if s.kind is cst.FunctionDef), None) for c in chains}
     if len(frames) > 1 or not all(chains) or any(c[-1].kind is cst.FunctionDef for c in chains):
         return "it has edits in more than one function, or in a signature"
@@ -102,7 +92,7 @@ def is_switch(node: Node) -> bool:
     test = node.get("test") if node.kind is cst.If else None
     if test is None or SWITCH not in test.text or test.kind is not cst.Comparison:
         return False
-    is_on = isinstance(test.cst.comparisons[0].operator, cst.Equal) and string(test.kids[-1]) == "1"
+    is_on = test.operator is cst.Equal and string(test.kids[-1]) == "1"
     return is_on and node.field == "body" and node.kids[-1].kind is cst.Else
 
 

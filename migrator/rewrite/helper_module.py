@@ -52,10 +52,10 @@ def home_for(index: Index, module: Module) -> Home:
 def _roots(index: Index, module: Module) -> Iterator[tuple[str | None, str]]:
     """For each import of the project: the folder that it starts from (None if relative)."""
     for statement in module.imports:
-        names = [a.cst.evaluated_name for a in statement.all("names") if a.kind is cst.ImportAlias]
+        names = [a.imported for a in statement.all("names") if a.kind is cst.ImportAlias]
         level = 0
         if statement.kind is cst.ImportFrom:
-            level, source = len(statement.cst.relative), source_of(statement).lstrip(".")
+            level, source = statement.level, source_of(statement).lstrip(".")
             names = [source, *(f"{source}.{name}".lstrip(".") for name in names)]
         for dotted in names:
             for stem in index.resolve(module.path, level, dotted):

@@ -76,7 +76,7 @@ def _remove_items(items: list[Node], removed: set[Node]) -> Iterator[Replace]:
 def _insert(edit: Insert, removed: Iterable[Node], commas: set[Node]) -> Iterator[Replace]:
     container, module = edit.container, edit.module
     kept = [kid for kid in container.kids if kid.field != "func" and kid not in removed]
-    named = [kid for kid in kept if kid.kind is not cst.Arg or kid.cst.star != "**"]
+    named = [kid for kid in kept if kid.kind is not cst.Arg or kid.star != "**"]
     anchor = edit.after if edit.after in kept else next(reversed(named or kept), None)
     if anchor is None:
         yield Replace(module, container.end - 1, container.end - 1, edit.pieces)

@@ -84,18 +84,28 @@ def has_own_lines(node: Node) -> bool:
     return starts_line(node) and rest_of_line(node) is not None
 
 
+def statements_around(module: Module, start: int, end: int) -> list[Node]:
+    """The statements that hold this range, outermost first."""
+    found, node = [], module.root
+    while inner := next((k for k in node.kids if k.start <= start and end <= k.end), None):
+        node = inner
+        if node.field == "body" and node.statement is node:
+            found.append(node)
+    return found
+
+
 def indent_unit(node: Node) -> str:
     """One level of indentation, as the nearest block has it."""
     for owner in (node, *node.ancestors()):
-        body = owner.get("body") if isinstance(owner.cst, cst.BaseCompoundStatement) else None
+        body = owner.get("body") if issubclass(owner.kind, cst.BaseCompoundStatement) else None
         if body and starts_line(body):
             return indent_of(body).removeprefix(indent_of(owner)) or "    "
-    return str(node.module.source.tree.default_indent)
+    return node.module.indent_unit
 
 
 def quote_at(node: Node) -> str:
     """The quote to write here: the owner's, but not that of an f-string around the node."""
-    taken = {outer.cst.end for outer in node.ancestors() if outer.kind is cst.FormattedString}
+    taken = {_closing(outer.text) for outer in node.ancestors() if outer.kind in _F_STRINGS}
     nearby = (part for part in node.walk(skip=_F_STRINGS) if part.kind in _QUOTED)
     own = next(nearby, None)
     usual = own.text[-1] if own else _usual_quote(node.module)
@@ -106,6 +116,10 @@ def quote_at(node: Node) -> str:
 def _usual_quote(module: Module) -> str:
     spans = _string_spans(module)
     return "'" if 2 * sum(module.text[end - 1] == "'" for _, end in spans) > len(spans) else '"'
+
+
+def _closing(literal: str) -> str:
+    return literal[-3:] if literal[-3:] == literal[-1] * 3 else literal[-1]
 
 
 def quoted(code: str, node: Node) -> str:

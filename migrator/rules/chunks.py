@@ -32,6 +32,7 @@ class Kind(Enum):
 @dataclass(frozen=True)
 class Const:
     value: object
+    name: str = field(default="", compare=False)  # a variable that holds it in the new code too
 
 
 @dataclass(frozen=True)
@@ -188,7 +189,7 @@ class Folder:
         if len(node.kids) != 2 or not any(map(self.fold, node.kids)):
             return None
         left, right = map(self.value, node.kids)
-        operator = type(node.cst.comparisons[0].operator)
+        operator = node.operator
         for kid, value in zip(node.kids, (left, right), strict=True):
             if not (found := compared_with(kid)):
                 continue
@@ -267,7 +268,7 @@ class Folder:
                 raise Hold(
                     "stream-use", at, f"{excerpt(at)} is `None` in a {self.kind.value} chunk."
                 )
-            text = repr(value.value)
-            is_word = isinstance(value.value, str) and not text[1:-1].strip(ascii_letters)
+            text = value.name or repr(value.value)
+            is_word = text[0] == "'" and not text[1:-1].strip(ascii_letters)
             return (layout.quoted(f'"{value.value}"', at) if is_word else text,)
         return builders.enclose(value.pieces, value.binds, builders.binding_needed(at, bare=True))

@@ -217,7 +217,7 @@ def maker(call: Node) -> str:
     function = call["func"]
     binding = sole_binding(function) if function.kind is cst.Name else None
     is_imported = binding is not None and binding.kind is cst.ImportAlias
-    return str(binding.cst.evaluated_name) if binding and is_imported else function.name
+    return binding.imported if binding and is_imported else function.name
 
 
 def anchors(module: Module) -> list[Node]:

@@ -38,6 +38,9 @@ def may_be_json_object(draft: Draft) -> bool:
 
 def _kind(draft: Draft, origin: Origin) -> str | None:
     entry = fields_of(draft.tracer, origin).sole("type")
+    found = setting(draft.tracer, entry.value) if entry else None
+    if found and found.values and not found.others and found.is_always("text", "json_object"):
+        return "text" if found.is_always("text") else "json_object"
     return string(entry.value) if entry else None
 
 
@@ -82,6 +85,7 @@ def _plan_special(draft: Draft, entry: Entry) -> bool:
     is_default = all(origin.kind is Is.BUILT and _kind(draft, origin) == "text" for origin in given)
     if (
         is_default
+        and is_pure(entry.value)
         and builders.is_item(entry)
         and (entry.value.kind is cst.Dict or entry.value.text == "None")
     ):
@@ -190,7 +194,7 @@ def check_parse(draft: Draft) -> None:
         for module in filter(None, map(index.module, near)):
             spellings = (*module.named(error.decode()), *module.dotted(error.decode()))
             if uses := [
-                node for node in spellings if node.kind is not cst.ImportAlias or node.cst.asname
+                node for node in spellings if node.kind is not cst.ImportAlias or node.is_renamed
             ]:
                 message = f"The project relies on `{error.decode()}`, which Responses never raises."
                 draft.report("parse-error-caught", uses[0], message)

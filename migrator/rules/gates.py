@@ -77,7 +77,7 @@ def check_fallback(draft: Draft) -> None:
 
 
 def _same_features(draft: Draft, other: Node) -> bool:
-    if any(argument.cst.star for argument in other.all("args")) or draft.request.keywords.hidden:
+    if any(argument.star for argument in other.all("args")) or draft.request.keywords.hidden:
         return True
     pairs = (("stream",), ("tools",), ("response_format", "text", "text_format"))
     ours = draft.request.keywords

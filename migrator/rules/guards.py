@@ -10,7 +10,7 @@ import libcst as cst
 
 from migrator.rewrite import builders
 from migrator.rewrite.builders import Binds
-from migrator.rewrite.edits import Edit, Pieces, span
+from migrator.rewrite.edits import Edit, Pieces, replace, span
 from migrator.trace.literals import comparison, constant, is_condition, is_pure
 from migrator.trace.syntax import Node
 
@@ -52,6 +52,9 @@ class Guards:
             folded = self._fold(top) if is_condition(top) else None
             if isinstance(folded, tuple):
                 yield builders.substitute(top, folded[0], *folded[1])
+            elif folded is not None and top.kind is cst.BooleanOperation:
+                subject = next(s for test, (_, s) in self.known.items() if top.holds(test))
+                yield replace(top, "" if folded else "not ", *builders.operand(subject))
             else:
                 yield from (
                     self._restate(test)

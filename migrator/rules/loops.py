@@ -141,7 +141,7 @@ class Specialiser:
             return []
         value = self.folder.fold(source)
         if value is None and isinstance(literal := self.folder.value(source), Const):
-            self.folder.known[variable(target)] = literal
+            self.folder.known[variable(target)] = Const(literal.value, target.name)
             return [self.line(node, None)]
         spelled = self.folder.spell(value, source) if isinstance(value, Code | Const) else None
         if self.folder.bind(target, value):

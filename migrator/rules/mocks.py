@@ -270,7 +270,7 @@ def _injects(call: Node) -> bool:
 
 def ignores_keywords(function: Node) -> bool:
     named = [kid for kid in function.kids if kid.kind is cst.Param and kid.name != "self"]
-    return all(param.cst.star and not variable(param).reads for param in named)
+    return all(param.star and not variable(param).reads for param in named)
 
 
 def _unknown(node: Node) -> Hold:

@@ -93,7 +93,7 @@ def plan_keywords(draft: Draft) -> None:
     keywords = draft.request.keywords
     if any(key not in _TRIVIAL for key in keywords.entries):
         draft.features.add("params")
-    if stray := [arg for arg in draft.call.args if not arg.name and arg.cst.star != "**"]:
+    if stray := [arg for arg in draft.call.args if not arg.name and arg.star != "**"]:
         draft.report("unsupported-method", stray[0], "The call has a positional argument.")
     if "messages" not in keywords and not keywords.hidden:
         draft.report(

@@ -20,6 +20,7 @@ from migrator.rules.settings import is_absent
 from migrator.rules.shapes import Shape
 from migrator.trace.calls import callee_and_arguments
 from migrator.trace.memo import BudgetSpent
+from migrator.trace.syntax import Node
 from migrator.trace.values import Is
 
 _MAX_OF_ONE_CODE = 4
@@ -139,5 +140,9 @@ def _check_f_strings(draft: Draft) -> None:
         for part in (
             part for node in strings for part in node.kids if part.start < start < part.end
         ):
-            if part.kind is cst.FormattedStringExpression and part.cst.equal:
+            if part.kind is cst.FormattedStringExpression and _is_self_documenting(part):
                 draft.report("printed-object", part, "This f-string prints the code that changes.")
+
+
+def _is_self_documenting(field: Node) -> bool:
+    return field.module.text[field["expression"].outer_end : field.end].lstrip().startswith("=")

@@ -176,6 +176,9 @@ class Reader:
         row = ROWS.get((shape, name := string(literal) or ""))
         if row is None:
             self.unsupported(call, name, shape)
+        elif call["func"].name == "hasattr" and self.aliases.is_direct(receiver):
+            self.producers(receiver, shape)
+            self.guards.add(call, True, receiver)
         elif call["func"].name == "hasattr" and row.change is not Change.SAME:
             self.producers(receiver, shape)
             witness = (

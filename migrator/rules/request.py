@@ -48,7 +48,7 @@ def keywords_of(tracer: Tracer, args: tuple[Node, ...] | list[Node]) -> Fields:
     for argument in args:
         if argument.name:
             found.append(Entry(argument.name, argument["value"]))
-        elif argument.cst.star == "**":
+        elif argument.star == "**":
             found += [
                 e for origin in tracer.origins(argument["value"]) for e in tracer.entries(origin)
             ]

@@ -140,7 +140,7 @@ def _plan_comprehension(draft: Draft, clause: Node, requests: list[Request]) -> 
     if clause.all("ifs"):
         draft.edits.append(Replace(whole.module, iterable.outer_end, clause.end, tuple(conditions)))
     why = "A comprehension cannot raise when the stream fails."
-    _use_helper(draft, iterable, why, is_async=bool(clause.cst.asynchronous))
+    _use_helper(draft, iterable, why, is_async=clause.text.startswith("async"))
 
 
 class _Loop:

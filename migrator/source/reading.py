@@ -6,11 +6,13 @@ import ast
 import warnings
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import decode_source
+from io import BytesIO
 from itertools import accumulate
+from tokenize import detect_encoding
 
 import libcst
 
@@ -25,13 +27,26 @@ class Source:
 
     displays = False  # whether the last expression of a block is shown to the user
 
-    def __init__(self, path: str, data: bytes, text: str, tree: libcst.Module) -> None:
+    def __init__(self, path: str, data: bytes, text: str) -> None:
         self.path = path
         self.data = data
         self.text = text
-        self.tree = tree
         self.importable = path.lower().endswith((".py", ".pyw"))
         self.unread: list[tuple[Place, str]] = []  # code that is not in `text`
+
+    @cached_property
+    def tree(self) -> libcst.Module:
+        return _parse(self.text)
+
+    def take_tree(self) -> libcst.Module:
+        """The tree, which is then no longer kept here."""
+        tree = self.tree
+        del self.tree
+        return tree
+
+    @property
+    def encoding(self) -> str:
+        return detect_encoding(BytesIO(self.data).readline)[0]
 
     def place(self, offset: int) -> Place:
         index = self._line_index(offset)
@@ -43,7 +58,7 @@ class Source:
 
     def splice(self, replacements: Sequence[Replacement]) -> bytes:
         """The whole new file. Replacements are sorted, apart, and each within one block."""
-        return EncodedFile(self.text, self.data, self.tree.encoding).splice(replacements)
+        return EncodedFile(self.text, self.data, self.encoding).splice(replacements)
 
     def _line_index(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset) - 1
@@ -72,7 +87,7 @@ class _Notebook(Source):
         self, path: str, data: bytes, cells: list[_PythonCell], unread: list[tuple[Place, str]]
     ) -> None:
         text = "".join(cell.code for cell in cells)
-        super().__init__(path, data, text, _parse(text, text))
+        super().__init__(path, data, text)
         self.unread = unread
         self._cells = cells
         self._starts = list(accumulate((len(cell.code) for cell in cells), initial=0))
@@ -107,9 +122,21 @@ class _Notebook(Source):
 
 
 def read_source(path: str, data: bytes) -> Source:
+    source = read_unparsed(path, data)
+    try:
+        _ = source.tree
+    except Unreadable:
+        if not notebooks.is_notebook(path):
+            raise
+        return _read_notebook(path, data, parses)  # LibCST refuses a cell that Python takes
+    return source
+
+
+def read_unparsed(path: str, data: bytes) -> Source:
+    """Its tree is parsed when first asked for."""
     refuse_binary(data)
     if notebooks.is_notebook(path):
-        return _read_notebook(path, data)
+        return _read_notebook(path, data, lambda code: bool(python_tree(code)) or parses(code))
     limits.check_size(data)
     try:
         # The decoder holds back a final CR, in case an LF follows.
@@ -117,7 +144,7 @@ def read_source(path: str, data: bytes) -> Source:
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise Unreadable(f"Python cannot decode it ({error}); save it as UTF-8") from None
     limits.check_shape(text)
-    return Source(path, data, text, _parse(data, text))
+    return Source(path, data, text)
 
 
 def compiles(source: Source) -> bool:
@@ -125,13 +152,22 @@ def compiles(source: Source) -> bool:
     return _compile_error(source.text) is None
 
 
-def _read_notebook(path: str, data: bytes) -> Source:
+def python_tree(text: str) -> ast.Module | None:
+    """Python's own parser is ten times as fast, but knows only its own version's syntax."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _read_notebook(path: str, data: bytes, is_python: Callable[[str], bool]) -> Source:
     cells = notebooks.code_cells(data)
     limits.check_size("".join(cell.text for cell in cells).encode())
     python_cells = []
     unread = []
     for cell in cells:
-        python = _as_python(cell)
+        python = _as_python(cell, is_python)
         lines = cell.text.split("\n")
         spans = [(m.start, m.end) for m in python.masks] if python else [(0, len(cell.text))]
         starts = line_starts(cell.text)
@@ -144,22 +180,26 @@ def _read_notebook(path: str, data: bytes) -> Source:
     return _Notebook(path, data, python_cells, unread)
 
 
-def _as_python(cell: notebooks.Cell) -> _PythonCell | None:
+def _as_python(cell: notebooks.Cell, is_python: Callable[[str], bool]) -> _PythonCell | None:
     if not (cell.in_python_kernel and magics.has_python_body(cell.text)):
         return None
     masks = magics.find_masks(cell.text, cell.number)
     code = magics.masked(cell.text, masks)
     limits.check_shape(code, cell.number)
+    return _PythonCell(cell.number, cell.text.split("\n"), masks, code) if is_python(code) else None
+
+
+def parses(text: str) -> bool:
     try:
-        _parse(code, code)
+        _parse(text)
     except Unreadable:
-        return None
-    return _PythonCell(cell.number, cell.text.split("\n"), masks, code)
+        return False
+    return True
 
 
-def _parse(code: bytes | str, text: str) -> libcst.Module:
+def _parse(text: str) -> libcst.Module:
     try:
-        return libcst.parse_module(code)
+        return libcst.parse_module(text)
     except RecursionError:
         raise Unreadable("it nests too deeply to parse; break it up, or exclude it") from None
     except Exception as error:  # LibCST also raises its logic and validation errors on input

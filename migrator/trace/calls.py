@@ -87,7 +87,7 @@ def bind(invocation: Invocation) -> Iterator[tuple[Node, Edge]]:
     extra = [param for param in declared if param.field == "star_kwarg"]
     is_spread = False
     for argument in invocation.args:
-        value, star = argument["value"], argument.cst.star
+        value, star = argument["value"], argument.star
         if star == "**":
             given = {other.name for other in invocation.args}
             for name, param in named.items():
@@ -142,7 +142,7 @@ def _calls_at(tracer: Tracer, call: Node, function: Node) -> list[Invocation]:
 
 def _fits(invocation: Invocation) -> bool:
     bound = {edge.source for _, edge in bind(invocation)}
-    return all(argument.cst.star or argument["value"] in bound for argument in invocation.args)
+    return all(argument.star or argument["value"] in bound for argument in invocation.args)
 
 
 def _hidden(param: Node, use: Use) -> Origin:

@@ -207,7 +207,7 @@ def _field_values(tracer: Tracer, value: Origin, name: str) -> Origins:
             found.append(elsewhere)
         for call in (node for node in made if node.kind is cst.Call):
             given = keyword(call, name) or next(iter(arguments(call)[order.index(name) :]), None)
-            spread = any(argument.cst.star for argument in call.all("args"))
+            spread = any(argument.star for argument in call.all("args"))
             found.append(tracer.origins(given) if given else elsewhere if spread else ())
     return union(found)
 

@@ -91,7 +91,7 @@ def _mutation(tracer: Tracer, use: Use) -> Iterator[Edge | Origin]:
 
 
 def _may_change(tracer: Tracer, argument: Node) -> bool:
-    if argument.cst.star or tracer.hints.only_reads(argument):
+    if argument.star or tracer.hints.only_reads(argument):
         return False
     name = library_name(tracer, argument.parent)
     is_standard = name.partition(".")[0] in sys.stdlib_module_names or name in names.BUILTINS

@@ -83,16 +83,16 @@ def _is_harmless(read: Node) -> bool:
 
 def _keeps_arguments(call: Node) -> bool:
     declared = [kid for kid in frame_of(call).kids if kid.kind is cst.Param]
-    spelled = [f"{param.cst.star or ''}{param.name}" for param in declared]
+    spelled = [f"{param.star}{param.name}" for param in declared]
     if spelled != [argument.text for argument in call.all("args")]:
         return False
-    passed_on = (read for p in declared if p.cst.star for read in variable(p).reads)
+    passed_on = (read for p in declared if p.star for read in variable(p).reads)
     unchanged = all(len(variable(param).bindings) == 1 for param in declared)
-    named = [param.name for param in declared if not param.cst.star]
+    named = [param.name for param in declared if not param.star]
     return (
         unchanged
         and named in ([], ["self"])
-        and all(r.parent.cst.star if r.parent.kind is cst.Arg else False for r in passed_on)
+        and all(r.parent.star if r.parent.kind is cst.Arg else False for r in passed_on)
     )
 
 

@@ -40,6 +40,8 @@ class Index:
         self.importers_of = cache(self._importers_of)
         self.dependents = cache(lambda path: _closure([path], self.importers_of))
         self.dependencies = cache(lambda path: _closure([path], self.imports_of))
+        self._reach = cache(lambda paths: _closure(paths, self.imports_of))
+        self._reach_of_loaders = cache(lambda top: self._reach(self._loaders_of(top)))
         self.neighbours = cache(self._neighbours)
 
     @cached_property
@@ -128,11 +130,19 @@ class Index:
         roots = {stem: stem[: -len(tail)] for stem in found}
         on_path = [s for s in found if importer.startswith(re.sub(r"(^|/)src/$", r"\1", roots[s]))]
         if on_path:
-            return (max(on_path, key=lambda stem: (bool(self.file_of(stem)), len(stem))),)
+            return self._nearest(importer, {stem: roots[stem].rstrip("/") for stem in on_path})
         # Found through sys.path or an install, which the source does not show.
         found = [stem for stem in found if not self.file_of(roots[stem].rstrip("/"))]
         plausible = len(found) <= _MAX_GUESSES or b"sys.path" in self.code(importer)
         return tuple(found) if plausible else ()
+
+    def _nearest(self, importer: str, roots: dict[str, str]) -> tuple[str, ...]:
+        """A package's own folder is on the path only when one of its files is run as a script."""
+        ranked = sorted(roots, key=lambda stem: (bool(self.file_of(stem)), len(stem)), reverse=True)
+        usual = next((stem for stem in ranked if not self.file_of(roots[stem])), ranked[0])
+        is_sibling = roots[ranked[0]] == posixpath.dirname(importer)
+        is_rival = is_sibling and not importer.startswith(f"{usual}/")
+        return tuple(dict.fromkeys([usual, *ranked[:is_rival]]))
 
     def _statements(self, path: str) -> Iterable[tuple[str, str]]:
         """The text before and after each `import`."""
@@ -193,8 +203,18 @@ class Index:
 
     def _neighbours(self, path: str) -> frozenset[str]:
         """The files that an object made in this one can be handed to."""
-        loaders = (self.dependents(loader) for loader in self.plugin_loaders)
-        return _closure(self.dependents(path).union(*loaders), self.imports_of)
+        return self._reach(self.dependents(path)) | self._reach_of_loaders(path.partition("/")[0])
+
+    def _loaders_of(self, top: str) -> frozenset[str]:
+        """Plugins live under their loader's top folder, or in one that it names."""
+        near = (
+            loader
+            for loader in self.plugin_loaders
+            if "/" not in loader
+            or loader.startswith(f"{top}/")
+            or top.encode() in self.code(loader)
+        )
+        return frozenset[str]().union(*map(self.dependents, near))
 
 
 def _stands(word: bytes, pattern: str, code: bytes) -> bool:

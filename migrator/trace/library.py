@@ -49,16 +49,16 @@ def keyword_edges(call: Node) -> Iterator[Edge]:
             yield Edge(argument["value"], (), (Step(Via.ENTRY, argument.name),))
         else:
             yield Edge(argument["value"], (COPY,), (COPY,))
-            if not argument.cst.star:
+            if not argument.star:
                 yield Edge(argument["value"], _column(1), (ENTRY,))
 
 
 def _gather(call: Node) -> Iterator[Edge]:
-    fixed = not any(argument.cst.star for argument in call.all("args"))
+    fixed = not any(argument.star for argument in call.all("args"))
     for position, argument in enumerate(call.all("args")):
         if not argument.name:
             step = Step(Via.ELEMENT, position if fixed else None)
-            yield Edge(argument["value"], (ELEMENT,) if argument.cst.star else (), (step,))
+            yield Edge(argument["value"], (ELEMENT,) if argument.star else (), (step,))
 
 
 def _zip(call: Node) -> Iterator[Edge]:

@@ -18,6 +18,7 @@ class NotConstant(Enum):
 
 VARIES = NotConstant.VALUE
 STRINGS = (cst.SimpleString, cst.ConcatenatedString, cst.FormattedString)
+_TRIPLES = ('"""', "'''")
 _KEYWORDS = {"None": None, "True": True, "False": False}
 _ACTIONS = (cst.Call, cst.Await, cst.Yield, cst.NamedExpr)
 
@@ -32,7 +33,7 @@ def constant(node: Node) -> object:
     """The value of a string, number, `None` or boolean literal, else `VARIES`."""
     match node.kind:
         case cst.SimpleString if node.text[0] in "'\"" and "\\" not in node.text:
-            return node.cst.raw_value
+            return node.text[3:-3] if node.text[:3] in _TRIPLES else node.text[1:-1]
         case cst.SimpleString | cst.Integer | cst.Float:
             return _evaluate(node.text)
         case cst.Name:
@@ -72,7 +73,7 @@ def arguments(call: Node) -> list[Node]:
     """The values given by position, up to the first `*`."""
     values = []
     for argument in call.all("args"):
-        if argument.name or argument.cst.star:
+        if argument.name or argument.star:
             break
         values.append(argument["value"])
     return values
@@ -95,13 +96,13 @@ def call_of(function: Node) -> Node | None:
     return function.parent if function.is_in(cst.Call, "func") else None
 
 
-def comparison(node: Node) -> tuple[type[object], Node] | None:
+def comparison(node: Node) -> tuple[type[object] | None, Node] | None:
     """For an operand of a two-sided comparison: the operator and the other operand."""
     parent = node.parent
     if parent.kind is not cst.Comparison or len(parent.kids) != 2:
         return None
     other = parent.kids[1] if parent.kids[0] is node else parent.kids[0]
-    return type(parent.cst.comparisons[0].operator), other
+    return parent.operator, other
 
 
 def is_condition(node: Node) -> bool:

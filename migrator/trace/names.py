@@ -117,7 +117,7 @@ def _module_name(statement: Node) -> str:
 
 
 def _stems(tracer: Tracer, statement: Node) -> tuple[str, ...]:
-    level = len(statement.cst.relative)
+    level = statement.level
     return tracer.index.resolve(statement.module.path, level, _module_name(statement))
 
 
@@ -148,12 +148,12 @@ def module_named(tracer: Tracer, node: Node, dotted: str) -> Origins:
 
 
 def _imported(tracer: Tracer, alias: Node) -> Origins:
-    statement, dotted = alias.parent, alias.cst.evaluated_name
+    statement, dotted = alias.parent, alias.imported
     if statement.kind is cst.Import:
-        return module_named(tracer, alias, dotted if alias.cst.asname else alias.name)
+        return module_named(tracer, alias, dotted if alias.is_renamed else alias.name)
     if stems := _stems(tracer, statement):
         return union(module_member(tracer, alias, stem, dotted) for stem in stems)
-    if statement.cst.relative:
+    if statement.level:
         return unknown(alias)
     return (Origin(Is.IMPORTED, alias, f"{_module_name(statement)}.{dotted}"),)
 
@@ -224,7 +224,7 @@ def _foreign_readers(tracer: Tracer, found: Variable) -> tuple[Node | Use, ...]:
             continue
         for statement in module.imports:
             for alias in statement.all("names") if statement.kind is cst.ImportFrom else ():
-                if alias.kind is cst.ImportAlias and alias.cst.evaluated_name == found.name:
+                if alias.kind is cst.ImportAlias and alias.imported == found.name:
                     sources = (
                         _globals_named(tracer, s, found.name) for s in _stems(tracer, statement)
                     )

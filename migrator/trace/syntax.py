@@ -1,4 +1,4 @@
-"""A LibCST tree, with a parent and an exact place in the text for each node.
+"""A light copy of a LibCST tree, with a parent and an exact place in the text for each node.
 
 LibCST's own position provider is slow, and measures its regenerated text, which is not always the
 file. One walk here follows the tree and the real text side by side.
@@ -6,6 +6,7 @@ file. One walk here follows the tree and the real text side by side.
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from copy import copy
@@ -19,6 +20,12 @@ from migrator.trace.grammar import GRAMMAR, LEAVES, PREFIXES, WRAPPERS, Part
 
 FUNCTIONS = (cst.FunctionDef, cst.Lambda)
 COMPREHENSIONS = (cst.ListComp, cst.SetComp, cst.DictComp, cst.GeneratorExp)
+_STATEMENTS = frozenset(
+    kind
+    for kind in (*GRAMMAR, *LEAVES)
+    if issubclass(kind, cst.BaseSmallStatement | cst.BaseCompoundStatement)
+)
+_DOTS = re.compile(r"(?<=\Afrom)[ .]+")
 _BINDERS = (cst.FunctionDef, cst.ClassDef, cst.Param)
 
 
@@ -26,11 +33,12 @@ class Node:
     """`start:end` leaves out the node's own parentheses, and `outer_start:outer_end` has them."""
 
     __slots__ = (
-        "cst", "end", "field", "kids", "kind", "module", "name", "outer_end", "outer_start",
-        "parent", "start",
+        "end", "field", "kids", "kind", "module", "name", "operator", "outer_end", "outer_start",
+        "parent", "star", "start",
     )  # fmt: skip
-    cst: Any
     kind: type[Any]
+    operator: type[Any] | None  # of an operation, or the first of a comparison
+    star: str  # of an argument or a parameter
     module: Module
     parent: Node  # the root is its own parent
     field: str  # which field of the parent holds it
@@ -69,16 +77,25 @@ class Node:
         return self.module.path, self.start
 
     @property
-    def operator(self) -> type[Any] | None:
-        operator = getattr(self.cst, "operator", None)
-        return type(operator) if operator else None
-
-    @property
     def statement(self) -> Node:
         node = self
-        while node.parent is not node and not isinstance(node.cst, _STATEMENTS):
+        while node.parent is not node and node.kind not in _STATEMENTS:
             node = node.parent
         return node
+
+    @property
+    def imported(self) -> str:
+        """Of an import's alias: the dotted name before any `as`."""
+        return self.module.imported[self][0]
+
+    @property
+    def is_renamed(self) -> bool:
+        return self.module.imported[self][1]
+
+    @property
+    def level(self) -> int:
+        """Of a `from` import: how many dots it starts with."""
+        return len(match[0].replace(" ", "")) if (match := _DOTS.search(self.text)) else 0
 
     def is_in(self, kind: type[Any], field: str) -> bool:
         return self.field == field and self.parent.kind is kind
@@ -106,15 +123,12 @@ class Node:
                 pending.extend(reversed(node.kids))
 
 
-_STATEMENTS = (cst.BaseSmallStatement, cst.BaseCompoundStatement)
-
-
 def implicit_none(function: Node) -> Node:
     """The `None` that a function returns without spelling it."""
     found: Node | None = function.module.implicit.get(function)
     if found is None:
         found = function.module.implicit[function] = copy(function)
-        found.kind, found.cst, found.name, found.kids = cst.Name, cst.Name("None"), "None", []
+        found.kind, found.name, found.kids = cst.Name, "None", []
         found.parent, found.field = function, "implicit"
     return found
 
@@ -132,7 +146,10 @@ class Module:
         self.strings: list[Node] = []
         self.implicit: dict[Node, Node] = {}
         self.variables: dict[str, Any] = {}  # filled on demand by `scopes`
-        self.root = _Walk(self).node(source.tree, None, "")
+        self.imported: dict[Node, tuple[str, bool]] = {}
+        tree = source.take_tree()  # and let go of, since it is three times the size of the nodes
+        self.indent_unit = tree.default_indent
+        self.root = _Walk(self).node(tree, None, "")
         self.root.start, self.root.end = 0, len(self.text)
 
     def named(self, name: str) -> list[Node]:
@@ -140,6 +157,20 @@ class Module:
 
     def dotted(self, name: str) -> list[Node]:
         return self.attributes.get(name, [])
+
+
+_FIELD, _TOKEN, _NAME = Part.FIELD, Part.TOKEN, Part.NAME  # an enum's members are slow to look up
+_NODES = frozenset([*GRAMMAR, *LEAVES])
+_PARENTHESISED = frozenset(
+    kind for kind in _NODES if issubclass(kind, cst.BaseExpression | cst.MatchPattern)
+) | {cst.StarredElement}
+_OPERATIONS = (cst.BinaryOperation, cst.BooleanOperation, cst.UnaryOperation, cst.AugAssign)
+_NOTABLE = frozenset(
+    [
+        *(cst.Attribute, cst.Comparison, cst.FormattedString, cst.TemplatedString, cst.Tuple),
+        *(cst.Import, cst.ImportFrom, cst.ImportAlias, *_BINDERS, *_OPERATIONS, *PREFIXES),
+    ]
+)
 
 
 class _Walk:
@@ -166,43 +197,40 @@ class _Walk:
 
     def add(self, value: Any, parent: Node, field: str) -> None:
         kind = type(value)
-        if kind is tuple or kind is list:
+        if kind in _NODES:
+            parent.kids.append(self.node(value, parent, field))
+        elif kind is tuple or kind is list:
             for item in value:
                 self.add(item, parent, field)
         elif kind in WRAPPERS:
             inner = WRAPPERS[kind]
             for name in inner:
                 self.add(getattr(value, name), parent, field if len(inner) == 1 else name)
-        elif kind in GRAMMAR or kind in LEAVES:
-            parent.kids.append(self.node(value, parent, field))
         elif kind is cst.LeftParen or kind is cst.RightParen:
             self.seek("(" if kind is cst.LeftParen else ")")
 
     def node(self, tree: Any, parent: Node | None, field: str) -> Node:
         node = Node()
-        node.cst = tree
         node.kind = kind = type(tree)
         node.module = module = self.module
         node.parent = parent or node
         node.field = field
         node.kids = []
-        node.name = ""
+        node.name = node.star = ""
+        node.operator = None
         before = self.cursor
-        parentheses = getattr(tree, "lpar", None)
-        parentheses = parentheses if type(parentheses) in (tuple, list) else None
+        parentheses = getattr(tree, "lpar", None) if kind in _PARENTHESISED else None
         opened = min(self.seek("(") for _ in parentheses) if parentheses else -1
         if kind is cst.Name:
-            node.name = tree.value
-            node.start = self.seek(node.name, True)
-            module.names[node.name].append(node)
+            node.name = name = tree.value
+            node.start = self.seek(name, True)
+            module.names[name].append(node)
         elif kind in LEAVES:
-            node.start = self.leaf(node)
+            node.start = self.leaf(node, LEAVES[kind] or tree.value)
         else:
-            self.parts(node)
-            if kind in PREFIXES and (prefix := PREFIXES[kind](tree)):
-                node.start = self.text.rindex(prefix, before, node.start)
-            elif kind is cst.Tuple and node.kids and isinstance(tree.elements[-1].comma, cst.Comma):
-                self.seek(",")
+            self.parts(node, tree)
+            if kind in _NOTABLE:
+                self.note(node, tree, before)
         node.end = self.cursor
         for _ in parentheses or ():
             self.seek(")")
@@ -210,10 +238,7 @@ class _Walk:
         node.outer_end = self.cursor
         return node
 
-    def leaf(self, node: Node) -> int:
-        token: str = LEAVES[node.kind] or node.cst.value
-        if "\r" in token:
-            token = token.replace("\r\n", "\n").replace("\r", "\n")
+    def leaf(self, node: Node, token: str) -> int:
         if node.kind is cst.SimpleString:
             self.module.strings.append(node)
         elif node.field in ("parts", "format_spec"):  # inside a string, `#` opens no comment
@@ -222,16 +247,16 @@ class _Walk:
             return start
         return self.seek(token)
 
-    def parts(self, node: Node) -> None:
-        tree, start = node.cst, -1
+    def parts(self, node: Node, tree: Any) -> None:
+        start, kids = -1, node.kids
         for part, word in GRAMMAR[node.kind]:
-            if part is Part.FIELD:
+            if part is _FIELD:
                 if value := getattr(tree, word, None):
                     self.add(value, node, word)
-                at = node.kids[0].outer_start if node.kids else -1
-            elif part is Part.TOKEN:
+                at = kids[0].outer_start if kids else -1
+            elif part is _TOKEN:
                 at = self.seek(word)
-            elif part is Part.NAME:
+            elif part is _NAME:
                 name = getattr(tree, word)
                 node.name = name.value if name else ""
                 at = self.seek(node.name, True) if name else -1
@@ -244,25 +269,36 @@ class _Walk:
             if start < 0:
                 start = at
         node.start = start if start >= 0 else self.cursor
-        self.index(node)
 
-    def index(self, node: Node) -> None:
+    def note(self, node: Node, tree: Any, before: int) -> None:
+        """Keep what the rules ask of this kind of node."""
         kind, module = node.kind, self.module
         if kind is cst.Attribute:
             module.attributes[node.name].append(node)
+        elif kind is cst.Arg or kind is cst.Param:
+            node.star = tree.star if isinstance(tree.star, str) else ""
+        elif kind in _OPERATIONS:
+            node.operator = type(tree.operator)
+        elif kind is cst.Comparison:
+            node.operator = type(tree.comparisons[0].operator)
         elif kind is cst.FormattedString or kind is cst.TemplatedString:
             module.strings.append(node)
-        elif kind in _BINDERS:
-            module.names[node.name].append(node)
         elif kind is cst.Import or kind is cst.ImportFrom:
             module.imports.append(node)
         elif kind is cst.ImportAlias:
-            self.import_alias(node)
+            self.import_alias(node, tree)
+        elif kind is cst.Tuple and node.kids and isinstance(tree.elements[-1].comma, cst.Comma):
+            self.seek(",")
+        if kind in _BINDERS:
+            module.names[node.name].append(node)
+        if kind in PREFIXES and (prefix := PREFIXES[kind](tree)):
+            node.start = self.text.rindex(prefix, before, node.start)
 
-    def import_alias(self, node: Node) -> None:
+    def import_alias(self, node: Node, tree: cst.ImportAlias) -> None:
         """An import binds one name. The words of its path are no variables."""
-        words = node.cst.evaluated_name.split(".")
-        alias = node.cst.evaluated_alias
+        dotted, alias = tree.evaluated_name, tree.evaluated_alias
+        words = dotted.split(".")
         node.start = min(self.seek(word, True) for word in ([*words, alias] if alias else words))
         node.name = alias or words[0]
         self.module.names[node.name].append(node)
+        self.module.imported[node] = dotted, bool(alias)

@@ -32,7 +32,7 @@ def test_any_replacements_give_the_text_they_describe(form):
         expected = applied(source.text, replacements)
         if not source.text.endswith("\n"):
             expected = expected.removesuffix("\n")
-        found = source.splice(replacements).decode(source.tree.encoding)
+        found = source.splice(replacements).decode(source.encoding)
         assert found.replace("\r\n", "\n").replace("\r", "\n") == expected
 
 

@@ -1,0 +1,123 @@
+"""Plans some of the candidate files, and describes the outcome as plain data."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from migrator.config import Options
+from migrator.findings import Status
+from migrator.model import FEATURES, Call, Finding, Flow, Mention, Skipped, Story
+from migrator.pipeline.grouping import Group, Grouper
+from migrator.pipeline.patching import Rewritten, paths_of, rewrite_flows
+from migrator.pipeline.scan import Scan
+from migrator.pipeline.unlocks import count_unlocks
+from migrator.rules import mentions
+from migrator.rules.analysis import Analysis
+from migrator.rules.calls import ChatCall
+from migrator.rules.draft import Draft
+from migrator.rules.half_migrated import half_migrated
+from migrator.trace.scopes import qualified_name
+from migrator.trace.syntax import Module
+
+_STORY_LENGTH = 12
+
+
+@dataclass(frozen=True)
+class Outcome:
+    flows: dict[tuple[str, int], Flow]  # by the place of the first call; ids count from 0
+    half_migrated: set[Finding]
+    mentions: set[Mention]
+    skipped: set[Skipped]
+    unlocks: Counter[str]
+    touched: set[str]  # the files of its calls and its edits
+
+
+class Share:
+    def __init__(self, scan: Scan, options: Options, counts_unlocks: bool) -> None:
+        self.scan, self.options, self.counts_unlocks = scan, options, counts_unlocks
+        self.analysis = Analysis(scan.project, options)
+        self.modules: list[Module] = []
+        self.calls: set[ChatCall] = set()
+        self.groups: list[Group] = []
+
+    def plan(self, paths: Sequence[str], tick: Callable[[], None] = lambda: None) -> Outcome:
+        """The outcome of these files, together with those planned here before.
+
+        It ticks when a file is parsed, and again when its calls are planned.
+        """
+        for path in paths:
+            if module := self.analysis.index.module(path):
+                self.modules.append(module)
+                self.analysis.tracer.renew_budget()
+                self.calls.update(self.analysis.finder.calls_in(module))
+            tick()
+        calls = sorted(self.calls, key=lambda call: call.node.order)
+        grouper = Grouper(self.analysis, self.scan.selected, self.options)
+        for _, own in groupby(calls, key=lambda call: call.node.module):
+            for call in own:
+                grouper.draft(call)
+            tick()
+        self.groups = groups = grouper.groups(calls)
+        faults = (f for module in self.modules for f in half_migrated(self.analysis.finder, module))
+        return Outcome(
+            {
+                group.drafts[0].call.node.order: _flow(number, group, self.calls, grouper)
+                for number, group in enumerate(groups)
+            },
+            {finding for finding in faults if finding.place.path in self.scan.selected},
+            {mention for module in self.modules for mention in _mentions(module)},
+            _skipped(self.scan, self.analysis, groups),
+            count_unlocks(grouper, calls, groups) if self.counts_unlocks else Counter(),
+            {path for group in groups for path in group.files},
+        )
+
+    def rewrite(self, numbers: Iterable[int]) -> Rewritten:
+        switches = self.modules if self.options.finish else []
+        return rewrite_flows(self.analysis, [self.groups[n] for n in numbers], switches)
+
+
+def _mentions(module: Module) -> list[Mention]:
+    found = [Mention(module.source.place(at), kind) for at, kind in mentions.in_python(module.text)]
+    return [*found, *mentions.in_unread(module.source.unread)]
+
+
+def _skipped(scan: Scan, analysis: Analysis, groups: list[Group]) -> set[Skipped]:
+    """The unreadable files that may use the API, or that hold a flow."""
+    blaming = " ".join(
+        f.message for group in groups for f in group.all_findings if f.code == "skipped-file"
+    )
+    unreadable = analysis.index.skipped.items()
+    return {
+        Skipped(path, why) for path, why in unreadable if path in scan.candidates or path in blaming
+    }
+
+
+def _last_line(call: ChatCall) -> int:
+    return call.node.module.source.place(call.node.end - 1).line
+
+
+def _flow(number: int, group: Group, listed: set[ChatCall], grouper: Grouper) -> Flow:
+    options = grouper.options
+    calls = tuple(_call(draft, group) for draft in group.drafts if draft.call in listed)
+    blockers = tuple(group.blockers(options))
+    paths = () if blockers else paths_of(grouper.analysis, group)
+    flow = Flow(number, calls, tuple(group.all_findings), blockers, True, paths)
+    is_named = any(call.is_at(place) for call in calls for place in options.only)
+    is_due = flow.complexity.rank <= options.max_complexity.rank and (is_named or not options.only)
+    return replace(flow, selected=is_due)
+
+
+def _call(draft: Draft, group: Group) -> Call:
+    """A call lists what holds its flow, even where another of the flow's calls found it."""
+    node = draft.call.node
+    own = set(draft.findings)
+    findings = [f for f in group.all_findings if f in own or f.status is not Status.READY]
+    features = tuple(feature for feature in FEATURES if feature in draft.features) or ("basic",)
+    chapters = (draft.story.get(name, [])[:_STORY_LENGTH] for name in ("client", "input", "result"))
+    story = Story(*(tuple(dict.fromkeys(each.place for each in nodes)) for nodes in chapters))
+    return Call(
+        node.place, _last_line(draft.call), qualified_name(node), features, tuple(findings), story
+    )
