@@ -12,6 +12,8 @@ from tests.engine.cases import FIXTURES, MIGRATED
 from tests.engine.projects import applied, read_tree, write_tree
 
 _IMPORT = re.compile(r"^(\s*)(from|import) (\w+)(.*)", re.MULTILINE)
+# mypy's codes for one complaint, an untyped dict, which it words by where the dict stands.
+_UNTYPED_DICT = dict.fromkeys(("dict-item", "list-item", "typeddict-item"), "arg-type")
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +91,11 @@ def test_no_mypy_error_is_added(versions, tmp_path, pytestconfig):
         "mypy", "--config-file=", f"--cache-dir={cache}", "--output=json", ".", cwd=tmp_path
     )
     errors = [
-        (Path(each["file"]).as_posix(), each["code"], f"line {each['line']}: {each['message']}")
+        (
+            Path(each["file"]).as_posix(),
+            _UNTYPED_DICT.get(each["code"], each["code"]),
+            f"line {each['line']}: {each['message']}",
+        )
         for each in map(json.loads, filter(None, output.splitlines()))
         if each["severity"] == "error"
     ]

@@ -11,6 +11,7 @@ from tests.running import difference, run_program
 
 SWITCH_ON = {"USE_RESPONSES_API": "1"}
 RUNNABLE = [case for case in CASES if not case.cannot_run]
+NEEDING_HELPERS = [case for case in RUNNABLE if "needs-helpers" in " ".join(case.findings)]
 COEXISTING = [case for case in MIGRATED if "--coexist" in case.flags]
 
 
@@ -55,6 +56,14 @@ def test_the_diff_gives_the_same_bytes_as_apply(case, tmp_path):
     command = ["git", "-c", "core.autocrlf=false", "apply", "--whitespace=nowarn"]
     subprocess.run(command, input=patch, cwd=tmp_path, check=True)
     assert read_tree(tmp_path) == case.after
+
+
+@pytest.mark.parametrize("case", NEEDING_HELPERS, ids=str)
+def test_following_the_advice_to_add_helpers_keeps_behaviour(case, tmp_path):
+    write_tree(tmp_path, case.before)
+    assert "needs-helpers" not in " ".join(findings_in(audited(tmp_path, "--helpers")))
+    applied(tmp_path, "--helpers")
+    assert difference(old_run(case), run_program(tmp_path, case.env), **case.allowances) is None
 
 
 @pytest.mark.parametrize("case", COEXISTING, ids=str)

@@ -93,7 +93,7 @@ def test_new_lines_follow_the_files_indentation(unit, tmp_path):
         after = migrated(tmp_path, case, before)
         # Lines are narrower now, so they may wrap in other places.
         assert meaning(after) == meaning(case.after["main.py"]), str(case)
-        if b"\n" + unit in before:
+        if b":\n" + unit in before:  # only a block shows a file's indentation
             assert not re.search(rb"(?m)^(?:%b)*+[ \t]" % unit, after), str(case)
 
 
