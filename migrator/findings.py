@@ -72,7 +72,9 @@ CODES: dict[str, Code] = {
     "result-escapes": _manual("Pass on only the fields that are needed, or migrate it by hand."),
     "unsupported-read": _manual("Remove this read, or migrate the flow by hand."),
     "mixed-origins": _manual("Read each kind of value in its own branch, then run migrator again."),
-    "tied-to-chat": _manual("Give this call its own values, apart from the one that stays on Chat."),
+    "tied-to-chat": _manual(
+        "Give this call its own values, apart from the one that stays on Chat."
+    ),
     "stream-use": _manual("Read the chunks inside one `for` loop, or migrate it by hand."),
     "needs-helpers": _manual("Add --helpers to convert this value at run time."),
     "test-double": _manual("Migrate the call and this test double together, by hand."),

@@ -70,6 +70,8 @@ def _is_unchanged(source: Node, statement: Node, reads: list[Node]) -> bool:
     bindings = variable(source).bindings
     if any(frame_of(binding) is not frame for binding in bindings):
         return False
+    if any(node.statement.kind is cst.Del for node in source.module.named(source.name)):
+        return False
     shadows = [n for n in source.module.named(source.name) if n.is_in(cst.CompFor, "target")]
     if any(
         shadow not in bindings and shadow.parent.parent.holds(read)

@@ -22,7 +22,7 @@ from migrator.trace.library import library_name
 from migrator.trace.literals import call_of, string
 from migrator.trace.scopes import frame_of, variable
 from migrator.trace.syntax import Node
-from migrator.trace.values import How, Is, Origin
+from migrator.trace.values import ELEMENT, How, Is, Origin
 
 _ID = "previous_response_id"
 
@@ -61,6 +61,7 @@ class _Chain:
         self.history = entry.value
         self.starts = [self.start_of(origin) for origin in self.tracer.origins(self.history)]
         self.additions = self.find_additions()
+        self.refuse_edited_turns()
         is_local = self.history.kind is cst.Name and variable(self.history).scope is frame_of(
             self.call
         )
@@ -101,6 +102,14 @@ class _Chain:
                 raise _unfit(use.node, "other code reads or changes it")
             found.append(method.statement)
         return list(dict.fromkeys(found))
+
+    def refuse_edited_turns(self) -> None:
+        turns = self.tracer.select(self.tracer.origins(self.history), ELEMENT)
+        for use in (
+            u for turn in turns if turn.kind is Is.BUILT for u in self.tracer.uses(turn.node)
+        ):
+            if not use.path and use.how is not How.HELD:
+                raise _unfit(use.node, "other code holds one of its turns, and may change it")
 
     def is_reply(self, statement: Node) -> bool:
         """Whether the statement stores this call's reply, unedited."""
@@ -157,6 +166,8 @@ class _Chain:
             history["value"].name != "self" or history.module.dotted(_ID)
         ):
             raise _unfit(history, "it is not an attribute of `self` with room for an id")
+        if history.kind is not cst.Name and history.module.named("__slots__"):
+            raise _unfit(history, "`__slots__` leaves no room for an id")
         if any(frame_of(start).kind is cst.ClassDef for start in self.starts):
             raise _unfit(history, "all instances share it")
         slot = (

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _TESTING = re.compile(
     rb"[Mm]ock|patch\b|SimpleNamespace|respx|pytest|unittest|[Ff]ake|[Ss]tub|[Dd]ummy"
+    rb"|\.(create|parse) *= "
 )
 _HTTP_FAKES = re.compile(
     r"respx|httpx_mock|MockTransport|HTTPServer|httpserver|aioresponses|requests_mock"

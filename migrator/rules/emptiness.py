@@ -15,9 +15,18 @@ def meets_none(draft: Draft, content: Node) -> bool:
     return any(map(_tells_none, draft.tracer.uses(content)))
 
 
+def is_guarded_by(node: Node, *errors: str) -> bool:
+    """Whether a `try` around the node names an error that using `None` would raise."""
+    tries = (part.parent for part in node.ancestors() if part.is_in(cst.Try, "body"))
+    caught = (handler.get("type") for attempt in tries for handler in attempt.all("handlers"))
+    return any(part.name in errors for types in caught if types for part in types.walk())
+
+
 def _tells_none(use: Use) -> bool:
     if use.path:
         return False
+    if is_guarded_by(use.node, "AttributeError", "TypeError"):
+        return True
     if use.how is How.TYPE_TESTED:
         tested = argument_at(use.node.parent.parent, 1)
         return tested is None or "str" in tested.text

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-import libcst as cst
-
 from migrator.findings import Status
 from migrator.model import Finding
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Replace, extent
+from migrator.rewrite.edits import Replace
 from migrator.rules import chain, doubles, formats, gates, params
 from migrator.rules.analysis import Analysis
 from migrator.rules.calls import ChatCall
@@ -18,9 +16,9 @@ from migrator.rules.providers import Provider
 from migrator.rules.reads import Reader
 from migrator.rules.settings import is_absent
 from migrator.rules.shapes import Shape
+from migrator.rules.surroundings import check_surroundings
 from migrator.trace.calls import callee_and_arguments
 from migrator.trace.memo import BudgetSpent
-from migrator.trace.syntax import Node
 from migrator.trace.values import Is
 
 _MAX_OF_ONE_CODE = 4
@@ -69,7 +67,7 @@ def _plan(draft: Draft) -> None:
     _retarget(draft)
     Reader(draft).run(call.node, Shape.RAW if call.view else Shape.COMPLETION)
     _ask_for_reasoning(draft)
-    _check_f_strings(draft)
+    check_surroundings(draft)
     doubles.plan_doubles(draft)
     chain.plan_chain(draft, provider.keeps_state)
     for check in (
@@ -128,21 +126,3 @@ def _ask_for_reasoning(draft: Draft) -> None:
         value = layout.quoted('["reasoning.encrypted_content"]', draft.call.node)
         draft.edits.append(params.add_keyword(draft, "include", value))
         draft.sdk_versions.add("1.77.0")
-
-
-def _check_f_strings(draft: Draft) -> None:
-    """`f"{value=}"` prints its own source."""
-    for edit in draft.edits:
-        start, end = extent(edit)
-        if not layout.in_string(edit.module, start):
-            continue
-        strings = (node for node in edit.module.strings if node.start < start and end < node.end)
-        for part in (
-            part for node in strings for part in node.kids if part.start < start < part.end
-        ):
-            if part.kind is cst.FormattedStringExpression and _is_self_documenting(part):
-                draft.report("printed-object", part, "This f-string prints the code that changes.")
-
-
-def _is_self_documenting(field: Node) -> bool:
-    return field.module.text[field["expression"].outer_end : field.end].lstrip().startswith("=")

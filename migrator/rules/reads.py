@@ -134,7 +134,8 @@ class Reader:
             elif origin.kind in (Is.UNSEEN, Is.UNREADABLE):
                 self.block(*untraced(origin, f"{excerpt(receiver)}", "unknown-callers"))
             elif origin.kind is not Is.BUILT and not self.draft.analysis.doubles.rewrites(origin):
-                message = f"{excerpt(receiver)} may also come from {excerpt(origin.node)}."
+                source = "other code" if origin.node.holds(receiver) else excerpt(origin.node)
+                message = f"{excerpt(receiver)} may also come from {source}."
                 self.block("mixed-origins", receiver, message, origin.trail)
         return found or [self.draft.call]
 
@@ -304,12 +305,10 @@ class Reader:
         tells = any(
             use.how in (How.NONE_TESTED, How.TYPE_TESTED, How.SHOWN, How.COMPARED) for use in uses
         )
-        handlers = (
-            h.get("type") for t in node.ancestors() if t.kind is cst.Try for h in t.all("handlers")
-        )
+        tells = tells or emptiness.is_guarded_by(node, "TypeError")
         if test := _emptiness_test(node):
             self.draft.edits.append(test)
-        elif not is_defaulted and (tells or any(h and "TypeError" in h.text for h in handlers)):
+        elif not is_defaulted and tells:
             self.draft.edits.append(builders.substitute(node, Binds.OR, whole, " or None"))
         self.follow(node, Shape.TOOL_CALL, (ELEMENT,))
 

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 
 import libcst as cst
 
-from migrator.trace.literals import VARIES, argument_at, constant, is_none, keyword
+from migrator.trace.literals import (
+    VARIES,
+    argument_at,
+    arguments,
+    call_of,
+    constant,
+    is_none,
+    keyword,
+    string,
+)
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import Is, Origin
@@ -52,6 +61,8 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
         return Setting(((None, node),))
     if origin.kind is Is.BUILT and (value := constant(node)) is not VARIES:
         return Setting(((value, node),))
+    if depth < _MAX_DEPTH and (default := _option_default(origin)):
+        return hidden + setting(tracer, default, depth + 1)
     if depth >= _MAX_DEPTH or origin.path:
         return hidden
     if origin.kind is Is.RESULT and origin.name in _LOOKUPS:
@@ -61,9 +72,26 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
         found = setting(tracer, inner, depth + 1)
         digits = [(str(value), at) for value, at in found.values if str(value).isdecimal()]
         return hidden + Setting(tuple((_CASTS[origin.name](value), at) for value, at in digits))
+    if origin.kind is Is.RESULT and origin.name == "min":
+        return sum((setting(tracer, value, depth + 1) for value in arguments(node)), hidden)
     if origin.kind is Is.BUILT and node.kind in (cst.FormattedString, cst.BinaryOperation):
         return hidden + Setting(fragments=((_sketch(tracer, node, depth), node),))
     return hidden
+
+
+def _option_default(origin: Origin) -> Node | None:
+    """The default of `args.name`, where `args` comes from argparse."""
+    if (
+        origin.kind is not Is.RESULT
+        or len(origin.path) != 1
+        or "parse_args" not in origin.node.text
+    ):
+        return None
+    for call in filter(None, map(call_of, origin.node.module.dotted("add_argument"))):
+        flags = (string(flag) or "" for flag in arguments(call))
+        if str(origin.path[0].key) in (flag.lstrip("-").replace("-", "_") for flag in flags):
+            return keyword(call, "default")
+    return None
 
 
 def _sketch(tracer: Tracer, node: Node, depth: int) -> str:

@@ -68,7 +68,8 @@ def require_private(
         if other:
             draft.tie(other, use.node, theirs)
         elif not (only_grows(use) if resized else is_harmless(use)):
-            draft.hinder(*unfollowed(use, what, "needs-helpers"))
+            subject = what.replace("but its `", "but what holds its `") if use.path else what
+            draft.hinder(*unfollowed(use, subject, "needs-helpers"))
 
 
 def _passes(value: Node, node: Node) -> bool:

@@ -26,6 +26,7 @@ from migrator.rewrite.edits import (
     span,
     wrap,
 )
+from migrator.rules.calls import REQUESTS
 from migrator.rules.chunks import Const, Folder, Kind
 from migrator.rules.draft import Draft, Hold, excerpt
 from migrator.rules.finish import Finish
@@ -34,7 +35,7 @@ from migrator.rules.request import Request
 from migrator.rules.shapes import Shape
 from migrator.trace.library import library_name
 from migrator.trace.literals import constant, is_none, method_name
-from migrator.trace.scopes import variable
+from migrator.trace.scopes import frame_of, variable
 from migrator.trace.syntax import COMPREHENSIONS, Node
 from migrator.trace.values import How, Is, Use
 
@@ -104,6 +105,8 @@ def _chunk_variable(clause: Node, extent: Node) -> Node:
     for read in variable(target).reads_of(target):
         if not extent.holds(read) or any(part.holds(read) for part in clause.all("orelse")):
             raise Hold("stream-use", read, "A chunk is read after its loop.")
+        if frame_of(read) is not frame_of(target):
+            raise Hold("stream-use", read, "A chunk is read by a function that may run later.")
     return target
 
 
@@ -154,14 +157,9 @@ class _Loop:
 
     def plan(self) -> None:
         loop, stream = self.loop, self.loop["iter"]
-        if inner := next(
-            (
-                n
-                for n in loop.module.dotted("completions")
-                if loop.holds(n) and n.start > stream.end
-            ),
-            None,
-        ):
+        resources = (*loop.module.dotted("completions"), *loop.module.dotted("responses"))
+        methods = (node for node in resources if node.parent.name in REQUESTS)
+        if inner := next((n for n in methods if loop.holds(n) and n.start > stream.end), None):
             raise Hold("stream-use", inner, "Another call is made for each chunk.")
         if not layout.starts_line(loop):
             raise Hold("stream-use", loop, "The loop shares its line with other code.")

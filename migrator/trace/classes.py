@@ -12,6 +12,7 @@ from migrator.trace import calls, names
 from migrator.trace.decorators import is_decorated
 from migrator.trace.literals import arguments, keyword
 from migrator.trace.memo import query
+from migrator.trace.reflection import reflective_writes
 from migrator.trace.scopes import is_target, scope_of, variable_in
 from migrator.trace.syntax import Node
 from migrator.trace.values import How, Is, Origin, Origins, Use, Uses, union, unknown
@@ -94,6 +95,11 @@ def _possible_classes(tracer: Tracer, value: Origin) -> tuple[Node, ...]:
     return descendants(tracer, value.node) if value.name == "sub" else (value.node,)
 
 
+def _family(tracer: Tracer, value: Origin) -> dict[Node, None]:
+    possible = _possible_classes(tracer, value)
+    return {ancestor: None for cls in possible for ancestor in lineage(tracer, cls)}
+
+
 def _members(tracer: Tracer, value: Origin, name: str) -> list[Node]:
     """The bindings in class bodies that `value.name` may find."""
     found: list[Node] = []
@@ -110,14 +116,15 @@ def _sites(
     """Each write or read of `x.name` where `x` may be this value, and whether that is sure."""
     index = tracer.index
     possible = set(_possible_classes(tracer, value))
-    family = {ancestor for cls in possible for ancestor in lineage(tracer, cls)}
+    family = _family(tracer, value)
     homes = {cls.module.path for cls in family}
     paths = frozenset[str]().union(*map(index.neighbours, homes))
     others = index.mentioning(name, paths, _WRITTEN if written else _READ)
     for path in sorted(homes.union(others)):
         module = index.module(path)
         if module is None:
-            yield Use(How.UNREADABLE, value.node, note=path)
+            if any(path in index.dependents(home) | index.dependencies(home) for home in homes):
+                yield Use(How.UNREADABLE, value.node, note=path)
             continue
         for site, owner in tracer.attribute_sites(module, name):
             if not (is_target(site) if written else _is_read(site)):
@@ -160,6 +167,8 @@ def _object_attribute(tracer: Tracer, value: Origin, name: str) -> Origins:
             else:
                 found.append(names.bound_value(tracer, site[0]))
                 is_known = is_known or site[1]
+        for cls in _family(tracer, value):
+            found += reflective_writes(tracer, cls, name)
         if not is_known:
             found.append(_inherited(tracer, value, name))
     return union(found)

@@ -207,8 +207,12 @@ def readers(tracer: Tracer, binding: Node) -> Iterator[Node | Use]:
 
 def global_readers(tracer: Tracer, found: Variable, at: Node) -> Iterator[Node | Use]:
     module = found.scope.module
-    if any(re.search(rf"\b{found.name}\b", text) for _, text in module.source.unread):
-        yield Use(How.ESCAPED, at, note="a cell that is not Python names it")
+    for place, text in module.source.unread:
+        if re.search(rf"\b{found.name}\b", text):
+            yield Use(How.ESCAPED, at, note=f"cell {place.cell} names it, and is not plain Python")
+    for table in filter(None, map(call_of, module.named("globals"))):
+        if any(string(node) == found.name for node in table.statement.walk()):
+            yield Use(How.ESCAPED, table, note="it is looked up by its name")
     if is_exported(tracer, found):
         yield Use(How.UNSEEN, at, note=f"`{found.name}` is exported")
     yield from _foreign_readers(tracer, found)
