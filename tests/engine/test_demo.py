@@ -32,3 +32,10 @@ def test_verify_passes_on_the_demo_and_leaves_it_alone(demo):
     assert result.status == 0, result.out.decode() + result.err
     assert "4 of 4 rewritten flows" in " ".join(result.out.decode().split())
     assert read_tree(demo) == DEMO
+
+
+def test_the_readme_shows_a_part_of_the_real_diff(demo):
+    readme = (FIXTURES.parent / "README.md").read_text("utf-8")
+    shown = readme.partition("```diff\n")[2].partition("```")[0]
+    assert "responses.create" in shown
+    assert shown in migrator(demo, "diff").out.decode()
