@@ -6,10 +6,11 @@ import re
 
 import libcst as cst
 
-from migrator.rewrite.edits import Edit, Piece, Symbol, replace
+from migrator.rewrite.edits import Edit, Piece, Pieces, Symbol, replace, span
+from migrator.rules.calls import ChatCall
 from migrator.rules.draft import Draft
 from migrator.trace.literals import string
-from migrator.trace.scopes import frame_of, visible
+from migrator.trace.scopes import frame_of, variable, visible
 from migrator.trace.syntax import Node
 from migrator.trace.values import How, Is, Origins
 
@@ -100,3 +101,44 @@ def follow_input(draft: Draft, values: Origins) -> None:
 def _is_field(annotation: Node) -> bool:
     """A class's field keeps its type, since pydantic would enforce a new one."""
     return annotation.parent.kind is cst.AnnAssign and frame_of(annotation).kind is cst.ClassDef
+
+
+def as_stream(draft: Draft, stream: Node, producers: list[ChatCall]) -> Pieces:
+    """A cast for a loop's stream, if a type checker would also take it for a whole reply."""
+    if _is_settled(stream) or not any(_may_check_as_whole(draft, call) for call in producers):
+        return ()
+    kind = Symbol("openai", "AsyncStream" if stream.parent.text.startswith("async") else "Stream")
+    event = Symbol(_PACKAGE, "ResponseStreamEvent")
+    return (Symbol("typing", "cast"), "(", kind, "[", event, "], ", span(stream), ")")
+
+
+def _may_check_as_whole(draft: Draft, call: ChatCall) -> bool:
+    request = draft.analysis.request(call)
+    flag = next((argument["value"] for argument in call.args if argument.name == "stream"), None)
+    if flag is None:
+        return not request.may_stream or call.method == "parse"
+    bindings = variable(flag).bindings if flag.kind is cst.Name else []
+    is_untyped = bool(bindings) and all(b.kind is cst.Param and not b.kids for b in bindings)
+    return request.may_return_whole and not is_untyped
+
+
+def _is_settled(stream: Node) -> bool:
+    """Whether the owner's parameter, annotation, cast or `isinstance` decides the type."""
+    if stream.kind is not cst.Name:
+        return _is_call_of("cast", stream)
+    found = variable(stream)
+    if any(_is_call_of("isinstance", read.parent.parent) for read in found.reads):
+        return True
+    holders = (b if b.kind is cst.Param else b.parent for b in found.bindings_at(stream))
+    return all(map(_declares_a_stream, holders))
+
+
+def _declares_a_stream(holder: Node) -> bool:
+    if annotation := holder.get("annotation"):
+        return not re.search(r"ChatCompletion\b", annotation.text)
+    value = holder.get("value")
+    return holder.kind is cst.Param or (value is not None and _is_call_of("cast", value))
+
+
+def _is_call_of(name: str, node: Node) -> bool:
+    return node.kind is cst.Call and node["func"].name == name

@@ -26,6 +26,7 @@ from migrator.rewrite.edits import (
     span,
     wrap,
 )
+from migrator.rules import retyping
 from migrator.rules.calls import REQUESTS
 from migrator.rules.chunks import Const, Folder, Kind
 from migrator.rules.draft import Draft, Hold, excerpt
@@ -168,9 +169,13 @@ class _Loop:
         before: list[Piece] = []
         bindings = variable(stream).bindings if stream.kind is cst.Name else [loop]
         name = stream.name
-        if any(map(loop.holds, bindings)):  # the failure branches need the stream itself
+        narrowed = retyping.as_stream(
+            self.draft, stream, self.reader.producers(stream, Shape.COMPLETION)
+        )
+        if narrowed or any(map(loop.holds, bindings)):  # the failure branches need the stream
             name = builders.fresh_name(loop, "stream", "events")
-            before += [f"{name} = ", Shift((span(stream),), layout.indent_of(loop), ""), "\n"]
+            value = Shift(narrowed or (span(stream),), layout.indent_of(loop), "")
+            before += [f"{name} = ", value, "\n"]
         branches = [
             (self.test(kind), lines)
             for kind, lines in self.branches(bodies).items()
