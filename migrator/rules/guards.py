@@ -10,7 +10,7 @@ import libcst as cst
 
 from migrator.rewrite import builders
 from migrator.rewrite.builders import Binds
-from migrator.rewrite.edits import Edit, Pieces, replace, span
+from migrator.rewrite.edits import Edit, Pieces, Replace, Span, span
 from migrator.trace.literals import comparison, constant, is_condition, is_pure
 from migrator.trace.syntax import Node
 
@@ -51,16 +51,28 @@ class Guards:
         for top in dict.fromkeys(map(_top, self.known)):
             folded = self._fold(top) if is_condition(top) else None
             if isinstance(folded, tuple):
-                yield builders.substitute(top, folded[0], *folded[1])
+                yield self._in_place_of(top, *folded)
             elif folded is not None and top.kind is cst.BooleanOperation:
                 subject = next(s for test, (_, s) in self.known.items() if top.holds(test))
-                yield replace(top, "" if folded else "not ", *builders.operand(subject))
+                pieces = ("" if folded else "not ", *builders.operand(subject))
+                yield self._in_place_of(top, Binds.NOT, pieces)
             else:
                 yield from (
                     self._restate(test)
                     for test in self.known
                     if top.holds(test) and test is not self.known[test][1]
                 )
+
+    def _in_place_of(self, top: Node, binds: Binds, pieces: Pieces) -> Edit:
+        """Parentheses that only let a long condition span lines go with it."""
+        module = top.module
+        kept = "".join(module.text[p.start : p.end] for p in pieces if isinstance(p, Span))
+        around = module.text[top.outer_start : top.outer_end]
+        is_spaced = module.text[top.outer_start - 1] == " "
+        is_header = top.field == "test" and top.parent.kind in (cst.If, cst.While)
+        if is_header and is_spaced and "\n" in around and "#" not in around and "\n" not in kept:
+            return Replace(module, top.outer_start, top.outer_end, pieces)
+        return builders.substitute(top, binds, *pieces)
 
     def _restate(self, test: Node) -> Edit:
         outcome, subject = self.known[test]

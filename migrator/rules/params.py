@@ -14,7 +14,17 @@ from enum import Enum, auto
 import libcst as cst
 
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Edit, Insert, Remove, Replace, Span, helper, replace
+from migrator.rewrite.edits import (
+    Edit,
+    Insert,
+    Pieces,
+    Remove,
+    Replace,
+    Shift,
+    Span,
+    helper,
+    replace,
+)
 from migrator.rules import formats, messages, tools
 from migrator.rules.draft import FIRST_SDK, Draft, Topic, excerpt, untraced
 from migrator.rules.request import fields_of
@@ -118,12 +128,13 @@ def _convert(draft: Draft) -> Iterator[Edit]:
     yield from dropped.edits
     call, first = draft.call.node, draft.call.args[0]
     start = call.module.text.index("(", call["func"].outer_end) + 1
-    gap = call.module.text[start : first.start] if layout.starts_line(first) else ""
-    store = f"{gap and chr(10) + layout.indent_of(first)}True,{'' if gap else ' '}"
-    lead = ("**", helper("to_responses_keywords"), "(", store * draft.analysis.options.store)
-    yield Replace(
-        call.module, call["func"].outer_end, call.end, ("(", *lead, Span(start, call.end), ")")
-    )
+    below = f"\n{layout.indent_of(first)}" if layout.starts_line(first) else ""
+    store = (f"{below}True," if below else "True, ") * draft.analysis.options.store
+    converted: Pieces = ("**", helper("to_responses_keywords"), "(", store, Span(start, call.end))
+    if below:
+        outer = layout.indent_at(call.module, start)
+        converted = (below, Shift(converted, outer, layout.indent_of(first)), f"\n{outer}")
+    yield Replace(call.module, call["func"].outer_end, call.end, ("(", *converted, ")"))
 
 
 def _rewrite(draft: Draft) -> None:
