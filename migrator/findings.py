@@ -100,6 +100,9 @@ CODES: dict[str, Code] = {
     "untraced-messages": _review(
         "Add --helpers, or --accept untraced-messages if they hold only a role and text."
     ),
+    "untraced-text": _review(
+        "Add --accept untraced-text if a reply with empty text may give `None`."
+    ),
     "unknown-callers": _review(
         "Check that no code outside the project calls it, then add --accept unknown-callers."
     ),

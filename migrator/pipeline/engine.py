@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from migrator.pipeline.workers import Worker
 
 BYTES_FOR_A_PROCESS = 50_000  # less code than this is planned faster than a process starts
+_BUDGET_CODES = ("trace-budget", "untraced-text")
 
 
 def run(scan: Scan, options: Options, progress: Callable[[int, int], None], unlocks: bool) -> Plan:
@@ -75,7 +76,7 @@ def _divide(scan: Scan) -> list[list[str]]:
 def _are_apart(outcomes: list[Outcome], parts: list[list[str]]) -> bool:
     """Whether one process would have come to the same. A budget depends on what came before."""
     flows = (flow for outcome in outcomes for flow in outcome.flows.values())
-    if any(finding.code == "trace-budget" for flow in flows for finding in flow.findings):
+    if any(finding.code in _BUDGET_CODES for flow in flows for finding in flow.findings):
         return False
     files = [outcome.touched.union(paths) for outcome, paths in zip(outcomes, parts, strict=True)]
     return all(one.isdisjoint(other) for one, other in combinations(files, 2))

@@ -7,11 +7,23 @@ import libcst as cst
 from migrator.rules.draft import Draft
 from migrator.rules.shapes import Shape, reply_part
 from migrator.trace.literals import argument_at, is_none
+from migrator.trace.memo import BudgetSpent
 from migrator.trace.syntax import Node
 from migrator.trace.values import How, Use
 
 
-def meets_none(draft: Draft, content: Node) -> bool:
+def needs_none(draft: Draft, content: Node) -> bool:
+    """Whether the text must stay `None` when there is none. If that is unknown, it does."""
+    try:
+        return _meets_none(draft, content)
+    except BudgetSpent:
+        draft.tracer.renew_budget()
+        message = "The reply's text travels too far to see whether it is tested for `None`."
+        draft.report("untraced-text", content, message)
+        return True
+
+
+def _meets_none(draft: Draft, content: Node) -> bool:
     return any(map(_tells_none, draft.tracer.uses(content)))
 
 
@@ -54,7 +66,7 @@ def may_become_none(draft: Draft, value: Node) -> bool:
         if node.field != "targets"
         and any(reply_part(finder, o) for o in draft.tracer.origins(node))
     )
-    return any(meets_none(draft, read) and _reaches(draft, read, value) for read in reads)
+    return any(_meets_none(draft, read) and _reaches(draft, read, value) for read in reads)
 
 
 def _reaches(draft: Draft, read: Node, value: Node) -> bool:

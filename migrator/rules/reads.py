@@ -285,7 +285,7 @@ class Reader:
         elif parent.operator is cst.Or and node.field == "left":
             if string(parent["right"]) == "":
                 draft.edits.append(_without_default(parent))
-        elif emptiness.meets_none(draft, node):
+        elif emptiness.needs_none(draft, node):
             draft.edits.append(builders.substitute(node, Binds.OR, whole, " or None"))
         elif draft.request.offers_tools and not draft.request.keywords.hidden:
             draft.report(

@@ -47,3 +47,17 @@ def test_a_spent_budget_is_a_finding_and_spares_other_flows(tmp_path):
     after = applied(tmp_path, "--helpers", "--accept", "all")
     assert after["far.py"] == far.encode()
     assert b"output_text" in after["near.py"]
+
+
+def test_text_that_travels_too_far_is_up_for_review_and_keeps_its_none(tmp_path, monkeypatch):
+    monkeypatch.setattr("migrator.trace.memo.MAX_STEPS", 500)
+    lines = [HEADER, f"text_0 = {call(repr('Hello'))}.choices[0].message.content"]
+    lines += [f"text_{n + 1} = text_{n}" for n in range(1000)]
+    program = "\n".join([*lines, "print(text_1000 is None)\n"])
+    (found,) = audited(write_tree(tmp_path, {"main.py": program}))["calls"]
+    assert (found["status"], [f["code"] for f in found["findings"]]) == (
+        "review",
+        ["untraced-text"],
+    )
+    assert applied(tmp_path)["main.py"] == program.encode()
+    assert b"output_text or None" in applied(tmp_path, "--accept", "untraced-text")["main.py"]
