@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -10,6 +11,8 @@ import libcst as cst
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Insert, Remove, Replace
 from migrator.trace.syntax import Node
+
+_BLANK_LINE = re.compile(r"[ \t]*\n")
 
 
 def lower(edits: Iterable[Edit]) -> list[Replace]:
@@ -44,6 +47,7 @@ def _delete_lines(node: Node) -> Replace:
 
 
 def _remove_statements(block: list[Node], removed: set[Node]) -> Iterator[Replace]:
+    deletions = []
     for statement in block:
         if statement not in removed:
             continue
@@ -51,7 +55,21 @@ def _remove_statements(block: list[Node], removed: set[Node]) -> Iterator[Replac
         if is_last_one or not layout.has_own_lines(statement):
             yield Replace(statement.module, statement.start, statement.end, ("pass",))
         else:
-            yield _delete_lines(statement)
+            deletions.append(_delete_lines(statement))
+    yield from deletions
+    yield from _idle_blank_lines(deletions)
+
+
+def _idle_blank_lines(deletions: list[Replace]) -> Iterator[Replace]:
+    """A paragraph that goes whole takes the blank line above it along."""
+    ends = {deletion.start: deletion.end for deletion in deletions}
+    for deletion in deletions:
+        text, start, end = deletion.module.text, deletion.start, deletion.end
+        while end in ends:
+            end = ends[end]
+        above = text.rfind("\n", 0, max(0, start - 1)) + 1
+        if _BLANK_LINE.fullmatch(text, above, start) and _BLANK_LINE.match(text, end):
+            yield Replace(deletion.module, above, start, ())
 
 
 def _remove_items(items: list[Node], removed: set[Node]) -> Iterator[Replace]:

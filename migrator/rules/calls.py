@@ -19,7 +19,8 @@ REQUESTS = ("create", "parse", "stream")
 INSTRUCTOR_METHODS = ("create_with_completion", "create_partial", "create_iterable")
 STORED_METHODS = ("retrieve", "list", "update", "delete")
 VIEWS = ("with_raw_response", "with_streaming_response")
-_METHODS = (*REQUESTS, *INSTRUCTOR_METHODS, *STORED_METHODS)
+LOOK_ALIKE_METHODS = ("acreate",)
+_METHODS = (*REQUESTS, *INSTRUCTOR_METHODS, *STORED_METHODS, *LOOK_ALIKE_METHODS)
 _CHAT = Step(Via.ATTRIBUTE, "chat")
 
 

@@ -9,7 +9,7 @@ import libcst as cst
 
 from migrator.model import Finding
 from migrator.rewrite import coexist, layout
-from migrator.rules.calls import INSTRUCTOR_METHODS, REQUESTS, STORED_METHODS
+from migrator.rules.calls import INSTRUCTOR_METHODS, LOOK_ALIKE_METHODS, REQUESTS, STORED_METHODS
 from migrator.rules.draft import Draft
 from migrator.rules.settings import setting
 from migrator.trace.literals import STRINGS, call_of, keyword
@@ -39,6 +39,8 @@ def check_form(draft: Draft) -> bool:
         draft.report("legacy-sdk", node, "This is the interface of the SDK before 1.0.")
     elif call.method in INSTRUCTOR_METHODS or "response_model" in draft.request.keywords:
         draft.report("instructor", node, "This call goes through instructor.")
+    elif call.method in LOOK_ALIKE_METHODS:
+        draft.report("look-alike-sdk", node, f"The OpenAI SDK has no `{call.method}`.")
     elif problem := _unsupported_form(draft):
         draft.report("unsupported-method", node, problem)
     return not draft.findings
