@@ -26,10 +26,9 @@ from migrator.trace.values import ELEMENT, How, Is, Origin, Use
 if TYPE_CHECKING:
     from migrator.rules.draft import Draft
 
-_TESTING = re.compile(
-    rb"[Mm]ock|patch\b|SimpleNamespace|respx|pytest|unittest|[Ff]ake|[Ss]tub|[Dd]ummy"
-    rb"|\.(create|parse) *= "
-)
+# Apart, since a pattern that starts with literal text is found many times faster.
+_TESTING_WORDS = b"Mock mock SimpleNamespace respx pytest unittest Fake fake Stub stub Dummy dummy"
+_TESTING = [re.compile(p) for p in (*_TESTING_WORDS.split(), rb"patch\b", rb"\.(create|parse) *= ")]
 _HTTP_FAKES = re.compile(
     r"respx|httpx_mock|MockTransport|HTTPServer|httpserver|aioresponses|requests_mock"
 )
@@ -63,7 +62,7 @@ class Doubles:
     def candidates(self) -> list[str]:
         def may_fake(code: bytes) -> bool:
             is_reply = b"choices" in code and (b"content" in code or b"ChatCompletion" in code)
-            return (is_reply or b"ompletions" in code) and bool(_TESTING.search(code))
+            return (is_reply or b"ompletions" in code) and any(p.search(code) for p in _TESTING)
 
         return [path for path in self.index.code_files if may_fake(self.index.code(path))]
 

@@ -18,7 +18,7 @@ from migrator.trace.syntax import Module
 _IMPORT = re.compile(rb"import(?:_module|__)?\b[ \t]*(?:\([^)]*\)|(?:\\\r?\n|[^\r\n])*)")
 _FROM = re.compile(r"\bfrom\s+(\.*)([\w.]*)\s*$")
 _DOTTED = re.compile(r"[\w.]+")
-_COMPUTED = re.compile(rb"(?:import_module|__import__)\((?!\s*[\"'][\w.]+[\"']\s*[,)])")
+_COMPUTED = re.compile(rb"import(?:_module|__)\((?!\s*[\"'][\w.]+[\"']\s*[,)])")
 _FUNCTION = r"\bdef\s+WORD\b"
 _DEFINITION = r"\b(def|class|import|as)\s+WORD\b|(\.|\n[ \t]*)WORD[ \t]*([:,]|=(?!=))"
 _BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict))
