@@ -134,8 +134,11 @@ def finish_reason_of(response: Response) -> str:
     return "tool_calls" if called else "stop"
 
 
-def assistant_message(response: Response) -> ChatCompletionMessage:
-    """The reply as one assistant turn, for code that keeps or reads Chat messages."""
+def assistant_message(response: Response) -> Any:
+    """The reply as a `ChatCompletionMessage`, for code that keeps or reads Chat messages.
+
+    It is not declared as one, since that type also allows custom tool calls, and these never occur.
+    """
     message: dict[str, Any] = {"content": response.output_text or None, "refusal": None}
     for item in response.output:
         if item.type == "function_call":

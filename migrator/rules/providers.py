@@ -45,6 +45,11 @@ LOOK_ALIKES = frozenset(
         "llama_api_client",
     ]
 )
+# Their clients have no `.chat.completions`, so a project that picks one takes another branch.
+_OTHER_INTERFACES = re.compile(
+    r"(anthropic|boto3|cohere|google\.(genai|generativeai)|llama_cpp|mistralai|ollama|replicate"
+    r"|transformers|vertexai)\b"
+)
 KNOWN_PACKAGES = LOOK_ALIKES | {"openai", "instructor", "litellm", "anthropic", "langfuse"}
 _CLASS = re.compile(r"(langfuse\.)?(openai\.)+(lib\.azure\.)?(Async)?(OpenAI|Client|AzureOpenAI)")
 _MODULES = ("openai", "langfuse.openai.openai", "langfuse.openai")
@@ -81,6 +86,7 @@ class Provider:
             client = client["value"]
         origins = [origin for origin in self.tracer.origins(client) if not is_absent(origin)]
         real = [origin for origin in origins if not _MOCKS.match(origin.name)]
+        real = [origin for origin in real if not _OTHER_INTERFACES.match(origin.name)] or real
         for origin in real or [Origin(Is.UNKNOWN, client)]:
             self.draft.tell("client", origin.node)
             self.check_origin(origin, depth, redirected, is_alone=len(real) == 1)

@@ -94,7 +94,8 @@ def _each(names: str, model: Model) -> dict[str, Model]:
 FUNCTIONS: dict[str, Model] = {
     **_each(
         "list tuple set sorted reversed iter collections.deque itertools.islice tqdm.tqdm "
-        "tqdm.auto.tqdm asyncio.as_completed concurrent.futures.as_completed",
+        "tqdm.auto.tqdm asyncio.as_completed concurrent.futures.as_completed "
+        "tqdm.notebook.tqdm tqdm.asyncio.tqdm.as_completed tqdm.asyncio.tqdm_asyncio.as_completed",
         _argument(0, (ELEMENT,), (ELEMENT,)),
     ),
     **_each(
@@ -107,7 +108,7 @@ FUNCTIONS: dict[str, Model] = {
     "typing.cast": _argument(1),
     "enumerate": _argument(0, (ELEMENT,), _column(1)),
     "random.choice": _argument(0, (ELEMENT,)),
-    "asyncio.gather": _gather,
+    **_each("asyncio.gather tqdm.asyncio.tqdm.gather tqdm.asyncio.tqdm_asyncio.gather", _gather),
     "itertools.chain": _chain,
     "zip": _zip,
     "next": _next,
