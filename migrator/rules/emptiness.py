@@ -1,18 +1,53 @@
-"""Chat gives `None` for no text, and Responses gives `""`. Only a test for it can tell."""
+"""Chat gives `None` for no text or no tool calls, where the new code gives `""` or `[]`."""
 
 from __future__ import annotations
 
 import libcst as cst
 
+from migrator.rewrite import builders
+from migrator.rewrite.builders import Binds
+from migrator.rewrite.edits import Replace, Span, replace, span
 from migrator.rules.draft import Draft
 from migrator.rules.shapes import Shape, reply_part
-from migrator.trace.literals import argument_at, is_none
+from migrator.trace.literals import argument_at, comparison, is_condition, is_none, string
 from migrator.trace.memo import BudgetSpent
 from migrator.trace.syntax import Node
 from migrator.trace.values import How, Use
 
+_TELLS_AN_EMPTY_LIST = (How.NONE_TESTED, How.TYPE_TESTED, How.SHOWN, How.COMPARED)
 
-def needs_none(draft: Draft, content: Node) -> bool:
+
+def plan_text(draft: Draft, read: Node) -> None:
+    """Only a test for `None` can tell the two apart."""
+    if test := _emptiness_test(read):
+        draft.edits.append(test)
+    elif default := _default_of(read):
+        draft.edits += [_without_default(read.parent)] if string(default) == "" else []
+    elif _needs_none(draft, read):
+        draft.edits.append(_or_none(read))
+    elif draft.request.offers_tools and not draft.request.keywords.hidden:
+        draft.report("empty-content", read, 'A reply with only tool calls now has "" as its text.')
+
+
+def plan_tool_calls(draft: Draft, read: Node) -> None:
+    tells = any(use.how in _TELLS_AN_EMPTY_LIST for use in draft.tracer.uses(read))
+    if test := _emptiness_test(read):
+        draft.edits.append(test)
+    elif default := _default_of(read):
+        draft.edits += [_without_default(read.parent)] if default.text == "[]" else []
+    elif tells or _is_guarded_by(read, "TypeError"):
+        draft.edits.append(_or_none(read))
+
+
+def _default_of(read: Node) -> Node | None:
+    return read.parent["right"] if read.parent.operator is cst.Or and read.field == "left" else None
+
+
+def _or_none(read: Node) -> Replace:
+    return builders.substitute(read, Binds.OR, Span(read.start, read.end), " or None")
+
+
+def _needs_none(draft: Draft, content: Node) -> bool:
     """Whether the text must stay `None` when there is none. If that is unknown, it does."""
     try:
         return _meets_none(draft, content)
@@ -27,7 +62,7 @@ def _meets_none(draft: Draft, content: Node) -> bool:
     return any(map(_tells_none, draft.tracer.uses(content)))
 
 
-def is_guarded_by(node: Node, *errors: str) -> bool:
+def _is_guarded_by(node: Node, *errors: str) -> bool:
     """Whether a `try` around the node names an error that using `None` would raise."""
     tries = (part.parent for part in node.ancestors() if part.is_in(cst.Try, "body"))
     caught = (handler.get("type") for attempt in tries for handler in attempt.all("handlers"))
@@ -37,7 +72,7 @@ def is_guarded_by(node: Node, *errors: str) -> bool:
 def _tells_none(use: Use) -> bool:
     if use.path:
         return False
-    if is_guarded_by(use.node, "AttributeError", "TypeError"):
+    if _is_guarded_by(use.node, "AttributeError", "TypeError"):
         return True
     if use.how is How.TYPE_TESTED:
         tested = argument_at(use.node.parent.parent, 1)
@@ -73,3 +108,27 @@ def _reaches(draft: Draft, read: Node, value: Node) -> bool:
     return any(
         use.how is How.STOPPED for use in draft.tracer.uses_until(read, lambda n: n is value)
     )
+
+
+def _emptiness_test(value: Node) -> Replace | None:
+    """`value is None` as `not value`, for a value that is now empty where it was `None`."""
+    operator, other = comparison(value) or (None, value)
+    test, whole = value.parent, Span(value.start, value.end)
+    if other.text != "None":
+        return None
+    if operator in (cst.Is, cst.Equal):
+        return builders.substitute(test, Binds.NOT, "not ", whole)
+    return replace(test, whole) if is_condition(test) else replace(test, "bool(", whole, ")")
+
+
+def _without_default(operation: Node) -> Replace:
+    """`value or default` as just `value`, without parentheses that only held the `or`."""
+    left = operation["left"]
+    is_one_line = "\n" not in operation.module.text[operation.outer_start : operation.outer_end]
+    is_call_argument = operation.parent.kind is cst.Arg
+    start, end = (
+        (operation.outer_start, operation.outer_end)
+        if is_one_line and not is_call_argument
+        else (operation.start, operation.end)
+    )
+    return Replace(operation.module, start, end, (span(left),))

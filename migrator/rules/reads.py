@@ -20,7 +20,6 @@ from migrator.trace.literals import (
     call_of,
     comparison,
     constant,
-    is_condition,
     is_pure,
     string,
 )
@@ -215,7 +214,8 @@ class Reader:
         elif row.gives is Shape.MESSAGE and not is_read_on:
             self.message(node, receiver)
         elif row.gives is Shape.CONTENT:
-            self.content(node, receiver)
+            self.change(node, receiver, row)
+            emptiness.plan_text(self.draft, node)
         elif row.gives is Shape.TOOL_CALLS:
             self.tool_calls(node, receiver, row)
         elif (
@@ -277,39 +277,12 @@ class Reader:
 
         outer.attempt(Topic.REPLY, directly, by_helper if outer.call.method == "create" else None)
 
-    def content(self, node: Node, receiver: Node) -> None:
-        draft, parent, whole = self.draft, node.parent, Span(node.start, node.end)
-        self.change(node, receiver, ROWS[Shape.MESSAGE, "content"])
-        if test := _emptiness_test(node):
-            draft.edits.append(test)
-        elif parent.operator is cst.Or and node.field == "left":
-            if string(parent["right"]) == "":
-                draft.edits.append(_without_default(parent))
-        elif emptiness.needs_none(draft, node):
-            draft.edits.append(builders.substitute(node, Binds.OR, whole, " or None"))
-        elif draft.request.offers_tools and not draft.request.keywords.hidden:
-            draft.report(
-                "empty-content", node, 'A reply with only tool calls now has "" as its text.'
-            )
-
     def tool_calls(self, node: Node, receiver: Node, row: Row) -> None:
-        parent, whole = node.parent, Span(node.start, node.end)
         self.change(node, receiver, row)
         self.draft.features.add("tools")
-        is_defaulted = parent.operator is cst.Or and node.field == "left"
-        if is_defaulted and parent["right"].text == "[]":
-            self.draft.edits.append(_without_default(parent))
-        uses = self.tracer.uses(node)
-        if change := next(filter(changes_list, uses), None):
+        if change := next(filter(changes_list, self.tracer.uses(node)), None):
             self.block("unsupported-read", change.node.parent, "The list of tool calls is changed.")
-        tells = any(
-            use.how in (How.NONE_TESTED, How.TYPE_TESTED, How.SHOWN, How.COMPARED) for use in uses
-        )
-        tells = tells or emptiness.is_guarded_by(node, "TypeError")
-        if test := _emptiness_test(node):
-            self.draft.edits.append(test)
-        elif not is_defaulted and tells:
-            self.draft.edits.append(builders.substitute(node, Binds.OR, whole, " or None"))
+        emptiness.plan_tool_calls(self.draft, node)
         self.follow(node, Shape.TOOL_CALL, (ELEMENT,))
 
     def finish_reason(self, node: Node, receiver: Node) -> None:
@@ -378,27 +351,3 @@ class Reader:
         for read in variable(target).reads_of(target):
             self.follow(read, Shape.CHOICE)
         return True
-
-
-def _emptiness_test(value: Node) -> Replace | None:
-    """`value is None` as `not value`, for a value that is now empty where it was `None`."""
-    operator, other = comparison(value) or (None, value)
-    test, whole = value.parent, Span(value.start, value.end)
-    if other.text != "None":
-        return None
-    if operator in (cst.Is, cst.Equal):
-        return builders.substitute(test, Binds.NOT, "not ", whole)
-    return replace(test, whole) if is_condition(test) else replace(test, "bool(", whole, ")")
-
-
-def _without_default(operation: Node) -> Replace:
-    """`value or default` as just `value`, without parentheses that only held the `or`."""
-    left = operation["left"]
-    is_one_line = "\n" not in operation.module.text[operation.outer_start : operation.outer_end]
-    is_call_argument = operation.parent.kind is cst.Arg
-    start, end = (
-        (operation.outer_start, operation.outer_end)
-        if is_one_line and not is_call_argument
-        else (operation.start, operation.end)
-    )
-    return Replace(operation.module, start, end, (span(left),))
