@@ -32,7 +32,10 @@ def home_for(index: Index, module: Module) -> Home:
     if not module.source.importable:
         return Home(sibling, (HELPERS,))
     own = list(_roots(index, module))
-    if roots := [root for root, _ in own if root is not None and module.path.startswith(root)]:
+    above = [
+        (root, stem) for root, stem in own if root is not None and module.path.startswith(root)
+    ]
+    if roots := [root for root, stem in above if _shows_path(root, stem, module.path)]:
         return _under(max(roots, key=len), module.path)
     if any(root is None for root, _ in own):
         return Home(sibling, (f".{HELPERS}",))
@@ -41,11 +44,13 @@ def home_for(index: Index, module: Module) -> Home:
     seen = {root for other in importers for root, found in _roots(index, other) if found == stem}
     as_top_level = posixpath.join(folder, "") in seen
     in_package = bool(seen - {posixpath.join(folder, "")}) or (
-        not seen and bool(folder and index.file_of(folder))
+        not seen and bool(above or (folder and index.file_of(folder)))
     )
     if not in_package:
         return Home(sibling, (HELPERS,))
     is_script = as_top_level or not seen or "__main__" in module.text
+    if not is_script and (roots := [root for root, _ in above if root in seen]):
+        return _under(max(roots, key=len), module.path)
     return Home(sibling, (f".{HELPERS}", HELPERS) if is_script else (f".{HELPERS}",))
 
 
@@ -60,6 +65,12 @@ def _roots(index: Index, module: Module) -> Iterator[tuple[str | None, str]]:
         for dotted in names:
             for stem in index.resolve(module.path, level, dotted):
                 yield None if level else stem[: -len(dotted)], stem
+
+
+def _shows_path(root: str, imported: str, path: str) -> bool:
+    """Another package may be installed, so its import does not show that `root` is on the path."""
+    package, is_nested, _ = path.removeprefix(root).partition("/")
+    return not is_nested or f"{imported}/".startswith(f"{root}{package}/")
 
 
 def _under(root: str, path: str) -> Home:

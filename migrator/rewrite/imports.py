@@ -130,7 +130,8 @@ class Imports:
         sources = self.helper_modules if source == HELPERS else (source,)
         lines = [f"from {each} import {listed}" for each in sources]
         if len(lines) == 2:  # the file is both imported from its package and run as a script
-            return ["if __package__:", f"    {lines[0]}", "else:", f"    {lines[1]}"]
+            inside, alone = (f"    {line}  # type: ignore" for line in lines)  # a checker sees one
+            return ["if __package__:", inside, "else:", alone]
         return lines
 
     def _new_statement(
@@ -151,7 +152,7 @@ class Imports:
             lines += [""] * (bool(is_before_code or is_own_group) + is_before_definition)
             return Replace(self.module, at, at, ("".join(f"{line}\n" for line in lines),))
         indent, at = layout.indent_of(anchor), layout.line_end(self.module, anchor.end)
-        is_new_group = source == HELPERS and "openai" in anchor.text
+        is_new_group = source == HELPERS and ("openai" in anchor.text or len(lines) > 1)
         text = "\n" * is_new_group + "".join(f"\n{indent}{line}" for line in lines)
         return Replace(self.module, at, at, (text,))
 
