@@ -68,6 +68,8 @@ class Finish:
             )
         if set(others) == set(_CUT):
             return Binds.COMPARISON, '{}.status == "completed"'
+        if others == ["stop"]:
+            return Binds.OR, f'{{}}.status != "completed" or {_CALLED}'
         if len(others) == 1 < len(wanted):
             binds, text = self._is(others[0])
             return Binds.NOT, "not " + "".join(map(str, enclose((text,), binds, Binds.NOT)))
