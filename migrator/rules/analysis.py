@@ -11,7 +11,7 @@ from migrator.rules.doubles import Doubles
 from migrator.rules.environment import Environment
 from migrator.rules.providers import KNOWN_PACKAGES, imports_look_alike
 from migrator.rules.request import read_request
-from migrator.rules.strays import stray_reads
+from migrator.rules.strays import escaping_dicts, stray_reads
 from migrator.source.project import Project
 from migrator.source.requirements import Requirements
 from migrator.trace.index import Index
@@ -29,6 +29,7 @@ class Analysis:
         self.doubles = Doubles(self.finder, adds_store=not options.store)
         self.request = cache(lambda call: read_request(self.tracer, call))
         self.stray_reads = cache(lambda path: list(islice(stray_reads(self, path), 1)))
+        self.escaping_dicts = cache(lambda *where: list(escaping_dicts(self.tracer, *where)))
         self.containing = cache(self._containing)
 
     def _containing(self, text: bytes) -> list[str]:

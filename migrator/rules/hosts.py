@@ -42,3 +42,10 @@ FIRST_AZURE_VERSION = "2025-03-01"
 
 def host_at(url: str) -> Host:
     return next((host for host in HOSTS if re.search(host.pattern, url)), UNKNOWN)
+
+
+def is_own_machine(url: str) -> bool:
+    """Whether the URL is a loopback address, on a port that no known server uses."""
+    return host_at(url) is UNKNOWN and bool(
+        re.search(r"//(localhost|127\.0\.0\.1|0\.0\.0\.0)\b", url)
+    )

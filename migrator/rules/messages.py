@@ -19,6 +19,7 @@ from migrator.rules.draft import Draft, Topic, untraced
 from migrator.rules.request import Fields, fields_of
 from migrator.rules.settings import is_absent, setting
 from migrator.rules.shapes import Shape, reply_part
+from migrator.rules.strays import stray_dicts
 from migrator.trace.containers import Entry
 from migrator.trace.library import library_name
 from migrator.trace.literals import STRINGS, is_none, string
@@ -26,6 +27,7 @@ from migrator.trace.syntax import Node
 from migrator.trace.values import ELEMENT, Is, Origin, Origins
 
 _LIST_MAKERS = ("list", "tuple", "sorted", ".copy", "copy.copy")
+_ROLES = {"system", "developer", "user", "assistant", "tool", "function"}
 _TURN_KEYS = {"role", "content", "tool_calls", "tool_call_id", "name"}
 
 
@@ -77,6 +79,8 @@ def _plan_message(draft: Draft, message: Origin) -> None:
     fields = fields_of(draft.tracer, message)
     if fields.hidden:
         draft.hinder(*untraced(fields.hidden[0], "The messages", "untraced-messages"))
+        for node, stray in stray_dicts(draft, fields.hidden[0], "role"):
+            _check_stray(draft, node, stray)
     found = [setting(draft.tracer, entry.value) for entry in fields["role"]]
     roles = {role for each in found for role, _ in each.texts}
     if roles & {"assistant", "tool"}:
@@ -92,6 +96,17 @@ def _plan_message(draft: Draft, message: Origin) -> None:
         is_exact = not any(each.others for each in found)
         for entry in fields["content"]:
             content.plan_content(draft, entry, roles if is_exact else roles | {"?"})
+
+
+def _check_stray(draft: Draft, message: Node, fields: Fields) -> None:
+    """It may be among the untraced messages, where only the helper can change it."""
+    roles = {role for e in fields["role"] for role, _ in setting(draft.tracer, e.value).texts}
+    if not roles & _ROLES or not _check_keys(draft, fields, roles, message):
+        return
+    has_parts = any(content.lists_among(draft, entry.value) for entry in fields["content"])
+    if has_parts or "tool" in roles or "tool_calls" in fields:
+        why = "This message must change, and may be among the untraced ones."
+        draft.hinder("needs-helpers", message, why)
 
 
 def _producer(draft: Draft, message: Origin) -> ChatCall | None:

@@ -27,9 +27,10 @@ from migrator.rewrite.edits import (
 )
 from migrator.rules import formats, messages, tools
 from migrator.rules.draft import FIRST_SDK, Draft, Topic, excerpt, untraced
-from migrator.rules.request import fields_of
+from migrator.rules.request import Fields, fields_of
 from migrator.rules.settings import setting
 from migrator.rules.sharing import require_private_key
+from migrator.rules.strays import stray_dicts
 from migrator.trace.containers import Entry
 from migrator.trace.literals import is_pure
 from migrator.trace.syntax import Node
@@ -111,9 +112,20 @@ def plan_keywords(draft: Draft) -> None:
         )
     for origin in keywords.hidden:
         draft.report(*untraced(origin, "The call's keywords", "open-keywords"))
+        for _, fields in stray_dicts(draft, origin, "model"):
+            _check_stray(draft, fields)
     is_own = all(argument.parent is draft.call.node for argument in draft.call.args)
     is_plain = is_own and len(draft.call.args) == len(draft.call.node.all("args"))
     draft.attempt(Topic.KEYWORDS, _rewrite, (lambda: _convert(draft)) if is_plain else None)
+
+
+def _check_stray(draft: Draft, fields: Fields) -> None:
+    """These may be among the untraced keywords, and the converter raises on an active one."""
+    for key, entries in fields.entries.items():
+        param = PARAMS.get(key, Param(Fate.SAME))
+        for entry in entries if param.fate is Fate.NONE else ():
+            if not setting(draft.tracer, entry.value).is_always(*param.idle):
+                _report_active(draft, entry, entry.site)
 
 
 def _convert(draft: Draft) -> Iterator[Edit]:

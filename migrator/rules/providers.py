@@ -11,9 +11,18 @@ import libcst as cst
 from migrator.model import Finding, Place
 from migrator.rules.calls import VIEWS
 from migrator.rules.draft import excerpt, untraced
-from migrator.rules.hosts import CHAT_ONLY_MODEL, FIRST_AZURE_VERSION, OPENAI, Host, Serves, host_at
+from migrator.rules.environment import Configured
+from migrator.rules.hosts import (
+    CHAT_ONLY_MODEL,
+    FIRST_AZURE_VERSION,
+    OPENAI,
+    Host,
+    Serves,
+    host_at,
+    is_own_machine,
+)
 from migrator.rules.request import Fields, keywords_of
-from migrator.rules.settings import is_absent, setting
+from migrator.rules.settings import is_absent, lookup_keys, setting
 from migrator.trace.classes import OBJECTS, foreign_bases, lineage
 from migrator.trace.index import Index
 from migrator.trace.literals import argument_at, method_name
@@ -210,16 +219,24 @@ class Provider:
                 self.check_host(url, node.place)
             if any(url is None for url, _ in found.values):
                 self.check_environment(value)
+            for shipped in self.shipped(value):
+                if host_at(shipped.value).serves is Serves.NEVER:
+                    self.check_host(shipped.value, shipped.place)
             sketched = {node for _, node in found.fragments}
             if any(origin.node not in sketched for origin in found.others):
                 self.hosts.append(host_at(""))
                 message = f"The host is known only at run time: {excerpt(value)}."
                 self.draft.report("unknown-host", value, message)
 
+    def shipped(self, value: Node) -> list[Configured]:
+        """The project's own configuration can contradict an assumption, but never prove one."""
+        environment, keys = self.draft.analysis.environment, lookup_keys(self.tracer, value)
+        return [found for key in keys for found in environment.shipped(key, value.module.path)]
+
     def check_environment(self, client: Node) -> None:
         redirects = self.draft.analysis.environment.redirects(client.module.path)
         for redirect in redirects:
-            self.check_host(redirect.url, redirect.place, "The project sets OPENAI_BASE_URL. ")
+            self.check_host(redirect.value, redirect.place, "The project sets OPENAI_BASE_URL. ")
         if not redirects:
             self.hosts.append(OPENAI)
 
@@ -230,6 +247,8 @@ class Provider:
             code, message = "azure-deployment", "Responses is not served under a deployment's URL."
         elif host.serves is Serves.NEVER:
             code, message = "chat-only-host", f"{host.name} does not serve Responses."
+        elif is_own_machine(url) and (server := draft.analysis.environment.chat_only_server):
+            code, message = "chat-only-host", f"This may be {server}, which serves only Chat."
         else:
             code, message = (
                 "unknown-host",
@@ -267,10 +286,12 @@ class Provider:
 
     def check_api_versions(self, client: Node, values: list[Node]) -> None:
         found = [setting(self.tracer, value) for value in values]
-        for version, node in (text for each in found for text in each.texts):
+        versions = [(text, node.place) for each in found for text, node in each.texts]
+        versions += [(c.value, c.place) for value in values for c in self.shipped(value)]
+        for version, place in versions:
             if version[:4].isdigit() and version < FIRST_AZURE_VERSION:
                 message = f"Azure's api_version {version} has no Responses."
-                self.draft.report("azure-api-version", node, message)
+                self.draft.findings.append(Finding(place, "azure-api-version", message))
         if not found or any(each.others or len(each.texts) < len(each.values) for each in found):
             message = "Azure's api_version is known only at run time."
             self.draft.report("unknown-api-version", values[0] if values else client, message)

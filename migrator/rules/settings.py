@@ -51,6 +51,17 @@ def is_absent(origin: Origin) -> bool:
     return name in _OMITTED or (origin.kind is Is.BUILT and is_none(origin.node))
 
 
+def lookup_keys(tracer: Tracer, value: Node) -> list[str]:
+    """The names under which an untraced value may be read from a configuration."""
+    keys: list[object] = []
+    for origin in setting(tracer, value).others:
+        if origin.kind is Is.RESULT:
+            keys += [step.key for step in origin.path[-1:]]
+            keys += [string(argument_at(origin.node, 0))] * (origin.name in _LOOKUPS)
+            keys += map(string, value.walk())
+    return [key for key in dict.fromkeys(keys) if key and isinstance(key, str)]
+
+
 def setting(tracer: Tracer, node: Node, depth: int = 0) -> Setting:
     return sum((_of_origin(tracer, origin, depth) for origin in tracer.origins(node)), Setting())
 

@@ -1,7 +1,7 @@
-"""Chat-shaped reads of values whose source is hidden.
+"""Chat-shaped code at the far end of a route that no trace sees.
 
-A result that leaves its function may arrive at one by a route that no trace sees, such as a
-computed `getattr`. A match of names can block, so such a read holds the flow.
+A result may arrive at a read through a computed `getattr`, and a message that is put in a session
+may come back out of it. A match of names can block, so such code holds the flow.
 """
 
 from __future__ import annotations
@@ -11,13 +11,17 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from migrator.rules.request import Fields, fields_of
 from migrator.rules.shapes import reply_part
+from migrator.trace.literals import string
 from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Node
-from migrator.trace.values import Is, Origin
+from migrator.trace.syntax import Module, Node
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import How, Is, Origin
 
 if TYPE_CHECKING:
     from migrator.rules.analysis import Analysis
+    from migrator.rules.draft import Draft
 
 _READ = r"\.\s*WORD\s*\[\s*0\s*\]\s*\.\s*(message|delta|finish_reason)"
 
@@ -32,6 +36,20 @@ def stray_reads(analysis: Analysis, path: str) -> Iterator[Node]:
                 origins = analysis.tracer.origins(read["value"])
                 if not origins or any(_is_hidden(analysis, origin) for origin in origins):
                     yield read
+
+
+def stray_dicts(draft: Draft, hidden: Origin, key: str) -> Iterator[tuple[Node, Fields]]:
+    """The dicts with this key that go out of sight near the call, or near an untraced input."""
+    for module in dict.fromkeys([draft.call.node.module, hidden.node.module]):
+        yield from draft.analysis.escaping_dicts(module, key)
+
+
+def escaping_dicts(tracer: Tracer, module: Module, key: str) -> Iterator[tuple[Node, Fields]]:
+    for label in module.strings:
+        if label.is_in(cst.DictElement, "key") and string(label) == key:
+            display = label.parent.parent
+            if any(use.how is How.ESCAPED for use in tracer.uses(display)):
+                yield display, fields_of(tracer, Origin(Is.BUILT, display))
 
 
 def _is_hidden(analysis: Analysis, origin: Origin) -> bool:
