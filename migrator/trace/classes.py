@@ -221,6 +221,15 @@ def _field_values(tracer: Tracer, value: Origin, name: str) -> Origins:
     return union(found)
 
 
+def field_readers(tracer: Tracer, cls: Node, argument: Node) -> tuple[Node | Use, ...]:
+    """The reads of the field that this argument of a generated constructor fills."""
+    order = list(dict.fromkeys(field["target"].name for field in _fields(tracer, cls)))
+    positional = dict(zip(argument.parent.all("args"), order, strict=False))
+    name = argument.name or positional.get(argument, "")
+    is_field = name in order and not argument.star
+    return attribute_readers(tracer, Origin(Is.INSTANCE, cls), name) if is_field else ()
+
+
 @query()
 def attribute_readers(tracer: Tracer, value: Origin, name: str) -> tuple[Node | Use, ...]:
     """The reads that may see what was stored in this attribute of this value."""

@@ -261,6 +261,8 @@ class Walk:
                 self.report(How.UNREADABLE, value, path, callee.name)
             elif callee.kind not in (Is.FUNCTION, Is.METHOD):
                 self.observe(value, path)
+                if callee.node.kind is cst.ClassDef:  # it may also be dumped, so it still escapes
+                    self.spread(classes.field_readers(self.tracer, callee.node, value.parent), path)
             else:
                 for param, edge in calls.bind(invocation):
                     if edge.source is value and not self.cross(edge, param, path) and not path:
