@@ -111,7 +111,7 @@ def contents(tracer: Tracer, container: Node) -> tuple[Edge | Origin, ...]:
     else:
         own = tuple(edge for edge in edges(tracer, container) if edge.given)
     if container.kind is cst.Call and library_name(tracer, container) == "collections.defaultdict":
-        own = unknown(container)
+        own = own or unknown(container)
     uses = (use for use in tracer.uses(container) if not use.path)
     return (*own, *(change for use in uses for change in _mutation(tracer, use)))
 

@@ -21,6 +21,8 @@ _NAMES = frozenset(
         "staticmethod",
         "classmethod",
         "property",
+        "contextlib.contextmanager",
+        "contextlib.asynccontextmanager",
         "functools.cached_property",
         "functools.wraps",
         "functools.cache",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,10 @@ from migrator.trace.values import COPY, ELEMENT, ENTRY, KEY, Edge, Path, Step, V
 if TYPE_CHECKING:
     from migrator.trace.syntax import Node
     from migrator.trace.tracer import Tracer
+
+_SET_ENTRIES = re.compile(
+    r"\{ ?(\w+): (\w+) for \1, \2 in (?:(?! for | if ).)+\.items\(\) if \2 is not None ?\}"
+)
 
 
 def key_of(node: Node) -> object:
@@ -51,6 +56,18 @@ def _mapping(node: Node) -> Iterator[Edge]:
                 yield Edge(kid["key"], (), (KEY,))
 
 
+def _copies_set_entries(node: Node) -> bool:
+    """`{k: v for k, v in entries.items() if v is not None}`, under any names."""
+    return node.kind is cst.DictComp and bool(_SET_ENTRIES.fullmatch(" ".join(node.text.split())))
+
+
+def _mapping_comprehension(node: Node) -> Iterator[Edge]:
+    if _copies_set_entries(node):
+        yield Edge(node["for_in"]["iter"]["func"]["value"], (COPY,), (COPY,))
+    else:
+        yield from (Edge(node["value"], (), (ENTRY,)), Edge(node["key"], (), (KEY,)))
+
+
 def _subscript(node: Node) -> Iterator[Edge]:
     step = subscript_step(node)
     yield Edge(node["value"], (step,)) if step else Edge(node["value"], (ELEMENT,), (ELEMENT,))
@@ -80,9 +97,7 @@ _EDGES: dict[type[Any], Callable[[Node], Iterator[Edge]]] = {
     cst.ListComp: _passes("elt", given=(ELEMENT,)),
     cst.SetComp: _passes("elt", given=(ELEMENT,)),
     cst.GeneratorExp: _passes("elt", given=(ELEMENT,)),
-    cst.DictComp: lambda node: iter(
-        [Edge(node["value"], (), (ENTRY,)), Edge(node["key"], (), (KEY,))]
-    ),
+    cst.DictComp: _mapping_comprehension,
     cst.Subscript: _subscript,
     cst.BinaryOperation: _operation,
     cst.AugAssign: _operation,
@@ -105,6 +120,10 @@ def consumer(node: Node) -> Node:
     parent = node.parent
     wrappers = (cst.Arg, cst.DictElement, cst.StarredElement, cst.StarredDictElement)
     is_receiver = parent.kind is cst.Attribute and parent.is_in(cst.Call, "func")
+    if is_receiver and _copies_set_entries(whole := parent.parent.parent.parent):
+        return whole
+    if node.is_in(cst.Lambda, "body") and parent.is_in(cst.Arg, "value"):
+        return parent.parent.parent
     return parent.parent if parent.kind in wrappers or is_receiver else parent
 
 

@@ -99,7 +99,7 @@ class Walk:
                 self.unpack(node, path, [parent["target"]])
             case cst.WithItem:
                 for target in parent.all("asname"):
-                    self.store(target, path)
+                    self.store(target, path[len(names.entered(self.tracer, node)) :])
             case cst.Subscript if is_target(parent):
                 self.insert(parent["value"], (KEY, *path))
             case cst.Subscript if node.field == "slice" and subscript_step(parent):
@@ -136,7 +136,9 @@ class Walk:
             self.report(How.TESTED, node, path)
         if own and taker.kind is cst.Call and library_name(self.tracer, taker) == "typing.cast":
             self.report(How.HELD, taker["args"]["value"], path)
-        is_method = node.parent.kind is cst.Attribute
+        if own and taker.kind is cst.DictComp and own[0].taken and len(path) == 1:
+            self.report(How.NONE_TESTED, taker, path)  # each entry is
+        is_method = node.parent.kind is cst.Attribute and taker.kind is not cst.DictComp
         crossed = [self.cross(edge, taker, path) for edge in own]
         if own and not any(crossed) and not is_method and taker.kind is not cst.Subscript:
             self.read_through(own[0], taker, path)

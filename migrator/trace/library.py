@@ -87,6 +87,15 @@ def _items(call: Node) -> Iterator[Edge]:
     yield from _receiver((KEY,), _column(0))(call)
 
 
+def _default_entries(call: Node) -> Iterator[Edge]:
+    """One node stands for all that the factory makes: the lambda's body, or the argument."""
+    match call.all("args"):
+        case [factory] if factory.text in ("list", "dict"):
+            yield Edge(factory, (), (ENTRY,))
+        case [factory] if factory["value"].kind is cst.Lambda:
+            yield Edge(factory["value"]["body"], (), (ENTRY,))
+
+
 def _each(names: str, model: Model) -> dict[str, Model]:
     return dict.fromkeys(names.split(), model)
 
@@ -104,6 +113,7 @@ FUNCTIONS: dict[str, Model] = {
         _argument(0),
     ),
     **_each("dict collections.OrderedDict", keyword_edges),
+    "collections.defaultdict": _default_entries,
     "copy.copy": _argument(0, (COPY,), (COPY,)),
     "typing.cast": _argument(1),
     "enumerate": _argument(0, (ELEMENT,), _column(1)),

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from migrator.trace import calls
-from migrator.trace.decorators import is_transparent
+from migrator.trace.decorators import is_decorated, is_transparent
 from migrator.trace.index import stem_of
 from migrator.trace.literals import STRINGS, VARIES, call_of, constant, dotted_name, string
 from migrator.trace.memo import query
@@ -78,7 +78,19 @@ def bound_value(tracer: Tracer, binding: Node) -> Origins:
     source = assigned(binding)
     if source is None:
         return unknown(binding)
-    return tracer.select(tracer.origins(source.source), *source.taken)
+    inside = entered(tracer, source.source) if source.source.field == "item" else ()
+    return tracer.select(tracer.origins(source.source), *inside, *source.taken)
+
+
+def entered(tracer: Tracer, manager: Node) -> Path:
+    """Where `with` finds its target's value: in what a generator yields, or in the manager."""
+    origins = tracer.origins(manager)
+    is_generator = (
+        origin.kind is Is.BUILT
+        and is_decorated(origin.node, "contextmanager", "asynccontextmanager")
+        for origin in origins
+    )
+    return (ELEMENT,) if origins and all(is_generator) else ()
 
 
 def name_value(tracer: Tracer, read: Node) -> Origins:
