@@ -85,6 +85,7 @@ def read_request(tracer: Tracer, call: ChatCall) -> Request:
 
     stream = keywords.sole("stream")
     always = stream and stream.site in call.args and setting(tracer, stream.value).is_always(True)
+    models = [setting(tracer, entry.value) for entry in keywords["model"]]
     is_open = bool(keywords.hidden)
     return Request(
         keywords,
@@ -93,7 +94,7 @@ def read_request(tracer: Tracer, call: ChatCall) -> Request:
         sends_usage=_sends_usage(tracer, keywords),
         offers_tools=is_set("tools") or is_open,
         has_cap=is_set("max_tokens", "max_completion_tokens"),
-        models=tuple(t for entry in keywords["model"] for t in setting(tracer, entry.value).texts),
+        models=tuple(name for model in models for name in (*model.texts, *model.fragments)),
     )
 
 

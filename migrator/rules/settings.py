@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
+from operator import add, mul, sub
 
 import libcst as cst
 
@@ -22,6 +25,11 @@ from migrator.trace.values import Is, Origin
 
 _LOOKUPS = ("os.getenv", "os.environ.get")
 _CASTS = {"int": int, "float": float, "str": str}
+_ARITHMETIC: dict[type[object] | None, Callable[[int, int], int]] = {
+    cst.Add: add,
+    cst.Subtract: sub,
+    cst.Multiply: mul,
+}
 _OMITTED = ("openai.NOT_GIVEN", "openai.omit", "openai.NotGiven", "openai.Omit")
 _MAX_DEPTH = 6
 
@@ -85,9 +93,24 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
         return hidden + Setting(tuple((_CASTS[origin.name](value), at) for value, at in digits))
     if origin.kind is Is.RESULT and origin.name == "min":
         return sum((setting(tracer, value, depth + 1) for value in arguments(node)), hidden)
+    if origin.kind is Is.BUILT and (numbers := _computed(tracer, node, depth)):
+        return hidden + Setting(tuple((number, node) for number in numbers))
     if origin.kind is Is.BUILT and node.kind in (cst.FormattedString, cst.BinaryOperation):
         return hidden + Setting(fragments=((_sketch(tracer, node, depth), node),))
     return hidden
+
+
+def _computed(tracer: Tracer, node: Node, depth: int) -> list[int]:
+    """The results of arithmetic on the least and the greatest of its operands' known values."""
+    if node.kind is not cst.BinaryOperation or node.operator not in _ARITHMETIC:
+        return []
+    sides = []
+    for operand in node.kids:
+        numbers = [v for v, _ in setting(tracer, operand, depth + 1).values if isinstance(v, int)]
+        if not numbers:
+            return []
+        sides.append(sorted({min(numbers), max(numbers)}))
+    return [_ARITHMETIC[node.operator](left, right) for left, right in product(*sides)]
 
 
 def _option_default(origin: Origin) -> Node | None:

@@ -10,7 +10,7 @@ import libcst as cst
 
 from migrator.trace import calls, names
 from migrator.trace.decorators import is_decorated
-from migrator.trace.literals import arguments, keyword
+from migrator.trace.literals import arguments, constant, keyword
 from migrator.trace.memo import query
 from migrator.trace.reflection import reflective_writes
 from migrator.trace.scopes import is_target, scope_of, variable_in
@@ -151,7 +151,15 @@ def attribute(tracer: Tracer, value: Origin, name: str) -> Origins:
         return names.module_member(tracer, value.node, value.name, name)
     if value.kind in OBJECTS:
         return _object_attribute(tracer, value, name)
+    if name == "value" and value.kind is Is.BUILT and _is_enum_literal(value.node):
+        return (value,)
     return () if value.node.name == "None" else unknown(value.node)
+
+
+def _is_enum_literal(node: Node) -> bool:
+    """Such a literal stands for its member too."""
+    owner = owner_of(node) if isinstance(constant(node), str | int) else None
+    return owner is not None and any(base.text.endswith("Enum") for base in owner.all("bases"))
 
 
 @query()
