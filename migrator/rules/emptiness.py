@@ -11,6 +11,7 @@ from migrator.rules.draft import Draft
 from migrator.rules.shapes import Shape, reply_part
 from migrator.trace.literals import argument_at, comparison, is_condition, is_none, string
 from migrator.trace.memo import BudgetSpent
+from migrator.trace.scopes import frame_of
 from migrator.trace.syntax import Node
 from migrator.trace.values import How, Use
 
@@ -39,6 +40,17 @@ def plan_tool_calls(draft: Draft, read: Node) -> None:
         draft.edits.append(_or_none(read))
 
 
+def loop_that_raised(draft: Draft, calls: Node) -> Node | None:
+    """A loop over the tool calls that only a `try` guards. With none, the handler ran."""
+    frame = frame_of(calls)
+    reads = (read for read in calls.module.dotted("tool_calls") if frame.holds(read))
+    uses = (use for read in reads for use in draft.tracer.uses(read) if not use.path)
+    if "finish_reason" in frame.text or any(u.how in (How.TESTED, How.NONE_TESTED) for u in uses):
+        return None
+    loops = (use.node for use in draft.tracer.uses(calls) if use.how is How.ITERATED)
+    return next((loop for loop in loops if _is_guarded_by(loop, "Exception", "")), None)
+
+
 def _default_of(read: Node) -> Node | None:
     return read.parent["right"] if read.parent.operator is cst.Or and read.field == "left" else None
 
@@ -63,15 +75,16 @@ def _meets_none(draft: Draft, content: Node) -> bool:
 
 
 def _is_guarded_by(node: Node, *errors: str) -> bool:
-    """Whether a `try` around the node names an error that using `None` would raise."""
+    """Whether a `try` around the node names one of these errors. `""` is a bare `except`."""
     tries = (part.parent for part in node.ancestors() if part.is_in(cst.Try, "body"))
     caught = (handler.get("type") for attempt in tries for handler in attempt.all("handlers"))
-    return any(part.name in errors for types in caught if types for part in types.walk())
+    named = ([n.name for n in types.walk() if n.name] if types else [""] for types in caught)
+    return any(name in errors for names in named for name in names)
 
 
 def _tells_none(use: Use) -> bool:
     if use.path:
-        return False
+        return use.how is How.NONE_TESTED and use.node.kind is cst.DictComp
     if _is_guarded_by(use.node, "AttributeError", "TypeError"):
         return True
     if use.how is How.TYPE_TESTED:

@@ -49,11 +49,10 @@ def compared_with(reason: Node) -> tuple[set[str], bool] | None:
 @dataclass(frozen=True)
 class Finish:
     offers_tools: bool
-    has_cap: bool
 
     @classmethod
     def of(cls, requests: list[Request]) -> Finish:
-        return cls(any(r.offers_tools for r in requests), any(r.has_cap for r in requests))
+        return cls(any(r.offers_tools for r in requests))
 
     def test(self, values: set[str], negated: bool) -> Test | bool:
         possible = [value for value in _REASONS if self.offers_tools or value != "tool_calls"]
@@ -68,8 +67,9 @@ class Finish:
             )
         if set(others) == set(_CUT):
             return Binds.COMPARISON, '{}.status == "completed"'
-        if others == ["stop"]:
-            return Binds.OR, f'{{}}.status != "completed" or {_CALLED}'
+        if others in (["stop"], ["tool_calls"]):
+            called = _CALLED if others == ["stop"] else f"not {_CALLED}"
+            return Binds.OR, f'{{}}.status != "completed" or {called}'
         if len(others) == 1 < len(wanted):
             binds, text = self._is(others[0])
             return Binds.NOT, "not " + "".join(map(str, enclose((text,), binds, Binds.NOT)))
@@ -82,12 +82,8 @@ class Finish:
             details = "{}.incomplete_details"
             return Binds.AND, f'{details} is not None and {details}.reason == "{_CUT[value]}"'
         if value == "tool_calls":
-            # A cap may cut a call short, and Chat then says "length".
-            return (
-                (Binds.AND, f"{completed} and {_CALLED}")
-                if self.has_cap
-                else (Binds.TIGHTLY, _CALLED)
-            )
+            # A call may be cut short, and Chat then says "length".
+            return Binds.AND, f"{completed} and {_CALLED}"
         return (
             (Binds.AND, f"{completed} and not {_CALLED}")
             if self.offers_tools

@@ -282,6 +282,8 @@ class Reader:
         self.draft.features.add("tools")
         if change := next(filter(changes_list, self.tracer.uses(node)), None):
             self.block("unsupported-read", change.node.parent, "The list of tool calls is changed.")
+        if loop := emptiness.loop_that_raised(self.draft, node):
+            self.block("unsupported-read", loop, "With no tool calls, this loop must still raise.")
         emptiness.plan_tool_calls(self.draft, node)
         self.follow(node, Shape.TOOL_CALL, (ELEMENT,))
 
@@ -305,9 +307,12 @@ class Reader:
         del self.aliases.vanished[node]
         draft.edits.append(replace(node, helper("finish_reason_of"), "(", span(receiver), ")"))
         if not draft.helpers:
-            draft.report(
-                "needs-helpers", node, "`finish_reason` is used as a value, not only compared."
+            why = (
+                "is used as a value, not only compared"
+                if is_pure(receiver)
+                else "is read straight from a call"
             )
+            draft.report("needs-helpers", node, f"`finish_reason` {why}.")
 
     def guard(self, use: Use, shape: Shape) -> bool:
         node = use.node
