@@ -33,7 +33,7 @@ def plan_chain(draft: Draft, keeps_state: bool) -> None:
     is_asked = draft.analysis.options.chain
     try:
         if not keeps_state:
-            raise _unfit(draft.call.node, "the provider is not known to keep conversations")
+            raise _unfit(draft.call.node, "no single provider is known to keep it")
         edits = _Chain(draft).edits()
     except Hold as hold:
         if is_asked:

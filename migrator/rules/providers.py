@@ -88,7 +88,8 @@ class Provider:
 
     @property
     def keeps_state(self) -> bool:
-        return bool(self.hosts) and all(host.serves is Serves.FULLY for host in self.hosts)
+        """A reply's id means nothing to another host, or to another account."""
+        return [host.serves for host in self.hosts] == [Serves.FULLY]
 
     def check(self, client: Node, depth: int, redirected: bool = False) -> None:
         while client.kind is cst.Attribute and client.name in VIEWS:
