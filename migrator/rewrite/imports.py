@@ -12,6 +12,7 @@ import libcst as cst
 from migrator.rewrite import layout
 from migrator.rewrite.edits import HELPERS, Replace, Symbol, symbols
 from migrator.trace.literals import STRINGS, dotted_name
+from migrator.trace.scopes import frame_of
 from migrator.trace.syntax import Module, Node
 
 _FRAMES = (cst.FunctionDef, cst.Module)
@@ -34,6 +35,12 @@ class Imports:
         self._wanted: dict[tuple[str, Node | None], dict[str, None]] = defaultdict(dict)
         self._first_use: dict[str, int] = {}
         self._local: dict[tuple[str, Node], dict[str, None]] = defaultdict(dict)
+        self._hidden = {
+            name
+            for edit in edits
+            for symbol in symbols(edit.pieces)
+            if _is_imported_too_late(module, name := symbol.name or symbol.module, edit.start)
+        }
         for edit in sorted(edits, key=lambda edit: edit.start):
             for symbol in symbols(edit.pieces):
                 if _needs_sdk(symbol) and _imports_sdk_lazily(module):
@@ -74,7 +81,7 @@ class Imports:
         return None
 
     def _is_rebound(self, name: str) -> bool:
-        return any(
+        return name in self._hidden or any(
             node.kind not in (cst.Name, cst.ImportAlias)
             or node.field in ("target", "targets", "asname")
             for node in self.module.named(name)
@@ -85,9 +92,10 @@ class Imports:
         others = (node for node in self.module.named(name) if node.statement.kind is not cst.Import)
         imported = (n for n in self.module.named(name) if n.kind is cst.ImportAlias)
         is_same = [source_of(n.parent) for n in imported if n.parent.kind is cst.ImportFrom]
-        if is_same and set(is_same) <= {symbol.module, *self.helper_modules}:
+        is_hidden = name in self._hidden
+        if is_same and set(is_same) <= {symbol.module, *self.helper_modules} and not is_hidden:
             return name
-        if next(others, None) and (symbol.name or self._is_rebound(name)):
+        if is_hidden or (next(others, None) and (symbol.name or self._is_rebound(name))):
             return f"OpenAI{name}" if name[0].isupper() else f"_{name}"
         return name
 
@@ -201,6 +209,17 @@ def _imports_sdk_lazily(module: Module) -> bool:
     own = [statement for statement in module.imports if _package(statement) == "openai"]
     at_run_time = [s for s in own if not s.parent.text.startswith("if TYPE_CHECKING")]
     return bool(at_run_time) and all(s.parent.kind is not cst.Module for s in at_run_time)
+
+
+def _is_imported_too_late(module: Module, name: str, at: int) -> bool:
+    """A function's own import makes the name local, also on the lines where it has not yet run."""
+    return any(
+        (frame := frame_of(alias)).kind is cst.FunctionDef
+        and frame.start <= at < frame.end
+        and not (alias.parent.parent.start <= alias.end <= at < alias.parent.parent.end)
+        for alias in module.named(name)
+        if alias.kind is cst.ImportAlias
+    )
 
 
 def _needs_sdk(symbol: Symbol) -> bool:
