@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from migrator.model import UsageError
 from migrator.rewrite import layout, tidy, wrapping
-from migrator.rewrite.edits import Edit
+from migrator.rewrite.edits import Edit, Replace, Symbol, symbols
 from migrator.rewrite.imports import Imports
 from migrator.rewrite.items import lower
 from migrator.rewrite.render import Conflict, Renderer, Splice
@@ -35,9 +36,18 @@ def _fault(module: Module, cause: str) -> UsageError:
 
 
 def _splices(module: Module, edits: Iterable[Edit], helpers: tuple[str, ...] = ()) -> list[Splice]:
-    lowered = lower(edits)
+    lowered = _visible(module, lower(edits))
     imports = Imports(module, lowered, helpers)
     return Renderer(module, [*imports.edits(), *lowered], imports.names).splices()
+
+
+def _visible(module: Module, edits: list[Replace]) -> list[Replace]:
+    """An edit in text that an outer one leaves out must not bring its import."""
+    if not any(symbol.beside for edit in edits for symbol in symbols(edit.pieces)):
+        return edits
+    written: dict[Symbol, str] = defaultdict(str)
+    Renderer(module, edits, written).splices()
+    return [edit for edit in edits if all(symbol in written for symbol in symbols(edit.pieces))]
 
 
 def _apply(source: Source, splices: list[Splice]) -> Source:

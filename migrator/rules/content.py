@@ -119,12 +119,17 @@ def _text(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
 def _details(draft: Draft, fields: Fields, key: str) -> tuple[Entry, Fields] | None:
     """A nested dict that is written in place."""
     nested = fields.sole(key)
-    if not nested or nested.value.kind is not cst.Dict or not builders.is_item(nested):
+    if not nested or not _is_plain_dict(nested.value) or not builders.is_item(nested):
         return None
     require_private(draft, nested.value, f"The content part must change, but its `{key}`")
     details = fields_of(draft.tracer, Origin(Is.BUILT, nested.value))
-    is_plain = all(kid.kind is cst.DictElement for kid in nested.value.kids) and not details.hidden
-    return (nested, details) if is_plain and details.entries else None
+    return (nested, details) if details.entries and not details.hidden else None
+
+
+def _is_plain_dict(node: Node) -> bool:
+    if node.kind is cst.Call:
+        return node["func"].text == "dict" and all(arg.name for arg in node.all("args"))
+    return node.kind is cst.Dict and all(kid.kind is cst.DictElement for kid in node.kids)
 
 
 def _image(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
@@ -150,7 +155,7 @@ def _image(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
 
 def _file(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
     found = _details(draft, fields, "file")
-    if not found or found[0].site.kind is not cst.DictElement:
+    if not found or (found[0].site.kind, found[0].value.kind) != (cst.DictElement, cst.Dict):
         return None
     draft.edits.append(builders.flatten(found[0]))
     return "input_file"

@@ -140,6 +140,12 @@ class Specialiser:
         ):
             return []
         value = self.folder.fold(source)
+        if (
+            source.operator is cst.Or
+            and source["right"].text == target.text
+            and self.folder.truth(source["left"]) is False
+        ):
+            return []
         if value is None and isinstance(literal := self.folder.value(source), Const):
             self.folder.known[variable(target)] = Const(literal.value, target.name)
             return [self.line(node, None)]
