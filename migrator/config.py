@@ -58,12 +58,8 @@ _PLACE = re.compile(r"(.+?):(?:([1-9][0-9]{0,8}):)?([1-9][0-9]{0,8})", re.DOTALL
 
 
 def load(root: Path, cwd: Path, flags: Mapping[str, Any]) -> Options:
-    """Merge the project's configuration with flags, which are named like `KEYS` and win."""
-    try:
-        configured = _fields(_table(root / "pyproject.toml"), root, root)
-    except UsageError as error:
-        raise UsageError(f"{os.path.relpath(root / 'pyproject.toml', cwd)}: {error}") from None
-    options = Options(**configured | _fields(flags, root, cwd))
+    """Merge the nearest configuration with flags, which are named like `KEYS` and win."""
+    options = Options(**_configured(root, cwd) | _fields(flags, root, cwd))
     if options.chain and options.coexist:
         raise UsageError("--chain cannot be combined with --coexist")
     return options
@@ -89,6 +85,17 @@ def unknown(kind: str, word: str, known: Iterable[str], otherwise: str = "") -> 
     if nearest := difflib.get_close_matches(word.lower(), choices, n=1):
         return UsageError(f"unknown {kind} '{word}'; did you mean '{nearest[0]}'?")
     return UsageError(f"unknown {kind} '{word}'; {otherwise or 'use ' + ', '.join(choices)}")
+
+
+def _configured(root: Path, cwd: Path) -> dict[str, Any]:
+    for folder in (folder for folder in (cwd, *cwd.parents) if folder.is_relative_to(root)):
+        pyproject = folder / "pyproject.toml"
+        try:
+            if table := _table(pyproject):
+                return _fields(table, root, folder)
+        except UsageError as error:
+            raise UsageError(f"{os.path.relpath(pyproject, cwd)}: {error}") from None
+    return {}
 
 
 def _table(pyproject: Path) -> dict[str, Any]:

@@ -19,6 +19,7 @@ class Verdict:
     tolerated: int  # calls that the baseline covers
     waiting: int  # calls that only --fail-on ready lets through
     stale: int  # calls in the baseline that are gone
+    unread: int = 0  # mentions in notebook code that is not plain Python
 
     @property
     def passed(self) -> bool:
@@ -58,6 +59,9 @@ class Verdict:
             remarks.append(f"--fail-on ready lets {counted(self.waiting, 'call')} through.")
         if self.stale:
             remarks.append(f"--update-baseline would prune {counted(self.stale, 'call')}.")
+        if self.unread:
+            calls = counted(self.unread, "call")
+            remarks.append(f"Not checked: {calls} in notebook code that is not plain Python.")
         return remarks
 
 
@@ -76,4 +80,5 @@ def judge(view: View, allowed: baseline.Counts, *, only_ready: bool = False) -> 
         elif calls:
             failing.append(replace(flow, calls=calls))
     narrowed = replace(view, plan=replace(view.plan, flows=tuple(failing), mentions=()))
-    return Verdict(narrowed, allowed, found, tolerated, waiting, (allowed - found).total())
+    unread = sum(mention.kind == "unread" for mention in view.plan.mentions)
+    return Verdict(narrowed, allowed, found, tolerated, waiting, (allowed - found).total(), unread)

@@ -71,7 +71,10 @@ def _left(screen: Screen, view: View, written: Sequence[Flow]) -> None:
     if held := view.held:
         screen.heading("Held", _size(held), "yellow")
         blocks.tally_rows(screen, by_code(held, causes))
-    if kept := [flow for flow in view.plan.flows if flow.status is Status.KEEP]:
+    kept = [flow for flow in view.plan.flows if flow.status is Status.KEEP]
+    if view.options.finish:
+        kept = [flow for flow in kept if all(f.code != "coexist-branch" for f in flow.findings)]
+    if kept:
         screen.heading("Kept on Chat", _size(kept), "blue")
         blocks.tally_rows(screen, by_code(kept, causes), advise=False)
     done = {flow.id for flow in written}

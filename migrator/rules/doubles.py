@@ -47,6 +47,7 @@ class Double:
     asserted: set[str] = field(default_factory=set)
     leaves: list[set[str]] = field(default_factory=list)
     roots: set[Node] = field(default_factory=set)
+    texts: dict[object, Node] = field(default_factory=dict)
 
 
 class Doubles:
@@ -135,7 +136,7 @@ class Doubles:
         module = self.index.module(path)
         if module is None:
             return None
-        unfit = list(_hand_written(module))
+        unfit = [*_hand_written(module), *mocks.indirect_targets(self.tracer, module)]
         named = [node for node in mocks.patched_names(module) if "ompletions" in node.text]
         spelled = [endpoint.method for endpoint in self.finder.mocked_in(module)]
         targets = [*named, *mocks.patched_objects(module), *spelled]
@@ -165,11 +166,8 @@ class Doubles:
         for reply in mocked.replies:
             self._check_reply(reply, self.tracer.origins(reply))
         double.edits = [*replies.edits, *mocked.edits]
-        double.asserted, double.leaves, double.roots = (
-            mocked.asserted,
-            replies.leaves,
-            replies.roots,
-        )
+        double.asserted = mocked.asserted
+        double.leaves, double.roots, double.texts = replies.leaves, replies.roots, replies.texts
 
     def _check_reply(self, reply: Node, origins: tuple[Origin, ...]) -> None:
         """A mock must answer with a fake that is rewritten too, or raise."""
@@ -249,6 +247,8 @@ def _misfit(draft: Draft, double: Double) -> Hold | None:
     }
     if double.leaves and ("streaming" in draft.features or (reads_output and not has_output)):
         return Hold("test-double", double.anchor, "The fake reply lacks what the new code reads.")
+    for text in (node for value, node in double.texts.items() if value in draft.blurred_texts):
+        return Hold("test-double", text, 'The test tells `None` from "", and Responses does not.')
     if "messages" in double.asserted and (reshapes or draft.story.get("history")):
         return Hold("test-double", double.anchor, "The test asserts messages whose form changes.")
     return None

@@ -69,6 +69,7 @@ class Draft:
     features: set[str] = field(default_factory=set)
     converted: set[Topic] = field(default_factory=set)
     sdk_versions: set[str] = field(default_factory=lambda: {FIRST_SDK})
+    blurred_texts: set[str | None] = field(default_factory=set)  # `None` read as "", or the reverse
     story: dict[str, list[Node]] = field(default_factory=dict)
 
     @property

@@ -26,8 +26,13 @@ def plan_text(draft: Draft, read: Node) -> None:
         draft.edits += [_without_default(read.parent)] if string(default) == "" else []
     elif _needs_none(draft, read):
         draft.edits.append(_or_none(read))
-    elif draft.request.offers_tools and not draft.request.keywords.hidden:
-        draft.report("empty-content", read, 'A reply with only tool calls now has "" as its text.')
+        draft.blurred_texts.add("")
+    else:
+        if not any(use.how is How.TESTED for use in draft.tracer.uses(read)):
+            draft.blurred_texts.add(None)
+        if draft.request.offers_tools and not draft.request.keywords.hidden:
+            message = 'A reply with only tool calls now has "" as its text.'
+            draft.report("empty-content", read, message)
 
 
 def plan_tool_calls(draft: Draft, read: Node) -> None:

@@ -41,6 +41,7 @@ class Fakes:
     edits: list[Edit] = field(default_factory=list)
     roots: set[Node] = field(default_factory=set)  # the calls that make a whole reply
     leaves: list[set[str]] = field(default_factory=list)  # what each reply sets
+    texts: dict[object, Node] = field(default_factory=dict)  # by their constant value
 
     def plan(self) -> None:
         for anchor in anchors(self.module):
@@ -142,6 +143,7 @@ class Fakes:
         for name, value in leaves.items():
             text = layout.protected(self.module)[value.outer_start : value.outer_end]
             if name == "content":
+                self.texts[constant(value)] = value
                 yield "output_text", (layout.quoted('""', at) if is_none(value) else text,)
             elif name == "parsed":
                 yield "output_parsed", (text,)

@@ -61,6 +61,11 @@ def _dicts(tracer: Tracer, origins: Origins) -> Iterator[Fields]:
     return (fields_of(tracer, origin) for origin in origins if origin.kind is Is.BUILT)
 
 
+def _values(tracer: Tracer, entries: list[Entry]) -> Iterator[Fields]:
+    for entry in entries:
+        yield from _dicts(tracer, tracer.origins(entry.value))
+
+
 def _elements(tracer: Tracer, entries: list[Entry]) -> Iterator[Fields]:
     for entry in entries:
         yield from _dicts(tracer, tracer.select(tracer.origins(entry.value), ELEMENT))
@@ -72,12 +77,7 @@ def _request(tracer: Tracer, keywords: Fields) -> Iterator[Finding]:
         for key in sorted(CHAT_KEYWORDS)
         for e in keywords[key]
     ]
-    choices = (
-        fields
-        for entry in keywords["tool_choice"]
-        for fields in _dicts(tracer, tracer.origins(entry.value))
-    )
-    for tool in (*_elements(tracer, keywords["tools"]), *choices):
+    for tool in (*_elements(tracer, keywords["tools"]), *_values(tracer, keywords["tool_choice"])):
         suspects += [
             (entry, "Responses takes this flat, not under `function`.")
             for entry in tool["function"]
@@ -92,11 +92,17 @@ def _request(tracer: Tracer, keywords: Fields) -> Iterator[Finding]:
             suspects += [
                 (entry, f"`{string(entry.value)}` is a Chat content part.") for entry in kinds
             ]
-    for entry in keywords["stream_options"]:
-        for options in _dicts(tracer, tracer.origins(entry.value)):
+            is_image = any(string(entry.value) == "input_image" for entry in part["type"])
+            for image in _values(tracer, part["image_url"]) if is_image else ():
+                suspects += [(e, "Responses takes `image_url` as a string.") for e in image["url"]]
+    for text in _values(tracer, keywords["text"]):
+        for form in _values(tracer, text["format"]):
             suspects += [
-                (e, "Responses rejects `include_usage`.") for e in options["include_usage"]
+                (e, "Responses takes this flat, not under `json_schema`.")
+                for e in form["json_schema"]
             ]
+    for options in _values(tracer, keywords["stream_options"]):
+        suspects += [(e, "Responses rejects `include_usage`.") for e in options["include_usage"]]
     return (
         _fault(entry.site, text) for entry, text in suspects if not _shared_with_chat(tracer, entry)
     )

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from migrator.model import Mention, Place
+from migrator.source.splicing import line_starts
 
 SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 
@@ -22,9 +24,11 @@ _UNREAD_CALL = re.compile(r"chat\s*\.\s*completions\b|ChatCompletion\.a?create")
 
 
 def in_script(path: str, text: str) -> Iterator[Mention]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if _SCRIPT_CALL.search(line) and not line.lstrip().startswith(("//", "*", "/*")):
-            yield Mention(Place(path, 0, number, line.strip()[:200]), "javascript")
+    lines, starts = text.split("\n"), line_starts(text)
+    numbers = (bisect_right(starts, match.start()) for match in _SCRIPT_CALL.finditer(text))
+    for number in dict.fromkeys(numbers):
+        if not (line := lines[number - 1].strip()).startswith(("//", "*", "/*")):
+            yield Mention(Place(path, 0, number, line[:200]), "javascript")
 
 
 def in_python(text: str) -> Iterator[tuple[int, str]]:

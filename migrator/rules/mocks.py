@@ -13,6 +13,7 @@ from migrator.rewrite.edits import Edit, Insert, Remove, Replace, replace
 from migrator.rules.calls import REQUESTS, Endpoint, Finder
 from migrator.rules.draft import Hold, excerpt
 from migrator.rules.fakes import STAND_INS, maker
+from migrator.rules.settings import setting
 from migrator.trace.decorators import is_decorated
 from migrator.trace.literals import (
     argument_at,
@@ -25,6 +26,7 @@ from migrator.trace.literals import (
 )
 from migrator.trace.scopes import is_target, variable
 from migrator.trace.syntax import Module, Node
+from migrator.trace.tracer import Tracer
 from migrator.trace.values import ELEMENT, How, Is, Step, Use, Via
 
 _TARGETS = (
@@ -34,6 +36,7 @@ _TARGETS = (
     ),
     (re.compile(r"(beta\.)?chat\.completions\b"), "responses"),
 )
+_ENDPOINT = re.compile(r"\.(completions|(Async)?Completions)(\.(create|parse|stream))?$")
 _PATCHERS = ("patch", "object", "setattr")
 _RENAMED = {
     "messages": "input",
@@ -77,6 +80,24 @@ def patched_objects(module: Module) -> list[Node]:
         if node.parent.kind is cst.Arg and node["value"].name == "chat"
     )
     return [node for node in given if node.parent.parent["func"].name in _PATCHERS]
+
+
+def indirect_targets(tracer: Tracer, module: Module) -> Iterator[Node]:
+    """Targets that lead to the endpoint through a variable, or through a computed name."""
+    functions = (node for name in _PATCHERS for node in module.named(name) + module.dotted(name))
+    spelled = set(patched_objects(module))
+    for call in filter(None, map(call_of, functions)):
+        target = argument_at(call, 0) or keyword(call, "target")
+        if target is None or target in spelled or target.kind is cst.SimpleString:
+            continue
+        if target.kind is cst.FormattedString and any(p.search(target.text) for p, _ in _TARGETS):
+            continue
+        found = setting(tracer, target)
+        names = [text for text, _ in (*found.texts, *found.fragments)]
+        names += filter(None, map(string, target.walk()))
+        names += (o.name + "".join(f".{step.key}" for step in o.path) for o in found.others)
+        if any(map(_ENDPOINT.search, names)):
+            yield target
 
 
 @dataclass

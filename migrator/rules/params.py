@@ -200,11 +200,19 @@ def remove(draft: Draft, entry: Entry) -> None:
     site = entry.site
     is_plain_store = site.kind is cst.Assign and len(site.all("targets")) == 1
     if (builders.is_item(entry) or is_plain_store) and _is_droppable(entry.value):
-        draft.edits.append(Remove(site))
+        draft.edits.append(Remove(_with_its_condition(site)))
     else:
         draft.hinder(
             "needs-helpers", site, f"`{entry.key}` must go, but computing it may have an effect."
         )
+
+
+def _with_its_condition(site: Node) -> Node:
+    """An `if` that does nothing else goes too."""
+    branch = site.parent
+    is_all = site.is_in(cst.If, "body") and len(branch.kids) == 2 and branch.field == "body"
+    is_bare = is_all and not layout.comments(site.module, branch.start, site.start)
+    return branch if is_bare and is_pure(branch["test"]) else site
 
 
 def _is_droppable(value: Node) -> bool:
@@ -316,7 +324,8 @@ def _is_beside_messages(draft: Draft, entry: Entry) -> bool:
 
 
 def add_keyword(draft: Draft, name: str, value: str) -> Insert:
-    call = draft.call.node
+    """It joins the request's last argument, which may be in a `partial` that a runner calls."""
+    call = draft.call.args[-1].parent if draft.call.args else draft.call.node
     named = [argument for argument in call.all("args") if argument.name]
     spelled = (
         builders.item(Entry(name, named[-1]["value"]), name, value)

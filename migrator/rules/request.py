@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
+import libcst as cst
+
 from migrator.rules.calls import ChatCall
-from migrator.rules.settings import is_absent, setting
+from migrator.rules.settings import Setting, is_absent, setting
 from migrator.trace.containers import Entry
+from migrator.trace.scopes import frame_of
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import Origin
+
+_STREAM_FLAG = re.compile(r"""[\w.]*(\(|\[)?["']?(\w*_)?stream(ing)?["']?(\)|\])?""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -91,20 +97,49 @@ def read_request(tracer: Tracer, call: ChatCall) -> Request:
         keywords,
         may_stream=is_set("stream") or call.method == "stream" or (is_open and not stream),
         may_return_whole=not always,
-        sends_usage=_sends_usage(tracer, keywords),
+        sends_usage=_sends_usage(tracer, call, keywords),
         offers_tools=is_set("tools") or is_open,
         has_cap=is_set("max_tokens", "max_completion_tokens"),
         models=tuple(name for model in models for name in (*model.texts, *model.fragments)),
     )
 
 
-def _sends_usage(tracer: Tracer, keywords: Fields) -> bool | None:
+def _sends_usage(tracer: Tracer, call: ChatCall, keywords: Fields) -> bool | None:
+    given = keywords["stream_options"]
     answers: set[bool | None] = set()
-    for entry in keywords["stream_options"]:
-        for origin in tracer.origins(entry.value):
-            options = fields_of(tracer, origin)
-            asked = [setting(tracer, option.value) for option in options["include_usage"]]
-            is_plain = not options.hidden and all(not value.others for value in asked)
-            is_on = any(value for each in asked for value, _ in each.values)
-            answers.add(is_on if is_plain else None)
+    for origin in (origin for entry in given for origin in tracer.origins(entry.value)):
+        is_alternative = origin.node.is_in(cst.IfExp, "orelse")
+        if is_absent(origin) and is_alternative and _tests_streaming(origin.node.parent):
+            continue
+        options = fields_of(tracer, origin)
+        asked = sum((setting(tracer, e.value) for e in options["include_usage"]), Setting())
+        answers |= {bool(value) for value, _ in asked.values} or {False}
+        if options.hidden or asked.others:
+            answers.add(None)
+    for stream in keywords["stream"]:
+        is_covered = any(e.site in call.args or _goes_with(e.site, stream.site) for e in given)
+        if not is_covered and not setting(tracer, stream.value).is_always(None, False):
+            answers.add(False)
     return None if len(answers) > 1 else next(iter(answers), False)
+
+
+def _goes_with(option: Node, stream: Node) -> bool:
+    """Whether this keyword is set whenever that one turns streaming on."""
+    frame = frame_of(option)
+    if option.parent is stream.parent and option.field == stream.field:
+        return True
+    if frame is not frame_of(stream) or option.kind is stream.kind is cst.Arg:
+        return False
+    branches = (n for n in option.ancestors() if frame.holds(n) and n.kind in (cst.If, cst.IfExp))
+    return all(
+        _side(branch, option) == ("body" if _tests_streaming(branch) else _side(branch, stream))
+        for branch in branches
+    )
+
+
+def _side(branch: Node, node: Node) -> str:
+    return next((kid.field for kid in branch.kids if kid.holds(node)), "")
+
+
+def _tests_streaming(branch: Node) -> bool:
+    return bool(_STREAM_FLAG.fullmatch(branch["test"].text))

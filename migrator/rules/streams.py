@@ -91,11 +91,11 @@ def _use_helper(draft: Draft, stream: Node, why: str, is_async: bool) -> None:
         draft.report("needs-helpers", stream, why)
 
 
-def _kinds(requests: list[Request], at: Node) -> list[Kind]:
-    usage = {request.sends_usage for request in requests}
-    if len(usage) > 1 or None in usage:
-        raise Hold("stream-use", at, "Whether the stream has a usage chunk is decided at run time.")
-    absent = {Kind.USAGE: not usage.pop(), Kind.CALL: not any(r.offers_tools for r in requests)}
+def _kinds(requests: list[Request]) -> list[Kind]:
+    absent = {
+        Kind.USAGE: all(request.sends_usage is False for request in requests),
+        Kind.CALL: not any(request.offers_tools for request in requests),
+    }
     return [kind for kind in Kind if not absent.get(kind)]
 
 
@@ -117,7 +117,7 @@ def _plan_comprehension(draft: Draft, clause: Node, requests: list[Request]) -> 
     if whole.kind not in COMPREHENSIONS or whole.kind is cst.DictComp or clause.get("inner_for_in"):
         raise Hold("stream-use", whole, "This comprehension over a stream cannot be rewritten.")
     target, name = _chunk_variable(clause, whole), builders.fresh_name(whole, "text", "piece")
-    for kind in _kinds(requests, whole):
+    for kind in _kinds(requests):
         folder = Folder(
             whole, kind, "", "", Finish.of(requests), {variable(target): Shape.CHUNK}, text=name
         )
@@ -164,7 +164,10 @@ class _Loop:
             raise Hold("stream-use", inner, "Another call is made for each chunk.")
         if not layout.starts_line(loop):
             raise Hold("stream-use", loop, "The loop shares its line with other code.")
-        bodies = {kind: self.specialise(kind) for kind in _kinds(self.requests, loop)}
+        bodies = {kind: self.specialise(kind) for kind in _kinds(self.requests)}
+        if bodies.get(Kind.USAGE) and not all(request.sends_usage for request in self.requests):
+            message = "Whether the stream has a usage chunk is decided at run time."
+            raise Hold("stream-use", loop, message)
         self.refuse_counting(bodies[Kind.TEXT])
         before: list[Piece] = []
         bindings = variable(stream).bindings if stream.kind is cst.Name else [loop]

@@ -23,7 +23,9 @@ _ANYWHERE = re.compile(_REQUIREMENT, _FLAGS)
 _OWN_LINE = re.compile(rf"^[ \t]*{_REQUIREMENT}", _FLAGS)
 _WHOLE_LINE = re.compile(rf"""(?:^|\A["']+)[ \t]*{_REQUIREMENT}\)?[ \t\r]*(?:$|[;"'@])""", _FLAGS)
 _CFG_SECTION = re.compile(r"^\[options(?:\.extras_require)?\](?:.|\n(?!\[))*+", _FLAGS)
-_CFG_LINE = re.compile(rf"^(?:[ \t]+|[\w.-]+[ \t]*=[ \t]*){_REQUIREMENT}", _FLAGS)
+_CFG_LINE = re.compile(
+    rf"^(?:[ \t]+|[\w.-]+[ \t]*=[ \t]*(?:[^#\n]*?;[ \t]*)??){_REQUIREMENT}", _FLAGS
+)
 _CONDA_LINE = re.compile(
     rf"""^[ \t]*-[ \t]*["']?(?:[\w-]+::)?{_NAME}{_EXTRAS}(?P<spec>[\w.*+!=<>~,| ]*[\w*]|)""", _FLAGS
 )
@@ -37,6 +39,7 @@ _INSTALL = re.compile(
     r"^[^#\n]*?\b(?:pip3?\b[^#\n]*?\binstall|uv add|poetry add)\b(?:\\\n|[^#\n])*", re.MULTILINE
 )
 _INCLUDE = re.compile(r"^[ \t]*(?:-[rc]|--requirement|--constraint)[ \t=]*(\S+)", re.MULTILINE)
+_FILE_DIRECTIVE = re.compile(r"^(?:.*dependencies|install_requires).*\bfile\s*[=:](.*)", _FLAGS)
 _TOML_WORD = re.compile(r"(?<![\w-])openai(?![\w-])", re.IGNORECASE)
 _TAG = re.compile(r"\s*openai--(\d+)--", re.IGNORECASE)
 _TOML_VALUE = re.compile(r"""openai["']?\s*=\s*["'](?P<spec>[^"'\n]*)""", re.IGNORECASE)
@@ -47,6 +50,9 @@ LOCKS = {
     "uv.lock": ("pyproject.toml", "uv lock --upgrade-package openai"),
     "poetry.lock": ("pyproject.toml", "poetry update openai"),
     "pdm.lock": ("pyproject.toml", "pdm update openai"),
+    "pylock.toml": ("pyproject.toml", "uv export -o pylock.toml --upgrade-package openai"),
+    "requirements.lock": ("pyproject.toml", "rye lock --update openai"),
+    "requirements-dev.lock": ("pyproject.toml", "rye lock --update openai"),
     "Pipfile.lock": ("Pipfile", "pipenv update openai"),
 }
 _MANIFESTS = frozenset({"pyproject.toml", "Pipfile", "setup.py", "setup.cfg"})
@@ -65,7 +71,7 @@ def is_requirements_file(name: str) -> bool:
 def in_file(path: str, text: str) -> list[Span]:
     """The constraints in any file but a notebook."""
     name = posixpath.basename(path)
-    if name in LOCKS:
+    if name in LOCKS and not name.startswith("requirements"):
         return _spans(_JSON_LOCK if name == "Pipfile.lock" else _TOML_LOCK, text)
     if name in ("pyproject.toml", "Pipfile"):
         return _in_toml(text)
@@ -91,9 +97,11 @@ def in_cell(text: str) -> list[Span]:
     ]
 
 
-def includes(text: str) -> list[str]:
-    """What a pip file pulls in with `-r` and `-c`."""
-    return _INCLUDE.findall(text)
+def includes(path: str, text: str) -> list[str]:
+    """What a pip file pulls in with `-r` and `-c`, or a project with setuptools' `file`."""
+    if posixpath.basename(path) in _MANIFESTS:
+        return re.findall(r"[\w./-]+\.(?:txt|in|pip)\b", " ".join(_FILE_DIRECTIVE.findall(text)))
+    return _INCLUDE.findall(text) if path.endswith((".txt", ".in", ".pip")) else []
 
 
 def lock_command(path: str, text: str) -> str | None:

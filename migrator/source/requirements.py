@@ -77,9 +77,8 @@ class Requirements:
             if path in found or path.startswith("../") or not os.path.isfile(full):
                 continue
             found.add(path)
-            if path.endswith((".txt", ".in", ".pip")):
-                names = declarations.includes(self._text(path))
-                pending += [posixpath.join(posixpath.dirname(path), name) for name in names]
+            names = declarations.includes(path, self._text(path))
+            pending += [posixpath.join(posixpath.dirname(path), name) for name in names]
         return sorted(found)
 
     def _workspace_lock(self, member: str) -> list[_Declaration]:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 import libcst as cst
 
 from migrator.trace.library import library_name, shows
 from migrator.trace.literals import argument_at, comparison, is_none, string
-from migrator.trace.syntax import Node
+from migrator.trace.scopes import variable
+from migrator.trace.syntax import Module, Node
 from migrator.trace.values import How
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ _OBSERVERS = {
     "callable": How.TESTED,
     "super": How.TESTED,
 }
+_PAST_OUTPUT = re.compile(r"_{1,3}|_\d+|Out")
 _FORMATTERS = ("str", "repr", "json.dumps", "pprint.pformat", ".format", "type")
 _TEXT = (
     cst.FormattedString,
@@ -41,8 +44,10 @@ def use_in_context(tracer: Tracer, node: Node) -> How | None:
     if _ends_up_shown(tracer, node):
         return How.SHOWN
     match parent.kind:
+        case cst.Expr if _is_displayed(parent):
+            return How.ESCAPED if _reads_past_outputs(node.module) else How.SHOWN
         case cst.Expr:
-            return How.SHOWN if _is_displayed(parent) else None
+            return None
         case cst.Attribute:
             return How.ATTRIBUTE
         case cst.Call:
@@ -96,3 +101,9 @@ def _is_displayed(statement: Node) -> bool:
         return False
     after = statement.module.text[statement.outer_end : source.block(statement.start)[1]]
     return all(not line.strip() or line.strip().startswith("#") for line in after.split("\n"))
+
+
+def _reads_past_outputs(notebook: Module) -> bool:
+    """IPython keeps what cells display in `_`, `_7` and `Out`."""
+    spelled = (nodes for name, nodes in notebook.names.items() if _PAST_OUTPUT.fullmatch(name))
+    return any(node in variable(node).reads for nodes in spelled for node in nodes)

@@ -16,6 +16,7 @@ from migrator.source.project import Project, Unreadable
 from migrator.trace.syntax import Module
 
 _IMPORT = re.compile(rb"import(?:_module|__)?\b[ \t]*(?:\([^)]*\)|(?:\\\r?\n|[^\r\n])*)")
+_RUN = re.compile(rb"%run\b(.*)")
 _FROM = re.compile(r"\bfrom\s+(\.*)([\w.]*)\s*$")
 _DOTTED = re.compile(r"[\w.]+")
 _COMPUTED = re.compile(rb"import(?:_module|__)\((?!\s*[\"'][\w.]+[\"']\s*[,)])")
@@ -185,6 +186,24 @@ class Index:
         if path.endswith("__init__.py"):
             candidates = candidates + [file for file in self.code_files if file.startswith(stem)]
         return frozenset(file for file in candidates if path in self.imports_of(file))
+
+    @cached_property
+    def _run_lines(self) -> list[tuple[str, str]]:
+        notebooks = (path for path in self.code_files if path.lower().endswith(".ipynb"))
+        return [
+            (path, line.decode(errors="ignore"))
+            for path in notebooks
+            for line in _RUN.findall(self.code(path))
+        ]
+
+    def runners_of(self, path: str) -> set[str]:
+        """The notebooks that may `%run` this file, and so get its globals."""
+        name = posixpath.basename(stem_of(path))
+        return {
+            runner
+            for runner, line in self._run_lines
+            if runner != path and re.search(rf"(?<!\w){re.escape(name)}(?![\w/])", line)
+        }
 
     def may_define(self, name: str, importer: str) -> bool:
         """Whether the project may give this attribute to an object that the file meets."""

@@ -219,9 +219,8 @@ def readers(tracer: Tracer, binding: Node) -> Iterator[Node | Use]:
 
 def global_readers(tracer: Tracer, found: Variable, at: Node) -> Iterator[Node | Use]:
     module = found.scope.module
-    for place, text in module.source.unread:
-        if re.search(rf"\b{found.name}\b", text):
-            yield Use(How.ESCAPED, at, note=f"cell {place.cell} names it, and is not plain Python")
+    for cell in _unread_cells_naming(module, found.name):
+        yield Use(How.ESCAPED, at, note=f"cell {cell} names it, and is not plain Python")
     for table in filter(None, map(call_of, module.named("globals"))):
         if any(string(node) == found.name for node in table.statement.walk()):
             yield Use(How.ESCAPED, table, note="it is looked up by its name")
@@ -230,14 +229,24 @@ def global_readers(tracer: Tracer, found: Variable, at: Node) -> Iterator[Node |
     yield from _foreign_readers(tracer, found)
 
 
+def _unread_cells_naming(module: Module, name: str) -> list[int]:
+    return [place.cell for place, text in module.source.unread if re.search(rf"\b{name}\b", text)]
+
+
 @query()
 def _foreign_readers(tracer: Tracer, found: Variable) -> tuple[Node | Use, ...]:
     seen: list[Node | Use] = [n for n in _module_attributes(tracer, found) if not is_target(n)]
+    index, at = tracer.index, found.bindings[0]
+    for path in index.mentioning(found.name, index.runners_of(at.module.path)):
+        seen.append(Use(How.ESCAPED, at, note=f"{path} runs this file, and names it"))
     for path in _others_mentioning(tracer, found):
-        module = tracer.index.module(path)
+        module = index.module(path)
         if module is None:
-            seen.append(Use(How.UNREADABLE, found.bindings[0], note=path))
+            seen.append(Use(How.UNREADABLE, at, note=path))
             continue
+        for cell in _unread_cells_naming(module, found.name):
+            note = f"cell {cell} of {path} names it, and is not plain Python"
+            seen.append(Use(How.ESCAPED, at, note=note))
         for statement in module.imports:
             for alias in statement.all("names") if statement.kind is cst.ImportFrom else ():
                 if alias.kind is cst.ImportAlias and alias.imported == found.name:

@@ -90,7 +90,9 @@ def test_finish_ends_a_coexistence_that_the_configuration_asks_for(project):
     project.write("app.py", programs.SIMPLE)
     assert "migrator apply --finish" in project.migrator("apply").out
     assert project.migrator("check").status == 0
-    assert "Removed 1 old branch" in project.migrator("apply", "--finish").out
+    summary = project.migrator("apply", "--finish").out
+    assert "Removed 1 old branch" in summary
+    assert "Kept on Chat" not in summary
     assert "chat.completions" not in project.read("app.py")
 
 

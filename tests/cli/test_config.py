@@ -35,6 +35,13 @@ def test_every_key_is_read(tmp_path):
     )
 
 
+def test_the_nearest_table_governs_a_subproject(tmp_path):
+    (tmp_path / "api/src").mkdir(parents=True)
+    (tmp_path / "api/pyproject.toml").write_text('[tool.migrator]\nexclude = ["src/old"]')
+    assert load(tmp_path, "store = true", "api/src") == Options(exclude=("/api/src/old",))
+    assert load(tmp_path, "store = true") == Options(store=True)
+
+
 def test_flags_win(tmp_path):
     table = 'helpers = true\nstore = true\ndrop = ["n"]'
     options = load(tmp_path, table, helpers=False, drop=["seed, stop", "audio"])

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from migrator.model import UsageError
+from migrator.model import Mention, Place, UsageError
 from migrator.report import baseline, gate, gate_screen
 from tests.cli import plans
 from tests.cli.plans import finding, flow, view
@@ -39,6 +39,12 @@ def test_keep_never_fails_and_takes_no_room_in_the_baseline():
 def test_a_held_call_uses_up_its_entry_under_fail_on_ready():
     both = view(flow("a.py", 1, finding("no-equivalent")), flow("a.py", 9))
     assert failing_lines(gate.judge(both, ONE_IN_ASK, only_ready=True)) == [9]
+
+
+def test_a_pass_names_the_notebook_calls_that_were_not_read():
+    verdict = gate.judge(view(mentions=(Mention(Place("n.ipynb", 2, 1), "unread"),)), Counter())
+    assert verdict.passed
+    assert verdict.remarks == ["Not checked: 1 call in notebook code that is not plain Python."]
 
 
 def test_half_migrated_code_always_fails():

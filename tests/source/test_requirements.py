@@ -103,6 +103,7 @@ FILES = [
     ("setup.py", 'setup(install_requires="""\n  a\n  openai==1.30.1\n""")'),
     ("setup.cfg", "[metadata]\na = openai==1.2\n[options]\ninstall_requires =\n  openai==1.30.1"),
     ("setup.cfg", "[options.extras_require]\nopenai = openai==1.30.1\n"),
+    ("setup.cfg", "[options]\ninstall_requires = rich; openai==1.30.1; typer\n"),
     ("Pipfile", '[packages]\n"openai" = "==1.30.1"\n'),
     ("environment.yaml", "dependencies:\n  - pip:\n    - openai==1.30.1\n"),
 ]
@@ -167,6 +168,18 @@ def test_the_nearest_folder_that_names_openai_governs(tmp_path):
     assert assess(tmp_path, files, "b/c/app.py").legacy
 
 
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("pyproject.toml", '[tool.setuptools.dynamic]\ndependencies = {file = ["deps/run.txt"]}'),
+        ("setup.cfg", "[options]\ninstall_requires = file: deps/run.txt"),
+    ],
+)
+def test_a_file_that_setuptools_reads_counts(tmp_path, path, content):
+    verdict = assess(tmp_path, {path: content, "deps/run.txt": "openai==1.2"})
+    assert verdict.editable == ("deps/run.txt",)
+
+
 def test_no_requirements(tmp_path):
     assert assess(tmp_path, {}) == Verdict()
 
@@ -188,6 +201,8 @@ def test_includes_are_followed_within_the_project(tmp_path):
         ("uv.lock", toml_lock("1.2.0"), "uv lock --upgrade-package openai"),
         ("poetry.lock", toml_lock("1.2.0"), "poetry update openai"),
         ("pdm.lock", toml_lock("1.2.0"), "pdm update openai"),
+        ("pylock.toml", toml_lock("1.2.0"), "uv export -o pylock.toml --upgrade-package openai"),
+        ("requirements.lock", "openai==1.2.0\n", "rye lock --update openai"),
         (
             "Pipfile.lock",
             '{"default": {"openai": {"hashes": ["a"], "version": "==1.2.0"}}}',
