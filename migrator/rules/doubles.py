@@ -21,7 +21,7 @@ from migrator.trace import calls
 from migrator.trace.literals import string
 from migrator.trace.scopes import frame_of, is_target
 from migrator.trace.syntax import FUNCTIONS, Module, Node
-from migrator.trace.values import ELEMENT, How, Is, Origin, Use
+from migrator.trace.values import ELEMENT, How, Is, Origin, Use, union
 
 if TYPE_CHECKING:
     from migrator.rules.draft import Draft
@@ -174,7 +174,9 @@ class Doubles:
         for origin in origins:
             node = origin.node
             maker = fakes.maker(node) if node.kind is cst.Call else origin.name
-            if origin.kind is Is.BUILT and node.kind is cst.List:
+            if node is reply and node.kind is cst.List:  # only the mock holds it
+                self._check_reply(reply, union(map(self.tracer.origins, node.kids)))
+            elif origin.kind is Is.BUILT and node.kind is cst.List:
                 self._check_reply(reply, self.tracer.select((origin,), ELEMENT))
             elif origin.kind is Is.FUNCTION and mocks.ignores_keywords(node):
                 self._check_reply(reply, calls.returned(self.tracer, node))

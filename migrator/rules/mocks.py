@@ -188,7 +188,7 @@ class Mocks:
             elif use.how is How.RETURNED and is_decorated(use.node, "fixture"):
                 for param in self.fixture_users(use.node):
                     self.follow(param)
-            elif not _is_installing(use):
+            elif not _is_installing(use) and not _is_the_real_call(use):
                 raise _unknown(use.node)
 
     def fixture_users(self, fixture: Node) -> Iterator[Node]:
@@ -254,6 +254,8 @@ class Mocks:
             literal = argument_at(call, 0)
         elif use.how is How.COMPARED and (other := comparison(use.node)):
             literal = other[1]
+        elif use.how is How.PASSED and parent.parent["func"].name in ("assertIn", "assertNotIn"):
+            literal = argument_at(parent.parent, 0)
         if literal is None:
             raise _unknown(use.node)
         if name := self.new_name(string(literal), literal):
@@ -264,6 +266,12 @@ def _is_installing(use: Use) -> bool:
     node = use.node
     is_given = node.parent.kind is cst.Arg and node.parent.parent["func"].name in _PATCHERS
     return is_given or use.how is How.HELD or (is_target(node) and node.name in REQUESTS)
+
+
+def _is_the_real_call(use: Use) -> bool:
+    """A mock that is kept as `self.create` matches the endpoint's own method by name."""
+    owner = use.node.get("value")
+    return use.how is How.CALLED and owner is not None and owner.name == "completions"
 
 
 def _injected(patch: Node) -> Node:

@@ -104,7 +104,8 @@ def plan_keywords(draft: Draft) -> None:
     keywords = draft.request.keywords
     if any(key not in _TRIVIAL for key in keywords.entries):
         draft.features.add("params")
-    if stray := [arg for arg in draft.call.args if not arg.name and arg.star != "**"]:
+    # Both methods take only keywords, so a forwarded `*args` is empty.
+    if stray := [arg for arg in draft.call.args if not arg.name and not arg.star]:
         draft.report("unsupported-method", stray[0], "The call has a positional argument.")
     if "messages" not in keywords and not keywords.hidden:
         draft.report(

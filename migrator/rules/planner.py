@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 
 from migrator.findings import Status
 from migrator.model import Finding
@@ -34,10 +35,15 @@ def plan_call(analysis: Analysis, call: ChatCall, helpers: bool, forced: frozens
     except (BudgetSpent, RecursionError):
         analysis.tracer.renew_budget()
         draft.report("trace-budget", call.node, OVER_BUDGET)
-    draft.findings += draft.obstacles
+    draft.findings += map(_beyond_helpers, draft.obstacles) if helpers else draft.obstacles
     kept = [finding for finding in draft.findings if finding.status is Status.KEEP]
     draft.findings = _thinned(kept or draft.findings)
     return draft
+
+
+def _beyond_helpers(obstacle: Finding) -> Finding:
+    is_misleading = obstacle.code == "needs-helpers"
+    return replace(obstacle, code="unsupported-input") if is_misleading else obstacle
 
 
 def _thinned(findings: list[Finding]) -> list[Finding]:

@@ -43,8 +43,10 @@ class Walk:
         self.visits: Counter[Node] = Counter()
         self.pending: deque[State] = deque()
         self.current: State | None = None
+        self.follows_code = False
 
     def run(self, start: Node, path: Path = ()) -> Uses:
+        self.follows_code = start.kind in FUNCTIONS
         self.reach(start, path)
         while self.pending:
             self.tracer.spend()
@@ -263,7 +265,9 @@ class Walk:
                 self.report(How.UNREADABLE, value, path, callee.name)
             elif callee.kind not in (Is.FUNCTION, Is.METHOD):
                 self.observe(value, path)
-                if callee.node.kind is cst.ClassDef:  # it may also be dumped, so it still escapes
+                # A field may be dumped, so it still escapes. All instances share its readers, so
+                # a function there would be given the arguments of every other.
+                if callee.node.kind is cst.ClassDef and not self.follows_code:
                     self.spread(classes.field_readers(self.tracer, callee.node, value.parent), path)
             else:
                 for param, edge in calls.bind(invocation):
