@@ -8,9 +8,11 @@ from migrator.rules.draft import Draft, Topic, unfollowed
 from migrator.trace.containers import Entry
 from migrator.trace.edges import subscript_step
 from migrator.trace.literals import comparison, string
+from migrator.trace.memo import query
 from migrator.trace.scopes import is_target
 from migrator.trace.syntax import Node
-from migrator.trace.values import How, Use, Via
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import How, Use, Uses, Via
 
 _BLIND = (How.TESTED, How.NONE_TESTED, How.TYPE_TESTED, How.HELD, How.COPIED)
 _GROWING = ("append", "extend", "copy", "clear", "update")
@@ -61,15 +63,19 @@ def require_private(
     """Tie the calls that `value` reaches, and hinder on anything else that could tell."""
     if draft.analysis.finder.receiving(value) is draft.call:
         return
-    for use in draft.tracer.uses_until(
-        value, lambda node: node is not value and not _passes(value, node)
-    ):
+    for use in _uses_in_place(draft.tracer, value):
         other = draft.analysis.finder.receiving(use.node) if use.how is How.PASSED else None
         if other:
             draft.tie(other, use.node, theirs)
         elif not (only_grows(use) if resized else is_harmless(use)):
             subject = what.replace("but its `", "but what holds its `") if use.path else what
             draft.hinder(*unfollowed(use, subject, "needs-helpers"))
+
+
+@query()
+def _uses_in_place(tracer: Tracer, value: Node) -> Uses:
+    """Remembered, since a keyword dict that calls share is asked about by each of them."""
+    return tracer.uses_until(value, lambda node: node is not value and not _passes(value, node))
 
 
 def _passes(value: Node, node: Node) -> bool:
