@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from copy import copy
+from functools import cache
 from typing import Any
 
 import libcst as cst
@@ -70,7 +71,7 @@ class Node:
 
     @property
     def place(self) -> Place:
-        return self.module.source.place(self.start)
+        return self.module.place(self.start)
 
     @property
     def order(self) -> tuple[str, int]:
@@ -140,6 +141,7 @@ class Module:
         self.source = source
         self.path = source.path
         self.text = source.text
+        self.place = cache(source.place)  # the trails of findings share most of their steps
         self.names: dict[str, list[Node]] = defaultdict(list)  # uses and bindings alike
         self.attributes: dict[str, list[Node]] = defaultdict(list)
         self.imports: list[Node] = []
