@@ -27,12 +27,18 @@ class Options:
     coexist: bool = False
     chain: bool = False
     finish: bool = False
+    bridge: bool = False
+    upgrade: bool = False
+    hosts: frozenset[str] = frozenset()  # names that the user says serve Responses
+    formatter: str = ""
 
-    def holds(self, code: str) -> bool:
+    def blocks(self, code: str) -> bool:
         """Whether a finding with this code keeps its flow from being rewritten."""
         rule = CODES[code]
         if rule.status is not Status.REVIEW:
             return rule.status is not Status.READY
+        if code == "sdk-too-old" and self.upgrade:
+            return False
         return code not in self.accept and (rule.by_name_only or "all" not in self.accept)
 
 
@@ -52,6 +58,10 @@ KEYS: dict[str, type] = {
     "store": bool,
     "coexist": bool,
     "chain": bool,
+    "bridge": bool,
+    "upgrade": bool,
+    "host": list,
+    "formatter": str,
 }
 _TYPE_NAMES = {list: "a list of strings", str: "a string", bool: "true or false"}
 _PLACE = re.compile(r"(.+?):(?:([1-9][0-9]{0,8}):)?([1-9][0-9]{0,8})", re.DOTALL)
@@ -128,6 +138,8 @@ def _fields(settings: Mapping[str, Any], root: Path, folder: Path) -> dict[str, 
         match key:
             case "accept":
                 fields[key] = frozenset(map(_acceptable, split_commas(value)))
+            case "host":
+                fields["hosts"] = frozenset(split_commas(value))
             case "drop":
                 fields[key] = frozenset(map(_droppable, split_commas(value)))
             case "max-complexity":

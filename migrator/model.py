@@ -28,6 +28,12 @@ class Complexity(StrEnum):
         return list(Complexity).index(self)
 
 
+class Strategy(StrEnum):
+    DIRECT = "direct"
+    BRIDGE = "bridge"
+    NONE = "none"
+
+
 FEATURES = {
     "basic": Complexity.SIMPLE,
     "params": Complexity.SIMPLE,
@@ -57,6 +63,7 @@ class Finding:
     code: str
     message: str
     trail: tuple[Place, ...] = field(default=(), compare=False)  # from the call to `place`
+    subject: str = field(default="", compare=False)  # the keyword, host, model or file at issue
 
     @property
     def status(self) -> Status:
@@ -84,6 +91,8 @@ class Call:
     features: tuple[str, ...]
     findings: tuple[Finding, ...]
     story: Story = Story()
+    strategy: Strategy = Strategy.NONE
+    was_bridged: bool = False  # the source already sends it through the bridge
 
     @property
     def complexity(self) -> Complexity:
@@ -100,7 +109,7 @@ class Flow:
     id: int  # counted from 1, in the order of the first calls' places
     calls: tuple[Call, ...]  # those within PATHS
     findings: tuple[Finding, ...]  # of all its calls, once each, worst first
-    blockers: tuple[Finding, ...]  # the findings that hold it, given what was accepted
+    blockers: tuple[Finding, ...]  # what keeps it from a direct rewrite, given what was accepted
     selected: bool  # false when --only or --max-complexity leaves it for a later stage
     paths: tuple[str, ...]  # the files that rewriting it changes
 
@@ -114,7 +123,16 @@ class Flow:
 
     @property
     def rewrites(self) -> bool:
-        return self.selected and not self.blockers
+        return bool(self.rewritten_calls)
+
+    @property
+    def rewritten_calls(self) -> tuple[Call, ...]:
+        """All of its calls if nothing blocks it, else those that are newly bridged."""
+        if not self.selected:
+            return ()
+        if not self.blockers:
+            return self.calls
+        return tuple(c for c in self.calls if c.strategy is Strategy.BRIDGE and not c.was_bridged)
 
 
 @dataclass(frozen=True, order=True)
@@ -153,8 +171,10 @@ class Plan:
     half_migrated: tuple[Finding, ...] = ()
     mentions: tuple[Mention, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    unread: tuple[Skipped, ...] = ()  # files that were named, and are not the project's own code
     # How many more calls each further option would rewrite, by its text: "--accept CODE",
-    # "--accept all", "--helpers", "--helpers --accept all" or "--drop PARAM". No zeros.
+    # "--accept all", "--helpers", "--helpers --accept all", "--drop PARAM", "--bridge",
+    # "--upgrade", "--host NAME" or "--helpers --bridge --upgrade". No zeros.
     unlocks: Mapping[str, int] = field(default_factory=dict)
     # The patch for some of the flows whose `rewrites` is true.
     patch: Callable[[Sequence[Flow]], Patch] = lambda flows: Patch()

@@ -10,7 +10,7 @@ from migrator.report.explanations import explanations
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "findings.md"
 
 _INTRODUCTION = """\
-<!-- Made by scripts/findings_page.py from migrator/report/explanations.toml. Edit that file. -->
+<!-- Made by scripts/findings_page.py from the files in migrator/findings/. Edit those. -->
 
 # Findings
 

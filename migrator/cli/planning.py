@@ -36,6 +36,10 @@ _FLAGS = {
     "store": ("", "Leave storage on, in place of store=False."),
     "coexist": ("", "Keep both endpoints, behind USE_RESPONSES_API."),
     "chain": ("", "Use previous_response_id for private histories."),
+    "bridge": ("", "Send calls with no direct rewrite through the bridge."),
+    "upgrade": ("", "Raise the SDK's pin, the pins in its way, and Azure's api_version."),
+    "host": ("NAME", "This host serves Responses."),
+    "formatter": ("ruff|black", "Format each changed file that was formatted before."),
 }
 
 

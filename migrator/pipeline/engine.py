@@ -110,6 +110,6 @@ def _joined(scan: Scan, share: Share, workers: list[Worker], outcomes: list[Outc
         tuple(sorted({finding for each in outcomes for finding in each.half_migrated})),
         tuple(sorted(set(scan.mentions).union(*(each.mentions for each in outcomes)))),
         tuple(sorted({*scan.skipped, *stale}.union(*(each.skipped for each in outcomes)))),
-        dict(sorted(sum((each.unlocks for each in outcomes), Counter[str]()).items())),
-        patch,
+        unlocks=dict(sorted(sum((each.unlocks for each in outcomes), Counter[str]()).items())),
+        patch=patch,
     )

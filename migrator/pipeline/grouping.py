@@ -39,7 +39,7 @@ class Group:
         return sorted(found, key=lambda finding: (-finding.status.rank, finding))
 
     def blockers(self, options: Options) -> list[Finding]:
-        return [finding for finding in self.all_findings if options.holds(finding.code)]
+        return [finding for finding in self.all_findings if options.blocks(finding.code)]
 
 
 def _is_kept(draft: Draft) -> bool:
@@ -84,7 +84,7 @@ class Grouper:
         return changed or len(self.drafts) > known
 
     def _is_held(self, draft: Draft) -> bool:
-        return any(self.options.holds(finding.code) for finding in draft.findings)
+        return any(self.options.blocks(finding.code) for finding in draft.findings)
 
     def _components(self) -> list[list[Draft]]:
         links: dict[ChatCall, set[ChatCall]] = defaultdict(set)

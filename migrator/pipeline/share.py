@@ -9,7 +9,7 @@ from itertools import groupby
 
 from migrator.config import Options
 from migrator.findings import Status
-from migrator.model import FEATURES, Call, Finding, Flow, Mention, Skipped, Story
+from migrator.model import FEATURES, Call, Finding, Flow, Mention, Skipped, Story, Strategy
 from migrator.pipeline.grouping import Group, Grouper
 from migrator.pipeline.patching import Rewritten, paths_of, rewrite_flows
 from migrator.pipeline.scan import Scan
@@ -101,7 +101,8 @@ def _last_line(call: ChatCall) -> int:
 
 def _flow(number: int, group: Group, listed: set[ChatCall], grouper: Grouper) -> Flow:
     options = grouper.options
-    calls = tuple(_call(draft, group) for draft in group.drafts if draft.call in listed)
+    strategy = Strategy.NONE if group.blockers(options) else Strategy.DIRECT
+    calls = tuple(_call(draft, group, strategy) for draft in group.drafts if draft.call in listed)
     blockers = tuple(group.blockers(options))
     paths = () if blockers else paths_of(grouper.analysis, group)
     flow = Flow(number, calls, tuple(group.all_findings), blockers, True, paths)
@@ -110,7 +111,7 @@ def _flow(number: int, group: Group, listed: set[ChatCall], grouper: Grouper) ->
     return replace(flow, selected=is_due)
 
 
-def _call(draft: Draft, group: Group) -> Call:
+def _call(draft: Draft, group: Group, strategy: Strategy) -> Call:
     """A call lists what holds its flow, even where another of the flow's calls found it."""
     node = draft.call.node
     own = set(draft.findings)
@@ -119,5 +120,11 @@ def _call(draft: Draft, group: Group) -> Call:
     chapters = (draft.story.get(name, [])[:_STORY_LENGTH] for name in ("client", "input", "result"))
     story = Story(*(tuple(dict.fromkeys(each.place for each in nodes)) for nodes in chapters))
     return Call(
-        node.place, _last_line(draft.call), qualified_name(node), features, tuple(findings), story
+        node.place,
+        _last_line(draft.call),
+        qualified_name(node),
+        features,
+        tuple(findings),
+        story,
+        strategy,
     )

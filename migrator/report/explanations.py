@@ -1,4 +1,4 @@
-"""The explanation of each finding code, read from `explanations.toml`."""
+"""The explanation of each finding code, read from the TOML files of `migrator.findings`."""
 
 from __future__ import annotations
 
@@ -42,5 +42,12 @@ class Explanation:
 
 @cache
 def explanations() -> dict[str, Explanation]:
-    text = files("migrator.report").joinpath("explanations.toml").read_text("utf-8")
-    return {code: Explanation(code, **entry) for code, entry in tomllib.loads(text).items()}
+    families = (
+        file for file in files("migrator.findings").iterdir() if file.name.endswith(".toml")
+    )
+    entries = {
+        code: entry
+        for family in families
+        for code, entry in tomllib.loads(family.read_text("utf-8")).items()
+    }
+    return {code: Explanation(code, **entries[code]) for code in CODES}

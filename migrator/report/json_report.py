@@ -57,6 +57,7 @@ def _call(view: View, flow: Flow, call: Call) -> dict[str, Any]:
         "features": call.features,
         "complexity": call.complexity,
         "status": flow.status,
+        "strategy": call.strategy,
         "rewrites": flow.rewrites,
         "findings": [_finding(view, f, blocks=f in blockers) for f in flow.findings],
     }

@@ -5,11 +5,10 @@ from __future__ import annotations
 from enum import IntEnum
 from itertools import count
 
-import libcst as cst
-
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Insert, Piece, Pieces, Replace, Shift, Span, replace, span
 from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind, Op
 from migrator.trace.scopes import frame_of, visible
 from migrator.trace.syntax import Node
 
@@ -26,20 +25,20 @@ class Binds(IntEnum):
     ENCLOSED = 6  # only needed: by a place whose parentheses must stay
 
 
-_OPERATORS: dict[type[object] | None, Binds] = {
-    cst.Or: Binds.OR,
-    cst.And: Binds.AND,
-    cst.Not: Binds.NOT,
+_OPERATORS: dict[Op | None, Binds] = {
+    Op.OR: Binds.OR,
+    Op.AND: Binds.AND,
+    Op.NOT: Binds.NOT,
 }
-_ENCLOSED = (cst.NamedExpr, cst.GeneratorExp, cst.Tuple, cst.Yield)
+_ENCLOSED = (Kind.NAMED_EXPR, Kind.GENERATOR_EXP, Kind.TUPLE, Kind.YIELD)
 _TIGHT_PARENTS = (
-    cst.Attribute,
-    cst.Await,
-    cst.BinaryOperation,
-    cst.Comparison,
-    cst.StarredDictElement,
-    cst.StarredElement,
-    cst.UnaryOperation,
+    Kind.ATTRIBUTE,
+    Kind.AWAIT,
+    Kind.BINARY_OPERATION,
+    Kind.COMPARISON,
+    Kind.STARRED_DICT_ELEMENT,
+    Kind.STARRED_ELEMENT,
+    Kind.UNARY_OPERATION,
 )
 
 
@@ -47,9 +46,9 @@ def binding_of(node: Node, bare: bool = False) -> Binds:
     """With `bare`, as if the node had no parentheses of its own."""
     if node.outer_start < node.start and not bare:
         return Binds.TIGHTLY
-    if node.kind in (cst.IfExp, cst.Lambda, cst.NamedExpr, cst.Yield, cst.Tuple):
+    if node.kind in (Kind.IF_EXP, Kind.LAMBDA, Kind.NAMED_EXPR, Kind.YIELD, Kind.TUPLE):
         return Binds.LOOSELY
-    loose = node.kind in (cst.Comparison, cst.BinaryOperation, cst.UnaryOperation, cst.Await)
+    loose = node.kind in (Kind.COMPARISON, Kind.BINARY_OPERATION, Kind.UNARY_OPERATION, Kind.AWAIT)
     return _OPERATORS.get(node.operator, Binds.COMPARISON if loose else Binds.TIGHTLY)
 
 
@@ -61,10 +60,10 @@ def binding_needed(node: Node, bare: bool = False) -> Binds:
         return Binds.ENCLOSED
     if parent.operator in _OPERATORS:
         return _OPERATORS[parent.operator]
-    is_operand = node.field == "func" or node.is_in(cst.Subscript, "value")
+    is_operand = node.field == "func" or node.is_in(Kind.SUBSCRIPT, "value")
     if parent.kind in _TIGHT_PARENTS or is_operand:
         return Binds.TIGHTLY
-    return Binds.OR if parent.kind in (cst.IfExp, cst.CompIf, cst.CompFor) else Binds.LOOSELY
+    return Binds.OR if parent.kind in (Kind.IF_EXP, Kind.COMP_IF, Kind.COMP_FOR) else Binds.LOOSELY
 
 
 def enclose(pieces: Pieces, binds: Binds, needed: Binds) -> Pieces:
@@ -98,9 +97,9 @@ def respell(literal: Node, text: str) -> Replace:
 def key_node(entry: Entry) -> Node | None:
     """The literal that spells the key, unless it is a keyword."""
     site = entry.site
-    if site.kind is cst.DictElement:
+    if site.kind is Kind.DICT_ELEMENT:
         return site["key"]
-    if site.kind is cst.Arg:
+    if site.kind is Kind.ARG:
         return None if site.name else site.parent["args"]["value"]
     return site.kids[0]["slice"]
 
@@ -117,13 +116,13 @@ def rename_keyword(argument: Node, name: str) -> Replace:
 
 def is_item(entry: Entry) -> bool:
     """Whether the entry sits between brackets, where it can have neighbours."""
-    return entry.site.kind is cst.DictElement or bool(entry.site.name)
+    return entry.site.kind is Kind.DICT_ELEMENT or bool(entry.site.name)
 
 
 def item(beside: Entry, key: str, *value: Piece) -> Pieces:
     """A new entry, spelled like its neighbour."""
     site = beside.site
-    if site.kind is cst.DictElement:
+    if site.kind is Kind.DICT_ELEMENT:
         return layout.quoted(f'"{key}": ', site), *value
     equals = site.module.text[site.start + len(site.name) : beside.value.outer_start]
     return f"{key}{equals if equals == ' = ' else '='}", *value
@@ -180,8 +179,8 @@ def realign(call: Node, start: int, end: int, shorter: str) -> list[Replace]:
 def is_free(name: str, node: Node) -> bool:
     """Whether a new variable of this name, here, would hide or overwrite nothing."""
     frame = frame_of(node)
-    seen = any(frame.holds(other) for other in node.module.named(name))
-    return not seen and (frame.kind is not cst.Module or not visible(node, name).bindings)
+    seen = any(frame.contains(other) for other in node.module.named(name))
+    return not seen and (frame.kind is not Kind.MODULE or not visible(node, name).bindings)
 
 
 def fresh_name(node: Node, *wishes: str) -> str:

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import libcst as cst
-
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Replace, Shift, Span, Symbol, extent
 from migrator.rewrite.render import shift
+from migrator.trace.kinds import FUNCTIONS, Kind, Op
 from migrator.trace.literals import string
-from migrator.trace.syntax import FUNCTIONS, Module, Node
+from migrator.trace.syntax import Module, Node
 
 SWITCH = "USE_RESPONSES_API"
 
@@ -31,8 +30,8 @@ def shortest_run(edits: Iterable[Edit]) -> Run | str:
     if any(edit.module is not module for edit in edits):
         return "it has edits in more than one file"
     chains = [layout.statements_around(module, *extent(edit)) for edit in edits]
-    frames = {next((s for s in reversed(c) if s.kind is cst.FunctionDef), None) for c in chains}
-    if len(frames) > 1 or not all(chains) or any(c[-1].kind is cst.FunctionDef for c in chains):
+    frames = {next((s for s in reversed(c) if s.kind is Kind.FUNCTION_DEF), None) for c in chains}
+    if len(frames) > 1 or not all(chains) or any(c[-1].kind is Kind.FUNCTION_DEF for c in chains):
         return "it has edits in more than one function, or in a signature"
     depth = min(map(len, chains)) - 1
     while len({chain[depth].parent for chain in chains}) > 1:
@@ -49,8 +48,8 @@ def _checked(run: Run) -> Run | str:
         return "it spans several cells"
     if not layout.starts_line(first) or not layout.rest_of_line(last):
         return "it shares a line with other statements"
-    if first.parent.kind is cst.ClassDef or any(
-        p.kind in (cst.Global, cst.Nonlocal) for p in parts
+    if first.parent.kind is Kind.CLASS_DEF or any(
+        p.kind in (Kind.GLOBAL, Kind.NONLOCAL) for p in parts
     ):
         return "its statements cannot be repeated in two branches"
     is_last_in_cell = not first.module.text[
@@ -62,7 +61,7 @@ def _checked(run: Run) -> Run | str:
 
 
 def _may_display(statement: Node) -> bool:
-    is_top = statement.parent.kind is cst.Module and statement.kind is cst.Expr
+    is_top = statement.parent.kind is Kind.MODULE and statement.kind is Kind.EXPR
     return is_top and not statement.text.startswith(("print(", "display("))
 
 
@@ -89,11 +88,11 @@ def branch(runs: Iterable[Run]) -> Iterator[Replace]:
 
 
 def is_switch(node: Node) -> bool:
-    test = node.get("test") if node.kind is cst.If else None
-    if test is None or SWITCH not in test.text or test.kind is not cst.Comparison:
+    test = node.get("test") if node.kind is Kind.IF else None
+    if test is None or SWITCH not in test.text or test.kind is not Kind.COMPARISON:
         return False
-    is_on = test.operator is cst.Equal and string(test.kids[-1]) == "1"
-    return is_on and node.field == "body" and node.kids[-1].kind is cst.Else
+    is_on = test.operator is Op.EQUAL and string(test.kids[-1]) == "1"
+    return is_on and node.field == "body" and node.kids[-1].kind is Kind.ELSE
 
 
 def switches(module: Module) -> list[Node]:
@@ -102,7 +101,7 @@ def switches(module: Module) -> list[Node]:
 
 
 def in_old_branch(node: Node) -> bool:
-    return any(outer.kind is cst.Else and is_switch(outer.parent) for outer in node.ancestors())
+    return any(outer.kind is Kind.ELSE and is_switch(outer.parent) for outer in node.ancestors())
 
 
 def finish(switch: Node) -> Replace:

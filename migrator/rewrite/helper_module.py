@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-import libcst as cst
-
 from migrator.model import UsageError
 from migrator.rewrite.edits import HELPERS
 from migrator.rewrite.imports import source_of
 from migrator.trace.index import Index, stem_of
+from migrator.trace.kinds import Kind
 from migrator.trace.syntax import Module
 
 
@@ -57,9 +56,9 @@ def home_for(index: Index, module: Module) -> Home:
 def _roots(index: Index, module: Module) -> Iterator[tuple[str | None, str]]:
     """For each import of the project: the folder that it starts from (None if relative)."""
     for statement in module.imports:
-        names = [a.imported for a in statement.all("names") if a.kind is cst.ImportAlias]
+        names = [a.imported for a in statement.all("names") if a.kind is Kind.IMPORT_ALIAS]
         level = 0
-        if statement.kind is cst.ImportFrom:
+        if statement.kind is Kind.IMPORT_FROM:
             level, source = statement.level, source_of(statement).lstrip(".")
             names = [source, *(f"{source}.{name}".lstrip(".") for name in names)]
         for dotted in names:

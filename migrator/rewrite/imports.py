@@ -7,15 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
 
-import libcst as cst
-
 from migrator.rewrite import layout
 from migrator.rewrite.edits import HELPERS, Replace, Symbol, symbols
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import STRINGS, dotted_name
 from migrator.trace.scopes import frame_of
 from migrator.trace.syntax import Module, Node
 
-_FRAMES = (cst.FunctionDef, cst.Module)
+_FRAMES = (Kind.FUNCTION_DEF, Kind.MODULE)
 
 
 def source_of(statement: Node) -> str:
@@ -60,7 +59,7 @@ class Imports:
         return local
 
     def _top_imports(self, before: int) -> list[Node]:
-        top = (node for node in self.module.imports if node.parent.kind is cst.Module)
+        top = (node for node in self.module.imports if node.parent.kind is Kind.MODULE)
         return [node for node in top if node.end <= before and layout.has_own_lines(node)]
 
     def _existing(self, symbol: Symbol, at: int) -> str | None:
@@ -68,30 +67,32 @@ class Imports:
         candidates = self.module.imports if symbol.module == HELPERS else self._top_imports(at)
         for statement in candidates:
             for alias in statement.all("names"):
-                if alias.kind is not cst.ImportAlias or self._is_rebound(alias.name):
+                if alias.kind is not Kind.IMPORT_ALIAS or self._is_rebound(alias.name):
                     continue
                 imported = alias.imported
-                if statement.kind is cst.Import and imported == symbol.module:
+                if statement.kind is Kind.IMPORT and imported == symbol.module:
                     return f"{alias.name if alias.is_renamed else imported}.{symbol.name}".rstrip(
                         "."
                     )
-                is_from = statement.kind is cst.ImportFrom and source_of(statement) in sources
+                is_from = statement.kind is Kind.IMPORT_FROM and source_of(statement) in sources
                 if is_from and imported == symbol.name and statement.end <= at:
                     return alias.name
         return None
 
     def _is_rebound(self, name: str) -> bool:
         return name in self._hidden or any(
-            node.kind not in (cst.Name, cst.ImportAlias)
+            node.kind not in (Kind.NAME, Kind.IMPORT_ALIAS)
             or node.field in ("target", "targets", "asname")
             for node in self.module.named(name)
         )
 
     def _local_name(self, symbol: Symbol) -> str:
         name = symbol.name or symbol.module
-        others = (node for node in self.module.named(name) if node.statement.kind is not cst.Import)
-        imported = (n for n in self.module.named(name) if n.kind is cst.ImportAlias)
-        is_same = [source_of(n.parent) for n in imported if n.parent.kind is cst.ImportFrom]
+        others = (
+            node for node in self.module.named(name) if node.statement.kind is not Kind.IMPORT
+        )
+        imported = (n for n in self.module.named(name) if n.kind is Kind.IMPORT_ALIAS)
+        is_same = [source_of(n.parent) for n in imported if n.parent.kind is Kind.IMPORT_FROM]
         is_hidden = name in self._hidden
         if is_same and set(is_same) <= {symbol.module, *self.helper_modules} and not is_hidden:
             return name
@@ -116,9 +117,9 @@ class Imports:
             names = sorted(wanted)
             earlier = self._top_imports(self._first_use[source])
             sources = self.helper_modules if source == HELPERS else (source,)
-            same = [n for n in earlier if n.kind is cst.ImportFrom and source_of(n) == sources[0]]
+            same = [n for n in earlier if n.kind is Kind.IMPORT_FROM and source_of(n) == sources[0]]
             can_join = len(sources) == 1 and not any(" as " in name for name in names)
-            if same and can_join and same[-1].kids[-1].kind is cst.ImportAlias:
+            if same and can_join and same[-1].kids[-1].kind is Kind.IMPORT_ALIAS:
                 yield from (self._extend(same[-1], name) for name in names)
             else:
                 yield self._new_statement(source, names, beside, earlier)
@@ -168,7 +169,7 @@ class Imports:
         """The first line of the block that may hold an import."""
         start = self.module.source.block(use)[0]
         body = [node for node in self.module.root.kids if node.start >= start]
-        is_docstring = body[0].kind is cst.Expr and body[0]["value"].kind in STRINGS
+        is_docstring = body[0].kind is Kind.EXPR and body[0]["value"].kind in STRINGS
         code = (node for node in body[is_docstring:] if "__future__" not in node.text[:16])
         return layout.line_start(self.module, next(code).start)
 
@@ -180,11 +181,11 @@ def _anchor(source: str, earlier: list[Node]) -> Node | None:
         standard = [node for node in earlier if _is_standard(_package(node))]
         is_from = source != "os"
         before = [
-            n for n in standard if (n.kind is cst.ImportFrom, _package(n)) < (is_from, package)
+            n for n in standard if (n.kind is Kind.IMPORT_FROM, _package(n)) < (is_from, package)
         ]
         return before[-1] if before else None
     if own := [node for node in earlier if _package(node) == package]:
-        before = [n for n in own if n.kind is cst.Import or source_of(n) < source]
+        before = [n for n in own if n.kind is Kind.IMPORT or source_of(n) < source]
         return before[-1] if before else None
     if not earlier or any(n["value"].name == "sys" for n in earlier[0].module.dotted("path")):
         return earlier[-1] if earlier else None
@@ -208,17 +209,17 @@ def _imports_sdk_lazily(module: Module) -> bool:
     """The SDK may then be an optional dependency, which importing the module must not need."""
     own = [statement for statement in module.imports if _package(statement) == "openai"]
     at_run_time = [s for s in own if not s.parent.text.startswith("if TYPE_CHECKING")]
-    return bool(at_run_time) and all(s.parent.kind is not cst.Module for s in at_run_time)
+    return bool(at_run_time) and all(s.parent.kind is not Kind.MODULE for s in at_run_time)
 
 
 def _is_imported_too_late(module: Module, name: str, at: int) -> bool:
     """A function's own import makes the name local, also on the lines where it has not yet run."""
     return any(
-        (frame := frame_of(alias)).kind is cst.FunctionDef
+        (frame := frame_of(alias)).kind is Kind.FUNCTION_DEF
         and frame.start <= at < frame.end
         and not (alias.parent.parent.start <= alias.end <= at < alias.parent.parent.end)
         for alias in module.named(name)
-        if alias.kind is cst.ImportAlias
+        if alias.kind is Kind.IMPORT_ALIAS
     )
 
 

@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-import libcst as cst
-
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Insert, Remove, Replace
+from migrator.trace.kinds import Kind
 from migrator.trace.syntax import Node
 
 _BLANK_LINE = re.compile(r"[ \t]*\n")
@@ -94,7 +93,7 @@ def _remove_items(items: list[Node], removed: set[Node]) -> Iterator[Replace]:
 def _insert(edit: Insert, removed: Iterable[Node], commas: set[Node]) -> Iterator[Replace]:
     container, module = edit.container, edit.module
     kept = [kid for kid in container.kids if kid.field != "func" and kid not in removed]
-    named = [kid for kid in kept if kid.kind is not cst.Arg or kid.star != "**"]
+    named = [kid for kid in kept if kid.kind is not Kind.ARG or kid.star != "**"]
     anchor = edit.after if edit.after in kept else next(reversed(named or kept), None)
     if anchor is None:
         yield Replace(module, container.end - 1, container.end - 1, edit.pieces)

@@ -6,13 +6,12 @@ import re
 from bisect import bisect_right
 from functools import lru_cache
 
-import libcst as cst
-
+from migrator.trace.kinds import COMPOUND_STATEMENTS, Kind
 from migrator.trace.syntax import Module, Node
 
 STRING_NEWLINE = "\0"  # stands for a line end inside a string, which must never be re-indented
-_F_STRINGS = (cst.FormattedString,)
-_QUOTED = (cst.SimpleString, *_F_STRINGS)
+_F_STRINGS = (Kind.FORMATTED_STRING,)
+_QUOTED = (Kind.SIMPLE_STRING, *_F_STRINGS)
 _REST_OF_LINE = re.compile(r"[ \t]*(,?)[ \t]*(#[^\n]*)?(?=\n|\Z)")
 
 
@@ -97,7 +96,7 @@ def statements_around(module: Module, start: int, end: int) -> list[Node]:
 def indent_unit(node: Node) -> str:
     """One level of indentation, as the nearest block has it."""
     for owner in (node, *node.ancestors()):
-        body = owner.get("body") if issubclass(owner.kind, cst.BaseCompoundStatement) else None
+        body = owner.get("body") if owner.kind in COMPOUND_STATEMENTS else None
         if body and starts_line(body):
             return indent_of(body).removeprefix(indent_of(owner)) or "    "
     return node.module.indent_unit

@@ -6,17 +6,16 @@ import ast
 from collections.abc import Iterator
 from itertools import takewhile
 
-import libcst as cst
-
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Replace
 from migrator.rewrite.render import Renderer, Splice
 from migrator.source.reading import Source, python_tree
 from migrator.source.splicing import line_starts
-from migrator.trace.syntax import COMPREHENSIONS, Module, Node
+from migrator.trace.kinds import COMPREHENSIONS, Kind, Op
+from migrator.trace.syntax import Module, Node
 
 _USUAL_LIMITS = (88, 100, 120)
-_BRACKETED = (cst.Call, cst.Dict, cst.List, cst.ListComp)
+_BRACKETED = (Kind.CALL, Kind.DICT, Kind.LIST, Kind.LIST_COMP)
 _ROUNDS = 4
 _OPENING = "if 1:\n"  # lets an indented statement parse alone
 
@@ -106,26 +105,28 @@ def _wrap(module: Module, limit: int, unit: str) -> Iterator[Replace]:
 
 
 def _parts(node: Node) -> list[Node]:
-    if node.kind is cst.Call and [a["value"].kind for a in node.all("args")] == [cst.GeneratorExp]:
+    if node.kind is Kind.CALL and [a["value"].kind for a in node.all("args")] == [
+        Kind.GENERATOR_EXP
+    ]:
         inner = node["args"]["value"]
         return _parts(inner) if inner.outer_start == inner.start else node.all("args")
     return [kid for kid in node.kids if kid.field != "func"]
 
 
 def _opener(node: Node) -> int:
-    if node.kind is cst.Call:
+    if node.kind is Kind.CALL:
         return node.module.text.index("(", node["func"].outer_end)
     return node.start
 
 
 def _outermost_on_line(node: Node, start: int, end: int) -> Iterator[Node]:
     for kid in node.kids:
-        if kid.end <= start or kid.start >= end or kid.kind is cst.FormattedString:
+        if kid.end <= start or kid.start >= end or kid.kind is Kind.FORMATTED_STRING:
             continue
         fits = start <= kid.start and kid.end <= end
         is_whole = kid.field in ("test", "value") and kid.parent is kid.statement
-        is_condition = kid.kind is cst.BooleanOperation and is_whole
-        if fits and kid.kind is cst.ImportFrom and "(" not in kid.text:
+        is_condition = kid.kind is Kind.BOOLEAN_OPERATION and is_whole
+        if fits and kid.kind is Kind.IMPORT_FROM and "(" not in kid.text:
             yield kid
         elif fits and (is_condition or (kid.kind in _BRACKETED and _parts(kid))):
             if not (layout.starts_line(kid.parent) and _shares_line(kid.parent, end)):
@@ -135,7 +136,7 @@ def _outermost_on_line(node: Node, start: int, end: int) -> Iterator[Node]:
 
 
 def _shares_line(item: Node, end: int) -> bool:
-    return item.kind is cst.Arg and item is not item.parent.kids[-1] and _next(item).start < end
+    return item.kind is Kind.ARG and item is not item.parent.kids[-1] and _next(item).start < end
 
 
 def _next(item: Node) -> Node:
@@ -146,7 +147,7 @@ def _items_on_line(root: Node, start: int, end: int) -> list[Node]:
     node = root
     while inner := next((k for k in node.kids if k.start < start and end <= k.end), None):
         node = inner
-    parts = _parts(node) if node.kind in (cst.Call, cst.Dict, cst.List) else []
+    parts = _parts(node) if node.kind in (Kind.CALL, Kind.DICT, Kind.LIST) else []
     on_line = [part for part in parts if start <= part.outer_start and part.outer_end <= end]
     is_whole = on_line == parts and len(parts) > 1 and layout.starts_line(parts[0])
     return parts if is_whole else []
@@ -163,13 +164,13 @@ def _one_to_a_line(items: list[Node]) -> Replace:
 def _opened(node: Node, limit: int, unit: str) -> Replace:
     module, outer = node.module, layout.indent_of(node)
     inner = outer + unit
-    if node.kind is cst.ImportFrom:
+    if node.kind is Kind.IMPORT_FROM:
         names = node.all("names")
         listed = "".join(f"\n{inner}{name.text}," for name in names)
         return Replace(module, names[0].start, node.end, (f"({listed}\n{outer})",))
-    if node.kind is cst.BooleanOperation:
+    if node.kind is Kind.BOOLEAN_OPERATION:
         parts, start, end = _operands(node), node.outer_start, node.outer_end
-        joint, brackets, whole = " or " if node.operator is cst.Or else " and ", "()", node.text
+        joint, brackets, whole = " or " if node.operator is Op.OR else " and ", "()", node.text
         lines = [
             joint[1:] * bool(n) + module.text[p.outer_start : p.outer_end]
             for n, p in enumerate(parts)
@@ -180,7 +181,7 @@ def _opened(node: Node, limit: int, unit: str) -> Replace:
         whole = module.text[start + 1 : end - 1].strip()
         is_comprehension = parts[0].parent.kind in COMPREHENSIONS
         lines = _clauses(parts) if is_comprehension else [f"{_whole(part)}," for part in parts]
-    is_short = len(inner + whole) <= limit and node.kind not in (cst.Dict, cst.List)
+    is_short = len(inner + whole) <= limit and node.kind not in (Kind.DICT, Kind.LIST)
     body = "".join(f"\n{inner}{line}" for line in ([whole] if is_short else lines))
     return Replace(module, start, end, (f"{brackets[0]}{body}\n{outer}{brackets[1]}",))
 

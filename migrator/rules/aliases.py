@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import libcst as cst
-
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Remove, replace
 from migrator.trace import names
+from migrator.trace.kinds import Kind
 from migrator.trace.scopes import frame_of, sole_binding, variable
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
@@ -23,26 +22,26 @@ class Aliases:
         """What this expression comes down to, once steps and needless aliases are gone."""
         while node in self.vanished:
             node = node["value"]
-        binding = sole_binding(node) if node.kind is cst.Name else None
+        binding = sole_binding(node) if node.kind is Kind.NAME else None
         value = binding.parent.get("value") if binding else None
         return (value and value in self.vanished and self.stands_for(value)) or node
 
     def is_direct(self, node: Node) -> bool:
         """Whether this is a step, or a plain alias of one, and so never a false value."""
-        binding = sole_binding(node) if node.kind is cst.Name else None
-        is_plain = binding is not None and binding.parent.kind in (cst.Assign, cst.AnnAssign)
+        binding = sole_binding(node) if node.kind is Kind.NAME else None
+        is_plain = binding is not None and binding.parent.kind in (Kind.ASSIGN, Kind.ANN_ASSIGN)
         return (binding.parent["value"] if binding and is_plain else node) in self.vanished
 
     def stands_for(self, value: Node) -> Node | None:
         """If `alias = value` can go: the name to write in the alias's place."""
         statement = value.parent
         targets = statement.all("targets") or statement.all("target")
-        if statement.kind not in (cst.Assign, cst.AnnAssign) or [t.kind for t in targets] != [
-            cst.Name
+        if statement.kind not in (Kind.ASSIGN, Kind.ANN_ASSIGN) or [t.kind for t in targets] != [
+            Kind.NAME
         ]:
             return None
         source = self.root(value)
-        if source.kind is not cst.Name or source.name == targets[0].name:
+        if source.kind is not Kind.NAME or source.name == targets[0].name:
             return None
         readers = list(names.readers(self.tracer, targets[0]))
         reads = [
@@ -60,7 +59,7 @@ class Aliases:
 
 
 def _is_plain_read(read: Node, alias: Node) -> bool:
-    is_here = read.kind is cst.Name and read.module is alias.module and read.name == alias.name
+    is_here = read.kind is Kind.NAME and read.module is alias.module and read.name == alias.name
     return is_here and frame_of(read) is frame_of(alias) and sole_binding(read) is alias
 
 
@@ -70,18 +69,18 @@ def _is_unchanged(source: Node, statement: Node, reads: list[Node]) -> bool:
     bindings = variable(source).bindings
     if any(frame_of(binding) is not frame for binding in bindings):
         return False
-    if any(node.statement.kind is cst.Del for node in source.module.named(source.name)):
+    if any(node.statement.kind is Kind.DEL for node in source.module.named(source.name)):
         return False
-    shadows = [n for n in source.module.named(source.name) if n.is_in(cst.CompFor, "target")]
+    shadows = [n for n in source.module.named(source.name) if n.is_in(Kind.COMP_FOR, "target")]
     if any(
-        shadow not in bindings and shadow.parent.parent.holds(read)
+        shadow not in bindings and shadow.parent.parent.contains(read)
         for shadow in shadows
         for read in reads
     ):
         return False
     block = statement.parent.all("body")
     later = block[block.index(statement) + 1 :]
-    homes = [next((s for s in later if s.holds(read)), None) for read in reads]
+    homes = [next((s for s in later if s.contains(read)), None) for read in reads]
     if all(homes):
         end = max((home.end for home in homes if home), default=statement.end)
         return not any(statement.end <= binding.start < end for binding in bindings)

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import libcst as cst
-
 from migrator.trace.calls import invocations
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import call_of, dotted_name
 from migrator.trace.memo import BudgetSpent
 from migrator.trace.scopes import is_target
 from migrator.trace.syntax import Module, Node
 from migrator.trace.tracer import Hints, Tracer
-from migrator.trace.values import How, Is, Step, Via
+from migrator.trace.values import OriginKind, Step, StepKind, UseKind
 
 REQUESTS = ("create", "parse", "stream")
 INSTRUCTOR_METHODS = ("create_with_completion", "create_partial", "create_iterable")
@@ -21,7 +20,7 @@ STORED_METHODS = ("retrieve", "list", "update", "delete")
 VIEWS = ("with_raw_response", "with_streaming_response")
 LOOK_ALIKE_METHODS = ("acreate",)
 _METHODS = (*REQUESTS, *INSTRUCTOR_METHODS, *STORED_METHODS, *LOOK_ALIKE_METHODS)
-_CHAT = Step(Via.ATTRIBUTE, "chat")
+_CHAT = Step(StepKind.ATTRIBUTE, "chat")
 
 
 @dataclass(frozen=True)
@@ -36,10 +35,10 @@ class Endpoint:
     def client(self) -> Node | None:
         """None where `.chat` came through an alias."""
         chat = self.resource["value"]
-        if chat.kind is not cst.Attribute or chat.name != "chat":
+        if chat.kind is not Kind.ATTRIBUTE or chat.name != "chat":
             return None
         owner = chat["value"]
-        return owner["value"] if owner.kind is cst.Attribute and owner.name == "beta" else owner
+        return owner["value"] if owner.kind is Kind.ATTRIBUTE and owner.name == "beta" else owner
 
 
 @dataclass(eq=False)
@@ -60,10 +59,10 @@ class ChatCall:
 
 def _is_spelled_out(call: Node) -> bool:
     function = call["func"]
-    if function.kind is not cst.Attribute or function.name not in REQUESTS:
+    if function.kind is not Kind.ATTRIBUTE or function.name not in REQUESTS:
         return False
     resource = function["value"]
-    return resource.name == "completions" and resource.kind is cst.Attribute
+    return resource.name == "completions" and resource.kind is Kind.ATTRIBUTE
 
 
 def _only_reads(argument: Node) -> bool:
@@ -106,18 +105,18 @@ class Finder:
 
     def receiving(self, value: Node) -> ChatCall | None:
         """The call that takes this expression as an argument."""
-        return self.at(value.parent.parent) if value.parent.kind is cst.Arg else None
+        return self.at(value.parent.parent) if value.parent.kind is Kind.ARG else None
 
     def _endpoints(self, module: Module) -> Iterator[Endpoint]:
         for resource in module.dotted("completions"):
-            if resource.statement.kind is not cst.ImportFrom and self._is_chat(resource["value"]):
+            if resource.statement.kind is not Kind.IMPORT_FROM and self._is_chat(resource["value"]):
                 names = dotted_name(resource).split(".")
                 yield from self._methods(
                     resource, resource, next((v for v in VIEWS if v in names), "")
                 )
 
     def _is_chat(self, node: Node) -> bool:
-        if node.kind is cst.Attribute:
+        if node.kind is Kind.ATTRIBUTE:
             return node.name == "chat" or (node.name in VIEWS and self._is_chat(node["value"]))
         try:
             origins = self.tracer.origins(node)
@@ -134,9 +133,9 @@ class Finder:
                 yield Endpoint(resource, attribute, view)
 
     def _attributes(self, node: Node) -> list[Node]:
-        if node.parent.kind is cst.Attribute or is_target(node):
+        if node.parent.kind is Kind.ATTRIBUTE or is_target(node):
             return [node.parent]
-        return [use.node.parent for use in self.tracer.uses(node) if use.how is How.ATTRIBUTE]
+        return [use.node.parent for use in self.tracer.uses(node) if use.how is UseKind.ATTRIBUTE]
 
     def _calls(self, endpoint: Endpoint) -> Iterator[ChatCall]:
         method = endpoint.method
@@ -149,15 +148,16 @@ class Finder:
             self.tracer.renew_budget()
             yield self._register(method, endpoint)
             return
-        if is_target(method) or any(use.how is How.ATTRIBUTE and not use.path for use in uses):
+        if is_target(method) or any(use.how is UseKind.ATTRIBUTE and not use.path for use in uses):
             self._mocked[method.module].append(endpoint)
             return
-        sites = [use.node.enclosing(cst.Call) for use in uses if use.how is How.CALLED]
+        sites = [use.node.enclosing(Kind.CALL) for use in uses if use.how is UseKind.CALLED]
         for site in filter(None, sites):
             ways = {invocation.args for invocation in invocations(self.tracer, site)}
             yield self._register(site, endpoint, ways.pop() if len(ways) == 1 else ())
         if not sites or any(
-            use.how in (How.PASSED, How.ESCAPED, How.RETURNED, How.UNSEEN) for use in uses
+            use.how in (UseKind.PASSED, UseKind.ESCAPED, UseKind.RETURNED, UseKind.UNSEEN)
+            for use in uses
         ):
             yield self._register(method, endpoint)
 
@@ -169,8 +169,10 @@ class Finder:
     def _legacy(self, module: Module) -> Iterator[ChatCall]:
         for owner in (*module.dotted("ChatCompletion"), *module.named("ChatCompletion")):
             method = owner.parent
-            if method.kind is cst.Attribute and method.name in ("create", "acreate"):
-                imported = (o.name for o in self.tracer.origins(owner) if o.kind is Is.IMPORTED)
+            if method.kind is Kind.ATTRIBUTE and method.name in ("create", "acreate"):
+                imported = (
+                    o.name for o in self.tracer.origins(owner) if o.kind is OriginKind.IMPORTED
+                )
                 if all(name.startswith("openai.") for name in imported):
                     node = call_of(method) or method
                     self._by_node[node] = ChatCall(

@@ -10,19 +10,18 @@ https://platform.openai.com/docs/guides/conversation-state
 
 from __future__ import annotations
 
-import libcst as cst
-
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Insert, Replace, Span, extent, replace
 from migrator.rules.draft import Draft, Hold
 from migrator.rules.params import add_keyword
 from migrator.rules.request import fields_of
 from migrator.rules.shapes import Shape, reply_part
+from migrator.trace.kinds import Kind
 from migrator.trace.library import library_name
 from migrator.trace.literals import call_of, string
 from migrator.trace.scopes import frame_of, variable
 from migrator.trace.syntax import Node
-from migrator.trace.values import ELEMENT, How, Is, Origin
+from migrator.trace.values import ELEMENT, Origin, OriginKind, UseKind
 
 _ID = "previous_response_id"
 
@@ -62,17 +61,20 @@ class _Chain:
         self.starts = [self.start_of(origin) for origin in self.tracer.origins(self.history)]
         self.additions = self.find_additions()
         self.refuse_edited_turns()
-        is_local = self.history.kind is cst.Name and variable(self.history).scope is frame_of(
+        is_local = self.history.kind is Kind.NAME and variable(self.history).scope is frame_of(
             self.call
         )
-        if self.call.parent.kind is cst.Await and not is_local:
+        if self.call.parent.kind is Kind.AWAIT and not is_local:
             raise _unfit(self.call, "other tasks may add to it during the call")
         if draft.analysis.doubles.reaching(draft.call):
             raise _unfit(self.call, "a test fakes the call")
 
     def start_of(self, origin: Origin) -> Node:
         statement = origin.node.parent
-        is_plain = origin.node.kind is cst.List and statement.kind in (cst.Assign, cst.AnnAssign)
+        is_plain = origin.node.kind is Kind.LIST and statement.kind in (
+            Kind.ASSIGN,
+            Kind.ANN_ASSIGN,
+        )
         is_named = (
             is_plain
             and statement.kids[0].text == self.history.text
@@ -90,8 +92,8 @@ class _Chain:
         found = []
         for use in (use for start in self.starts for use in self.tracer.uses(start["value"])):
             method = use.node.parent
-            is_addition = use.how is How.ATTRIBUTE and method.name in ("append", "extend")
-            if use.node is self.history or use.how is How.HELD:
+            is_addition = use.how is UseKind.ATTRIBUTE and method.name in ("append", "extend")
+            if use.node is self.history or use.how is UseKind.ANNOTATED:
                 continue
             if (
                 not is_addition
@@ -106,9 +108,12 @@ class _Chain:
     def refuse_edited_turns(self) -> None:
         turns = self.tracer.select(self.tracer.origins(self.history), ELEMENT)
         for use in (
-            u for turn in turns if turn.kind is Is.BUILT for u in self.tracer.uses(turn.node)
+            u
+            for turn in turns
+            if turn.kind is OriginKind.BUILT
+            for u in self.tracer.uses(turn.node)
         ):
-            if not use.path and use.how is not How.HELD:
+            if not use.path and use.how is not UseKind.ANNOTATED:
                 raise _unfit(use.node, "other code holds one of its turns, and may change it")
 
     def is_reply(self, statement: Node) -> bool:
@@ -117,7 +122,11 @@ class _Chain:
         item = call["args"]["value"] if call and call.get("args") else None
         if item is None or item in self.draft.story.get("history", []):
             return item is not None
-        fields = fields_of(self.tracer, Origin(Is.BUILT, item)) if item.kind is cst.Dict else None
+        fields = (
+            fields_of(self.tracer, Origin(OriginKind.BUILT, item))
+            if item.kind is Kind.DICT
+            else None
+        )
         role, text = (fields.sole("role"), fields.sole("content")) if fields else (None, None)
         if (
             not role
@@ -137,14 +146,14 @@ class _Chain:
         if len(replies) != 1:
             raise _unfit(self.call, "its replies are not stored unedited, in one place")
         stored = replies[0]
-        loops = {node.enclosing(cst.For, cst.While) for node in (stored, asked)}
+        loops = {node.enclosing(Kind.FOR, Kind.WHILE) for node in (stored, asked)}
         if frame_of(stored) is not frame_of(asked) or stored.start < asked.end or len(loops) > 1:
             raise _unfit(stored, "the reply is not stored right after the call")
         between = [
             n for n in frame_of(asked).walk() if asked.end <= n.start and n.end <= stored.start
         ]
         others_add = any(frame_of(statement) is not frame_of(asked) for statement in self.additions)
-        calls_out = any(n.kind is cst.Call and not library_name(self.tracer, n) for n in between)
+        calls_out = any(n.kind is Kind.CALL and not library_name(self.tracer, n) for n in between)
         if set(between) & {*self.additions, *self.starts} or (others_add and calls_out):
             raise _unfit(stored, "it may change between the call and the reply")
         return stored
@@ -153,26 +162,26 @@ class _Chain:
         stored, history = self.reply_statement(), self.history
         slot = (
             builders.fresh_name(history.module.root.kids[0], _ID)
-            if history.kind is cst.Name
+            if history.kind is Kind.NAME
             else f"{history['value'].text}.{_ID}"
         )
         if (
-            history.kind is cst.Name
+            history.kind is Kind.NAME
             and history.module.named(_ID)
             and not builders.is_free(slot, self.call)
         ):
             raise _unfit(history, f"the name `{slot}` is taken")
-        if history.kind is not cst.Name and (
+        if history.kind is not Kind.NAME and (
             history["value"].name != "self" or history.module.dotted(_ID)
         ):
             raise _unfit(history, "it is not an attribute of `self` with room for an id")
-        if history.kind is not cst.Name and history.module.named("__slots__"):
+        if history.kind is not Kind.NAME and history.module.named("__slots__"):
             raise _unfit(history, "`__slots__` leaves no room for an id")
-        if any(frame_of(start).kind is cst.ClassDef for start in self.starts):
+        if any(frame_of(start).kind is Kind.CLASS_DEF for start in self.starts):
             raise _unfit(history, "all instances share it")
         slot = (
             slot
-            if history.kind is not cst.Name
+            if history.kind is not Kind.NAME
             else f"{history.name}_{_ID}"
             if self.has_siblings()
             else slot
@@ -193,7 +202,7 @@ class _Chain:
         """Whether another conversation may live in the same scope."""
         scope = variable(self.history).scope
         calls = self.draft.analysis.finder.calls_in(self.call.module)
-        return sum(scope.holds(call.node) for call in calls) > 1
+        return sum(scope.contains(call.node) for call in calls) > 1
 
     def is_storage(self, edit: Edit) -> bool:
         is_keyword = isinstance(edit, Insert) and edit.container is self.call
@@ -206,9 +215,9 @@ class _Chain:
     def response(self, edits: list[Edit]) -> tuple[str, list[Edit]]:
         """A name for the Response, and the edits that give it one."""
         statement = self.call.statement
-        result = self.call.parent if self.call.parent.kind is cst.Await else self.call
+        result = self.call.parent if self.call.parent.kind is Kind.AWAIT else self.call
         is_named = (
-            statement.kind in (cst.Assign, cst.AnnAssign) and statement.kids[0].kind is cst.Name
+            statement.kind in (Kind.ASSIGN, Kind.ANN_ASSIGN) and statement.kids[0].kind is Kind.NAME
         )
         if is_named and (statement["value"] is result or statement["value"].name == "message"):
             if len(variable(statement.kids[0]).bindings) > 1:
@@ -231,16 +240,16 @@ class _Chain:
         ]
 
     def declarations(self, slot: str, writers: list[Node]) -> list[Edit]:
-        if self.history.kind is not cst.Name:
+        if self.history.kind is not Kind.NAME:
             return []
         scope = variable(self.history).scope
-        word = "global" if scope.kind is cst.Module else "nonlocal"
+        word = "global" if scope.kind is Kind.MODULE else "nonlocal"
         edits: list[Edit] = []
         for function in dict.fromkeys(frame_of(writer) for writer in writers):
             if function is not scope:
                 body = function.all("body")
                 first = (
-                    body[1] if body[0].kind is cst.Expr and string(body[0]["value"]) else body[0]
+                    body[1] if body[0].kind is Kind.EXPR and string(body[0]["value"]) else body[0]
                 )
                 text = f"{word} {slot}\n{layout.indent_of(first)}"
                 edits.append(Replace(first.module, first.start, first.start, (text,)))

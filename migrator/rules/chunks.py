@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from enum import Enum
 from string import ascii_letters
 
-import libcst as cst
-
 from migrator.rewrite import builders, layout
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Piece, Pieces, Span, helper, span
@@ -15,12 +13,13 @@ from migrator.rules.draft import Hold, excerpt
 from migrator.rules.finish import Finish, compared_with, fill
 from migrator.rules.guards import COMPARE
 from migrator.rules.shapes import FIRST, ROWS, Change, Shape
+from migrator.trace.kinds import Kind, Op
 from migrator.trace.literals import VARIES, arguments, constant, is_condition, is_pure, string
 from migrator.trace.scopes import Variable, frame_of, is_target, variable
 from migrator.trace.syntax import Node
 
 
-class Kind(Enum):
+class ChunkKind(Enum):
     OPENING = "opening"
     TEXT = "text"
     REFUSAL = "refusal"
@@ -45,28 +44,28 @@ class Code:
 Value = Shape | Const | Code
 _NOTHING = Const(None)
 _DELTA = Code(("{}.delta",), is_set=True)
-_FINAL = (Kind.FINISH, Kind.USAGE)
+_FINAL = (ChunkKind.FINISH, ChunkKind.USAGE)
 
 # Each leaf's value by kind of chunk, where `{}` is the event. It is `None` for other kinds.
-LEAVES: dict[tuple[Shape, str], dict[Kind, Value]] = {
-    (Shape.DELTA, "content"): {Kind.OPENING: Const(""), Kind.TEXT: _DELTA},
-    (Shape.DELTA, "role"): {Kind.OPENING: Const("assistant")},
-    (Shape.DELTA, "refusal"): {Kind.REFUSAL: _DELTA},
-    (Shape.DELTA, "tool_calls"): {Kind.CALL: Code(("{calls}",), is_set=True)},
+LEAVES: dict[tuple[Shape, str], dict[ChunkKind, Value]] = {
+    (Shape.DELTA, "content"): {ChunkKind.OPENING: Const(""), ChunkKind.TEXT: _DELTA},
+    (Shape.DELTA, "role"): {ChunkKind.OPENING: Const("assistant")},
+    (Shape.DELTA, "refusal"): {ChunkKind.REFUSAL: _DELTA},
+    (Shape.DELTA, "tool_calls"): {ChunkKind.CALL: Code(("{calls}",), is_set=True)},
     (Shape.DELTA, "function_call"): {},
-    (Shape.CHUNK_CHOICE, "finish_reason"): {Kind.FINISH: Shape.FINISH},
-    (Shape.CHUNK_CHOICE, "index"): dict.fromkeys(Kind, Const(0)),
-    (Shape.CHUNK, "usage"): {Kind.USAGE: Code(("{}.response.usage",))},
+    (Shape.CHUNK_CHOICE, "finish_reason"): {ChunkKind.FINISH: Shape.FINISH},
+    (Shape.CHUNK_CHOICE, "index"): dict.fromkeys(ChunkKind, Const(0)),
+    (Shape.CHUNK, "usage"): {ChunkKind.USAGE: Code(("{}.response.usage",))},
 }
 _FINAL_ONLY = ("model", "id", "service_tier")
 
 
 @dataclass
-class Folder:
+class ChunkEvaluator:
     """Folds expressions. An answer of `None` means that the chunk plays no part."""
 
     loop: Node
-    kind: Kind
+    kind: ChunkKind
     event: str
     calls: str  # the variable that holds a tool call's pieces
     finish: Finish
@@ -78,26 +77,26 @@ class Folder:
 
     def fold(self, node: Node) -> Value | None:
         match node.kind:
-            case cst.Name:
+            case Kind.NAME:
                 return self.name(node)
-            case cst.Attribute if isinstance(owner := self.fold(node["value"]), Shape):
+            case Kind.ATTRIBUTE if isinstance(owner := self.fold(node["value"]), Shape):
                 return self.step(node, owner, node.name)
-            case cst.Subscript if self.fold(node["value"]) is Shape.CHUNK_CHOICES:
-                if self.kind is Kind.USAGE or constant(node["slice"]) not in (0, -1):
+            case Kind.SUBSCRIPT if self.fold(node["value"]) is Shape.CHUNK_CHOICES:
+                if self.kind is ChunkKind.USAGE or constant(node["slice"]) not in (0, -1):
                     raise Hold("stream-use", node, f"{excerpt(node)} may not exist in a chunk.")
                 return self.step(node, Shape.CHUNK_CHOICES, FIRST)
-            case cst.Call if found := self.builtin(node):
+            case Kind.CALL if found := self.builtin(node):
                 return found
-            case cst.BooleanOperation:
+            case Kind.BOOLEAN_OPERATION:
                 return self.boolean(node)
-            case cst.UnaryOperation if node.operator is cst.Not:
+            case Kind.UNARY_OPERATION if node.operator is Op.NOT:
                 outcome = self.truth(node["expression"])
                 return self.rebuild(node) if outcome is None else Const(not outcome)
-            case cst.Comparison if found := self.comparison(node):
+            case Kind.COMPARISON if found := self.comparison(node):
                 return found
-            case cst.IfExp if (outcome := self.truth(node["test"])) is not None:
+            case Kind.IF_EXP if (outcome := self.truth(node["test"])) is not None:
                 return self.value(node["body" if outcome else "orelse"])
-            case cst.NamedExpr:
+            case Kind.NAMED_EXPR:
                 return self.walrus(node)
         return self.rebuild(node)
 
@@ -135,7 +134,7 @@ class Folder:
 
     def builtin(self, call: Node) -> Value | None:
         function, values = call["func"].name, arguments(call)
-        if call["func"].kind is not cst.Name or function not in (
+        if call["func"].kind is not Kind.NAME or function not in (
             "len",
             "getattr",
             "hasattr",
@@ -145,7 +144,7 @@ class Folder:
         subject = self.fold(values[0]) if values else None
         name = string(values[1]) if len(values) > 1 else None
         if function == "len" and subject is Shape.CHUNK_CHOICES:
-            return Const(int(self.kind is not Kind.USAGE))
+            return Const(int(self.kind is not ChunkKind.USAGE))
         if function == "isinstance" and isinstance(subject, Const) and values[-1].name == "str":
             return Const(isinstance(subject.value, str))
         if not isinstance(subject, Shape) or not name:
@@ -156,22 +155,22 @@ class Folder:
 
     def is_usage_test(self, test: Node) -> bool:
         """`chunk.usage`, alone or against `None`, in the chunk that has it."""
-        is_against_none = test.kind is cst.Comparison and test.text.endswith(" is not None")
+        is_against_none = test.kind is Kind.COMPARISON and test.text.endswith(" is not None")
         subject = test["left"] if is_against_none else test
-        return self.kind is Kind.USAGE and self.leaves.get(subject) == "usage"
+        return self.kind is ChunkKind.USAGE and self.leaves.get(subject) == "usage"
 
     def truth(self, node: Node) -> bool | None:
         return self.truth_of(self.fold(node))
 
     def truth_of(self, value: Value | None) -> bool | None:
         if isinstance(value, Shape):
-            return value is not Shape.CHUNK_CHOICES or self.kind is not Kind.USAGE
+            return value is not Shape.CHUNK_CHOICES or self.kind is not ChunkKind.USAGE
         if isinstance(value, Code) and value.pieces == (self.calls,):
             return True
         return bool(value.value) if isinstance(value, Const) else None
 
     def boolean(self, node: Node) -> Value | None:
-        left, right, is_and = node["left"], node["right"], node.operator is cst.And
+        left, right, is_and = node["left"], node["right"], node.operator is Op.AND
         first = self.fold(left)
         outcome = self.truth_of(first)
         if outcome is not None:
@@ -201,16 +200,16 @@ class Folder:
                     if isinstance(test, bool)
                     else Code(fill(test[1], response, node), test[0])
                 )
-            if isinstance(value, Const) and operator in (cst.In, cst.NotIn):
+            if isinstance(value, Const) and operator in (Op.IN, Op.NOT_IN):
                 listed = [constant(option) for option in node.kids[1].kids]
                 return Const((value.value in listed) != found[1])
         if operator in COMPARE and isinstance(left, Const) and isinstance(right, Const):
             return Const(COMPARE[operator](left.value, right.value))
         is_set = isinstance(left, Shape) or (isinstance(left, Code) and left.is_set)
         if is_set and right == _NOTHING and operator in COMPARE:
-            return Const(operator in (cst.IsNot, cst.NotEqual))
+            return Const(operator in (Op.IS_NOT, Op.NOT_EQUAL))
         if left is Shape.CHUNK_CHOICES and node.kids[1].text == "[]":
-            return Const((self.kind is Kind.USAGE) == (operator is cst.Equal))
+            return Const((self.kind is ChunkKind.USAGE) == (operator is Op.EQUAL))
         return None
 
     def walrus(self, node: Node) -> Value | None:
@@ -232,7 +231,7 @@ class Folder:
                 self.known[found] = Code((target.name,), is_set=True)
             return False
         is_local = all(
-            self.loop.holds(read)
+            self.loop.contains(read)
             and found.bindings_at(read) == [target]
             and frame_of(read) is frame_of(target)
             for read in found.reads_of(target)
@@ -264,7 +263,7 @@ class Folder:
                 raise Hold("stream-use", at, f"The {value.value} is forwarded, stored or printed.")
             value = Const(self.truth_of(value))
         if isinstance(value, Const):
-            if value.value is None and at.parent.kind is cst.Attribute:
+            if value.value is None and at.parent.kind is Kind.ATTRIBUTE:
                 raise Hold(
                     "stream-use", at, f"{excerpt(at)} is `None` in a {self.kind.value} chunk."
                 )

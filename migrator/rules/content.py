@@ -8,8 +8,6 @@ https://platform.openai.com/docs/guides/images-vision
 
 from __future__ import annotations
 
-import libcst as cst
-
 from migrator.rewrite import builders, layout
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import replace
@@ -19,11 +17,12 @@ from migrator.rules.request import Fields, fields_of
 from migrator.rules.settings import is_absent
 from migrator.rules.sharing import require_private
 from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import STRINGS, string
 from migrator.trace.syntax import Node
-from migrator.trace.values import ELEMENT, Is, Origin, Origins
+from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
 
-_LISTS = (cst.List, cst.Tuple, cst.ListComp)
+_LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP)
 _MAX_OPERANDS = 40
 
 
@@ -36,10 +35,10 @@ def _is_list(draft: Draft, origin: Origin) -> bool:
     pending, seen = [origin], {origin}
     while pending and len(seen) < _MAX_OPERANDS:
         node = (current := pending.pop()).node
-        if current.kind is not Is.BUILT:
+        if current.kind is not OriginKind.BUILT:
             continue
         if node.kind in _LISTS or (
-            node.kind is cst.Call and node["func"].name in ("list", "sorted")
+            node.kind is Kind.CALL and node["func"].name in ("list", "sorted")
         ):
             return True
         if any(kid.kind in STRINGS for kid in node.kids):
@@ -55,7 +54,9 @@ def _is_list(draft: Draft, origin: Origin) -> bool:
 
 def is_text(draft: Draft, value: Node) -> bool:
     origins = draft.tracer.origins(value)
-    is_odd = any(is_absent(o) or (o.kind is Is.BUILT and o.node.kind is cst.Dict) for o in origins)
+    is_odd = any(
+        is_absent(o) or (o.kind is OriginKind.BUILT and o.node.kind is Kind.DICT) for o in origins
+    )
     return not is_odd and not lists_among(draft, value)
 
 
@@ -83,9 +84,9 @@ def plan_content(draft: Draft, entry: Entry, roles: set[str]) -> None:
 
 
 def _sole_text(draft: Draft, value: Node) -> Node | None:
-    if value.kind is not cst.List or len(value.kids) != 1 or value.kids[0].kind is not cst.Dict:
+    if value.kind is not Kind.LIST or len(value.kids) != 1 or value.kids[0].kind is not Kind.DICT:
         return None
-    text = fields_of(draft.tracer, Origin(Is.BUILT, value.kids[0])).sole("text")
+    text = fields_of(draft.tracer, Origin(OriginKind.BUILT, value.kids[0])).sole("text")
     return text.value if text and text.site.parent is value.kids[0] else None
 
 
@@ -122,14 +123,14 @@ def _details(draft: Draft, fields: Fields, key: str) -> tuple[Entry, Fields] | N
     if not nested or not _is_plain_dict(nested.value) or not builders.is_item(nested):
         return None
     require_private(draft, nested.value, f"The content part must change, but its `{key}`")
-    details = fields_of(draft.tracer, Origin(Is.BUILT, nested.value))
+    details = fields_of(draft.tracer, Origin(OriginKind.BUILT, nested.value))
     return (nested, details) if details.entries and not details.hidden else None
 
 
 def _is_plain_dict(node: Node) -> bool:
-    if node.kind is cst.Call:
+    if node.kind is Kind.CALL:
         return node["func"].text == "dict" and all(arg.name for arg in node.all("args"))
-    return node.kind is cst.Dict and all(kid.kind is cst.DictElement for kid in node.kids)
+    return node.kind is Kind.DICT and all(kid.kind is Kind.DICT_ELEMENT for kid in node.kids)
 
 
 def _image(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
@@ -155,7 +156,7 @@ def _image(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
 
 def _file(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
     found = _details(draft, fields, "file")
-    if not found or (found[0].site.kind, found[0].value.kind) != (cst.DictElement, cst.Dict):
+    if not found or (found[0].site.kind, found[0].value.kind) != (Kind.DICT_ELEMENT, Kind.DICT):
         return None
     draft.edits.append(builders.flatten(found[0]))
     return "input_file"

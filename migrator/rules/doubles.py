@@ -9,8 +9,6 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-import libcst as cst
-
 from migrator.model import Finding, Place
 from migrator.rewrite.edits import Edit, Replace, symbols
 from migrator.rules import fakes, mocks
@@ -18,10 +16,11 @@ from migrator.rules.calls import ChatCall, Finder
 from migrator.rules.draft import Hold, Topic, excerpt
 from migrator.source.project import Unreadable
 from migrator.trace import calls
+from migrator.trace.kinds import FUNCTIONS, Kind
 from migrator.trace.literals import string
 from migrator.trace.scopes import frame_of, is_target
-from migrator.trace.syntax import FUNCTIONS, Module, Node
-from migrator.trace.values import ELEMENT, How, Is, Origin, Use, union
+from migrator.trace.syntax import Module, Node
+from migrator.trace.values import ELEMENT, Origin, OriginKind, Use, UseKind, union
 
 if TYPE_CHECKING:
     from migrator.rules.draft import Draft
@@ -106,7 +105,7 @@ class Doubles:
             is_open = is_open or frame.kind not in FUNCTIONS
             for caller in calls.callers(self.tracer, frame) if frame.kind in FUNCTIONS else ():
                 if isinstance(caller, Use):
-                    is_open = is_open or caller.how is not How.UNSEEN
+                    is_open = is_open or caller.how is not UseKind.UNSEEN
                 else:
                     pending.append(frame_of(caller.call))
         return files, is_open
@@ -173,12 +172,12 @@ class Doubles:
         """A mock must answer with a fake that is rewritten too, or raise."""
         for origin in origins:
             node = origin.node
-            maker = fakes.maker(node) if node.kind is cst.Call else origin.name
-            if node is reply and node.kind is cst.List:  # only the mock holds it
+            maker = fakes.maker(node) if node.kind is Kind.CALL else origin.name
+            if node is reply and node.kind is Kind.LIST:  # only the mock holds it
                 self._check_reply(reply, union(map(self.tracer.origins, node.kids)))
-            elif origin.kind is Is.BUILT and node.kind is cst.List:
+            elif origin.kind is OriginKind.BUILT and node.kind is Kind.LIST:
                 self._check_reply(reply, self.tracer.select((origin,), ELEMENT))
-            elif origin.kind is Is.FUNCTION and mocks.ignores_keywords(node):
+            elif origin.kind is OriginKind.FUNCTION and mocks.ignores_keywords(node):
                 self._check_reply(reply, calls.returned(self.tracer, node))
             elif not (
                 maker in (*fakes.STAND_INS, "ChatCompletion")
@@ -191,9 +190,11 @@ class Doubles:
 
     def _is_fixture(self, origin: Origin) -> bool:
         """A parameter that pytest fills, from a fixture in this file that makes a fake reply."""
-        named = origin.node.module.named(origin.node.name) if origin.node.kind is cst.Param else []
+        named = origin.node.module.named(origin.node.name) if origin.node.kind is Kind.PARAM else []
         anchors = fakes.anchors(origin.node.module)
-        return any(node.kind is cst.FunctionDef and any(map(node.holds, anchors)) for node in named)
+        return any(
+            node.kind is Kind.FUNCTION_DEF and any(map(node.contains, anchors)) for node in named
+        )
 
     @cached_property
     def cassettes(self) -> list[Place]:
@@ -260,18 +261,18 @@ def _hand_written(module: Module) -> Iterator[Node]:
     """Clients that are put together by hand, and fakes of the HTTP endpoint."""
     yield from (node for node in module.dotted("completions") if is_target(node))
     for node in module.named("completions"):
-        is_member = frame_of(node).kind is cst.ClassDef and (
-            node.kind is cst.FunctionDef or is_target(node)
+        is_member = frame_of(node).kind is Kind.CLASS_DEF and (
+            node.kind is Kind.FUNCTION_DEF or is_target(node)
         )
         yield from [node] * is_member
     if "completions=" in module.text:
-        yield from (n for n in module.root.walk() if n.kind is cst.Arg and n.name == "completions")
+        yield from (n for n in module.root.walk() if n.kind is Kind.ARG and n.name == "completions")
     for node in module.strings:
         is_url = "/chat/completions" in node.text and bool(_HTTP_FAKES.search(module.text))
-        is_body = string(node) == "choices" and node.is_in(cst.DictElement, "key")
+        is_body = string(node) == "choices" and node.is_in(Kind.DICT_ELEMENT, "key")
         is_chat = (
             string(node) == "chat"
-            and node.parent.kind is cst.Arg
+            and node.parent.kind is Kind.ARG
             and node.parent.parent["func"].name in ("object", "setattr")
         )
         is_path = "chat.completions." in node.text and node.field == "key"
@@ -279,4 +280,4 @@ def _hand_written(module: Module) -> Iterator[Node]:
             yield node
     yield from (node for node in mocks.patched_names(module) if node.text[:-1].endswith(".chat"))
     classes = (node for name in ("Completions", "AsyncCompletions") for node in module.named(name))
-    yield from (node for node in classes if node.parent.kind is cst.Arg)
+    yield from (node for node in classes if node.parent.kind is Kind.ARG)

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-import libcst as cst
 from packaging.version import Version
 
 from migrator.model import Finding
 from migrator.rewrite.edits import Edit
 from migrator.rules.calls import ChatCall
+from migrator.trace.kinds import FUNCTIONS, Kind
 from migrator.trace.memo import MAX_STEPS, BudgetSpent
 from migrator.trace.scopes import is_target
-from migrator.trace.syntax import FUNCTIONS, Node
+from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import How, Is, Origin, Use
+from migrator.trace.values import Origin, OriginKind, Use, UseKind
 
 if TYPE_CHECKING:
     from migrator.rules.analysis import Analysis
@@ -130,22 +130,22 @@ class Draft:
 
 
 def excerpt(node: Node) -> str:
-    is_named = node.kind in (*FUNCTIONS, cst.ClassDef, cst.Param) or node.field == "implicit"
+    is_named = node.kind in (*FUNCTIONS, Kind.CLASS_DEF, Kind.PARAM) or node.field == "implicit"
     text = " ".join((node.name or "lambda" if is_named else node.text).split())
     return f"`{text}`" if len(text) <= 44 else f"`{text[:41]}...`"
 
 
 def untraced(origin: Origin, what: str, code: str) -> tuple[str, Node, str, tuple[Node, ...]]:
     """The arguments of a finding about a value whose source is hidden."""
-    if origin.kind is Is.UNREADABLE:
+    if origin.kind is OriginKind.UNREADABLE:
         return (
             "skipped-file",
             origin.node,
             f"{what} may come from {origin.name}, which was skipped.",
             (),
         )
-    reason = f": {origin.name}" if origin.kind is Is.UNSEEN else ""
-    if origin.node.kind is cst.ImportAlias:  # the import says less than the value read from it
+    reason = f": {origin.name}" if origin.kind is OriginKind.UNSEEN else ""
+    if origin.node.kind is Kind.IMPORT_ALIAS:  # the import says less than the value read from it
         name = origin.name or origin.node.name
         return code, origin.node, f"{what} cannot be traced into `{name}`.", origin.trail
     message = f"{what} cannot be traced past {excerpt(origin.node)}{reason}."
@@ -153,34 +153,34 @@ def untraced(origin: Origin, what: str, code: str) -> tuple[str, Node, str, tupl
 
 
 _VERBS = {
-    How.COMPARED: "is compared",
-    How.LOOKED_UP: "is used as a key",
-    How.COUNTED: "is counted",
-    How.ITERATED: "is iterated other than by a plain `for`",
-    How.SLICED: "is sliced",
-    How.SUBSCRIPTED: "is subscripted",
-    How.COPIED: "is copied",
-    How.TYPE_TESTED: "has its type tested",
-    How.STOPPED: "is read",
-    How.SHOWN: "is printed, logged or displayed",
-    How.RETURNED: "is returned",
-    How.UNSEEN: "may be read outside the project",
+    UseKind.COMPARED: "is compared",
+    UseKind.LOOKED_UP: "is used as a key",
+    UseKind.COUNTED: "is counted",
+    UseKind.ITERATED: "is iterated other than by a plain `for`",
+    UseKind.SLICED: "is sliced",
+    UseKind.SUBSCRIPTED: "is subscripted",
+    UseKind.COPIED: "is copied",
+    UseKind.TYPE_TESTED: "has its type tested",
+    UseKind.STOPPED: "is read",
+    UseKind.SHOWN: "is printed, logged or displayed",
+    UseKind.RETURNED: "is returned",
+    UseKind.UNSEEN: "may be read outside the project",
 }
 _CODES = {
-    How.SHOWN: "printed-object",
-    How.UNSEEN: "unknown-callers",
-    How.UNREADABLE: "skipped-file",
+    UseKind.SHOWN: "printed-object",
+    UseKind.UNSEEN: "unknown-callers",
+    UseKind.UNREADABLE: "skipped-file",
 }
 
 
 def unfollowed(use: Use, what: str, code: str) -> tuple[str, Node, str, tuple[Node, ...]]:
     """The arguments of a finding about a use that cannot be rewritten."""
-    if use.how is How.UNREADABLE:
+    if use.how is UseKind.UNREADABLE:
         message = f"{what} may be used in {use.note}, which was skipped."
-    elif use.how is How.ATTRIBUTE:
+    elif use.how is UseKind.ATTRIBUTE:
         verb = "is changed through" if is_target(use.node.parent) else "is used as"
         message = f"{what} {verb} {excerpt(use.node.parent)}."
-    elif use.how is How.PASSED:
+    elif use.how is UseKind.PASSED:
         callee = excerpt(use.node.parent.parent["func"])
         message = f"{what} is passed to {callee}, where it cannot be followed."
     else:

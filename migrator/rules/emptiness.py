@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import libcst as cst
-
 from migrator.rewrite import builders
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Replace, Span, replace, span
 from migrator.rules.draft import Draft
 from migrator.rules.shapes import Shape, reply_part
+from migrator.trace.kinds import Kind, Op
 from migrator.trace.literals import argument_at, comparison, is_condition, is_none, string
 from migrator.trace.memo import BudgetSpent
 from migrator.trace.scopes import frame_of
 from migrator.trace.syntax import Node
-from migrator.trace.values import How, Use
+from migrator.trace.values import Use, UseKind
 
-_TELLS_AN_EMPTY_LIST = (How.NONE_TESTED, How.TYPE_TESTED, How.SHOWN, How.COMPARED)
+_TELLS_AN_EMPTY_LIST = (UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.SHOWN, UseKind.COMPARED)
 
 
 def plan_text(draft: Draft, read: Node) -> None:
@@ -28,7 +27,7 @@ def plan_text(draft: Draft, read: Node) -> None:
         draft.edits.append(_or_none(read))
         draft.blurred_texts.add("")
     else:
-        if not any(use.how is How.TESTED for use in draft.tracer.uses(read)):
+        if not any(use.how is UseKind.TESTED for use in draft.tracer.uses(read)):
             draft.blurred_texts.add(None)
         if draft.request.offers_tools and not draft.request.keywords.hidden:
             message = 'A reply with only tool calls now has "" as its text.'
@@ -48,16 +47,18 @@ def plan_tool_calls(draft: Draft, read: Node) -> None:
 def loop_that_raised(draft: Draft, calls: Node) -> Node | None:
     """A loop over the tool calls that only a `try` guards. With none, the handler ran."""
     frame = frame_of(calls)
-    reads = (read for read in calls.module.dotted("tool_calls") if frame.holds(read))
+    reads = (read for read in calls.module.dotted("tool_calls") if frame.contains(read))
     uses = (use for read in reads for use in draft.tracer.uses(read) if not use.path)
-    if "finish_reason" in frame.text or any(u.how in (How.TESTED, How.NONE_TESTED) for u in uses):
+    if "finish_reason" in frame.text or any(
+        u.how in (UseKind.TESTED, UseKind.NONE_TESTED) for u in uses
+    ):
         return None
-    loops = (use.node for use in draft.tracer.uses(calls) if use.how is How.ITERATED)
+    loops = (use.node for use in draft.tracer.uses(calls) if use.how is UseKind.ITERATED)
     return next((loop for loop in loops if _is_guarded_by(loop, "Exception", "")), None)
 
 
 def _default_of(read: Node) -> Node | None:
-    return read.parent["right"] if read.parent.operator is cst.Or and read.field == "left" else None
+    return read.parent["right"] if read.parent.operator is Op.OR and read.field == "left" else None
 
 
 def _or_none(read: Node) -> Replace:
@@ -81,7 +82,7 @@ def _meets_none(draft: Draft, content: Node) -> bool:
 
 def _is_guarded_by(node: Node, *errors: str) -> bool:
     """Whether a `try` around the node names one of these errors. `""` is a bare `except`."""
-    tries = (part.parent for part in node.ancestors() if part.is_in(cst.Try, "body"))
+    tries = (part.parent for part in node.ancestors() if part.is_in(Kind.TRY, "body"))
     caught = (handler.get("type") for attempt in tries for handler in attempt.all("handlers"))
     named = ([n.name for n in types.walk() if n.name] if types else [""] for types in caught)
     return any(name in errors for names in named for name in names)
@@ -89,22 +90,22 @@ def _is_guarded_by(node: Node, *errors: str) -> bool:
 
 def _tells_none(use: Use) -> bool:
     if use.path:
-        return use.how is How.NONE_TESTED and use.node.kind is cst.DictComp
+        return use.how is UseKind.NONE_TESTED and use.node.kind is Kind.DICT_COMP
     if _is_guarded_by(use.node, "AttributeError", "TypeError"):
         return True
-    if use.how is How.TYPE_TESTED:
+    if use.how is UseKind.TYPE_TESTED:
         tested = argument_at(use.node.parent.parent, 1)
         return tested is None or "str" in tested.text
-    if use.how is How.COMPARED:
+    if use.how is UseKind.COMPARED:
         return any(map(is_none, use.node.parent.walk()))
-    is_matched = use.how is How.ESCAPED and use.node.parent.kind is cst.Match
-    return use.how is How.NONE_TESTED or is_matched
+    is_matched = use.how is UseKind.ESCAPED and use.node.parent.kind is Kind.MATCH
+    return use.how is UseKind.NONE_TESTED or is_matched
 
 
 def may_become_none(draft: Draft, value: Node) -> bool:
     """Whether a reply's text arrives here as `output_text or None`, which `input` rejects."""
-    if value.kind is cst.BooleanOperation or (
-        value.name == "content" and value.kind is cst.Attribute
+    if value.kind is Kind.BOOLEAN_OPERATION or (
+        value.name == "content" and value.kind is Kind.ATTRIBUTE
     ):
         return False
     finder = draft.analysis.finder
@@ -124,7 +125,7 @@ def may_become_none(draft: Draft, value: Node) -> bool:
 
 def _reaches(draft: Draft, read: Node, value: Node) -> bool:
     return any(
-        use.how is How.STOPPED for use in draft.tracer.uses_until(read, lambda n: n is value)
+        use.how is UseKind.STOPPED for use in draft.tracer.uses_until(read, lambda n: n is value)
     )
 
 
@@ -134,7 +135,7 @@ def _emptiness_test(value: Node) -> Replace | None:
     test, whole = value.parent, Span(value.start, value.end)
     if other.text != "None":
         return None
-    if operator in (cst.Is, cst.Equal):
+    if operator in (Op.IS, Op.EQUAL):
         return builders.substitute(test, Binds.NOT, "not ", whole)
     return replace(test, whole) if is_condition(test) else replace(test, "bool(", whole, ")")
 
@@ -143,7 +144,7 @@ def _without_default(operation: Node) -> Replace:
     """`value or default` as just `value`, without parentheses that only held the `or`."""
     left = operation["left"]
     is_one_line = "\n" not in operation.module.text[operation.outer_start : operation.outer_end]
-    is_call_argument = operation.parent.kind is cst.Arg
+    is_call_argument = operation.parent.kind is Kind.ARG
     start, end = (
         (operation.outer_start, operation.outer_end)
         if is_one_line and not is_call_argument

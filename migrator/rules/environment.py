@@ -9,11 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-import libcst as cst
-
 from migrator.model import Place
 from migrator.rules.settings import setting
 from migrator.source.project import Unreadable
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import argument_at, string
 from migrator.trace.names import assigned
 from migrator.trace.scopes import is_target
@@ -116,11 +115,11 @@ class Environment:
 
     def _in_code(self, name: Node) -> Iterator[Configured]:
         parent, value = name.parent, None
-        if parent.kind is cst.Subscript and is_target(parent) and "environ" in parent.text:
+        if parent.kind is Kind.SUBSCRIPT and is_target(parent) and "environ" in parent.text:
             value = edge.source if (edge := assigned(parent)) else None
-        elif parent.kind is cst.Arg and parent.parent["func"].name in ("setdefault", "putenv"):
+        elif parent.kind is Kind.ARG and parent.parent["func"].name in ("setdefault", "putenv"):
             value = argument_at(parent.parent, 1)
-        elif name.is_in(cst.DictElement, "key") and "environ.update" in name.statement.text:
+        elif name.is_in(Kind.DICT_ELEMENT, "key") and "environ.update" in name.statement.text:
             value = parent["value"]
         if value:
             found = setting(self.tracer, value)

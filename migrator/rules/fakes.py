@@ -9,12 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import libcst as cst
-
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Piece, Pieces, Remove, Symbol, replace, span
 from migrator.rules.draft import Hold, excerpt
 from migrator.rules.shapes import ROWS, Change, Shape
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import constant, is_none, is_pure, string
 from migrator.trace.scopes import frame_of, is_target, sole_binding, variable
 from migrator.trace.syntax import Module, Node
@@ -45,7 +44,7 @@ class Fakes:
 
     def plan(self) -> None:
         for anchor in anchors(self.module):
-            if anchor.kind is cst.Arg:
+            if anchor.kind is Kind.ARG:
                 self.from_keywords(anchor)
             else:
                 self.from_assignment(anchor)
@@ -70,10 +69,10 @@ class Fakes:
         path = [
             node.name
             for node in choices.ancestors()
-            if node.kind is cst.Attribute and target.holds(node)
+            if node.kind is Kind.ATTRIBUTE and target.contains(node)
         ]
         if (
-            statement.kind is not cst.Assign
+            statement.kind is not Kind.ASSIGN
             or len(statement.kids) != 2
             or not layout.has_own_lines(statement)
         ):
@@ -89,7 +88,7 @@ class Fakes:
         self.edits.append(replace(statement, *pieces[1:]) if pieces else Remove(statement))
 
     def describe_choices(self, choices: Node) -> dict[str, Node]:
-        if choices.kind is not cst.List or len(choices.kids) != 1:
+        if choices.kind is not Kind.LIST or len(choices.kids) != 1:
             raise _unknown(choices)
         return self.describe(choices.kids[0], "")
 
@@ -97,9 +96,9 @@ class Fakes:
         """The leaves of a choice (no name), of its `message`, or the leaf itself."""
         if name not in ("", "message"):
             return {name: value}
-        if value.kind is cst.Name:
+        if value.kind is Kind.NAME:
             return self.describe_variable(value, name)
-        if value.kind is not cst.Call or maker(value) not in (*STAND_INS, *_SDK_PARTS):
+        if value.kind is not Kind.CALL or maker(value) not in (*STAND_INS, *_SDK_PARTS):
             raise _unknown(value)
         if not all(argument.name for argument in value.all("args")):
             raise _unknown(value)
@@ -111,7 +110,7 @@ class Fakes:
         binding = sole_binding(read)
         if (
             not binding
-            or not binding.is_in(cst.Assign, "targets")
+            or not binding.is_in(Kind.ASSIGN, "targets")
             or frame_of(binding) is not frame_of(read)
         ):
             raise _unknown(read)
@@ -125,14 +124,14 @@ class Fakes:
             if not (
                 is_before
                 and is_target(target)
-                and target.holds(other)
-                and target.kind is cst.Attribute
+                and target.contains(other)
+                and target.kind is Kind.ATTRIBUTE
             ):
                 raise _unknown(other)
             leaves |= self.describe(other.statement["value"], target.name)
             statements.append(other.statement)
         if not all(map(is_pure, leaves.values())) and not all(
-            string(v) or v.kind is cst.Call for v in leaves.values()
+            string(v) or v.kind is Kind.CALL for v in leaves.values()
         ):
             raise _unknown(read)
         self.edits += map(Remove, statements)
@@ -198,14 +197,16 @@ class Fakes:
             )
             self.edits += [builders.rename_attribute(node, new) for node in stores]
         for argument in (
-            node for node in self.module.root.walk() if node.kind is cst.Arg and node.name in _USAGE
+            node
+            for node in self.module.root.walk()
+            if node.kind is Kind.ARG and node.name in _USAGE
         ):
             if maker(argument.parent) in STAND_INS:
                 self.edits.append(builders.rename_keyword(argument, _USAGE[argument.name]))
 
 
 def _usage_display(usage: Node) -> Pieces:
-    counts = usage.all("args") if usage.kind is cst.Call else []
+    counts = usage.all("args") if usage.kind is Kind.CALL else []
     if not counts or not all(
         isinstance(constant(count["value"]), int) and count.name for count in counts
     ):
@@ -217,8 +218,8 @@ def _usage_display(usage: Node) -> Pieces:
 def maker(call: Node) -> str:
     """The name of the class that is called, whatever it was imported as."""
     function = call["func"]
-    binding = sole_binding(function) if function.kind is cst.Name else None
-    is_imported = binding is not None and binding.kind is cst.ImportAlias
+    binding = sole_binding(function) if function.kind is Kind.NAME else None
+    is_imported = binding is not None and binding.kind is Kind.IMPORT_ALIAS
     return binding.imported if binding and is_imported else function.name
 
 
@@ -230,7 +231,7 @@ def anchors(module: Module) -> list[Node]:
         node for node in module.dotted("choices") if any(map(is_target, (node, *node.ancestors())))
     ]
     for node in module.root.walk():
-        if node.kind is cst.Arg and node.name == "choices" and node.parent.kind is cst.Call:
+        if node.kind is Kind.ARG and node.name == "choices" and node.parent.kind is Kind.CALL:
             name, text = maker(node.parent), node.text
             is_reply = (
                 name in STAND_INS or "Completion" in name or "message" in text or "delta" in text

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import libcst as cst
-
 from migrator.rewrite import layout
 from migrator.rewrite.builders import Binds, enclose
 from migrator.rewrite.edits import Piece, Pieces
 from migrator.rules.request import Request
+from migrator.trace.kinds import Kind, Op
 from migrator.trace.literals import comparison, is_none, string
 from migrator.trace.syntax import Node
 
@@ -31,11 +30,11 @@ def fill(template: str, response: Pieces, at: Node) -> Pieces:
 def compared_with(reason: Node) -> tuple[set[str], bool] | None:
     """For `reason == "stop"` or `reason not in (...)`: the values, and whether it is negated."""
     operator, other = comparison(reason) or (None, reason)
-    is_membership = operator in (cst.In, cst.NotIn) and reason.field == "left"
-    if is_membership and other.kind in (cst.Tuple, cst.List, cst.Set):
+    is_membership = operator in (Op.IN, Op.NOT_IN) and reason.field == "left"
+    if is_membership and other.kind in (Kind.TUPLE, Kind.LIST, Kind.SET):
         options = other.kids
-    elif operator in (cst.Equal, cst.NotEqual) or (
-        operator in (cst.Is, cst.IsNot) and is_none(other)
+    elif operator in (Op.EQUAL, Op.NOT_EQUAL) or (
+        operator in (Op.IS, Op.IS_NOT) and is_none(other)
     ):
         options = [other]
     else:
@@ -43,7 +42,7 @@ def compared_with(reason: Node) -> tuple[set[str], bool] | None:
     if not all(is_none(option) or string(option) is not None for option in options):
         return None
     values = {value for option in options if (value := string(option))}
-    return values, operator in (cst.NotEqual, cst.NotIn, cst.IsNot)
+    return values, operator in (Op.NOT_EQUAL, Op.NOT_IN, Op.IS_NOT)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,6 @@ https://platform.openai.com/docs/guides/structured-outputs
 
 from __future__ import annotations
 
-import libcst as cst
-
 from migrator.rewrite import builders, layout
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Pieces, Remove, Span, helper, replace, span, wrap
@@ -18,9 +16,10 @@ from migrator.rules.request import fields_of
 from migrator.rules.settings import is_absent, setting
 from migrator.rules.sharing import require_private, require_private_key
 from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import is_none, is_pure, string
 from migrator.trace.syntax import Node
-from migrator.trace.values import Is, Origin
+from migrator.trace.values import Origin, OriginKind
 
 _CUT_OFF_ERRORS = (b"LengthFinishReasonError", b"ContentFilterFinishReasonError")
 
@@ -32,7 +31,7 @@ def may_be_json_object(draft: Draft) -> bool:
     values = (entry.value for entry in draft.request.keywords["response_format"])
     origins = [o for value in values for o in draft.tracer.origins(value) if not is_absent(o)]
     if draft.call.method == "parse":
-        origins = [origin for origin in origins if origin.kind is Is.BUILT]
+        origins = [origin for origin in origins if origin.kind is OriginKind.BUILT]
     return any(_kind(draft, origin) not in ("text", "json_schema") for origin in origins)
 
 
@@ -82,19 +81,21 @@ def _plan_special(draft: Draft, entry: Entry) -> bool:
     """Handle the default format, which goes, and a class for `parse`."""
     origins = draft.tracer.origins(entry.value)
     given = [origin for origin in origins if not is_absent(origin)]
-    is_default = all(origin.kind is Is.BUILT and _kind(draft, origin) == "text" for origin in given)
+    is_default = all(
+        origin.kind is OriginKind.BUILT and _kind(draft, origin) == "text" for origin in given
+    )
     if (
         is_default
         and is_pure(entry.value)
         and builders.is_item(entry)
-        and (entry.value.kind is cst.Dict or entry.value.text == "None")
+        and (entry.value.kind is Kind.DICT or entry.value.text == "None")
     ):
         require_private_key(draft, entry)
         draft.edits.append(Remove(entry.site))
         return True
     if not is_default:
         draft.features.add("structured")
-    dicts = [origin for origin in given if origin.kind is Is.BUILT]
+    dicts = [origin for origin in given if origin.kind is OriginKind.BUILT]
     if draft.call.method != "parse" or (dicts and dicts == given):
         return False
     if dicts or any(is_none(origin.node) for origin in origins):
@@ -120,7 +121,7 @@ def _format_value(draft: Draft, entry: Entry) -> Pieces:
     absent = [origin.node for origin in origins if is_absent(origin)]
     if (
         absent
-        and value.kind is cst.IfExp
+        and value.kind is Kind.IF_EXP
         and all(node.parent is value and is_none(node) for node in absent)
     ):
         draft.edits += [replace(node, layout.quoted('{"type": "text"}', value)) for node in absent]
@@ -164,7 +165,7 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
     extra = ['"parameters": None'] * ("parameters" in lacks) + ['"strict": False'] * (
         "strict" in lacks
     )
-    if nested.site.kind is not cst.DictElement:
+    if nested.site.kind is not Kind.DICT_ELEMENT:
         draft.hinder(
             "needs-helpers", nested.site, f"`{nested.key}` is not written in a dict display."
         )
@@ -179,9 +180,9 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
 
 def _is_plain_display(node: Node) -> bool:
     return (
-        node.kind is cst.Dict
+        node.kind is Kind.DICT
         and bool(node.kids)
-        and all(k.kind is cst.DictElement for k in node.kids)
+        and all(k.kind is Kind.DICT_ELEMENT for k in node.kids)
     )
 
 
@@ -194,7 +195,7 @@ def check_parse(draft: Draft) -> None:
         for module in filter(None, map(index.module, near)):
             spellings = (*module.named(error.decode()), *module.dotted(error.decode()))
             if uses := [
-                node for node in spellings if node.kind is not cst.ImportAlias or node.is_renamed
+                node for node in spellings if node.kind is not Kind.IMPORT_ALIAS or node.is_renamed
             ]:
                 message = f"The project relies on `{error.decode()}`, which Responses never raises."
                 draft.report("parse-error-caught", uses[0], message)

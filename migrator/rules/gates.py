@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-import libcst as cst
-
 from migrator.model import Finding
 from migrator.rewrite import coexist, layout
 from migrator.rules.calls import INSTRUCTOR_METHODS, LOOK_ALIKE_METHODS, REQUESTS, STORED_METHODS
 from migrator.rules.draft import Draft
 from migrator.rules.settings import setting
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import STRINGS, call_of, keyword
 from migrator.trace.syntax import Node
 
@@ -54,7 +53,7 @@ def _unsupported_form(draft: Draft) -> str | None:
         return "The `stream` helper has other events, and raises when the token cap is reached."
     if call.view == "with_streaming_response":
         return "The raw body has another shape under Responses."
-    if call.node.kind is not cst.Call:
+    if call.node.kind is not Kind.CALL:
         return "The method goes to code that cannot be followed."
     if any(endpoint.client is None for endpoint in call.endpoints):
         return "`.chat` is reached through an alias."
@@ -72,7 +71,7 @@ def check_fallback(draft: Draft) -> None:
         if (
             other
             and _same_features(draft, other)
-            and any(b.holds(other) for b in _other_branches(node))
+            and any(b.contains(other) for b in _other_branches(node))
         ):
             draft.report("fallback-branch", other, "The other branch already calls Responses.")
             return
@@ -90,14 +89,14 @@ def _other_branches(node: Node) -> Iterator[Node]:
     """What runs instead of this node, or is tried before it."""
     for inner in (node, *node.ancestors()):
         outer = inner.parent
-        if inner.kind in (cst.FunctionDef, cst.Module):
+        if inner.kind in (Kind.FUNCTION_DEF, Kind.MODULE):
             return
-        if outer.kind in (cst.If, cst.IfExp, cst.Try) and inner.field != "test":
+        if outer.kind in (Kind.IF, Kind.IF_EXP, Kind.TRY) and inner.field != "test":
             yield from (kid for kid in outer.kids if kid.field != inner.field)
         siblings = outer.all("body") if inner.field == "body" else []
-        earlier = (s for s in siblings if s.end <= inner.start and s.kind in (cst.If, cst.Try))
-        yield from (s for s in earlier if any(p.kind is cst.Return for p in s.all("body")))
-        if inner.kind is cst.If and inner.all("body")[-1].kind is cst.Return:
+        earlier = (s for s in siblings if s.end <= inner.start and s.kind in (Kind.IF, Kind.TRY))
+        yield from (s for s in earlier if any(p.kind is Kind.RETURN for p in s.all("body")))
+        if inner.kind is Kind.IF and inner.all("body")[-1].kind is Kind.RETURN:
             yield from (sibling for sibling in siblings if sibling.start >= inner.end)
 
 
@@ -141,7 +140,7 @@ def note_differences(draft: Draft) -> None:
             draft.report("commentary", at, f"With {name}, `output_text` includes commentary.")
     if any(words in node.module.text for words in _CHAT_WORDING):
         texts = (
-            n for n in node.module.strings if n.kind in STRINGS and n.parent.kind is cst.Comparison
+            n for n in node.module.strings if n.kind in STRINGS and n.parent.kind is Kind.COMPARISON
         )
         for text in (n for n in texts if any(words in n.text for words in _CHAT_WORDING)):
             draft.report("error-wording", text, "This tests the wording of one of Chat's errors.")

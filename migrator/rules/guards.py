@@ -6,23 +6,22 @@ from collections.abc import Callable, Iterator
 from operator import eq, ge, gt, is_, is_not, le, lt, ne
 from typing import Any
 
-import libcst as cst
-
 from migrator.rewrite import builders
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Edit, Pieces, Replace, Span, span
+from migrator.trace.kinds import Kind, Op
 from migrator.trace.literals import comparison, constant, is_condition, is_pure
 from migrator.trace.syntax import Node
 
-COMPARE: dict[type[object] | None, Callable[[Any, Any], bool]] = {
-    cst.Equal: eq,
-    cst.NotEqual: ne,
-    cst.Is: is_,
-    cst.IsNot: is_not,
-    cst.GreaterThan: gt,
-    cst.GreaterThanEqual: ge,
-    cst.LessThan: lt,
-    cst.LessThanEqual: le,
+COMPARE: dict[Op | None, Callable[[Any, Any], bool]] = {
+    Op.EQUAL: eq,
+    Op.NOT_EQUAL: ne,
+    Op.IS: is_,
+    Op.IS_NOT: is_not,
+    Op.GREATER_THAN: gt,
+    Op.GREATER_THAN_EQUAL: ge,
+    Op.LESS_THAN: lt,
+    Op.LESS_THAN_EQUAL: le,
 }
 
 
@@ -52,15 +51,15 @@ class Guards:
             folded = self._fold(top) if is_condition(top) else None
             if isinstance(folded, tuple):
                 yield self._in_place_of(top, *folded)
-            elif folded is not None and top.kind is cst.BooleanOperation:
-                subject = next(s for test, (_, s) in self.known.items() if top.holds(test))
+            elif folded is not None and top.kind is Kind.BOOLEAN_OPERATION:
+                subject = next(s for test, (_, s) in self.known.items() if top.contains(test))
                 pieces = ("" if folded else "not ", *builders.operand(subject))
                 yield self._in_place_of(top, Binds.NOT, pieces)
             else:
                 yield from (
                     self._restate(test)
                     for test in self.known
-                    if top.holds(test) and test is not self.known[test][1]
+                    if top.contains(test) and test is not self.known[test][1]
                 )
 
     def _in_place_of(self, top: Node, binds: Binds, pieces: Pieces) -> Edit:
@@ -69,7 +68,7 @@ class Guards:
         kept = "".join(module.text[p.start : p.end] for p in pieces if isinstance(p, Span))
         around = module.text[top.outer_start : top.outer_end]
         is_spaced = module.text[top.outer_start - 1] == " "
-        is_header = top.field == "test" and top.parent.kind in (cst.If, cst.While)
+        is_header = top.field == "test" and top.parent.kind in (Kind.IF, Kind.WHILE)
         if is_header and is_spaced and "\n" in around and "#" not in around and "\n" not in kept:
             return Replace(module, top.outer_start, top.outer_end, pieces)
         return builders.substitute(top, binds, *pieces)
@@ -82,11 +81,11 @@ class Guards:
     def _fold(self, node: Node) -> bool | tuple[Binds, Pieces]:
         if node in self.known and is_pure(self.known[node][1]):
             return self.known[node][0]
-        if node.operator is cst.Not and isinstance(inner := self._fold(node["expression"]), bool):
+        if node.operator is Op.NOT and isinstance(inner := self._fold(node["expression"]), bool):
             return not inner
-        if node.kind is cst.BooleanOperation and any(node.holds(test) for test in self.known):
+        if node.kind is Kind.BOOLEAN_OPERATION and any(node.contains(test) for test in self.known):
             return self._fold_operands(node)
-        if node.operator is cst.Not and any(node.holds(test) for test in self.known):
+        if node.operator is Op.NOT and any(node.contains(test) for test in self.known):
             return Binds.NOT, ("not ", *self._pieces(node["expression"], Binds.NOT))
         return builders.binding_of(node), (span(node),)
 
@@ -99,7 +98,7 @@ class Guards:
         )
 
     def _fold_operands(self, node: Node) -> bool | tuple[Binds, Pieces]:
-        is_and = node.operator is cst.And
+        is_and = node.operator is Op.AND
         left, right = self._fold(node["left"]), self._fold(node["right"])
         if isinstance(left, bool):
             return right if left is is_and else left
@@ -115,6 +114,6 @@ class Guards:
 
 
 def _top(test: Node) -> Node:
-    while test.parent.kind is cst.BooleanOperation or test.parent.operator is cst.Not:
+    while test.parent.kind is Kind.BOOLEAN_OPERATION or test.parent.operator is Op.NOT:
         test = test.parent
     return test

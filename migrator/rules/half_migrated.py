@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import libcst as cst
-
 from migrator.model import Finding
 from migrator.rules.calls import REQUESTS, Finder
 from migrator.rules.gates import ignore_reason
@@ -13,11 +11,12 @@ from migrator.rules.params import PARAMS, Fate
 from migrator.rules.request import Fields, fields_of, keywords_of
 from migrator.rules.shapes import ROWS, Change, Shape
 from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import call_of, string
 from migrator.trace.memo import BudgetSpent
 from migrator.trace.syntax import Module, Node
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import ELEMENT, How, Is, Origins, Path
+from migrator.trace.values import ELEMENT, OriginKind, Origins, Path, UseKind
 
 _VALID = ("tools", "tool_choice", "stream_options", "extra_body", "top_logprobs", "verbosity")
 CHAT_KEYWORDS = {key for key, param in PARAMS.items() if param.fate is not Fate.SAME} - set(_VALID)
@@ -53,12 +52,14 @@ def _fault(node: Node, message: str) -> Finding:
 def _shared_with_chat(tracer: Tracer, entry: Entry) -> bool:
     """A key that code reads or removes may never reach the call."""
     uses = tracer.uses_until(entry.value, lambda node: node is not entry.value)
-    deleted = (use.how is How.SUBSCRIPTED and use.node.statement.kind is cst.Del for use in uses)
-    return any(use.how is How.STOPPED for use in uses) or any(deleted)
+    deleted = (
+        use.how is UseKind.SUBSCRIPTED and use.node.statement.kind is Kind.DEL for use in uses
+    )
+    return any(use.how is UseKind.STOPPED for use in uses) or any(deleted)
 
 
 def _dicts(tracer: Tracer, origins: Origins) -> Iterator[Fields]:
-    return (fields_of(tracer, origin) for origin in origins if origin.kind is Is.BUILT)
+    return (fields_of(tracer, origin) for origin in origins if origin.kind is OriginKind.BUILT)
 
 
 def _values(tracer: Tracer, entries: list[Entry]) -> Iterator[Fields]:
@@ -118,7 +119,7 @@ def _reads(tracer: Tracer, call: Node, path: Path) -> Iterator[Finding]:
             sources = {
                 origin.node
                 for origin in tracer.origins(node["value"])
-                if origin.kind is not Is.BUILT
+                if origin.kind is not OriginKind.BUILT
             }
             if all(".responses." in source.text for source in sources):
                 yield Finding(
@@ -127,5 +128,5 @@ def _reads(tracer: Tracer, call: Node, path: Path) -> Iterator[Finding]:
 
 
 def _attributes(tracer: Tracer, node: Node, path: Path) -> list[Node]:
-    uses = (use for use in tracer.uses(node, path) if use.how is How.ATTRIBUTE and not use.path)
-    return [use.node.parent for use in uses if use.node.parent.kind is cst.Attribute]
+    uses = (use for use in tracer.uses(node, path) if use.how is UseKind.ATTRIBUTE and not use.path)
+    return [use.node.parent for use in uses if use.node.parent.kind is Kind.ATTRIBUTE]

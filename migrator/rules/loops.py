@@ -6,18 +6,17 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import libcst as cst
-
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Piece, Pieces, Shift, Span, span
-from migrator.rules.chunks import Code, Const, Folder, Kind, Value
+from migrator.rules.chunks import ChunkEvaluator, ChunkKind, Code, Const, Value
 from migrator.rules.draft import Hold
 from migrator.rules.shapes import Shape
+from migrator.trace.kinds import Kind, Op
 from migrator.trace.literals import arguments, is_pure, keyword, method_name, string
 from migrator.trace.scopes import is_target, variable
 from migrator.trace.syntax import Node
 
-_JUMPS = (cst.Return, cst.Raise, cst.Break, cst.Continue)
+_JUMPS = (Kind.RETURN, Kind.RAISE, Kind.BREAK, Kind.CONTINUE)
 _HEADER_COMMENT = re.compile(r"[ \t]*:([ \t]*#[^\n]*)")
 
 
@@ -56,27 +55,27 @@ def _lead(node: Node) -> str:
 
 
 class Specialiser:
-    def __init__(self, folder: Folder, is_only_joined: Callable[[Node], bool]) -> None:
-        self.folder = folder
+    def __init__(self, evaluator: ChunkEvaluator, is_only_joined: Callable[[Node], bool]) -> None:
+        self.evaluator = evaluator
         self.is_only_joined = is_only_joined
-        self.unit = layout.indent_unit(folder.loop)
+        self.unit = layout.indent_unit(evaluator.loop)
 
     def body(self) -> list[Line]:
-        loop = self.folder.loop
-        self.folder.known[variable(loop["target"])] = Shape.CHUNK
-        self.folder.elided.add(loop["target"])
+        loop = self.evaluator.loop
+        self.evaluator.known[variable(loop["target"])] = Shape.CHUNK
+        self.evaluator.elided.add(loop["target"])
         lines = [line for line in self.block(loop, is_tail=True) if line.pieces]
         return [] if all(map(self.is_dead_store, lines)) else lines
 
     def is_dead_store(self, line: Line) -> bool:
         """A constant for a variable that each pass through the body sets before reading it."""
-        node, loop = line.node, self.folder.loop
-        if node.kind is not cst.Assign or node.kids[0].kind is not cst.Name or not is_pure(node):
+        node, loop = line.node, self.evaluator.loop
+        if node.kind is not Kind.ASSIGN or node.kids[0].kind is not Kind.NAME or not is_pure(node):
             return False
         found = variable(node.kids[0])
-        first = next(binding for binding in found.bindings if loop.holds(binding)).statement
+        first = next(binding for binding in found.bindings if loop.contains(binding)).statement
         return first.parent is loop and all(
-            loop.holds(r) and r.start > first.end for r in found.reads
+            loop.contains(r) and r.start > first.end for r in found.reads
         )
 
     def block(self, owner: Node, is_tail: bool = False) -> list[Line]:
@@ -86,40 +85,40 @@ class Specialiser:
             lines += self.statement(statement, is_tail and statement is statements[-1])
             if lines and (lines[-1].node.kind in _JUMPS or lines[-1].always_leaves):
                 break
-        return lines[:-1] if is_tail and lines and lines[-1].node.kind is cst.Continue else lines
+        return lines[:-1] if is_tail and lines and lines[-1].node.kind is Kind.CONTINUE else lines
 
     def branch(self, owner: Node, is_tail: bool = False) -> list[Line]:
         """A block that may or may not run, or may run again."""
-        before = dict(self.folder.known)
+        before = dict(self.evaluator.known)
         lines = self.block(owner, is_tail)
-        self.folder.known = before
+        self.evaluator.known = before
         return lines
 
     def forget(self, node: Node) -> None:
         for name in node.walk():
-            if name.kind is cst.Name and is_target(name):
-                self.folder.known.pop(variable(name), None)
+            if name.kind is Kind.NAME and is_target(name):
+                self.evaluator.known.pop(variable(name), None)
 
     def statement(self, node: Node, is_tail: bool) -> list[Line]:
         match node.kind:
-            case cst.If:
+            case Kind.IF:
                 return self.condition(node, is_tail, _lead(node) + "if ")
-            case cst.For if self.folder.fold(node["iter"]) is Shape.CHUNK_CHOICES:
+            case Kind.FOR if self.evaluator.fold(node["iter"]) is Shape.CHUNK_CHOICES:
                 return self.each_choice(node)
-            case cst.For if isinstance(
-                items := self.folder.fold(node["iter"]), Code | Const
+            case Kind.FOR if isinstance(
+                items := self.evaluator.fold(node["iter"]), Code | Const
             ) and _is_empty(items, node):
                 return []
-            case cst.For | cst.While | cst.With | cst.Try:
+            case Kind.FOR | Kind.WHILE | Kind.WITH | Kind.TRY:
                 return self.compound(node)
-            case cst.Pass:
+            case Kind.PASS:
                 return []
-            case cst.Assign | cst.AnnAssign if [
+            case Kind.ASSIGN | Kind.ANN_ASSIGN if [
                 kid.kind for kid in node.kids[:-1] if kid.field != "annotation"
-            ] == [cst.Name]:
+            ] == [Kind.NAME]:
                 return self.assignment(node)
         is_silent = self.is_silent(node)
-        text = None if is_silent else self.folder.rebuild(node)
+        text = None if is_silent else self.evaluator.rebuild(node)
         self.forget(node)
         return [] if is_silent else [self.line(node, text)]
 
@@ -134,42 +133,42 @@ class Specialiser:
         if source is None:
             return []
         if (
-            source.operator is cst.Add
+            source.operator is Op.ADD
             and source["left"].text == target.text
             and self.is_blank(source["right"])
         ):
             return []
-        value = self.folder.fold(source)
+        value = self.evaluator.fold(source)
         if (
-            source.operator is cst.Or
+            source.operator is Op.OR
             and source["right"].text == target.text
-            and self.folder.truth(source["left"]) is False
+            and self.evaluator.truth(source["left"]) is False
         ):
             return []
-        if value is None and isinstance(literal := self.folder.value(source), Const):
-            self.folder.known[variable(target)] = Const(literal.value, target.name)
+        if value is None and isinstance(literal := self.evaluator.value(source), Const):
+            self.evaluator.known[variable(target)] = Const(literal.value, target.name)
             return [self.line(node, None)]
-        spelled = self.folder.spell(value, source) if isinstance(value, Code | Const) else None
-        if self.folder.bind(target, value):
+        spelled = self.evaluator.spell(value, source) if isinstance(value, Code | Const) else None
+        if self.evaluator.bind(target, value):
             return []
-        pieces = (spelled or self.folder.spell(value, source)) if value else (span(source),)
+        pieces = (spelled or self.evaluator.spell(value, source)) if value else (span(source),)
         return [self.line(node, Code((Span(node.start, source.outer_start), *pieces)))]
 
     def is_blank(self, node: Node) -> bool:
-        return self.folder.fold(node) == Const("")
+        return self.evaluator.fold(node) == Const("")
 
     def is_silent(self, node: Node) -> bool:
         """Whether the statement only passes on an empty text."""
-        if node.kind is cst.AugAssign:
-            return node.operator is cst.AddAssign and self.is_blank(node["value"])
-        value = node["value"] if node.kind is cst.Expr else node
-        if value.kind is cst.Yield:
+        if node.kind is Kind.AUG_ASSIGN:
+            return node.operator is Op.ADD_ASSIGN and self.is_blank(node["value"])
+        value = node["value"] if node.kind is Kind.EXPR else node
+        if value.kind is Kind.YIELD:
             return bool(value.kids) and self.is_blank(value["value"])
-        if value.kind is not cst.Call:
+        if value.kind is not Kind.CALL:
             return False
         given, method = arguments(value), method_name(value)
         if method == "flush" and not given:
-            return self.folder.kind is not Kind.TEXT
+            return self.evaluator.kind is not ChunkKind.TEXT
         if len(given) != 1 or not self.is_blank(given[0]):
             return False
         if value["func"].name == "print":
@@ -180,27 +179,27 @@ class Specialiser:
 
     def condition(self, node: Node, is_tail: bool, opening: str) -> list[Line]:
         test, orelse = node["test"], node.get("orelse")
-        value = self.folder.fold(test)
-        outcome = self.folder.truth_of(value)
+        value = self.evaluator.fold(test)
+        outcome = self.evaluator.truth_of(value)
         if outcome is not None:
             if outcome or orelse is None:
                 return self.block(node) if outcome else []
-            is_elif = orelse.kind is cst.If
+            is_elif = orelse.kind is Kind.IF
             return self.condition(orelse, is_tail, opening) if is_elif else self.block(orelse)
         body = self.branch(node, is_tail)
         # This test holds, and stays for the type checker.
-        if node.parent is self.folder.loop and self.folder.is_usage_test(test):
+        if node.parent is self.evaluator.loop and self.evaluator.is_usage_test(test):
             leaves = bool(body) and body[-1].node.kind in _JUMPS
-            body = body[:-1] if leaves and body[-1].node.kind is cst.Continue else body
+            body = body[:-1] if leaves and body[-1].node.kind is Kind.CONTINUE else body
             text = (opening, *self.header(test, value), indented(body, self.unit))
             self.forget(node)
             return [Line(node, text if body else (), tuple(body), leaves)] if body or leaves else []
-        before = dict(self.folder.known)
-        if orelse and orelse.kind is cst.If:
+        before = dict(self.evaluator.known)
+        if orelse and orelse.kind is Kind.IF:
             rest = self.condition(orelse, is_tail, "\nelif ")
         else:
             rest = self.block(orelse, is_tail) if orelse else []
-        self.folder.known = before
+        self.evaluator.known = before
         for part in node.kids[1:]:
             self.forget(part)
         if not body and not rest and is_pure(test):
@@ -213,20 +212,20 @@ class Specialiser:
         return [Line(node, tuple(pieces), (*body, *rest))]
 
     def header(self, test: Node, value: Value | None) -> Pieces:
-        spelled = self.folder.spell(value, test) if value else (span(test),)
+        spelled = self.evaluator.spell(value, test) if value else (span(test),)
         comment = _HEADER_COMMENT.match(test.module.text, test.outer_end)
         return Shift(spelled, layout.indent_of(test.parent), ""), ":", comment[1] if comment else ""
 
     def each_choice(self, node: Node) -> list[Line]:
-        jumps = (part for part in node.walk() if part.kind is cst.Break)
-        if next(jumps, None) or node.get("orelse") or node["target"].kind is not cst.Name:
+        jumps = (part for part in node.walk() if part.kind is Kind.BREAK)
+        if next(jumps, None) or node.get("orelse") or node["target"].kind is not Kind.NAME:
             raise Hold("stream-use", node, "This loop over a chunk's choices cannot be unrolled.")
-        if self.folder.kind is Kind.USAGE:
+        if self.evaluator.kind is ChunkKind.USAGE:
             return []
-        if not self.folder.bind(node["target"], Shape.CHUNK_CHOICE):
+        if not self.evaluator.bind(node["target"], Shape.CHUNK_CHOICE):
             raise Hold("stream-use", node, "A chunk's choice is read after its loop.")
         lines = self.block(node, is_tail=True)
-        if any(part.kind is cst.Continue for line in lines for part in line.flat()):
+        if any(part.kind is Kind.CONTINUE for line in lines for part in line.flat()):
             raise Hold("stream-use", node, "This loop over a chunk's choices cannot be unrolled.")
         return lines
 
@@ -238,8 +237,8 @@ class Specialiser:
         ]
         pieces: list[Piece] = []
         blocks: list[list[Line]] = []
-        iterable = self.head(node) if node.kind is cst.For else None
-        if node.kind in (cst.For, cst.While):
+        iterable = self.head(node) if node.kind is Kind.FOR else None
+        if node.kind in (Kind.FOR, Kind.WHILE):
             self.forget(node)
         for clause in clauses:
             head = iterable if iterable and clause is node else self.head(clause)
@@ -255,7 +254,7 @@ class Specialiser:
             for clause, lines in zip(clauses, blocks, strict=True)
             if clause.field != "handlers"
         )
-        if is_idle and node.kind is cst.Try:
+        if is_idle and node.kind is Kind.TRY:
             return []
         return [Line(node, tuple(pieces), tuple(line for lines in blocks for line in lines))]
 
@@ -266,8 +265,8 @@ class Specialiser:
         pieces: list[Piece] = []
         cursor = clause.start
         for part in parts:
-            if value := self.folder.fold(part):
-                pieces += [Span(cursor, part.outer_start), *self.folder.spell(value, part)]
+            if value := self.evaluator.fold(part):
+                pieces += [Span(cursor, part.outer_start), *self.evaluator.spell(value, part)]
                 cursor = part.outer_end
         return *pieces, Span(cursor, colon + 1)
 

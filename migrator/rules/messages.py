@@ -9,8 +9,6 @@ https://platform.openai.com/docs/guides/migrate-to-responses
 
 from __future__ import annotations
 
-import libcst as cst
-
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Remove, Replace, Span, helper, replace, wrap
 from migrator.rules import content, formats, retyping, turns
@@ -21,10 +19,11 @@ from migrator.rules.settings import is_absent, setting
 from migrator.rules.shapes import Shape, reply_part
 from migrator.rules.strays import stray_dicts
 from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
 from migrator.trace.library import library_name
 from migrator.trace.literals import STRINGS, is_none, string
 from migrator.trace.syntax import Node
-from migrator.trace.values import ELEMENT, Is, Origin, Origins
+from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
 
 _LIST_MAKERS = ("list", "tuple", "sorted", ".copy", "copy.copy")
 _ROLES = {"system", "developer", "user", "assistant", "tool", "function"}
@@ -52,7 +51,7 @@ def plan_messages(draft: Draft, entry: Entry, is_own: bool) -> None:
 
 
 def _as_list(value: Node) -> Replace:
-    if value.kind is not cst.GeneratorExp:
+    if value.kind is not Kind.GENERATOR_EXP:
         return wrap(value, "list")
     inside = Span(value.outer_start + 1, value.outer_end - 1)
     return Replace(value.module, value.outer_start, value.outer_end, ("[", inside, "]"))
@@ -60,13 +59,13 @@ def _as_list(value: Node) -> Replace:
 
 def _is_other_iterable(draft: Draft, origin: Origin) -> bool:
     node = origin.node
-    if origin.kind is not Is.BUILT:
-        return origin.kind is Is.MAPPED
-    if node.kind is cst.Call:
+    if origin.kind is not OriginKind.BUILT:
+        return origin.kind is OriginKind.MAPPED
+    if node.kind is Kind.CALL:
         name = library_name(draft.tracer, node)
         copied = draft.tracer.origins(node["func"]["value"]) if name == ".copy" else ()
         return name not in _LIST_MAKERS or any("deque" in o.node.text[:20] for o in copied)
-    return node.kind in (cst.GeneratorExp, cst.FunctionDef)
+    return node.kind in (Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
 
 
 def _plan_message(draft: Draft, message: Origin) -> None:
@@ -74,7 +73,7 @@ def _plan_message(draft: Draft, message: Origin) -> None:
         draft.features.add("multi-turn")
         draft.tie(producer, message.node, Topic.REPLY)
         return
-    if message.kind is Is.BUILT and message.node.kind in (*STRINGS, cst.Name):
+    if message.kind is OriginKind.BUILT and message.node.kind in (*STRINGS, Kind.NAME):
         return  # Chat rejects it too
     fields = fields_of(draft.tracer, message)
     if fields.hidden:
@@ -112,7 +111,7 @@ def _check_stray(draft: Draft, message: Node, fields: Fields) -> None:
 def _producer(draft: Draft, message: Origin) -> ChatCall | None:
     """The call whose reply this message is, as an object or as its dump."""
     sources: Origins = (message,)
-    if message.kind is Is.RESULT and not message.path and turns.is_dump(message.node):
+    if message.kind is OriginKind.RESULT and not message.path and turns.is_dump(message.node):
         sources = draft.tracer.origins(message.node["func"]["value"])
     parts = [reply_part(draft.analysis.finder, origin) for origin in sources]
     calls = [part[0] for part in parts if part and part[1] is Shape.MESSAGE]
@@ -142,9 +141,9 @@ def _check_keys(draft: Draft, fields: Fields, roles: set[str], node: Node) -> bo
 
 def _plain_text(draft: Draft, message: Node, role: str) -> Node | None:
     """The content of a message written in place with just this role and a text."""
-    if message.kind not in (cst.Dict, cst.Call):
+    if message.kind not in (Kind.DICT, Kind.CALL):
         return None
-    fields = fields_of(draft.tracer, Origin(Is.BUILT, message))
+    fields = fields_of(draft.tracer, Origin(OriginKind.BUILT, message))
     speaker, text = fields.sole("role"), fields.sole("content")
     if not speaker or not text or len(fields.entries) > 2 or string(speaker.value) != role:
         return None
@@ -155,7 +154,7 @@ def _plain_text(draft: Draft, message: Node, role: str) -> Node | None:
 def _hoisted(draft: Draft, entry: Entry) -> list[Edit]:
     """The short form, for a list that is written in the call and that nothing else sees."""
     value, site, call = entry.value, entry.site, draft.call.node
-    is_private = site.parent is call and value.kind is cst.List and bool(value.kids)
+    is_private = site.parent is call and value.kind is Kind.LIST and bool(value.kids)
     if not is_private or draft.analysis.doubles.inspect_messages(draft.call):
         return []
     has_comments = bool(layout.comments(value.module, value.start, value.end))
@@ -164,7 +163,7 @@ def _hoisted(draft: Draft, entry: Entry) -> list[Edit]:
     question = _plain_text(draft, value.kids[-1], "user")
     if question and content.may_be_empty(draft, question):
         question = None  # Responses rejects `input=""`, and takes a message with that text
-    if has_comments or (system and all(kid.kind is cst.StarredElement for kid in rest)):
+    if has_comments or (system and all(kid.kind is Kind.STARRED_ELEMENT for kid in rest)):
         return []
     if question and not rest:
         return [replace(site, *builders.item(entry, "input", builders.moved(question, site)))]
@@ -176,7 +175,7 @@ def _hoisted(draft: Draft, entry: Entry) -> list[Edit]:
         return [
             replace(site, *lead, *builders.item(entry, "input", builders.moved(question, site)))
         ]
-    if "\n" in system.text or system.kind not in (cst.SimpleString, cst.Name):
+    if "\n" in system.text or system.kind not in (Kind.SIMPLE_STRING, Kind.NAME):
         return []
     lead = (*builders.item(entry, "instructions", system.text), gap)
     return [

@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import libcst as cst
-
 from migrator.rewrite import builders
 from migrator.rewrite.edits import Edit, Insert, Remove, Replace, replace
 from migrator.rules.calls import REQUESTS, Endpoint, Finder
@@ -15,6 +13,7 @@ from migrator.rules.draft import Hold, excerpt
 from migrator.rules.fakes import STAND_INS, maker
 from migrator.rules.settings import setting
 from migrator.trace.decorators import is_decorated
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import (
     argument_at,
     arguments,
@@ -27,7 +26,7 @@ from migrator.trace.literals import (
 from migrator.trace.scopes import is_target, variable
 from migrator.trace.syntax import Module, Node
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import ELEMENT, How, Is, Step, Use, Via
+from migrator.trace.values import ELEMENT, OriginKind, Step, StepKind, Use, UseKind
 
 _TARGETS = (
     (
@@ -63,7 +62,7 @@ def patched_names(module: Module) -> list[Node]:
     firsts = (
         node
         for node in module.strings
-        if node.parent.kind is cst.Arg and node.parent.parent.kind is cst.Call
+        if node.parent.kind is Kind.ARG and node.parent.parent.kind is Kind.CALL
     )
     return [
         n
@@ -77,7 +76,7 @@ def patched_objects(module: Module) -> list[Node]:
     given = (
         node
         for node in module.dotted("completions")
-        if node.parent.kind is cst.Arg and node["value"].name == "chat"
+        if node.parent.kind is Kind.ARG and node["value"].name == "chat"
     )
     return [node for node in given if node.parent.parent["func"].name in _PATCHERS]
 
@@ -88,9 +87,9 @@ def indirect_targets(tracer: Tracer, module: Module) -> Iterator[Node]:
     spelled = set(patched_objects(module))
     for call in filter(None, map(call_of, functions)):
         target = argument_at(call, 0) or keyword(call, "target")
-        if target is None or target in spelled or target.kind is cst.SimpleString:
+        if target is None or target in spelled or target.kind is Kind.SIMPLE_STRING:
             continue
-        if target.kind is cst.FormattedString and any(p.search(target.text) for p, _ in _TARGETS):
+        if target.kind is Kind.FORMATTED_STRING and any(p.search(target.text) for p, _ in _TARGETS):
             continue
         found = setting(tracer, target)
         names = [text for text, _ in (*found.texts, *found.fragments)]
@@ -145,16 +144,16 @@ class Mocks:
         self.configure(call)
         if given:
             self.replacement(given)
-        elif call.parent.kind is cst.Decorator:
+        elif call.parent.kind is Kind.DECORATOR:
             self.follow(_injected(call))
         else:
             self.follow(call)
 
     def resource_mock(self, patch: Node) -> None:
-        mock = _injected(patch) if patch.parent.kind is cst.Decorator else patch
+        mock = _injected(patch) if patch.parent.kind is Kind.DECORATOR else patch
         for use in self.finder.tracer.uses(mock):
             if (
-                use.how is not How.ATTRIBUTE
+                use.how is not UseKind.ATTRIBUTE
                 or use.node.parent.name not in REQUESTS
                 or is_target(use.node.parent)
             ):
@@ -169,10 +168,10 @@ class Mocks:
         """What is put in the method's place: a mock, or a function that ignores its keywords."""
         for origin in self.finder.tracer.origins(value):
             node = origin.node
-            if origin.kind is Is.RESULT and not origin.path and maker(node) in STAND_INS:
+            if origin.kind is OriginKind.RESULT and not origin.path and maker(node) in STAND_INS:
                 self.configure(node)
                 self.follow(node)
-            elif origin.kind is Is.FUNCTION:
+            elif origin.kind is OriginKind.FUNCTION:
                 self.replies.append(value)
             else:
                 raise _unknown(value)
@@ -183,9 +182,9 @@ class Mocks:
         self.seen.add(mock)
         for use in self.finder.tracer.uses(mock):
             parent = use.node.parent
-            if use.how is How.ATTRIBUTE and not use.path:
+            if use.how is UseKind.ATTRIBUTE and not use.path:
                 self.attribute(parent)
-            elif use.how is How.RETURNED and is_decorated(use.node, "fixture"):
+            elif use.how is UseKind.RETURNED and is_decorated(use.node, "fixture"):
                 for param in self.fixture_users(use.node):
                     self.follow(param)
             elif not _is_installing(use) and not _is_the_real_call(use):
@@ -198,7 +197,7 @@ class Mocks:
             fixture.name, (p for p in index.code_files if p.startswith(folder))
         )
         for module in filter(None, map(index.module, paths)):
-            yield from (node for node in module.named(fixture.name) if node.kind is cst.Param)
+            yield from (node for node in module.named(fixture.name) if node.kind is Kind.PARAM)
 
     def attribute(self, node: Node) -> None:
         call = call_of(node)
@@ -234,27 +233,31 @@ class Mocks:
     def recorded_call(self, node: Node, path: tuple[Step, ...]) -> None:
         """Follow `call_args` to its keywords, which are its `.kwargs` and its second element."""
         tracer = self.finder.tracer
-        for use in tracer.uses(node, (*path, Step(Via.ELEMENT, 1))):
+        for use in tracer.uses(node, (*path, Step(StepKind.ELEMENT, 1))):
             parent = use.node.parent
             if not use.path:
                 self.keywords(use)
-            elif use.how is How.ATTRIBUTE and parent.name == "kwargs":
+            elif use.how is UseKind.ATTRIBUTE and parent.name == "kwargs":
                 for inner in tracer.uses(parent):
                     self.keywords(inner)
             elif (
-                use.how not in (How.COUNTED, How.TESTED, How.NONE_TESTED) and parent.name != "args"
+                use.how not in (UseKind.COUNTED, UseKind.TESTED, UseKind.NONE_TESTED)
+                and parent.name != "args"
             ):
                 raise _unknown(use.node)
 
     def keywords(self, use: Use) -> None:
         parent, literal = use.node.parent, None
-        if use.how is How.SUBSCRIPTED:
+        if use.how is UseKind.SUBSCRIPTED:
             literal = parent["slice"]
-        elif use.how is How.ATTRIBUTE and parent.name == "get" and (call := call_of(parent)):
+        elif use.how is UseKind.ATTRIBUTE and parent.name == "get" and (call := call_of(parent)):
             literal = argument_at(call, 0)
-        elif use.how is How.COMPARED and (other := comparison(use.node)):
+        elif use.how is UseKind.COMPARED and (other := comparison(use.node)):
             literal = other[1]
-        elif use.how is How.PASSED and parent.parent["func"].name in ("assertIn", "assertNotIn"):
+        elif use.how is UseKind.PASSED and parent.parent["func"].name in (
+            "assertIn",
+            "assertNotIn",
+        ):
             literal = argument_at(parent.parent, 0)
         if literal is None:
             raise _unknown(use.node)
@@ -264,25 +267,25 @@ class Mocks:
 
 def _is_installing(use: Use) -> bool:
     node = use.node
-    is_given = node.parent.kind is cst.Arg and node.parent.parent["func"].name in _PATCHERS
-    return is_given or use.how is How.HELD or (is_target(node) and node.name in REQUESTS)
+    is_given = node.parent.kind is Kind.ARG and node.parent.parent["func"].name in _PATCHERS
+    return is_given or use.how is UseKind.ANNOTATED or (is_target(node) and node.name in REQUESTS)
 
 
 def _is_the_real_call(use: Use) -> bool:
     """A mock that is kept as `self.create` matches the endpoint's own method by name."""
     owner = use.node.get("value")
-    return use.how is How.CALLED and owner is not None and owner.name == "completions"
+    return use.how is UseKind.CALLED and owner is not None and owner.name == "completions"
 
 
 def _injected(patch: Node) -> Node:
     """The parameter that a `@patch` fills. The lowest decorator fills the first."""
     function = patch.parent.parent
-    if function.kind is not cst.FunctionDef:
+    if function.kind is not Kind.FUNCTION_DEF:
         raise _unknown(patch)
     calls = [
         d["decorator"]
         for d in reversed(function.all("decorators"))
-        if d["decorator"].kind is cst.Call
+        if d["decorator"].kind is Kind.CALL
     ]
     injecting = [call for call in calls if _injects(call)]
     params = [param for param in function.all("params") if param.name not in ("self", "cls")]
@@ -298,7 +301,7 @@ def _injects(call: Node) -> bool:
 
 
 def ignores_keywords(function: Node) -> bool:
-    named = [kid for kid in function.kids if kid.kind is cst.Param and kid.name != "self"]
+    named = [kid for kid in function.kids if kid.kind is Kind.PARAM and kid.name != "self"]
     return all(param.star and not variable(param).reads for param in named)
 
 

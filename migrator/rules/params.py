@@ -11,8 +11,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
-import libcst as cst
-
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import (
     Edit,
@@ -32,9 +30,10 @@ from migrator.rules.settings import setting
 from migrator.rules.sharing import require_private_key
 from migrator.rules.strays import stray_dicts
 from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import is_pure
 from migrator.trace.syntax import Node
-from migrator.trace.values import ELEMENT, Is, Origin
+from migrator.trace.values import ELEMENT, Origin, OriginKind
 
 MIN_TOKEN_CAP = 16
 
@@ -199,7 +198,7 @@ def rename(draft: Draft, entry: Entry, name: str) -> None:
 def remove(draft: Draft, entry: Entry) -> None:
     require_private_key(draft, entry)
     site = entry.site
-    is_plain_store = site.kind is cst.Assign and len(site.all("targets")) == 1
+    is_plain_store = site.kind is Kind.ASSIGN and len(site.all("targets")) == 1
     if (builders.is_item(entry) or is_plain_store) and _is_droppable(entry.value):
         draft.edits.append(Remove(_with_its_condition(site)))
     else:
@@ -211,13 +210,13 @@ def remove(draft: Draft, entry: Entry) -> None:
 def _with_its_condition(site: Node) -> Node:
     """An `if` that does nothing else goes too."""
     branch = site.parent
-    is_all = site.is_in(cst.If, "body") and len(branch.kids) == 2 and branch.field == "body"
+    is_all = site.is_in(Kind.IF, "body") and len(branch.kids) == 2 and branch.field == "body"
     is_bare = is_all and not layout.comments(site.module, branch.start, site.start)
     return branch if is_bare and is_pure(branch["test"]) else site
 
 
 def _is_droppable(value: Node) -> bool:
-    calls = (node for node in value.walk() if node.kind is cst.Call)
+    calls = (node for node in value.walk() if node.kind is Kind.CALL)
     readers = ("get", "getenv", "int", "float", "getattr", "dict", "list")
     return is_pure(value) or (
         all(call["func"].name in readers for call in calls) and "await" not in value.text
@@ -230,7 +229,7 @@ def _remove_if_idle(draft: Draft, entry: Entry, param: Param) -> None:
     others = [
         origin for origin in found.others if not _is_idle_container(draft, origin, param, key)
     ]
-    unseen = [origin for origin in others if origin.kind is Is.UNSEEN and found.values]
+    unseen = [origin for origin in others if origin.kind is OriginKind.UNSEEN and found.values]
     if key in draft.analysis.options.drop and (active or others):
         draft.report("dropped-parameter", entry.site, f"`{key}` is removed, as --drop asks.")
     elif active or len(others) > len(unseen):
@@ -243,14 +242,14 @@ def _remove_if_idle(draft: Draft, entry: Entry, param: Param) -> None:
 
 
 def _is_idle_container(draft: Draft, origin: Origin, param: Param, key: str) -> bool:
-    if origin.kind is not Is.BUILT or key == "web_search_options":
+    if origin.kind is not OriginKind.BUILT or key == "web_search_options":
         return False
-    if origin.node.kind is cst.Dict:
+    if origin.node.kind is Kind.DICT:
         return not draft.tracer.entries(origin)
     held = draft.tracer.select((origin,), ELEMENT)
-    is_list = origin.node.kind in (cst.List, cst.Tuple)
+    is_list = origin.node.kind in (Kind.LIST, Kind.TUPLE)
     return is_list and all(
-        o.kind is Is.BUILT and setting(draft.tracer, o.node).is_always(*param.idle[1:])
+        o.kind is OriginKind.BUILT and setting(draft.tracer, o.node).is_always(*param.idle[1:])
         for o in held
     )
 
@@ -290,18 +289,20 @@ def _check_collisions(draft: Draft) -> None:
     """A new key must not meet itself, nor a parameter of a function that forwards it."""
     keywords = draft.request.keywords
     old, new = keywords["max_tokens"], keywords["max_completion_tokens"]
-    if old and new and not all(entry.site.kind is cst.Assign for entry in (*old, *new)):
+    if old and new and not all(entry.site.kind is Kind.ASSIGN for entry in (*old, *new)):
         draft.hinder("needs-helpers", new[0].site, "The call may be given two token caps.")
     forwarded = {
         PARAMS[key].becomes: entry
         for key, entries in keywords.entries.items()
         for entry in entries
-        if key in PARAMS and entry.site.kind is cst.Arg and entry.site.parent is not draft.call.node
+        if key in PARAMS
+        and entry.site.kind is Kind.ARG
+        and entry.site.parent is not draft.call.node
     }
     for name in _NEW_KEYS & forwarded.keys():
         modules = {draft.call.node.module, forwarded[name].site.module}
         parameters = (node for module in modules for node in module.named(name))
-        if any(node.kind is cst.Param and node.parent.get("star_kwarg") for node in parameters):
+        if any(node.kind is Kind.PARAM and node.parent.get("star_kwarg") for node in parameters):
             message = f"The new keyword `{name}` is also the name of a parameter on its way."
             draft.hinder("needs-helpers", forwarded[name].site, message)
 

@@ -20,7 +20,7 @@ from migrator.rules.shapes import Shape
 from migrator.rules.surroundings import check_surroundings
 from migrator.trace.calls import callee_and_arguments
 from migrator.trace.memo import BudgetSpent
-from migrator.trace.values import Is
+from migrator.trace.values import OriginKind
 
 _MAX_OF_ONE_CODE = 4
 _ALWAYS_LISTED = ("no-equivalent", "dropped-parameter", "sdk-too-old", "sdk-floor-raised")
@@ -93,15 +93,19 @@ def _retarget(draft: Draft) -> None:
             draft.edits.append(
                 Replace(resource.module, client.outer_end, resource.end, (".responses",))
             )
-        if client and Topic.KEYWORDS not in draft.converted and call.node["func"].holds(resource):
+        if (
+            client
+            and Topic.KEYWORDS not in draft.converted
+            and call.node["func"].contains(resource)
+        ):
             draft.edits += builders.realign(call.node, client.outer_end, resource.end, ".responses")
-        is_aliased = not call.node["func"].holds(resource)
+        is_aliased = not call.node["func"].contains(resource)
         for other in finder.calls_in(resource.module) if is_aliased else ():
             if any(each.resource is resource for each in other.endpoints):
                 draft.tie(other, resource)
     if call.view and call.method == "parse":
         draft.sdk_versions.add("1.85.0")
-    if not call.node["func"].holds(call.endpoints[0].resource):
+    if not call.node["func"].contains(call.endpoints[0].resource):
         _check_callee(draft)
 
 
@@ -111,9 +115,9 @@ def _check_callee(draft: Draft) -> None:
     for origin in draft.tracer.origins(callee):
         steps = [origin.name, *(str(step.key) for step in origin.path)]
         is_method = "completions" in ".".join(steps) or (
-            origin.is_opaque and origin.kind is not Is.RESULT and origin.path
+            origin.is_opaque and origin.kind is not OriginKind.RESULT and origin.path
         )
-        if not is_method and origin.kind is not Is.PARTIAL and not is_absent(origin):
+        if not is_method and origin.kind is not OriginKind.PARTIAL and not is_absent(origin):
             draft.report(
                 "mixed-origins", callee, f"{excerpt(callee)} may also be {excerpt(origin.node)}."
             )

@@ -6,8 +6,6 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import libcst as cst
-
 from migrator.model import Finding, Place
 from migrator.rules.calls import VIEWS
 from migrator.rules.draft import excerpt, untraced
@@ -25,11 +23,12 @@ from migrator.rules.request import Fields, keywords_of
 from migrator.rules.settings import is_absent, lookup_keys, setting
 from migrator.trace.classes import OBJECTS, foreign_bases, lineage
 from migrator.trace.index import Index
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import argument_at, method_name
 from migrator.trace.names import assigned
 from migrator.trace.scopes import is_target
 from migrator.trace.syntax import Node
-from migrator.trace.values import COPY, How, Is, Origin, Origins
+from migrator.trace.values import COPY, Origin, OriginKind, Origins, UseKind
 
 if TYPE_CHECKING:
     from migrator.rules.draft import Draft
@@ -92,19 +91,23 @@ class Provider:
         return [host.serves for host in self.hosts] == [Serves.FULLY]
 
     def check(self, client: Node, depth: int, redirected: bool = False) -> None:
-        while client.kind is cst.Attribute and client.name in VIEWS:
+        while client.kind is Kind.ATTRIBUTE and client.name in VIEWS:
             client = client["value"]
         origins = [origin for origin in self.tracer.origins(client) if not is_absent(origin)]
         real = [origin for origin in origins if not _MOCKS.match(origin.name)]
         real = [origin for origin in real if not _OTHER_INTERFACES.match(origin.name)] or real
-        for origin in real or [Origin(Is.UNKNOWN, client)]:
+        for origin in real or [Origin(OriginKind.UNKNOWN, client)]:
             self.draft.tell("client", origin.node)
             self.check_origin(origin, depth, redirected, is_alone=len(real) == 1)
 
     def check_origin(self, origin: Origin, depth: int, redirected: bool, is_alone: bool) -> None:
         node, package = origin.node, origin.name.partition(".")[0]
-        is_made = origin.kind in (Is.RESULT, Is.BUILT) and node.kind is cst.Call and not origin.path
-        if origin.kind is Is.IMPORTED and origin.name in _MODULES:
+        is_made = (
+            origin.kind in (OriginKind.RESULT, OriginKind.BUILT)
+            and node.kind is Kind.CALL
+            and not origin.path
+        )
+        if origin.kind is OriginKind.IMPORTED and origin.name in _MODULES:
             self.draft.sdk_versions.add("1.66.3")
             self.check_module(node)
         elif is_made and _CLASS.fullmatch(origin.name):
@@ -147,9 +150,9 @@ class Provider:
     def check_subclass(self, cls: Node) -> None:
         """A host may be set where the class is called, or where it calls its base."""
         uses = self.tracer.uses(cls)
-        calls = [use.node.parent for use in uses if use.how is How.CALLED]
+        calls = [use.node.parent for use in uses if use.how is UseKind.CALLED]
         for ancestor in lineage(self.tracer, cls):
-            calls += [n.parent for n in ancestor.module.dotted("__init__") if ancestor.holds(n)]
+            calls += [n.parent for n in ancestor.module.dotted("__init__") if ancestor.contains(n)]
         for call in calls:
             keywords = keywords_of(self.tracer, call.all("args"))
             self.check_urls([entry.value for entry in keywords["base_url"]])
@@ -178,9 +181,9 @@ class Provider:
         values = []
         for use in self.tracer.uses(client):
             parent = use.node.parent
-            if use.how is How.ATTRIBUTE and parent.name == "base_url" and is_target(parent):
+            if use.how is UseKind.ATTRIBUTE and parent.name == "base_url" and is_target(parent):
                 values += [edge.source] if (edge := assigned(parent)) else []
-            elif use.how is How.PASSED and parent.parent["func"].text in (
+            elif use.how is UseKind.PASSED and parent.parent["func"].text in (
                 "instructor.patch",
                 "instructor.apatch",
             ):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import libcst as cst
-
 from migrator.rewrite import builders
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Replace, Span, helper, replace, span
@@ -15,6 +13,7 @@ from migrator.rules.finish import Finish, compared_with, fill
 from migrator.rules.guards import Guards, count_test
 from migrator.rules.shapes import FIRST, ROWS, Change, Row, Shape, reply_part
 from migrator.rules.sharing import changes_list, is_harmless
+from migrator.trace.kinds import Kind, Op
 from migrator.trace.literals import (
     argument_at,
     call_of,
@@ -25,7 +24,7 @@ from migrator.trace.literals import (
 )
 from migrator.trace.scopes import frame_of, is_target, variable
 from migrator.trace.syntax import Node
-from migrator.trace.values import ELEMENT, How, Is, Path, Use
+from migrator.trace.values import ELEMENT, OriginKind, Path, Use, UseKind
 
 _STAND_INS = (Shape.CHOICES, Shape.CHOICE, Shape.MESSAGE, Shape.FUNCTION)
 _MESSAGE_FIELDS = (
@@ -76,22 +75,24 @@ class Reader:
         else:
             uses = self.tracer.uses(node, path)
         for use in uses:
-            is_raised = use.how is How.SHOWN and use.node.statement.kind is cst.Raise
-            is_elsewhere = use.how is How.UNSEEN or frame_of(use.node) is not frame_of(node)
+            is_raised = use.how is UseKind.SHOWN and use.node.statement.kind is Kind.RAISE
+            is_elsewhere = use.how is UseKind.UNSEEN or frame_of(use.node) is not frame_of(node)
             self.travels |= shape is Shape.COMPLETION and (is_raised or is_elsewhere)
-            if use.how is How.HELD:
+            if use.how is UseKind.ANNOTATED:
                 self.draft.edits += retyping.retype(self.draft, use.node, retyping.RESULT_TYPES)
             elif use.path:
                 self.use_of_container(use, shape)
             elif not self.use(use, shape):
-                code = "unsupported-read" if use.how is How.SUBSCRIPTED else "result-escapes"
+                code = "unsupported-read" if use.how is UseKind.SUBSCRIPTED else "result-escapes"
                 what = f"The {shape.value}"
                 if shape is Shape.COMPLETION and not self.draft.request.may_return_whole:
                     what, code = "The stream", "stream-use"
                 self.block(*unfollowed(use, what, code))
 
     def use_of_container(self, use: Use, shape: Shape) -> None:
-        consumer = self.draft.analysis.finder.receiving(use.node) if use.how is How.PASSED else None
+        consumer = (
+            self.draft.analysis.finder.receiving(use.node) if use.how is UseKind.PASSED else None
+        )
         if consumer and shape is Shape.TOOL_CALL and any(s.key == "tool_calls" for s in use.path):
             self.draft.tie(consumer, use.node, Topic.MESSAGES)
         elif not is_harmless(use):
@@ -101,24 +102,27 @@ class Reader:
         node, parent = use.node, use.node.parent
         self.draft.tell("result", node)
         match use.how:
-            case How.ATTRIBUTE if parent.kind is cst.Attribute:
+            case UseKind.ATTRIBUTE if parent.kind is Kind.ATTRIBUTE:
                 return self.attribute(parent, shape)
-            case How.ATTRIBUTE:
+            case UseKind.ATTRIBUTE:
                 return self.reflection(parent.parent, node, shape)
-            case How.SUBSCRIPTED if shape is Shape.CHOICES and constant(parent["slice"]) in (0, -1):
+            case UseKind.SUBSCRIPTED if shape is Shape.CHOICES and constant(parent["slice"]) in (
+                0,
+                -1,
+            ):
                 return not is_target(parent) and self.step(parent, node, shape, ROWS[shape, FIRST])
-            case How.TESTED | How.NONE_TESTED | How.COUNTED:
+            case UseKind.TESTED | UseKind.NONE_TESTED | UseKind.COUNTED:
                 return self.guard(use, shape)
-            case How.LOOKED_UP:
+            case UseKind.LOOKED_UP:
                 return True  # a reply cannot be a key, so this is its future
-            case How.TYPE_TESTED:
+            case UseKind.TYPE_TESTED:
                 return self.type_test(node, shape)
-            case How.STOPPED:
+            case UseKind.STOPPED:
                 turns.replay(self.draft, node, node, self.offers_tools(node, shape))
                 return True
-            case How.ITERATED if shape is Shape.CHOICES and node.field == "iter":
+            case UseKind.ITERATED if shape is Shape.CHOICES and node.field == "iter":
                 return self.each_choice(node)
-            case How.ITERATED | How.PASSED if shape is Shape.COMPLETION:
+            case UseKind.ITERATED | UseKind.PASSED if shape is Shape.COMPLETION:
                 return streams.plan_consumer(self, use)
         return False
 
@@ -130,10 +134,12 @@ class Reader:
             if part and part[1] is shape:
                 found.append(part[0])
                 self.draft.tie(part[0], receiver)
-            elif origin.kind in (Is.UNSEEN, Is.UNREADABLE):
+            elif origin.kind in (OriginKind.UNSEEN, OriginKind.UNREADABLE):
                 self.block(*untraced(origin, f"{excerpt(receiver)}", "unknown-callers"))
-            elif origin.kind is not Is.BUILT and not self.draft.analysis.doubles.rewrites(origin):
-                source = "other code" if origin.node.holds(receiver) else excerpt(origin.node)
+            elif origin.kind is not OriginKind.BUILT and not self.draft.analysis.doubles.rewrites(
+                origin
+            ):
+                source = "other code" if origin.node.contains(receiver) else excerpt(origin.node)
                 message = f"{excerpt(receiver)} may also come from {source}."
                 self.block("mixed-origins", receiver, message, origin.trail)
         return found or [self.draft.call]
@@ -190,7 +196,9 @@ class Reader:
             )
             self.draft.edits.append(builders.respell(literal, witness))
         elif call["func"].name == "getattr":
-            is_sure = all(origin.kind is not Is.BUILT for origin in self.tracer.origins(receiver))
+            is_sure = all(
+                origin.kind is not OriginKind.BUILT for origin in self.tracer.origins(receiver)
+            )
             return (is_sure or row.change in (Change.SAME, Change.RENAME)) and self.step(
                 call, receiver, shape, row
             )
@@ -204,7 +212,7 @@ class Reader:
             draft.sdk_versions.add(row.sdk)
         if node.name == "id" and shape is Shape.COMPLETION:
             draft.report("response-id", node, "The id has another prefix under Responses.")
-        is_read_on = node.parent.kind is cst.Attribute and node.parent.name in (
+        is_read_on = node.parent.kind is Kind.ATTRIBUTE and node.parent.name in (
             "content",
             "parsed",
             "role",
@@ -231,7 +239,7 @@ class Reader:
         return True
 
     def change(self, node: Node, receiver: Node, row: Row) -> None:
-        is_reflection = node.kind is cst.Call
+        is_reflection = node.kind is Kind.CALL
         edits = self.draft.edits
         if row.change is Change.RENAME:
             literal = argument_at(node, 1) if is_reflection else None
@@ -291,11 +299,11 @@ class Reader:
         """Comparisons are restated. For anything else the value itself is needed."""
         draft, finish = self.draft, self.finish_of(receiver, Shape.CHOICE)
         self.aliases.vanished[node] = None
-        is_alias = node.kind is cst.Attribute and self.aliases.stands_for(node)
+        is_alias = node.kind is Kind.ATTRIBUTE and self.aliases.stands_for(node)
         alias = node.parent.kids[0]
         reads = variable(alias).reads_of(alias) if is_alias else [node]
         tests = [(read, found) for read in reads if (found := compared_with(read))]
-        if len(tests) == len(reads) and is_pure(receiver) and node.kind is cst.Attribute:
+        if len(tests) == len(reads) and is_pure(receiver) and node.kind is Kind.ATTRIBUTE:
             self.change(node, receiver, ROWS[Shape.CHOICE, "finish_reason"])
             for read, (values, negated) in tests:
                 test = finish.test(values, negated)
@@ -317,22 +325,24 @@ class Reader:
     def guard(self, use: Use, shape: Shape) -> bool:
         node = use.node
         if shape not in _STAND_INS:
-            return use.how is not How.COUNTED
+            return use.how is not UseKind.COUNTED
         test: tuple[Node, bool] | None = (node, True)
-        if use.how is How.COUNTED:
+        if use.how is UseKind.COUNTED:
             test = count_test(node.parent.parent) if shape is Shape.CHOICES else None
-        elif use.how is How.NONE_TESTED:
-            test = node.parent, (comparison(node) or (None,))[0] in (cst.IsNot, cst.NotEqual)
-        elif node.operator is cst.And:
+        elif use.how is UseKind.NONE_TESTED:
+            test = node.parent, (comparison(node) or (None,))[0] in (Op.IS_NOT, Op.NOT_EQUAL)
+        elif node.operator is Op.AND:
             test = node["right"], True
             node = node["right"]
         is_sure = self.aliases.is_direct(node)
-        if use.how is How.COUNTED:
-            is_sure = all(origin.kind is not Is.BUILT for origin in self.tracer.origins(node))
+        if use.how is UseKind.COUNTED:
+            is_sure = all(
+                origin.kind is not OriginKind.BUILT for origin in self.tracer.origins(node)
+            )
         if test and is_sure:
             self.producers(node, shape)
             self.guards.add(*test, node)
-        return bool(test) and (is_sure or use.how is not How.COUNTED)
+        return bool(test) and (is_sure or use.how is not UseKind.COUNTED)
 
     def type_test(self, node: Node, shape: Shape) -> bool:
         tested = argument_at(node.parent.parent, 1)
@@ -342,14 +352,14 @@ class Reader:
         if edits:
             self.producers(node, shape)
             self.draft.edits += edits
-        kinds = tested.kids if tested.kind is cst.Tuple else [tested]
+        kinds = tested.kids if tested.kind is Kind.TUPLE else [tested]
         others = [k for k in kinds if k.name not in (*_BUILTIN_TYPES, "Stream", "AsyncStream")]
         return len(others) == len(edits)
 
     def each_choice(self, choices: Node) -> bool:
         """There is one choice, since `n` is 1."""
         target = choices.parent["target"]
-        if target.kind is not cst.Name:
+        if target.kind is not Kind.NAME:
             return False
         self.producers(choices, Shape.CHOICES)
         self.draft.edits.append(replace(choices, "[", Span(choices.start, choices.end), "]"))

@@ -11,13 +11,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import libcst as cst
-
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Pieces, Replace, replace
 from migrator.rules.aliases import Aliases
 from migrator.rules.draft import Draft
 from migrator.rules.finish import fill
+from migrator.trace.kinds import Kind
 from migrator.trace.scopes import frame_of, sole_binding
 from migrator.trace.syntax import Node
 
@@ -53,8 +52,8 @@ def _in_place(read: LongRead) -> Pieces:
 def _response_binding(draft: Draft, aliases: Aliases, read: LongRead) -> Node | None:
     """The `response = create(...)` that the read comes down to."""
     root = aliases.root(read.receiver)
-    binding = sole_binding(root) if root.kind is cst.Name else None
-    if binding is None or not binding.is_in(cst.Assign, "targets") or draft.request.may_stream:
+    binding = sole_binding(root) if root.kind is Kind.NAME else None
+    if binding is None or not binding.is_in(Kind.ASSIGN, "targets") or draft.request.may_stream:
         return None
     value = binding.parent["value"]
     is_result = (value.get("expression") or value) is draft.call.node
@@ -64,7 +63,7 @@ def _response_binding(draft: Draft, aliases: Aliases, read: LongRead) -> Node | 
 def _first_reader(binding: Node, group: list[LongRead]) -> Node | None:
     """The first statement with a read, if all of them follow the binding in its block."""
     later = [s for s in binding.parent.parent.all("body") if s.start > binding.start]
-    homes = [next((s for s in later if s.holds(read.node)), None) for read in group]
+    homes = [next((s for s in later if s.contains(read.node)), None) for read in group]
     first = min((home for home in homes if home), key=lambda home: home.start, default=None)
     block = binding.module.source.block
     is_one_cell = all(block(read.node.start) == block(binding.start) for read in group)

@@ -6,11 +6,10 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-import libcst as cst
-
 from migrator.rules.calls import ChatCall
 from migrator.rules.settings import Setting, is_absent, setting
 from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
 from migrator.trace.scopes import frame_of
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
@@ -108,7 +107,7 @@ def _sends_usage(tracer: Tracer, call: ChatCall, keywords: Fields) -> bool | Non
     given = keywords["stream_options"]
     answers: set[bool | None] = set()
     for origin in (origin for entry in given for origin in tracer.origins(entry.value)):
-        is_alternative = origin.node.is_in(cst.IfExp, "orelse")
+        is_alternative = origin.node.is_in(Kind.IF_EXP, "orelse")
         if is_absent(origin) and is_alternative and _tests_streaming(origin.node.parent):
             continue
         options = fields_of(tracer, origin)
@@ -128,9 +127,11 @@ def _goes_with(option: Node, stream: Node) -> bool:
     frame = frame_of(option)
     if option.parent is stream.parent and option.field == stream.field:
         return True
-    if frame is not frame_of(stream) or option.kind is stream.kind is cst.Arg:
+    if frame is not frame_of(stream) or option.kind is stream.kind is Kind.ARG:
         return False
-    branches = (n for n in option.ancestors() if frame.holds(n) and n.kind in (cst.If, cst.IfExp))
+    branches = (
+        n for n in option.ancestors() if frame.contains(n) and n.kind in (Kind.IF, Kind.IF_EXP)
+    )
     return all(
         _side(branch, option) == ("body" if _tests_streaming(branch) else _side(branch, stream))
         for branch in branches
@@ -138,7 +139,7 @@ def _goes_with(option: Node, stream: Node) -> bool:
 
 
 def _side(branch: Node, node: Node) -> str:
-    return next((kid.field for kid in branch.kids if kid.holds(node)), "")
+    return next((kid.field for kid in branch.kids if kid.contains(node)), "")
 
 
 def _tests_streaming(branch: Node) -> bool:

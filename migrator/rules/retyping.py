@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 
-import libcst as cst
-
 from migrator.rewrite.edits import Edit, Piece, Pieces, Symbol, replace, span
 from migrator.rules.calls import ChatCall
 from migrator.rules.draft import Draft
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import string
 from migrator.trace.scopes import frame_of, variable, visible
 from migrator.trace.syntax import Node
-from migrator.trace.values import How, Is, Origins
+from migrator.trace.values import OriginKind, Origins, UseKind
 
 _PACKAGE = "openai.types.responses"
 
@@ -54,9 +53,9 @@ def retype(draft: Draft, annotation: Node, types: dict[str, str]) -> list[Edit]:
     """The edits that put Responses types in place of the Chat types named in an annotation."""
     if not any(word in annotation.module.text for word in ("Completion", "openai.types")):
         return []
-    if annotation.kind is cst.SimpleString:
+    if annotation.kind is Kind.SIMPLE_STRING:
         return _retype_string(draft, annotation, types)
-    if annotation.kind not in (cst.Name, cst.Attribute):
+    if annotation.kind not in (Kind.NAME, Kind.ATTRIBUTE):
         return [edit for kid in annotation.kids for edit in retype(draft, kid, types)]
     symbol = _new_type(draft.tracer.origins(annotation), types)
     return [replace(annotation, symbol)] if symbol else []
@@ -65,9 +64,9 @@ def retype(draft: Draft, annotation: Node, types: dict[str, str]) -> list[Edit]:
 def _new_type(origins: Origins, types: dict[str, str]) -> Symbol | None:
     for origin in origins:
         new = types.get(origin.name.rpartition(".")[2])
-        if new and origin.kind is Is.IMPORTED and origin.name.startswith("openai.types"):
+        if new and origin.kind is OriginKind.IMPORTED and origin.name.startswith("openai.types"):
             statement = origin.node.parent
-            return Symbol(_PACKAGE, new, statement if statement.kind is cst.ImportFrom else None)
+            return Symbol(_PACKAGE, new, statement if statement.kind is Kind.IMPORT_FROM else None)
     return None
 
 
@@ -86,21 +85,23 @@ def follow_input(draft: Draft, values: Origins) -> None:
         return
     for value in values:
         node = value.node
-        if value.kind not in (Is.BUILT, Is.UNSEEN, Is.RESULT) or value.path:
+        if value.kind not in (OriginKind.BUILT, OriginKind.UNSEEN, OriginKind.RESULT) or value.path:
             continue
         uses = draft.tracer.uses(node, copies=True)
-        held = [use.node for use in uses if use.how is How.HELD and not _is_field(use.node)]
-        held += [node["func"]] if value.kind is Is.BUILT and node.kind is cst.Call else []
+        held = [
+            use.node for use in uses if use.how is UseKind.ANNOTATED and not _is_field(use.node)
+        ]
+        held += [node["func"]] if value.kind is OriginKind.BUILT and node.kind is Kind.CALL else []
         edits = [edit for annotation in held for edit in retype(draft, annotation, INPUT_TYPES)]
         draft.edits += edits
         for use in uses if edits else ():
-            if use.how is How.PASSED and (other := draft.analysis.finder.receiving(use.node)):
+            if use.how is UseKind.PASSED and (other := draft.analysis.finder.receiving(use.node)):
                 draft.tie(other, use.node)
 
 
 def _is_field(annotation: Node) -> bool:
     """A class's field keeps its type, since pydantic would enforce a new one."""
-    return annotation.parent.kind is cst.AnnAssign and frame_of(annotation).kind is cst.ClassDef
+    return annotation.parent.kind is Kind.ANN_ASSIGN and frame_of(annotation).kind is Kind.CLASS_DEF
 
 
 def as_stream(draft: Draft, stream: Node, producers: list[ChatCall]) -> Pieces:
@@ -117,19 +118,19 @@ def _may_check_as_whole(draft: Draft, call: ChatCall) -> bool:
     flag = next((argument["value"] for argument in call.args if argument.name == "stream"), None)
     if flag is None:
         return not request.may_stream or call.method == "parse"
-    bindings = variable(flag).bindings if flag.kind is cst.Name else []
-    is_untyped = bool(bindings) and all(b.kind is cst.Param and not b.kids for b in bindings)
+    bindings = variable(flag).bindings if flag.kind is Kind.NAME else []
+    is_untyped = bool(bindings) and all(b.kind is Kind.PARAM and not b.kids for b in bindings)
     return request.may_return_whole and not is_untyped
 
 
 def _is_settled(stream: Node) -> bool:
     """Whether the owner's parameter, annotation, cast or `isinstance` decides the type."""
-    if stream.kind is not cst.Name:
+    if stream.kind is not Kind.NAME:
         return _is_call_of("cast", stream)
     found = variable(stream)
     if any(_is_call_of("isinstance", read.parent.parent) for read in found.reads):
         return True
-    holders = (b if b.kind is cst.Param else b.parent for b in found.bindings_at(stream))
+    holders = (b if b.kind is Kind.PARAM else b.parent for b in found.bindings_at(stream))
     return all(map(_declares_a_stream, holders))
 
 
@@ -137,8 +138,8 @@ def _declares_a_stream(holder: Node) -> bool:
     if annotation := holder.get("annotation"):
         return not re.search(r"ChatCompletion\b", annotation.text)
     value = holder.get("value")
-    return holder.kind is cst.Param or (value is not None and _is_call_of("cast", value))
+    return holder.kind is Kind.PARAM or (value is not None and _is_call_of("cast", value))
 
 
 def _is_call_of(name: str, node: Node) -> bool:
-    return node.kind is cst.Call and node["func"].name == name
+    return node.kind is Kind.CALL and node["func"].name == name

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from itertools import product
 from operator import add, mul, sub
 
-import libcst as cst
-
+from migrator.trace.kinds import Kind, Op
 from migrator.trace.literals import (
     VARIES,
     argument_at,
@@ -21,14 +20,14 @@ from migrator.trace.literals import (
 )
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Is, Origin
+from migrator.trace.values import Origin, OriginKind
 
 _LOOKUPS = ("os.getenv", "os.environ.get")
 _CASTS = {"int": int, "float": float, "str": str}
-_ARITHMETIC: dict[type[object] | None, Callable[[int, int], int]] = {
-    cst.Add: add,
-    cst.Subtract: sub,
-    cst.Multiply: mul,
+_ARITHMETIC: dict[Op | None, Callable[[int, int], int]] = {
+    Op.ADD: add,
+    Op.SUBTRACT: sub,
+    Op.MULTIPLY: mul,
 }
 _OMITTED = ("openai.NOT_GIVEN", "openai.omit", "openai.NotGiven", "openai.Omit")
 _MAX_DEPTH = 6
@@ -56,14 +55,14 @@ class Setting:
 def is_absent(origin: Origin) -> bool:
     """`None`, or one of the SDK's markers for a keyword that is left out."""
     name = origin.name.replace("._types", "")
-    return name in _OMITTED or (origin.kind is Is.BUILT and is_none(origin.node))
+    return name in _OMITTED or (origin.kind is OriginKind.BUILT and is_none(origin.node))
 
 
 def lookup_keys(tracer: Tracer, value: Node) -> list[str]:
     """The names under which an untraced value may be read from a configuration."""
     keys: list[object] = []
     for origin in setting(tracer, value).others:
-        if origin.kind is Is.RESULT:
+        if origin.kind is OriginKind.RESULT:
             keys += [step.key for step in origin.path[-1:]]
             keys += [string(argument_at(origin.node, 0))] * (origin.name in _LOOKUPS)
             keys += map(string, value.walk())
@@ -78,31 +77,38 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
     node, hidden = origin.node, Setting(others=(origin,))
     if is_absent(origin):
         return Setting(((None, node),))
-    if origin.kind is Is.BUILT and (value := constant(node)) is not VARIES:
+    if origin.kind is OriginKind.BUILT and (value := constant(node)) is not VARIES:
         return Setting(((value, node),))
     if depth < _MAX_DEPTH and (default := _option_default(origin)):
         return hidden + setting(tracer, default, depth + 1)
     if depth >= _MAX_DEPTH or origin.path:
         return hidden
-    if origin.kind is Is.RESULT and origin.name in _LOOKUPS:
+    if origin.kind is OriginKind.RESULT and origin.name in _LOOKUPS:
         default = argument_at(node, 1) or keyword(node, "default")
         return hidden + setting(tracer, default, depth + 1) if default else hidden
-    if origin.kind is Is.RESULT and origin.name in _CASTS and (inner := argument_at(node, 0)):
+    if (
+        origin.kind is OriginKind.RESULT
+        and origin.name in _CASTS
+        and (inner := argument_at(node, 0))
+    ):
         found = setting(tracer, inner, depth + 1)
         digits = [(str(value), at) for value, at in found.values if str(value).isdecimal()]
         return hidden + Setting(tuple((_CASTS[origin.name](value), at) for value, at in digits))
-    if origin.kind is Is.RESULT and origin.name == "min":
+    if origin.kind is OriginKind.RESULT and origin.name == "min":
         return sum((setting(tracer, value, depth + 1) for value in arguments(node)), hidden)
-    if origin.kind is Is.BUILT and (numbers := _computed(tracer, node, depth)):
+    if origin.kind is OriginKind.BUILT and (numbers := _computed(tracer, node, depth)):
         return hidden + Setting(tuple((number, node) for number in numbers))
-    if origin.kind is Is.BUILT and node.kind in (cst.FormattedString, cst.BinaryOperation):
+    if origin.kind is OriginKind.BUILT and node.kind in (
+        Kind.FORMATTED_STRING,
+        Kind.BINARY_OPERATION,
+    ):
         return hidden + Setting(fragments=((_sketch(tracer, node, depth), node),))
     return hidden
 
 
 def _computed(tracer: Tracer, node: Node, depth: int) -> list[int]:
     """The results of arithmetic on the least and the greatest of its operands' known values."""
-    if node.kind is not cst.BinaryOperation or node.operator not in _ARITHMETIC:
+    if node.kind is not Kind.BINARY_OPERATION or node.operator not in _ARITHMETIC:
         return []
     sides = []
     for operand in node.kids:
@@ -116,7 +122,7 @@ def _computed(tracer: Tracer, node: Node, depth: int) -> list[int]:
 def _option_default(origin: Origin) -> Node | None:
     """The default of `args.name`, where `args` comes from argparse."""
     if (
-        origin.kind is not Is.RESULT
+        origin.kind is not OriginKind.RESULT
         or len(origin.path) != 1
         or "parse_args" not in origin.node.text
     ):
@@ -130,11 +136,11 @@ def _option_default(origin: Origin) -> Node | None:
 
 def _sketch(tracer: Tracer, node: Node, depth: int) -> str:
     """The text of a string, with `*` for each part that varies."""
-    if node.kind is cst.FormattedStringText:
+    if node.kind is Kind.FORMATTED_STRING_TEXT:
         return node.text
-    if node.kind is cst.FormattedString or node.operator is cst.Add:
+    if node.kind is Kind.FORMATTED_STRING or node.operator is Op.ADD:
         return "".join(_sketch(tracer, kid, depth) for kid in node.kids)
-    if node.kind is cst.BinaryOperation:
+    if node.kind is Kind.BINARY_OPERATION:
         return "*"
     found = setting(tracer, node.get("expression") or node, depth + 1)
     return found.texts[0][0] if len(found.texts) == 1 and not found.others else "*"

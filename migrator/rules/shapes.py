@@ -12,7 +12,7 @@ from enum import Enum, auto
 
 from migrator.rules.calls import ChatCall, Finder
 from migrator.trace.literals import method_name
-from migrator.trace.values import Is, Origin, Step, Via
+from migrator.trace.values import Origin, OriginKind, Step, StepKind
 
 
 class Shape(Enum):
@@ -107,15 +107,15 @@ ROWS: dict[tuple[Shape, str], Row] = {
 
 
 def _step_name(step: Step) -> str:
-    is_index = step.via is not Via.ATTRIBUTE and not isinstance(step.key, str)
-    return FIRST if is_index else str(step.key) if step.via is Via.ATTRIBUTE else ""
+    is_index = step.via is not StepKind.ATTRIBUTE and not isinstance(step.key, str)
+    return FIRST if is_index else str(step.key) if step.via is StepKind.ATTRIBUTE else ""
 
 
 def reply_part(finder: Finder, origin: Origin) -> tuple[ChatCall, Shape | None] | None:
     """The call that a value comes from, and which part of its result the value is."""
-    call = finder.at(origin.node) if origin.kind is Is.RESULT else None
+    call = finder.at(origin.node) if origin.kind is OriginKind.RESULT else None
     shape: Shape | None = Shape.RAW if call and call.view else Shape.COMPLETION
-    if call is None and origin.kind is Is.RESULT and origin.node.get("func"):
+    if call is None and origin.kind is OriginKind.RESULT and origin.node.get("func"):
         if method_name(origin.node) != "parse" or origin.node.all("args"):
             return None
         raw = finder.tracer.origins(origin.node["func"]["value"])
@@ -123,7 +123,7 @@ def reply_part(finder: Finder, origin: Origin) -> tuple[ChatCall, Shape | None] 
     if call is None:
         return None
     for step in origin.path:
-        if shape is Shape.COMPLETION and step.via is Via.ELEMENT:
+        if shape is Shape.COMPLETION and step.via is StepKind.ELEMENT:
             shape = Shape.CHUNK
         else:
             row = ROWS.get((shape, _step_name(step))) if shape else None

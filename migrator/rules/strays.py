@@ -9,15 +9,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import libcst as cst
-
 from migrator.rules.request import Fields, fields_of
 from migrator.rules.shapes import reply_part
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import string
 from migrator.trace.scopes import is_target
 from migrator.trace.syntax import Module, Node
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import How, Is, Origin
+from migrator.trace.values import Origin, OriginKind, UseKind
 
 if TYPE_CHECKING:
     from migrator.rules.analysis import Analysis
@@ -31,7 +30,7 @@ def stray_reads(analysis: Analysis, path: str) -> Iterator[Node]:
     for other in index.mentioning("choices", index.neighbours(path), _READ):
         module = index.module(other)
         for read in module.dotted("choices") if module else ():
-            is_indexed = read.is_in(cst.Subscript, "value") and read.parent.parent.name != "text"
+            is_indexed = read.is_in(Kind.SUBSCRIPT, "value") and read.parent.parent.name != "text"
             if is_indexed and not any(map(is_target, read.ancestors())):
                 origins = analysis.tracer.origins(read["value"])
                 if not origins or any(_is_hidden(analysis, origin) for origin in origins):
@@ -46,17 +45,17 @@ def stray_dicts(draft: Draft, hidden: Origin, key: str) -> Iterator[tuple[Node, 
 
 def escaping_dicts(tracer: Tracer, module: Module, key: str) -> Iterator[tuple[Node, Fields]]:
     for label in module.strings:
-        if label.is_in(cst.DictElement, "key") and string(label) == key:
+        if label.is_in(Kind.DICT_ELEMENT, "key") and string(label) == key:
             display = label.parent.parent
-            if any(use.how is How.ESCAPED for use in tracer.uses(display)):
-                yield display, fields_of(tracer, Origin(Is.BUILT, display))
+            if any(use.how is UseKind.ESCAPED for use in tracer.uses(display)):
+                yield display, fields_of(tracer, Origin(OriginKind.BUILT, display))
 
 
 def _is_hidden(analysis: Analysis, origin: Origin) -> bool:
     """A named library's result is not the project's own, and nor is a method's of its objects."""
-    if origin.kind is not Is.RESULT:
-        return origin.kind is Is.UNKNOWN
+    if origin.kind is not OriginKind.RESULT:
+        return origin.kind is OriginKind.UNKNOWN
     if origin.name or reply_part(analysis.finder, origin):
         return False
     function = origin.node.get("func")
-    return function is not None and function.kind is not cst.Attribute
+    return function is not None and function.kind is not Kind.ATTRIBUTE

@@ -12,8 +12,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import libcst as cst
-
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import (
     Piece,
@@ -28,33 +26,34 @@ from migrator.rewrite.edits import (
 )
 from migrator.rules import retyping
 from migrator.rules.calls import REQUESTS
-from migrator.rules.chunks import Const, Folder, Kind
+from migrator.rules.chunks import ChunkEvaluator, ChunkKind, Const
 from migrator.rules.draft import Draft, Hold, excerpt
 from migrator.rules.finish import Finish
 from migrator.rules.loops import Line, Specialiser, indented
 from migrator.rules.request import Request
 from migrator.rules.shapes import Shape
+from migrator.trace.kinds import COMPREHENSIONS, Kind
 from migrator.trace.library import library_name
 from migrator.trace.literals import constant, is_none, method_name
 from migrator.trace.scopes import frame_of, variable
-from migrator.trace.syntax import COMPREHENSIONS, Node
-from migrator.trace.values import How, Is, Use
+from migrator.trace.syntax import Node
+from migrator.trace.values import OriginKind, Use, UseKind
 
 if TYPE_CHECKING:
     from migrator.rules.reads import Reader
 
 _TESTS = {
-    Kind.TEXT: '{0}.type == "response.output_text.delta"',
-    Kind.OPENING: '{0}.type == "response.created"',
-    Kind.REFUSAL: '{0}.type == "response.refusal.delta"',
-    Kind.FINISH: '{0}.type in ("response.completed", "response.incomplete")',
+    ChunkKind.TEXT: '{0}.type == "response.output_text.delta"',
+    ChunkKind.OPENING: '{0}.type == "response.created"',
+    ChunkKind.REFUSAL: '{0}.type == "response.refusal.delta"',
+    ChunkKind.FINISH: '{0}.type in ("response.completed", "response.incomplete")',
 }
 
 
 def plan_consumer(reader: Reader, use: Use) -> bool:
     """False if this use of a result is not the reading of a stream."""
     draft, stream, parent = reader.draft, use.node, use.node.parent
-    is_written = use.how is How.PASSED and library_name(draft.tracer, parent.parent).endswith(
+    is_written = use.how is UseKind.PASSED and library_name(draft.tracer, parent.parent).endswith(
         ".write_stream"
     )
     if stream.field != "iter" and not is_written:
@@ -66,7 +65,9 @@ def plan_consumer(reader: Reader, use: Use) -> bool:
     draft.features.add("streaming")
     try:
         built = (
-            o for o in draft.tracer.origins(stream) if o.kind is Is.BUILT and not is_none(o.node)
+            o
+            for o in draft.tracer.origins(stream)
+            if o.kind is OriginKind.BUILT and not is_none(o.node)
         )
         if other := next(built, None):
             raise Hold(
@@ -76,7 +77,7 @@ def plan_consumer(reader: Reader, use: Use) -> bool:
             _use_helper(
                 draft, stream, "Streamlit shows a failed stream as a short answer.", is_async=False
             )
-        elif parent.kind is cst.For:
+        elif parent.kind is Kind.FOR:
             _Loop(reader, parent, requests).plan()
         else:
             _plan_comprehension(draft, parent, requests)
@@ -91,20 +92,20 @@ def _use_helper(draft: Draft, stream: Node, why: str, is_async: bool) -> None:
         draft.report("needs-helpers", stream, why)
 
 
-def _kinds(requests: list[Request]) -> list[Kind]:
+def _kinds(requests: list[Request]) -> list[ChunkKind]:
     absent = {
-        Kind.USAGE: all(request.sends_usage is False for request in requests),
-        Kind.CALL: not any(request.offers_tools for request in requests),
+        ChunkKind.USAGE: all(request.sends_usage is False for request in requests),
+        ChunkKind.CALL: not any(request.offers_tools for request in requests),
     }
-    return [kind for kind in Kind if not absent.get(kind)]
+    return [kind for kind in ChunkKind if not absent.get(kind)]
 
 
 def _chunk_variable(clause: Node, extent: Node) -> Node:
     target = clause["target"]
-    if target.kind is not cst.Name:
+    if target.kind is not Kind.NAME:
         raise Hold("stream-use", target, "The chunks are unpacked.")
     for read in variable(target).reads_of(target):
-        if not extent.holds(read) or any(part.holds(read) for part in clause.all("orelse")):
+        if not extent.contains(read) or any(part.contains(read) for part in clause.all("orelse")):
             raise Hold("stream-use", read, "A chunk is read after its loop.")
         if frame_of(read) is not frame_of(target):
             raise Hold("stream-use", read, "A chunk is read by a function that may run later.")
@@ -114,29 +115,35 @@ def _chunk_variable(clause: Node, extent: Node) -> Node:
 def _plan_comprehension(draft: Draft, clause: Node, requests: list[Request]) -> None:
     """Only the text may matter, since a comprehension cannot raise on a failure event."""
     whole = clause.parent
-    if whole.kind not in COMPREHENSIONS or whole.kind is cst.DictComp or clause.get("inner_for_in"):
+    if (
+        whole.kind not in COMPREHENSIONS
+        or whole.kind is Kind.DICT_COMP
+        or clause.get("inner_for_in")
+    ):
         raise Hold("stream-use", whole, "This comprehension over a stream cannot be rewritten.")
     target, name = _chunk_variable(clause, whole), builders.fresh_name(whole, "text", "piece")
     for kind in _kinds(requests):
-        folder = Folder(
+        evaluator = ChunkEvaluator(
             whole, kind, "", "", Finish.of(requests), {variable(target): Shape.CHUNK}, text=name
         )
         tests = []
         for test in (condition["test"] for condition in clause.all("ifs")):
-            tests.append((test, folder.value(test)))
-            if folder.truth_of(tests[-1][1]) is False:
+            tests.append((test, evaluator.value(test)))
+            if evaluator.truth_of(tests[-1][1]) is False:
                 break
         else:
-            element = folder.value(whole["elt"])
-            if kind is Kind.TEXT:
-                kept = [folder.spell(v, test) for test, v in tests if folder.truth_of(v) is None]
-                spelled = folder.spell(element, whole["elt"])
+            element = evaluator.value(whole["elt"])
+            if kind is ChunkKind.TEXT:
+                kept = [
+                    evaluator.spell(v, test) for test, v in tests if evaluator.truth_of(v) is None
+                ]
+                spelled = evaluator.spell(element, whole["elt"])
                 continue
             if element != Const(""):
                 raise Hold(
                     "stream-use", whole["elt"], "The comprehension keeps more than the text."
                 )
-        if kind is Kind.TEXT:
+        if kind is ChunkKind.TEXT:
             raise Hold("stream-use", whole["elt"], "The comprehension keeps more than the text.")
     conditions = [piece for test in kept for piece in (" if ", *test)]
     iterable = clause["iter"]
@@ -160,38 +167,40 @@ class _Loop:
         loop, stream = self.loop, self.loop["iter"]
         resources = (*loop.module.dotted("completions"), *loop.module.dotted("responses"))
         methods = (node for node in resources if node.parent.name in REQUESTS)
-        if inner := next((n for n in methods if loop.holds(n) and n.start > stream.end), None):
+        if inner := next((n for n in methods if loop.contains(n) and n.start > stream.end), None):
             raise Hold("stream-use", inner, "Another call is made for each chunk.")
         if not layout.starts_line(loop):
             raise Hold("stream-use", loop, "The loop shares its line with other code.")
         bodies = {kind: self.specialise(kind) for kind in _kinds(self.requests)}
-        if bodies.get(Kind.USAGE) and not all(request.sends_usage for request in self.requests):
+        if bodies.get(ChunkKind.USAGE) and not all(
+            request.sends_usage for request in self.requests
+        ):
             message = "Whether the stream has a usage chunk is decided at run time."
             raise Hold("stream-use", loop, message)
-        self.refuse_counting(bodies[Kind.TEXT])
+        self.refuse_counting(bodies[ChunkKind.TEXT])
         before: list[Piece] = []
-        bindings = variable(stream).bindings if stream.kind is cst.Name else [loop]
+        bindings = variable(stream).bindings if stream.kind is Kind.NAME else [loop]
         name = stream.name
         narrowed = retyping.as_stream(
             self.draft, stream, self.reader.producers(stream, Shape.COMPLETION)
         )
-        if narrowed or any(map(loop.holds, bindings)):  # the failure branches need the stream
+        if narrowed or any(map(loop.contains, bindings)):  # the failure branches need the stream
             name = builders.fresh_name(loop, "stream", "events")
             value = Shift(narrowed or (span(stream),), layout.indent_of(loop), "")
             before += [f"{name} = ", value, "\n"]
         branches = [
             (self.test(kind), lines)
             for kind, lines in self.branches(bodies).items()
-            if kind is not Kind.CALL
+            if kind is not ChunkKind.CALL
         ]
-        if "tool_calls" in self.leaves and bodies.get(Kind.CALL):
+        if "tool_calls" in self.leaves and bodies.get(ChunkKind.CALL):
             started = builders.fresh_name(loop, "started_calls")
             before.append(f"{started} = []\n")
             branches.insert(
                 1,
                 (
                     (f"{self.calls} := ", helper("tool_call_deltas"), f"({self.event}, {started})"),
-                    bodies[Kind.CALL],
+                    bodies[ChunkKind.CALL],
                 ),
             )
             if not self.draft.helpers:
@@ -215,30 +224,35 @@ class _Loop:
             Replace(loop.module, loop.start, end, (Shift(whole, "", layout.indent_of(loop)),))
         )
 
-    def test(self, kind: Kind) -> Pieces:
+    def test(self, kind: ChunkKind) -> Pieces:
         return (layout.quoted(_TESTS[kind].format(self.event), self.loop),)
 
-    def specialise(self, kind: Kind) -> list[Line]:
-        folder = Folder(self.loop, kind, self.event, self.calls, Finish.of(self.requests))
-        lines = Specialiser(folder, self.is_only_joined).body()
-        self.leaves.update(folder.leaves.values())
-        for node, name in folder.leaves.items():
-            if name == "usage" and kind is Kind.USAGE:
+    def specialise(self, kind: ChunkKind) -> list[Line]:
+        evaluator = ChunkEvaluator(
+            self.loop, kind, self.event, self.calls, Finish.of(self.requests)
+        )
+        lines = Specialiser(evaluator, self.is_only_joined).body()
+        self.leaves.update(evaluator.leaves.values())
+        for node, name in evaluator.leaves.items():
+            if name == "usage" and kind is ChunkKind.USAGE:
                 self.reader.follow(node, Shape.USAGE)
-        if folder.needs_finish_helper and not self.draft.helpers:
+        if evaluator.needs_finish_helper and not self.draft.helpers:
             message = "`finish_reason` is used as a value, not only compared."
-            self.draft.report("needs-helpers", folder.needs_finish_helper, message)
+            self.draft.report("needs-helpers", evaluator.needs_finish_helper, message)
         return lines
 
-    def branches(self, bodies: dict[Kind, list[Line]]) -> dict[Kind, list[Line]]:
+    def branches(self, bodies: dict[ChunkKind, list[Line]]) -> dict[ChunkKind, list[Line]]:
         """Chunks without text get a branch only where leaving it out would show."""
-        finish, usage = bodies[Kind.FINISH], bodies.get(Kind.USAGE, [])
-        skips = [node for line in finish for node in line.flat() if node.kind is cst.Continue]
+        finish, usage = bodies[ChunkKind.FINISH], bodies.get(ChunkKind.USAGE, [])
+        skips = [node for line in finish for node in line.flat() if node.kind is Kind.CONTINUE]
         if usage and skips:
             raise Hold("stream-use", skips[0], "This `continue` would now skip the usage too.")
-        is_over = bool(finish) and finish[-1].node.kind in (cst.Return, cst.Raise, cst.Break)
-        found = {Kind.TEXT: bodies[Kind.TEXT], Kind.FINISH: finish if is_over else finish + usage}
-        for kind, leaf in ((Kind.OPENING, "role"), (Kind.REFUSAL, "refusal")):
+        is_over = bool(finish) and finish[-1].node.kind in (Kind.RETURN, Kind.RAISE, Kind.BREAK)
+        found = {
+            ChunkKind.TEXT: bodies[ChunkKind.TEXT],
+            ChunkKind.FINISH: finish if is_over else finish + usage,
+        }
+        for kind, leaf in ((ChunkKind.OPENING, "role"), (ChunkKind.REFUSAL, "refusal")):
             remaining = (node for line in bodies[kind] for node in line.flat())
             if leaf in self.leaves or any(map(_leaves_a_mark, remaining)):
                 found[kind] = bodies[kind]
@@ -246,15 +260,15 @@ class _Loop:
 
     def refuse_counting(self, lines: list[Line]) -> None:
         for node in (node for line in lines for node in line.flat()):
-            if node.kind is cst.AugAssign and isinstance(constant(node["value"]), int):
+            if node.kind is Kind.AUG_ASSIGN and isinstance(constant(node["value"]), int):
                 raise Hold("stream-use", node, "The chunks are counted, and their number differs.")
 
     def is_only_joined(self, pieces: Node) -> bool:
         lists = self.draft.tracer.origins(pieces)
         uses = [use for origin in lists for use in self.draft.tracer.uses(origin.node)]
-        return all(origin.kind is Is.BUILT for origin in lists) and all(
-            use.how in (How.ATTRIBUTE, How.HELD)
-            or (use.how is How.PASSED and method_name(use.node.parent.parent) == "join")
+        return all(origin.kind is OriginKind.BUILT for origin in lists) and all(
+            use.how in (UseKind.ATTRIBUTE, UseKind.ANNOTATED)
+            or (use.how is UseKind.PASSED and method_name(use.node.parent.parent) == "join")
             for use in uses
         )
 
@@ -274,5 +288,5 @@ class _Loop:
 
 
 def _leaves_a_mark(statement: Node) -> bool:
-    call = statement.get("value") if statement.kind is cst.Expr else None
-    return call is not None and call.kind is cst.Call and call["func"].name in ("print", "append")
+    call = statement.get("value") if statement.kind is Kind.EXPR else None
+    return call is not None and call.kind is Kind.CALL and call["func"].name in ("print", "append")

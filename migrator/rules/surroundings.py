@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-import libcst as cst
-
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Pieces, Replace, Shift, extent
 from migrator.rules.draft import Draft
+from migrator.trace.kinds import Kind
 from migrator.trace.scopes import is_target, scope_of
 from migrator.trace.syntax import Node
 
@@ -26,8 +25,10 @@ def _check_built_ins(draft: Draft) -> None:
         for name in _built_ins(edit.pieces):
             for node in edit.module.named(name):
                 scope = scope_of(node)
-                is_around = scope.start <= edit.start < scope.end and scope.kind is not cst.ClassDef
-                if is_around and (node.kind is not cst.Name or is_target(node)):
+                is_around = (
+                    scope.start <= edit.start < scope.end and scope.kind is not Kind.CLASS_DEF
+                )
+                if is_around and (node.kind is not Kind.NAME or is_target(node)):
                     message = f"The new code needs the built-in `{name}`, which this hides."
                     draft.report("unsupported-read", node, message)
 
@@ -50,7 +51,7 @@ def _check_f_strings(draft: Draft) -> None:
         for part in (
             part for node in strings for part in node.kids if part.start < start < part.end
         ):
-            if part.kind is cst.FormattedStringExpression and _is_self_documenting(part):
+            if part.kind is Kind.FORMATTED_STRING_EXPRESSION and _is_self_documenting(part):
                 draft.report("printed-object", part, "This f-string prints the code that changes.")
 
 

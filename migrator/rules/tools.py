@@ -8,8 +8,6 @@ https://platform.openai.com/docs/guides/function-calling
 
 from __future__ import annotations
 
-import libcst as cst
-
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Span, Symbol, helper, replace, wrap
 from migrator.rules import retyping
@@ -19,9 +17,10 @@ from migrator.rules.request import fields_of
 from migrator.rules.settings import is_absent, setting
 from migrator.rules.sharing import require_private
 from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import STRINGS, string
 from migrator.trace.syntax import Node
-from migrator.trace.values import ELEMENT, Is, Origin
+from migrator.trace.values import ELEMENT, Origin, OriginKind
 
 _SPEC_KEYS = {"name", "description", "parameters", "strict"}
 
@@ -45,7 +44,11 @@ def plan_tools(draft: Draft, entry: Entry, is_own: bool) -> None:
 def _plan_tool(draft: Draft, tool: Origin) -> None:
     node = tool.node
     draft.tell("input", node)
-    if tool.kind is Is.RESULT and tool.name.endswith("pydantic_function_tool") and not tool.path:
+    if (
+        tool.kind is OriginKind.RESULT
+        and tool.name.endswith("pydantic_function_tool")
+        and not tool.path
+    ):
         if draft.call.method != "parse":
             _plan_generated(draft, node)
         return
@@ -96,7 +99,7 @@ def _plan_choice(draft: Draft, choice: Origin) -> None:
         draft.report(
             "unsupported-input", choice.node, "Only the choice of a function is rewritten."
         )
-    elif nested.site.kind is cst.DictElement and len(nested.value.all("elements")) == 1:
+    elif nested.site.kind is Kind.DICT_ELEMENT and len(nested.value.all("elements")) == 1:
         require_private(draft, nested.value, "`tool_choice` must be flattened, but it")
         draft.edits.append(builders.flatten(nested))
     else:

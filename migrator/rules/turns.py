@@ -10,8 +10,6 @@ https://platform.openai.com/docs/guides/function-calling
 
 from __future__ import annotations
 
-import libcst as cst
-
 from migrator.rewrite import builders, layout
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Edit, Pieces, Remove, Shift, replace, span
@@ -20,9 +18,10 @@ from migrator.rules.draft import Draft, Topic
 from migrator.rules.request import Fields, fields_of
 from migrator.rules.shapes import Shape, reply_part
 from migrator.rules.sharing import require_private
+from migrator.trace.kinds import Kind, Op
 from migrator.trace.literals import is_none, is_pure, method_name, string
 from migrator.trace.syntax import Node
-from migrator.trace.values import How, Is, Origin
+from migrator.trace.values import Origin, OriginKind, UseKind
 
 _REBUILT_CALL = (
     '{"type": "function_call", "call_id": X.call_id, "name": X.name, "arguments": X.arguments}'
@@ -30,23 +29,23 @@ _REBUILT_CALL = (
 
 
 def is_dump(node: Node) -> bool:
-    return node.kind is cst.Call and method_name(node) in ("model_dump", "to_dict", "dict")
+    return node.kind is Kind.CALL and method_name(node) in ("model_dump", "to_dict", "dict")
 
 
 def _appending(item: Node) -> Node | None:
     """The statement `history.append(item)`."""
     call = item.parent.parent
     is_append = (
-        item.parent.kind is cst.Arg and call.kind is cst.Call and method_name(call) == "append"
+        item.parent.kind is Kind.ARG and call.kind is Kind.CALL and method_name(call) == "append"
     )
-    return call.parent if is_append and call.parent.kind is cst.Expr else None
+    return call.parent if is_append and call.parent.kind is Kind.EXPR else None
 
 
 def enters_history(draft: Draft, item: Node) -> bool:
     """Whether the item is put, right here, in a list that a call takes as its messages."""
-    if not _appending(item) and not item.is_in(cst.List, "elements"):
+    if not _appending(item) and not item.is_in(Kind.LIST, "elements"):
         return False
-    passed = (use.node for use in draft.tracer.uses(item) if use.how is How.PASSED and use.path)
+    passed = (use.node for use in draft.tracer.uses(item) if use.how is UseKind.PASSED and use.path)
     return any(map(draft.analysis.finder.receiving, passed))
 
 
@@ -84,7 +83,7 @@ def plan_result(draft: Draft, fields: Fields, roles: set[str], node: Node) -> No
     role, call_id, output = (fields.sole(key) for key in ("role", "tool_call_id", "content"))
     names = fields["name"]
     is_plain = (
-        roles == {"tool"} and "tool_calls" not in fields and node.kind in (cst.Dict, cst.Call)
+        roles == {"tool"} and "tool_calls" not in fields and node.kind in (Kind.DICT, Kind.CALL)
     )
     if (
         not (is_plain and role and call_id and output and string(role.value))
@@ -112,7 +111,7 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
     calls, text = fields.sole("tool_calls"), fields.sole("content")
     entries = [entry for each in fields.entries.values() for entry in each]
     is_whole = all(entry.site.parent is node for entry in entries) and not fields.hidden
-    if not calls or not is_whole or not (_appending(node) or node.is_in(cst.List, "elements")):
+    if not calls or not is_whole or not (_appending(node) or node.is_in(Kind.LIST, "elements")):
         draft.hinder("needs-helpers", node, "This assistant turn is built away from its history.")
         return
     require_private(draft, node, "The turn becomes several items, but its history", resized=True)
@@ -132,7 +131,7 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
             "needs-helpers", calls.site, "These tool calls' form is known only at run time."
         )
         return
-    is_one = calls.value.kind is cst.List and len(calls.value.kids) == 1
+    is_one = calls.value.kind is Kind.LIST and len(calls.value.kids) == 1
     if statement and said:
         draft.edits.append(_say_then_call(statement, said, items, is_one))
     else:
@@ -141,7 +140,7 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
 
 def _same_reply(said: Node | None, calls: Node) -> Node | None:
     """`m`, for `m.content` beside `m.tool_calls`."""
-    if said and said.operator is cst.Or and said["right"].text in ('""', "''", "None"):
+    if said and said.operator is Op.OR and said["right"].text in ('""', "''", "None"):
         said = said["left"]
     if (
         not said
@@ -162,12 +161,12 @@ def _is_reply(draft: Draft, value: Node, shape: Shape) -> bool:
 
 def _call_items(draft: Draft, calls: Node, turn: Node) -> Pieces | None:
     """One item for a list of one, else a list of items."""
-    if calls.kind is cst.List:
+    if calls.kind is Kind.LIST:
         items = [_call_item(draft, kid) for kid in calls.kids]
         if len(items) == 1 or not all(items):
             return items[0] if items and all(items) else None
         return "[", *[piece for item in items for piece in (", ", *(item or ()))][1:], "]"
-    if calls.kind is cst.ListComp and (item := _call_item(draft, calls["elt"])):
+    if calls.kind is Kind.LIST_COMP and (item := _call_item(draft, calls["elt"])):
         return (
             "[",
             *item,
@@ -182,18 +181,22 @@ def _call_items(draft: Draft, calls: Node, turn: Node) -> Pieces | None:
 
 
 def _call_item(draft: Draft, call: Node) -> Pieces | None:
-    if call.kind is cst.Name and _is_reply(draft, call, Shape.TOOL_CALL):
+    if call.kind is Kind.NAME and _is_reply(draft, call, Shape.TOOL_CALL):
         return (layout.quoted(_REBUILT_CALL, call).replace("X", call.name),)
-    outer = fields_of(draft.tracer, Origin(Is.BUILT, call)) if call.kind is cst.Dict else Fields({})
+    outer = (
+        fields_of(draft.tracer, Origin(OriginKind.BUILT, call))
+        if call.kind is Kind.DICT
+        else Fields({})
+    )
     call_id, function = outer.sole("id"), outer.sole("function")
-    if not call_id or not function or function.value.kind is not cst.Dict or outer.hidden:
+    if not call_id or not function or function.value.kind is not Kind.DICT or outer.hidden:
         return None
-    inner = fields_of(draft.tracer, Origin(Is.BUILT, function.value))
+    inner = fields_of(draft.tracer, Origin(OriginKind.BUILT, function.value))
     name, arguments = inner.sole("name"), inner.sole("arguments")
     if (
         not name
         or not arguments
-        or not all(call.holds(e.value) for e in (call_id, name, arguments))
+        or not all(call.contains(e.value) for e in (call_id, name, arguments))
     ):
         return None
     keys = ('{"type": "function_call", "call_id": ', ', "name": ', ', "arguments": ')
@@ -207,7 +210,7 @@ def _call_item(draft: Draft, call: Node) -> Pieces | None:
 
 def _say_then_call(statement: Node, said: Node, items: Pieces, is_one: bool) -> Edit:
     history, indent = statement["value"]["func"]["value"].text, layout.indent_of(statement)
-    if said.operator is cst.Or and said["right"].text in ('""', "''", "None"):
+    if said.operator is Op.OR and said["right"].text in ('""', "''", "None"):
         said = said["left"]
     opening = layout.quoted(f'{history}.append({{"role": "assistant", "content": ', statement)
     speech: Pieces = (opening, span(said), "})")

@@ -6,26 +6,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import libcst as cst
-
 from migrator.trace import classes
 from migrator.trace.decorators import is_transparent
+from migrator.trace.kinds import FUNCTIONS, Kind
 from migrator.trace.library import MAPPERS, RUNNERS, callee_origins, library_name
 from migrator.trace.literals import arguments
 from migrator.trace.memo import query
 from migrator.trace.reaching import completes
-from migrator.trace.syntax import FUNCTIONS, Node, implicit_none
+from migrator.trace.syntax import Node, implicit_none
 from migrator.trace.values import (
     COPY,
     ELEMENT,
     Edge,
-    How,
-    Is,
     Origin,
+    OriginKind,
     Origins,
     Step,
+    StepKind,
     Use,
-    Via,
+    UseKind,
     union,
     unknown,
 )
@@ -59,10 +58,10 @@ def invocations(tracer: Tracer, call: Node) -> tuple[Invocation, ...]:
     function, args = callee_and_arguments(tracer, call)
     mapped = library_name(tracer, call) in MAPPERS and function is not call["func"]
     if tracer.hints.is_opaque(call):
-        return (Invocation(call, Origin(Is.UNKNOWN, function), tuple(args)),)
+        return (Invocation(call, Origin(OriginKind.UNKNOWN, function), tuple(args)),)
     found: list[Invocation] = []
     for callee in callee_origins(tracer, function):
-        if callee.kind is Is.PARTIAL and callee.node is not call:
+        if callee.kind is OriginKind.PARTIAL and callee.node is not call:
             inner = invocations(tracer, callee.node)
             # A partial may wrap an earlier run of itself, which adds nothing new.
             joined = ((i.callee, tuple(dict.fromkeys((*i.args, *args)))) for i in inner)
@@ -74,14 +73,14 @@ def invocations(tracer: Tracer, call: Node) -> tuple[Invocation, ...]:
 
 
 def parameters(function: Node) -> list[Node]:
-    return [kid for kid in function.kids if kid.kind is cst.Param]
+    return [kid for kid in function.kids if kid.kind is Kind.PARAM]
 
 
 def bind(invocation: Invocation) -> Iterator[tuple[Node, Edge]]:
     """Each parameter with an edge from an argument that may fill it."""
     declared = parameters(invocation.callee.node)
     positional = [param for param in declared if param.field in _POSITIONAL]
-    positional = positional[invocation.callee.kind is Is.METHOD :]
+    positional = positional[invocation.callee.kind is OriginKind.METHOD :]
     named = {p.name: p for p in (*positional, *declared) if p.field in ("params", "kwonly_params")}
     rest = [param for param in declared if param.field == "star_arg"]
     extra = [param for param in declared if param.field == "star_kwarg"]
@@ -92,12 +91,12 @@ def bind(invocation: Invocation) -> Iterator[tuple[Node, Edge]]:
             given = {other.name for other in invocation.args}
             for name, param in named.items():
                 if name not in given and (param in positional or param.field == "kwonly_params"):
-                    yield param, Edge(value, (Step(Via.ENTRY, name),))
+                    yield param, Edge(value, (Step(StepKind.ENTRY, name),))
             yield from ((p, Edge(value, (COPY,), (COPY,), frozenset(named))) for p in extra)
         elif argument.name in named:
             yield named[argument.name], Edge(value)
         elif argument.name:
-            yield from ((p, Edge(value, (), (Step(Via.ENTRY, argument.name),))) for p in extra)
+            yield from ((p, Edge(value, (), (Step(StepKind.ENTRY, argument.name),))) for p in extra)
         else:
             is_spread = is_spread or bool(star)
             taken = (ELEMENT,) if star or invocation.mapped else ()
@@ -112,21 +111,21 @@ def bind(invocation: Invocation) -> Iterator[tuple[Node, Edge]]:
 def callers(tracer: Tracer, function: Node) -> tuple[Invocation | Use, ...]:
     """The calls that may run a function. A use among them stands for calls that are hidden."""
     found: list[Invocation | Use] = []
-    if function.kind is cst.FunctionDef and not is_transparent(tracer, function):
+    if function.kind is Kind.FUNCTION_DEF and not is_transparent(tracer, function):
         found.append(
-            Use(How.RETURNED, function, note=f"`{function.name}` has an unknown decorator")
+            Use(UseKind.RETURNED, function, note=f"`{function.name}` has an unknown decorator")
         )
     for use in classes.callable_uses(tracer, function):
-        if use.how is How.CALLED and not use.path:
-            found += _calls_at(tracer, use.node.enclosing(cst.Call) or use.node, function)
-        elif use.how in (How.UNSEEN, How.UNREADABLE):
+        if use.how is UseKind.CALLED and not use.path:
+            found += _calls_at(tracer, use.node.enclosing(Kind.CALL) or use.node, function)
+        elif use.how in (UseKind.UNSEEN, UseKind.UNREADABLE):
             found.append(use)
-        elif use.how in (How.PASSED, How.ESCAPED, How.RETURNED):
+        elif use.how in (UseKind.PASSED, UseKind.ESCAPED, UseKind.RETURNED):
             note = f"`{function.name or 'lambda'}` is called by code that is not in the project"
-            found.append(Use(How.RETURNED, use.node, note=note))
+            found.append(Use(UseKind.RETURNED, use.node, note=note))
     if not found:
         note = f"nothing in the project calls `{function.name or 'lambda'}`"
-        found.append(Use(How.UNSEEN, function, note=note))
+        found.append(Use(UseKind.UNSEEN, function, note=note))
     return tuple(dict.fromkeys(found))
 
 
@@ -135,7 +134,9 @@ def _calls_at(tracer: Tracer, call: Node, function: Node) -> list[Invocation]:
     if sure := [found for found in possible if found.callee.node is function]:
         return sure
     # Only the method's name matches. That may hold a flow, and never justifies an edit.
-    callee = Origin(Is.METHOD if classes.takes_self(function) else Is.FUNCTION, function)
+    callee = Origin(
+        OriginKind.METHOD if classes.takes_self(function) else OriginKind.FUNCTION, function
+    )
     guesses = (Invocation(call, callee, i.args, i.mapped) for i in possible if i.callee.is_opaque)
     return [guess for guess in guesses if _fits(guess)][:1]
 
@@ -146,14 +147,14 @@ def _fits(invocation: Invocation) -> bool:
 
 
 def _hidden(param: Node, use: Use) -> Origin:
-    kinds = {How.UNSEEN: Is.UNSEEN, How.UNREADABLE: Is.UNREADABLE}
-    return Origin(kinds.get(use.how, Is.UNKNOWN), param, use.note)
+    kinds = {UseKind.UNSEEN: OriginKind.UNSEEN, UseKind.UNREADABLE: OriginKind.UNREADABLE}
+    return Origin(kinds.get(use.how, OriginKind.UNKNOWN), param, use.note)
 
 
 def parameter_value(tracer: Tracer, param: Node) -> Origins:
     function = param.parent
     if param.field in ("star_arg", "star_kwarg"):
-        return (Origin(Is.BUILT, param),)
+        return (Origin(OriginKind.BUILT, param),)
     if param is parameters(function)[0] and (receiver := classes.receiver(function)):
         return (receiver,)
     default = param.get("default")
@@ -181,53 +182,53 @@ def surplus_arguments(tracer: Tracer, param: Node) -> tuple[Edge | Origin, ...]:
     return tuple(found)
 
 
-def _exits(function: Node, kind: type[object]) -> list[Node]:
+def _exits(function: Node, kind: Kind) -> list[Node]:
     body = (node for statement in function.all("body") for node in _own_nodes(statement))
     return [node["value"] for node in body if node.kind is kind and node.get("value")]
 
 
 def _own_nodes(statement: Node) -> Iterator[Node]:
-    nested = (*FUNCTIONS, cst.ClassDef)
+    nested = (*FUNCTIONS, Kind.CLASS_DEF)
     return iter(()) if statement.kind in nested else statement.walk(skip=nested)
 
 
 def yielded(function: Node) -> tuple[Edge, ...]:
     return tuple(
         Edge(value["item"], (ELEMENT,), (ELEMENT,))
-        if value.kind is cst.From
+        if value.kind is Kind.FROM
         else Edge(value, (), (ELEMENT,))
-        for value in _exits(function, cst.Yield)
+        for value in _exits(function, Kind.YIELD)
     )
 
 
 @query()
 def returned(tracer: Tracer, function: Node) -> Origins:
-    if function.kind is cst.Lambda:
+    if function.kind is Kind.LAMBDA:
         return tracer.origins(function["body"])
     if "yield" in function.text and yielded(function):
-        return (Origin(Is.BUILT, function),)
-    values = union(tracer.origins(value) for value in _exits(function, cst.Return))
+        return (Origin(OriginKind.BUILT, function),)
+    values = union(tracer.origins(value) for value in _exits(function, Kind.RETURN))
     if values and _may_return_nothing(function):
-        values += (Origin(Is.BUILT, implicit_none(function)),)
+        values += (Origin(OriginKind.BUILT, implicit_none(function)),)
     return tuple(origin.through(function) for origin in values)
 
 
 def _may_return_nothing(function: Node) -> bool:
     body = (node for statement in function.all("body") for node in _own_nodes(statement))
-    return any(node.kind is cst.Return and not node.kids for node in body) or completes(function)
+    return any(node.kind is Kind.RETURN and not node.kids for node in body) or completes(function)
 
 
 def call_value(tracer: Tracer, call: Node) -> Origins:
     """The result of a call that has no model in the library table."""
     name = library_name(tracer, call)
     if name == "functools.partial":
-        return (Origin(Is.PARTIAL, call),)
+        return (Origin(OriginKind.PARTIAL, call),)
     if name in MAPPERS:
-        return (Origin(Is.MAPPED, call),)
+        return (Origin(OriginKind.MAPPED, call),)
     found: list[Origins] = []
     for callee in callee_origins(tracer, callee_and_arguments(tracer, call)[0]):
-        if callee.kind is Is.CLASS:
-            found.append((Origin(Is.INSTANCE, callee.node),))
+        if callee.kind is OriginKind.CLASS:
+            found.append((Origin(OriginKind.INSTANCE, callee.node),))
         else:
             found.append(results(tracer, call))
     return union(found)
@@ -237,13 +238,19 @@ def results(tracer: Tracer, call: Node) -> Origins:
     found: list[Origins] = []
     for invocation in invocations(tracer, call):
         callee = invocation.callee
-        if callee.kind in (Is.FUNCTION, Is.METHOD):
+        if callee.kind in (OriginKind.FUNCTION, OriginKind.METHOD):
             found.append(returned(tracer, callee.node))
-        elif callee.kind is Is.UNREADABLE:
+        elif callee.kind is OriginKind.UNREADABLE:
             found.append((callee,))
-        elif callee.kind is Is.IMPORTED or callee.is_opaque:
+        elif callee.kind is OriginKind.IMPORTED or callee.is_opaque:
             found.append(
-                (Origin(Is.RESULT, call, callee.name if callee.kind is Is.IMPORTED else ""),)
+                (
+                    Origin(
+                        OriginKind.RESULT,
+                        call,
+                        callee.name if callee.kind is OriginKind.IMPORTED else "",
+                    ),
+                )
             )
         else:
             found.append(unknown(call))

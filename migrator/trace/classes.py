@@ -6,21 +6,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import libcst as cst
-
 from migrator.trace import calls, names
 from migrator.trace.decorators import is_decorated
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import arguments, constant, keyword
 from migrator.trace.memo import query
 from migrator.trace.reflection import reflective_writes
 from migrator.trace.scopes import is_target, scope_of, variable_in
 from migrator.trace.syntax import Node
-from migrator.trace.values import How, Is, Origin, Origins, Use, Uses, union, unknown
+from migrator.trace.values import Origin, OriginKind, Origins, Use, UseKind, Uses, union, unknown
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
-OBJECTS = (Is.CLASS, Is.INSTANCE, Is.SOME_INSTANCE)
+OBJECTS = (OriginKind.CLASS, OriginKind.INSTANCE, OriginKind.SOME_INSTANCE)
 # Outside the files of a class's family, `self` is an instance of some other class.
 _READ = r"""(?<!\bself)\.\s*WORD\b|getattr\([^()]*["']WORD["']"""
 _WRITTEN = r"(?<!\bself)\.\s*WORD\s*((:[^=\n]*|[,)][^=(\n]*|[+|*])?=(?!=)|in\b|:)"
@@ -31,7 +30,7 @@ _INERT_BASES = ("object", "abc.ABC", "typing.Generic", "typing.Protocol")
 def owner_of(node: Node) -> Node | None:
     """The class whose body binds this function or name."""
     scope = scope_of(node)
-    return scope if scope.kind is cst.ClassDef and node.kind is not cst.Lambda else None
+    return scope if scope.kind is Kind.CLASS_DEF and node.kind is not Kind.LAMBDA else None
 
 
 def takes_self(function: Node) -> bool:
@@ -48,37 +47,41 @@ def receiver(function: Node) -> Origin | None:
     if owner is None or not takes_self(function):
         return None
     return Origin(
-        Is.CLASS if is_decorated(function, "classmethod") else Is.SOME_INSTANCE, owner, "sub"
+        OriginKind.CLASS if is_decorated(function, "classmethod") else OriginKind.SOME_INSTANCE,
+        owner,
+        "sub",
     )
 
 
 def annotated(tracer: Tracer, holder: Node) -> Origins:
     """An instance of the class that annotates a value with no visible source."""
     annotation = holder.get("annotation")
-    if annotation is None or annotation.kind not in (cst.Name, cst.Attribute):
+    if annotation is None or annotation.kind not in (Kind.NAME, Kind.ATTRIBUTE):
         return ()
     found = tracer.origins(annotation)
-    if all(origin.kind is Is.CLASS for origin in found):
-        return tuple(Origin(Is.SOME_INSTANCE, origin.node, "sub") for origin in found)
+    if all(origin.kind is OriginKind.CLASS for origin in found):
+        return tuple(Origin(OriginKind.SOME_INSTANCE, origin.node, "sub") for origin in found)
     return ()
 
 
 def bases(tracer: Tracer, cls: Node) -> Origins:
     values = (base["value"] for base in cls.all("bases"))
-    return union(tracer.origins(v["value"] if v.kind is cst.Subscript else v) for v in values)
+    return union(tracer.origins(v["value"] if v.kind is Kind.SUBSCRIPT else v) for v in values)
 
 
 @query()
 def lineage(tracer: Tracer, cls: Node) -> tuple[Node, ...]:
     """The class and its ancestors in the project, nearest first."""
-    parents = (base.node for base in bases(tracer, cls) if base.kind is Is.CLASS)
+    parents = (base.node for base in bases(tracer, cls) if base.kind is OriginKind.CLASS)
     order = [cls, *(ancestor for parent in parents for ancestor in lineage(tracer, parent))]
     return tuple(reversed(dict.fromkeys(reversed(order))))
 
 
 def foreign_bases(tracer: Tracer, cls: Node) -> Origins:
     inherited = union(bases(tracer, ancestor) for ancestor in lineage(tracer, cls))
-    return tuple(b for b in inherited if b.kind is not Is.CLASS and b.name not in _INERT_BASES)
+    return tuple(
+        b for b in inherited if b.kind is not OriginKind.CLASS and b.name not in _INERT_BASES
+    )
 
 
 @query()
@@ -86,8 +89,8 @@ def descendants(tracer: Tracer, cls: Node) -> tuple[Node, ...]:
     index, path = tracer.index, cls.module.path
     if not index.mentioning(cls.name, index.dependents(path), _MAY_INHERIT):
         return (cls,)
-    inherited = (use.node for use in tracer.uses(cls) if use.how is How.INHERITED)
-    children = (child for node in inherited if (child := node.enclosing(cst.ClassDef)))
+    inherited = (use.node for use in tracer.uses(cls) if use.how is UseKind.INHERITED)
+    children = (child for node in inherited if (child := node.enclosing(Kind.CLASS_DEF)))
     return tuple(dict.fromkeys([cls, *(d for c in children for d in descendants(tracer, c))]))
 
 
@@ -124,7 +127,7 @@ def _sites(
         module = index.module(path)
         if module is None:
             if any(path in index.dependents(home) | index.dependencies(home) for home in homes):
-                yield Use(How.UNREADABLE, value.node, note=path)
+                yield Use(UseKind.UNREADABLE, value.node, note=path)
             continue
         for site, owner in tracer.attribute_sites(module, name):
             if not (is_target(site) if written else _is_read(site)):
@@ -140,18 +143,18 @@ def _sites(
 def _may_be_ours(origin: Origin) -> bool:
     """What another package's class constructs is not an instance of one in the project."""
     is_constructed = origin.name.rpartition(".")[2][:1].isupper() and not origin.path
-    return origin.is_opaque and not (origin.kind is Is.RESULT and is_constructed)
+    return origin.is_opaque and not (origin.kind is OriginKind.RESULT and is_constructed)
 
 
 def attribute(tracer: Tracer, value: Origin, name: str) -> Origins:
-    if value.kind is Is.IMPORTED:
+    if value.kind is OriginKind.IMPORTED:
         deep = value.name.count(".") > 8
         return unknown(value.node) if deep else (replace(value, name=f"{value.name}.{name}"),)
-    if value.kind is Is.MODULE:
+    if value.kind is OriginKind.MODULE:
         return names.module_member(tracer, value.node, value.name, name)
     if value.kind in OBJECTS:
         return _object_attribute(tracer, value, name)
-    if name == "value" and value.kind is Is.BUILT and _is_enum_literal(value.node):
+    if name == "value" and value.kind is OriginKind.BUILT and _is_enum_literal(value.node):
         return (value,)
     return () if value.node.name == "None" else unknown(value.node)
 
@@ -166,12 +169,12 @@ def _is_enum_literal(node: Node) -> bool:
 def _object_attribute(tracer: Tracer, value: Origin, name: str) -> Origins:
     members = _members(tracer, value, name)
     found = [_member_value(tracer, value, member) for member in members]
-    if not any(member.kind is cst.FunctionDef for member in members):
+    if not any(member.kind is Kind.FUNCTION_DEF for member in members):
         found.append(_field_values(tracer, value, name))
         is_known = any(found)
         for site in _sites(tracer, value, name, written=True):
             if isinstance(site, Use):
-                found.append((Origin(Is.UNREADABLE, value.node, site.note),))
+                found.append((Origin(OriginKind.UNREADABLE, value.node, site.note),))
             else:
                 found.append(names.bound_value(tracer, site[0]))
                 is_known = is_known or site[1]
@@ -184,21 +187,21 @@ def _object_attribute(tracer: Tracer, value: Origin, name: str) -> Origins:
 
 def _inherited(tracer: Tracer, value: Origin, name: str) -> Origins:
     outside = foreign_bases(tracer, value.node)
-    if len(outside) == 1 and outside[0].kind is Is.IMPORTED:
-        return (Origin(Is.UNKNOWN, value.node, f"{outside[0].name}.{name}"),)
+    if len(outside) == 1 and outside[0].kind is OriginKind.IMPORTED:
+        return (Origin(OriginKind.UNKNOWN, value.node, f"{outside[0].name}.{name}"),)
     return unknown(value.node)
 
 
 def _member_value(tracer: Tracer, value: Origin, member: Node) -> Origins:
     found = names.bound_value(tracer, member)
-    if member.kind is not cst.FunctionDef:
+    if member.kind is not Kind.FUNCTION_DEF:
         return found
     if is_property(member):
         return calls.returned(tracer, member)
     is_bound = takes_self(member) and (
-        value.kind is not Is.CLASS or is_decorated(member, "classmethod")
+        value.kind is not OriginKind.CLASS or is_decorated(member, "classmethod")
     )
-    return (replace(found[0], kind=Is.METHOD), *found[1:]) if is_bound and found else found
+    return (replace(found[0], kind=OriginKind.METHOD), *found[1:]) if is_bound and found else found
 
 
 def _fields(tracer: Tracer, cls: Node) -> list[Node]:
@@ -207,7 +210,7 @@ def _fields(tracer: Tracer, cls: Node) -> list[Node]:
     if not (any(a.all("decorators") for a in ancestors) or foreign_bases(tracer, cls)):
         return []
     body = (statement for ancestor in reversed(ancestors) for statement in ancestor.all("body"))
-    return [statement for statement in body if statement.kind is cst.AnnAssign]
+    return [statement for statement in body if statement.kind is Kind.ANN_ASSIGN]
 
 
 def _field_values(tracer: Tracer, value: Origin, name: str) -> Origins:
@@ -219,10 +222,10 @@ def _field_values(tracer: Tracer, value: Origin, name: str) -> Origins:
             continue
         declared = next(field for field in fields if field["target"].name == name)
         elsewhere = annotated(tracer, declared) or unknown(declared["target"])
-        made = [use.node.parent for use in tracer.uses(cls) if use.how is How.CALLED]
+        made = [use.node.parent for use in tracer.uses(cls) if use.how is UseKind.CALLED]
         if foreign_bases(tracer, cls) or not made:  # a framework may fill it from outside
             found.append(elsewhere)
-        for call in (node for node in made if node.kind is cst.Call):
+        for call in (node for node in made if node.kind is Kind.CALL):
             given = keyword(call, name) or next(iter(arguments(call)[order.index(name) :]), None)
             spread = any(argument.star for argument in call.all("args"))
             found.append(tracer.origins(given) if given else elsewhere if spread else ())
@@ -235,7 +238,7 @@ def field_readers(tracer: Tracer, cls: Node, argument: Node) -> tuple[Node | Use
     positional = dict(zip(argument.parent.all("args"), order, strict=False))
     name = argument.name or positional.get(argument, "")
     is_field = name in order and not argument.star
-    return attribute_readers(tracer, Origin(Is.INSTANCE, cls), name) if is_field else ()
+    return attribute_readers(tracer, Origin(OriginKind.INSTANCE, cls), name) if is_field else ()
 
 
 @query()
@@ -244,13 +247,13 @@ def attribute_readers(tracer: Tracer, value: Origin, name: str) -> tuple[Node | 
     cls = value.node
     sites = _sites(tracer, value, name, written=False)
     found = [s if isinstance(s, Use) else s[0] for s in sites]
-    if not name.startswith("_") and any(u.how is How.UNSEEN for u in tracer.uses(cls)):
-        found.append(Use(How.UNSEEN, cls, note=f"`{cls.name}` is exported"))
+    if not name.startswith("_") and any(u.how is UseKind.UNSEEN for u in tracer.uses(cls)):
+        found.append(Use(UseKind.UNSEEN, cls, note=f"`{cls.name}` is exported"))
     return tuple(found)
 
 
 def _is_read(site: Node) -> bool:
-    return not is_target(site) or site.parent.kind is cst.AugAssign
+    return not is_target(site) or site.parent.kind is Kind.AUG_ASSIGN
 
 
 def whole_object_readers(tracer: Tracer, value: Origin, name: str) -> Iterator[Use]:
@@ -259,15 +262,17 @@ def whole_object_readers(tracer: Tracer, value: Origin, name: str) -> Iterator[U
     dumps = [*module.dotted("__dict__"), *module.named("vars"), *module.named("pickle")]
     dumps += [field for field in _fields(tracer, value.node) if field["target"].name == name]
     if dumps:
-        yield Use(How.ESCAPED, dumps[-1], note=f"`{value.node.name}` may be dumped whole")
+        yield Use(UseKind.ESCAPED, dumps[-1], note=f"`{value.node.name}` may be dumped whole")
 
 
 def code_run_by(tracer: Tracer, callee: Origin) -> Origins:
     """What runs when this value is called."""
     if callee.kind not in OBJECTS:
         return () if callee.node.name == "None" else (callee,)
-    members = _members(tracer, callee, "__init__" if callee.kind is Is.CLASS else "__call__")
-    methods = tuple(Origin(Is.METHOD, m) for m in members if m.kind is cst.FunctionDef)
+    members = _members(
+        tracer, callee, "__init__" if callee.kind is OriginKind.CLASS else "__call__"
+    )
+    methods = tuple(Origin(OriginKind.METHOD, m) for m in members if m.kind is Kind.FUNCTION_DEF)
     return methods or unknown(callee.node)
 
 
@@ -276,7 +281,9 @@ def member_readers(tracer: Tracer, member: Node) -> Iterator[Node | Use]:
     owner = owner_of(member)
     if owner is None:
         return
-    yield from attribute_readers(tracer, Origin(Is.SOME_INSTANCE, owner, "sub"), member.name)
+    yield from attribute_readers(
+        tracer, Origin(OriginKind.SOME_INSTANCE, owner, "sub"), member.name
+    )
 
 
 def callable_uses(tracer: Tracer, function: Node) -> Uses:
@@ -288,16 +295,16 @@ def callable_uses(tracer: Tracer, function: Node) -> Uses:
     made = tuple(
         use
         for cls in descendants(tracer, owner)
-        if function in _members(tracer, Origin(Is.CLASS, cls), function.name)
+        if function in _members(tracer, Origin(OriginKind.CLASS, cls), function.name)
         for use in _constructions(tracer, cls)
     )
     if function.name == "__init__":
         return direct + made
     if function.name == "__call__":
-        built = [use.node.parent for use in made if use.how is How.CALLED]
+        built = [use.node.parent for use in made if use.how is UseKind.CALLED]
         selves = [p for m in owner.all("body") if takes_self(m) for p in m.all("params")[:1]]
         return direct + tuple(use for value in (*built, *selves) for use in tracer.uses(value))
-    return (Use(How.ESCAPED, function),)
+    return (Use(UseKind.ESCAPED, function),)
 
 
 def _constructions(tracer: Tracer, cls: Node) -> Uses:
@@ -307,5 +314,5 @@ def _constructions(tracer: Tracer, cls: Node) -> Uses:
 
 
 def super_value(call: Node) -> Origins:
-    cls = call.enclosing(cst.ClassDef)
-    return (Origin(Is.SOME_INSTANCE, cls, "super"),) if cls else unknown(call)
+    cls = call.enclosing(Kind.CLASS_DEF)
+    return (Origin(OriginKind.SOME_INSTANCE, cls, "super"),) if cls else unknown(call)

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import libcst as cst
-
 from migrator.trace import calls, classes, names
 from migrator.trace.edges import edges, key_of, subscript_step
+from migrator.trace.kinds import Kind
 from migrator.trace.library import keyword_edges, library_name
 from migrator.trace.literals import STRINGS, arguments, call_of, method_name
 from migrator.trace.memo import query
@@ -21,14 +20,14 @@ from migrator.trace.values import (
     ELEMENT,
     KEY,
     Edge,
-    How,
-    Is,
     Origin,
+    OriginKind,
     Origins,
     Path,
     Step,
+    StepKind,
     Use,
-    Via,
+    UseKind,
     union,
     unknown,
 )
@@ -37,7 +36,7 @@ if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 MAX_PATH = 7
-_SCALARS = (*STRINGS, cst.Integer, cst.Float, cst.Name, cst.Comparison, cst.UnaryOperation)
+_SCALARS = (*STRINGS, Kind.INTEGER, Kind.FLOAT, Kind.NAME, Kind.COMPARISON, Kind.UNARY_OPERATION)
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def insertions(call: Node) -> Iterator[Edge]:
         case "extend" | "extendleft" if values:
             yield Edge(values[0], (ELEMENT,), (ELEMENT,))
         case "setdefault" if len(values) == 2:
-            yield Edge(values[1], (), (Step(Via.ENTRY, key_of(values[0])),))
+            yield Edge(values[1], (), (Step(StepKind.ENTRY, key_of(values[0])),))
         case "update":
             yield from keyword_edges(call)
 
@@ -70,24 +69,24 @@ def insertions(call: Node) -> Iterator[Edge]:
 def stored_step(target: Node) -> Step:
     step = subscript_step(target) or ELEMENT
     if isinstance(step.key, str):
-        return Step(Via.ENTRY, step.key)
-    return ELEMENT if step.via is Via.ELEMENT else Step(Via.SUBSCRIPT)
+        return Step(StepKind.ENTRY, step.key)
+    return ELEMENT if step.via is StepKind.ELEMENT else Step(StepKind.SUBSCRIPT)
 
 
 def _mutation(tracer: Tracer, use: Use) -> Iterator[Edge | Origin]:
     parent = use.node.parent
-    if use.how is How.ATTRIBUTE and (call := call_of(parent)):
+    if use.how is UseKind.ATTRIBUTE and (call := call_of(parent)):
         yield from insertions(call)
-    elif use.how in (How.SUBSCRIPTED, How.SLICED) and is_target(parent):
+    elif use.how in (UseKind.SUBSCRIPTED, UseKind.SLICED) and is_target(parent):
         if source := names.assigned(parent):
-            taken = (ELEMENT,) if use.how is How.SLICED else ()
+            taken = (ELEMENT,) if use.how is UseKind.SLICED else ()
             yield Edge(source.source, source.taken + taken, (stored_step(parent),))
-    elif use.how is How.COPIED and use.node.is_in(cst.AugAssign, "target"):
+    elif use.how is UseKind.COPIED and use.node.is_in(Kind.AUG_ASSIGN, "target"):
         yield Edge(parent["value"], (COPY,), (COPY,))
-    elif use.how is How.UNREADABLE:
-        yield Origin(Is.UNREADABLE, use.node, use.note)
-    elif use.how is How.ESCAPED or (use.how is How.PASSED and _may_change(tracer, parent)):
-        yield Origin(Is.UNKNOWN, use.node, trail=use.trail)
+    elif use.how is UseKind.UNREADABLE:
+        yield Origin(OriginKind.UNREADABLE, use.node, use.note)
+    elif use.how is UseKind.ESCAPED or (use.how is UseKind.PASSED and _may_change(tracer, parent)):
+        yield Origin(OriginKind.UNKNOWN, use.node, trail=use.trail)
 
 
 def _may_change(tracer: Tracer, argument: Node) -> bool:
@@ -104,13 +103,13 @@ def contents(tracer: Tracer, container: Node) -> tuple[Edge | Origin, ...]:
     if container.kind in _SCALARS:
         return ()
     own: tuple[Edge | Origin, ...]
-    if container.kind is cst.Param:
+    if container.kind is Kind.PARAM:
         own = calls.surplus_arguments(tracer, container)
-    elif container.kind is cst.FunctionDef:
+    elif container.kind is Kind.FUNCTION_DEF:
         return calls.yielded(container)
     else:
         own = tuple(edge for edge in edges(tracer, container) if edge.given)
-    if container.kind is cst.Call and library_name(tracer, container) == "collections.defaultdict":
+    if container.kind is Kind.CALL and library_name(tracer, container) == "collections.defaultdict":
         own = own or unknown(container)
     uses = (use for use in tracer.uses(container) if not use.path)
     return (*own, *(change for use in uses for change in _mutation(tracer, use)))
@@ -124,14 +123,14 @@ def select(tracer: Tracer, origins: Origins, path: Path) -> Origins:
 
 
 def _select(tracer: Tracer, origin: Origin, step: Step) -> Origins:
-    if step.via is Via.ATTRIBUTE and not origin.is_opaque:
+    if step.via is StepKind.ATTRIBUTE and not origin.is_opaque:
         return classes.attribute(tracer, origin, str(step.key))
-    if origin.kind is Is.BUILT:
+    if origin.kind is OriginKind.BUILT:
         return _held(tracer, origin, step)
-    if origin.kind is Is.MAPPED:
+    if origin.kind is OriginKind.MAPPED:
         return calls.results(tracer, origin.node)
-    if origin.kind is Is.IMPORTED:
-        return (Origin(Is.RESULT, origin.node, origin.name, (step,)),)
+    if origin.kind is OriginKind.IMPORTED:
+        return (Origin(OriginKind.RESULT, origin.node, origin.name, (step,)),)
     if not origin.is_opaque:
         return unknown(origin.node)
     return (replace(origin, path=_extended(origin, step)),)
@@ -140,10 +139,10 @@ def _select(tracer: Tracer, origin: Origin, step: Step) -> Origins:
 def _extended(opaque: Origin, step: Step) -> Path:
     """Only paths through a call's result by attribute and index are kept whole, so loops end."""
     path = opaque.path
-    is_nested = bool(path) and Via.ATTRIBUTE not in (path[-1].via, step.via)
-    is_vague = opaque.kind is not Is.RESULT or is_nested or path[:1] == (COPY,)
+    is_nested = bool(path) and StepKind.ATTRIBUTE not in (path[-1].via, step.via)
+    is_vague = opaque.kind is not OriginKind.RESULT or is_nested or path[:1] == (COPY,)
     if path and (is_vague or len(path) >= MAX_PATH):
-        return (COPY, step) if step.via is Via.ATTRIBUTE else (COPY,)
+        return (COPY, step) if step.via is StepKind.ATTRIBUTE else (COPY,)
     return *path, step
 
 
@@ -169,13 +168,13 @@ def _held(tracer: Tracer, container: Origin, step: Step) -> Origins:
 
 
 def _meets(step: Step, held: Step) -> bool:
-    return step.finds(held) or (held.via is Via.SUBSCRIPT and held.finds(step))
+    return step.finds(held) or (held.via is StepKind.SUBSCRIPT and held.finds(step))
 
 
 @query()
 def entries(tracer: Tracer, mapping: Origin) -> tuple[Entry | Origin, ...]:
     """Every key that a dict may have. An origin among them stands for keys that are unknown."""
-    if mapping.kind is not Is.BUILT or mapping.path:
+    if mapping.kind is not OriginKind.BUILT or mapping.path:
         return (mapping,)
     found: list[Entry | Origin] = []
     for edge in contents(tracer, mapping.node):

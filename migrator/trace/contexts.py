@@ -5,63 +5,62 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-import libcst as cst
-
+from migrator.trace.kinds import Kind, Op
 from migrator.trace.library import library_name, shows
 from migrator.trace.literals import argument_at, comparison, is_none, string
 from migrator.trace.scopes import variable
 from migrator.trace.syntax import Module, Node
-from migrator.trace.values import How
+from migrator.trace.values import UseKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 _OBSERVERS = {
-    "len": How.COUNTED,
-    "bool": How.TESTED,
-    "isinstance": How.TYPE_TESTED,
-    "issubclass": How.TYPE_TESTED,
-    "type": How.TYPE_TESTED,
-    "callable": How.TESTED,
-    "super": How.TESTED,
+    "len": UseKind.COUNTED,
+    "bool": UseKind.TESTED,
+    "isinstance": UseKind.TYPE_TESTED,
+    "issubclass": UseKind.TYPE_TESTED,
+    "type": UseKind.TYPE_TESTED,
+    "callable": UseKind.TESTED,
+    "super": UseKind.TESTED,
 }
 _PAST_OUTPUT = re.compile(r"_{1,3}|_\d+|Out")
 _FORMATTERS = ("str", "repr", "json.dumps", "pprint.pformat", ".format", "type")
 _TEXT = (
-    cst.FormattedString,
-    cst.FormattedStringExpression,
-    cst.ConcatenatedString,
-    cst.BinaryOperation,
-    cst.Tuple,
+    Kind.FORMATTED_STRING,
+    Kind.FORMATTED_STRING_EXPRESSION,
+    Kind.CONCATENATED_STRING,
+    Kind.BINARY_OPERATION,
+    Kind.TUPLE,
 )
 
 
-def use_in_context(tracer: Tracer, node: Node) -> How | None:
+def use_in_context(tracer: Tracer, node: Node) -> UseKind | None:
     """None where the value is dropped."""
     parent = node.parent
-    if node.field in ("test", "guard") or parent.operator in (cst.Not, cst.And):
-        return How.TESTED
+    if node.field in ("test", "guard") or parent.operator in (Op.NOT, Op.AND):
+        return UseKind.TESTED
     if _ends_up_shown(tracer, node):
-        return How.SHOWN
+        return UseKind.SHOWN
     match parent.kind:
-        case cst.Expr if _is_displayed(parent):
-            return How.ESCAPED if _reads_past_outputs(node.module) else How.SHOWN
-        case cst.Expr:
+        case Kind.EXPR if _is_displayed(parent):
+            return UseKind.ESCAPED if _reads_past_outputs(node.module) else UseKind.SHOWN
+        case Kind.EXPR:
             return None
-        case cst.Attribute:
-            return How.ATTRIBUTE
-        case cst.Call:
-            return How.CALLED
-        case cst.Comparison:
+        case Kind.ATTRIBUTE:
+            return UseKind.ATTRIBUTE
+        case Kind.CALL:
+            return UseKind.CALLED
+        case Kind.COMPARISON:
             other = comparison(node)
-            return How.NONE_TESTED if other and is_none(other[1]) else How.COMPARED
-        case cst.Arg if parent.parent.kind is cst.ClassDef:
-            return How.INHERITED
-        case cst.Arg:
+            return UseKind.NONE_TESTED if other and is_none(other[1]) else UseKind.COMPARED
+        case Kind.ARG if parent.parent.kind is Kind.CLASS_DEF:
+            return UseKind.INHERITED
+        case Kind.ARG:
             return _use_as_argument(tracer, node, parent.parent)
-        case cst.Decorator:
-            return How.RETURNED
-    return None if _is_annotation(node) else How.ESCAPED
+        case Kind.DECORATOR:
+            return UseKind.RETURNED
+    return None if _is_annotation(node) else UseKind.ESCAPED
 
 
 def _is_annotation(node: Node) -> bool:
@@ -69,15 +68,15 @@ def _is_annotation(node: Node) -> bool:
     return any(field in ("annotation", "returns", "type") for field in fields)
 
 
-def _use_as_argument(tracer: Tracer, node: Node, call: Node) -> How:
+def _use_as_argument(tracer: Tracer, node: Node, call: Node) -> UseKind:
     name = library_name(tracer, call)
     if (
         name in ("getattr", "hasattr")
         and argument_at(call, 0) is node
         and string(argument_at(call, 1))
     ):
-        return How.ATTRIBUTE
-    return _OBSERVERS.get(name, How.PASSED)
+        return UseKind.ATTRIBUTE
+    return _OBSERVERS.get(name, UseKind.PASSED)
 
 
 def _ends_up_shown(tracer: Tracer, node: Node) -> bool:
@@ -86,18 +85,20 @@ def _ends_up_shown(tracer: Tracer, node: Node) -> bool:
         parent = node.parent
         if parent.kind in _TEXT:
             node = parent
-        elif parent.kind is not cst.Arg or parent.parent.kind is not cst.Call:
-            return node.is_in(cst.Assert, "msg")
+        elif parent.kind is not Kind.ARG or parent.parent.kind is not Kind.CALL:
+            return node.is_in(Kind.ASSERT, "msg")
         elif library_name(tracer, call := parent.parent) in _FORMATTERS:
             node = call
         else:
-            is_builtin_error = call.is_in(cst.Raise, "exc") and library_name(tracer, call).isalpha()
+            is_builtin_error = (
+                call.is_in(Kind.RAISE, "exc") and library_name(tracer, call).isalpha()
+            )
             return is_builtin_error or shows(tracer, call)
 
 
 def _is_displayed(statement: Node) -> bool:
     source = statement.module.source
-    if not source.displays or statement.parent.kind is not cst.Module:
+    if not source.displays or statement.parent.kind is not Kind.MODULE:
         return False
     after = statement.module.text[statement.outer_end : source.block(statement.start)[1]]
     return all(not line.strip() or line.strip().startswith("#") for line in after.split("\n"))

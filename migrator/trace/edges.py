@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import libcst as cst
-
+from migrator.trace.kinds import Field, Kind, Op
 from migrator.trace.library import library_edges
 from migrator.trace.literals import VARIES, constant
 from migrator.trace.memo import query
-from migrator.trace.values import COPY, ELEMENT, ENTRY, KEY, Edge, Path, Step, Via
+from migrator.trace.values import COPY, ELEMENT, ENTRY, KEY, Edge, Path, Step, StepKind
 
 if TYPE_CHECKING:
     from migrator.trace.syntax import Node
@@ -31,34 +30,36 @@ def key_of(node: Node) -> object:
 def subscript_step(subscript: Node) -> Step | None:
     """None for a slice."""
     keys = subscript.all("slice")
-    if keys[0].kind is cst.Slice:
+    if keys[0].kind is Kind.SLICE:
         return None
-    return Step(Via.SUBSCRIPT, key_of(keys[0]) if len(keys) == 1 else None)
+    return Step(StepKind.SUBSCRIPT, key_of(keys[0]) if len(keys) == 1 else None)
 
 
 def _sequence(node: Node) -> Iterator[Edge]:
     # Only a tuple keeps its positions: a list may be inserted into.
-    fixed = node.kind is cst.Tuple and all(kid.kind is not cst.StarredElement for kid in node.kids)
+    fixed = node.kind is Kind.TUPLE and all(
+        kid.kind is not Kind.STARRED_ELEMENT for kid in node.kids
+    )
     for position, kid in enumerate(node.kids):
-        if kid.kind is cst.StarredElement:
+        if kid.kind is Kind.STARRED_ELEMENT:
             yield Edge(kid["value"], (ELEMENT,), (ELEMENT,))
         else:
-            yield Edge(kid, (), (Step(Via.ELEMENT, position if fixed else None),))
+            yield Edge(kid, (), (Step(StepKind.ELEMENT, position if fixed else None),))
 
 
 def _mapping(node: Node) -> Iterator[Edge]:
     for kid in node.kids:
-        if kid.kind is cst.StarredDictElement:
+        if kid.kind is Kind.STARRED_DICT_ELEMENT:
             yield Edge(kid["value"], (COPY,), (COPY,))
         else:
-            yield Edge(kid["value"], (), (Step(Via.ENTRY, key_of(kid["key"])),))
+            yield Edge(kid["value"], (), (Step(StepKind.ENTRY, key_of(kid["key"])),))
             if constant(kid["key"]) is VARIES:
                 yield Edge(kid["key"], (), (KEY,))
 
 
 def _copies_set_entries(node: Node) -> bool:
     """`{k: v for k, v in entries.items() if v is not None}`, under any names."""
-    return node.kind is cst.DictComp and bool(_SET_ENTRIES.fullmatch(" ".join(node.text.split())))
+    return node.kind is Kind.DICT_COMP and bool(_SET_ENTRIES.fullmatch(" ".join(node.text.split())))
 
 
 def _mapping_comprehension(node: Node) -> Iterator[Edge]:
@@ -74,43 +75,43 @@ def _subscript(node: Node) -> Iterator[Edge]:
 
 
 def _operation(node: Node) -> Iterator[Edge]:
-    if node.operator in (cst.Add, cst.BitOr, cst.Multiply, cst.AddAssign, cst.BitOrAssign):
+    if node.operator in (Op.ADD, Op.BIT_OR, Op.MULTIPLY, Op.ADD_ASSIGN, Op.BIT_OR_ASSIGN):
         yield from (Edge(kid, (COPY,), (COPY,)) for kid in node.kids)
 
 
 def _boolean(node: Node) -> Iterator[Edge]:
     # `a and b` gives `a` only when it is empty.
-    if node.operator is cst.Or:
+    if node.operator is Op.OR:
         yield Edge(node["left"])
     yield Edge(node["right"])
 
 
-def _passes(*fields: str, given: Path = ()) -> Callable[[Node], Iterator[Edge]]:
+def _passes(*fields: Field, given: Path = ()) -> Callable[[Node], Iterator[Edge]]:
     return lambda node: (Edge(node[field], (), given) for field in fields)
 
 
-_EDGES: dict[type[Any], Callable[[Node], Iterator[Edge]]] = {
-    cst.List: _sequence,
-    cst.Tuple: _sequence,
-    cst.Set: _sequence,
-    cst.Dict: _mapping,
-    cst.ListComp: _passes("elt", given=(ELEMENT,)),
-    cst.SetComp: _passes("elt", given=(ELEMENT,)),
-    cst.GeneratorExp: _passes("elt", given=(ELEMENT,)),
-    cst.DictComp: _mapping_comprehension,
-    cst.Subscript: _subscript,
-    cst.BinaryOperation: _operation,
-    cst.AugAssign: _operation,
-    cst.BooleanOperation: _boolean,
-    cst.IfExp: _passes("body", "orelse"),
-    cst.NamedExpr: _passes("value"),
-    cst.Await: _passes("expression"),  # a coroutine stands for its result
+_EDGES: dict[Kind, Callable[[Node], Iterator[Edge]]] = {
+    Kind.LIST: _sequence,
+    Kind.TUPLE: _sequence,
+    Kind.SET: _sequence,
+    Kind.DICT: _mapping,
+    Kind.LIST_COMP: _passes("elt", given=(ELEMENT,)),
+    Kind.SET_COMP: _passes("elt", given=(ELEMENT,)),
+    Kind.GENERATOR_EXP: _passes("elt", given=(ELEMENT,)),
+    Kind.DICT_COMP: _mapping_comprehension,
+    Kind.SUBSCRIPT: _subscript,
+    Kind.BINARY_OPERATION: _operation,
+    Kind.AUG_ASSIGN: _operation,
+    Kind.BOOLEAN_OPERATION: _boolean,
+    Kind.IF_EXP: _passes("body", "orelse"),
+    Kind.NAMED_EXPR: _passes("value"),
+    Kind.AWAIT: _passes("expression"),  # a coroutine stands for its result
 }
 
 
 @query()
 def edges(tracer: Tracer, node: Node) -> tuple[Edge, ...]:
-    if node.kind is cst.Call:
+    if node.kind is Kind.CALL:
         return library_edges(tracer, node)
     return tuple(_EDGES[node.kind](node)) if node.kind in _EDGES else ()
 
@@ -118,11 +119,11 @@ def edges(tracer: Tracer, node: Node) -> tuple[Edge, ...]:
 def consumer(node: Node) -> Node:
     """The expression whose edges may start at this node."""
     parent = node.parent
-    wrappers = (cst.Arg, cst.DictElement, cst.StarredElement, cst.StarredDictElement)
-    is_receiver = parent.kind is cst.Attribute and parent.is_in(cst.Call, "func")
+    wrappers = (Kind.ARG, Kind.DICT_ELEMENT, Kind.STARRED_ELEMENT, Kind.STARRED_DICT_ELEMENT)
+    is_receiver = parent.kind is Kind.ATTRIBUTE and parent.is_in(Kind.CALL, "func")
     if is_receiver and _copies_set_entries(whole := parent.parent.parent.parent):
         return whole
-    if node.is_in(cst.Lambda, "body") and parent.is_in(cst.Arg, "value"):
+    if node.is_in(Kind.LAMBDA, "body") and parent.is_in(Kind.ARG, "value"):
         return parent.parent.parent
     return parent.parent if parent.kind in wrappers or is_receiver else parent
 
@@ -134,5 +135,5 @@ def follow(edge: Edge, path: Path) -> Path | None:
     if edge.taken == (COPY,):
         if path[0].key in edge.without:
             return None
-        return (ELEMENT, *path[1:]) if path[0].via is Via.ELEMENT else path
+        return (ELEMENT, *path[1:]) if path[0].via is StepKind.ELEMENT else path
     return edge.given + path[len(edge.taken) :]

@@ -6,23 +6,22 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-import libcst as cst
-
 from migrator.trace import calls, classes, names
 from migrator.trace.containers import MAX_PATH, insertions, stored_step
 from migrator.trace.contexts import use_in_context
 from migrator.trace.edges import consumer, follow, subscript_step
+from migrator.trace.kinds import FUNCTIONS, Kind
 from migrator.trace.library import library_name
 from migrator.trace.scopes import frame_of, is_target, variable_in
-from migrator.trace.syntax import FUNCTIONS, Node
-from migrator.trace.values import ELEMENT, KEY, Edge, How, Is, Path, Use, Uses, Via
+from migrator.trace.syntax import Node
+from migrator.trace.values import ELEMENT, KEY, Edge, OriginKind, Path, StepKind, Use, UseKind, Uses
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 State = tuple[Node, Path]
 _MAX_SHAPES = 6  # places within one expression; recursive code makes endless ones
-_BINDERS = (cst.Param, cst.FunctionDef, cst.ClassDef, cst.ImportAlias)
+_BINDERS = (Kind.PARAM, Kind.FUNCTION_DEF, Kind.CLASS_DEF, Kind.IMPORT_ALIAS)
 
 
 class Walk:
@@ -54,7 +53,7 @@ class Walk:
             if node.kind in _BINDERS:
                 self.bind(node, path)
             elif self.stop and not path and self.stop(node):
-                self.report(How.STOPPED, node, path)
+                self.report(UseKind.STOPPED, node, path)
             else:
                 self.carry(node, path)
         return tuple(self.found)
@@ -64,12 +63,12 @@ class Walk:
             return
         self.visits[node] += 1
         if len(path) > MAX_PATH or (path and self.visits[node] > _MAX_SHAPES):
-            self.report(How.ESCAPED, node, path[:1])
+            self.report(UseKind.ESCAPED, node, path[:1])
         else:
             self.came_from[node, path] = self.current
             self.pending.append((node, path))
 
-    def report(self, how: How, node: Node, path: Path, note: str = "") -> None:
+    def report(self, how: UseKind, node: Node, path: Path, note: str = "") -> None:
         if Use(how, node, path, note) in self.found:
             return
         trail: list[Node] = []
@@ -89,34 +88,34 @@ class Walk:
     def carry(self, node: Node, path: Path) -> None:
         """Go on from an expression to whatever takes its value."""
         parent = node.parent
-        if parent.kind is cst.NamedExpr:
+        if parent.kind is Kind.NAMED_EXPR:
             self.store(parent["target"], path)
         if self.along_edges(node, path):
             return
         match parent.kind:
-            case cst.Assign | cst.AnnAssign if node.field == "value":
+            case Kind.ASSIGN | Kind.ANN_ASSIGN if node.field == "value":
                 for target in parent.all("targets") or parent.all("target"):
                     self.store(target, path)
-            case cst.For | cst.CompFor:
+            case Kind.FOR | Kind.COMP_FOR:
                 self.unpack(node, path, [parent["target"]])
-            case cst.WithItem:
+            case Kind.WITH_ITEM:
                 for target in parent.all("asname"):
                     self.store(target, path[len(names.entered(self.tracer, node)) :])
-            case cst.Subscript if is_target(parent):
+            case Kind.SUBSCRIPT if is_target(parent):
                 self.insert(parent["value"], (KEY, *path))
-            case cst.Subscript if node.field == "slice" and subscript_step(parent):
-                self.report(How.LOOKED_UP, node, path)
-            case cst.Param if node.field == "default":
+            case Kind.SUBSCRIPT if node.field == "slice" and subscript_step(parent):
+                self.report(UseKind.LOOKED_UP, node, path)
+            case Kind.PARAM if node.field == "default":
                 self.reach(parent, path)
-            case cst.Return | cst.Lambda:
+            case Kind.RETURN | Kind.LAMBDA:
                 self.leave(frame_of(node), path)
-            case cst.Yield:
+            case Kind.YIELD:
                 self.leave(frame_of(node), (ELEMENT, *path))
-            case cst.From if path and parent.parent.kind is cst.Yield:
+            case Kind.FROM if path and parent.parent.kind is Kind.YIELD:
                 self.leave(frame_of(node), path)
-            case cst.Arg if parent.parent.kind is cst.Call:
+            case Kind.ARG if parent.parent.kind is Kind.CALL:
                 self.pass_on(parent, path)
-            case _ if node.kind is cst.AugAssign:
+            case _ if node.kind is Kind.AUG_ASSIGN:
                 self.store(node["target"], path)
             case _:
                 self.observe(node, path)
@@ -127,29 +126,29 @@ class Walk:
 
     def along_edges(self, node: Node, path: Path) -> bool:
         taker = consumer(node)
-        if taker.kind is cst.Subscript and node.field == "value":
+        if taker.kind is Kind.SUBSCRIPT and node.field == "value":
             is_slice = subscript_step(taker) is None
             if is_slice or not path or is_target(taker):
-                self.report(How.SLICED if is_slice else How.SUBSCRIPTED, node, path)
-            if is_target(taker) and not taker.is_in(cst.AugAssign, "target"):
+                self.report(UseKind.SLICED if is_slice else UseKind.SUBSCRIPTED, node, path)
+            if is_target(taker) and not taker.is_in(Kind.AUG_ASSIGN, "target"):
                 return True
         own = self.tracer.edges_from(taker, node)
-        if own and taker.kind is cst.BooleanOperation and node.field == "left":
-            self.report(How.TESTED, node, path)
-        if own and taker.kind is cst.Call and library_name(self.tracer, taker) == "typing.cast":
-            self.report(How.HELD, taker["args"]["value"], path)
-        if own and taker.kind is cst.DictComp and own[0].taken and len(path) == 1:
-            self.report(How.NONE_TESTED, taker, path)  # each entry is
-        is_method = node.parent.kind is cst.Attribute and taker.kind is not cst.DictComp
+        if own and taker.kind is Kind.BOOLEAN_OPERATION and node.field == "left":
+            self.report(UseKind.TESTED, node, path)
+        if own and taker.kind is Kind.CALL and library_name(self.tracer, taker) == "typing.cast":
+            self.report(UseKind.ANNOTATED, taker["args"]["value"], path)
+        if own and taker.kind is Kind.DICT_COMP and own[0].taken and len(path) == 1:
+            self.report(UseKind.NONE_TESTED, taker, path)  # each entry is
+        is_method = node.parent.kind is Kind.ATTRIBUTE and taker.kind is not Kind.DICT_COMP
         crossed = [self.cross(edge, taker, path) for edge in own]
-        if own and not any(crossed) and not is_method and taker.kind is not cst.Subscript:
+        if own and not any(crossed) and not is_method and taker.kind is not Kind.SUBSCRIPT:
             self.read_through(own[0], taker, path)
         if own and is_method and any(edge.taken for edge in own):
-            self.report(How.ATTRIBUTE, node, path)
-        stores_too = taker.kind is cst.AugAssign and node.field == "value"
+            self.report(UseKind.ATTRIBUTE, node, path)
+        stores_too = taker.kind is Kind.AUG_ASSIGN and node.field == "value"
         if stores_too:
             self.insert(taker["target"], path)
-        return bool(own) and not (node.parent.kind is cst.Arg and any(insertions(taker)))
+        return bool(own) and not (node.parent.kind is Kind.ARG and any(insertions(taker)))
 
     def cross(self, edge: Edge, taker: Node, path: Path) -> bool:
         moved = follow(edge, path)
@@ -159,20 +158,20 @@ class Walk:
 
     def read_through(self, edge: Edge, taker: Node, path: Path) -> None:
         """The edge looks inside the value, or at the keys around it."""
-        if path and edge.taken[0].via is Via.COPY:
+        if path and edge.taken[0].via is StepKind.COPY:
             return
         is_copy = edge.taken == edge.given and not path
         if is_copy and self.copies:
             self.reach(taker, path)
-        if not path or path[0].via is Via.ENTRY:
-            self.report(How.COPIED if is_copy else How.ITERATED, edge.source, path)
+        if not path or path[0].via is StepKind.ENTRY:
+            self.report(UseKind.COPIED if is_copy else UseKind.ITERATED, edge.source, path)
 
     def unpack(self, node: Node, path: Path, targets: list[Node]) -> None:
-        if not path or path[0].via is Via.ENTRY:
-            self.report(How.ITERATED, node, path)
+        if not path or path[0].via is StepKind.ENTRY:
+            self.report(UseKind.ITERATED, node, path)
             return
         for target in targets:
-            if target.kind is cst.StarredElement:
+            if target.kind is Kind.STARRED_ELEMENT:
                 self.store(target["value"], (ELEMENT, *path[1:]))
             elif (
                 target.field != "elements"
@@ -182,30 +181,30 @@ class Walk:
                 self.store(target, path[1:])
 
     def store(self, target: Node, path: Path) -> None:
-        if target.is_in(cst.AnnAssign, "target"):
-            self.report(How.HELD, target.parent["annotation"], path)
+        if target.is_in(Kind.ANN_ASSIGN, "target"):
+            self.report(UseKind.ANNOTATED, target.parent["annotation"], path)
         match target.kind:
-            case cst.Name:
+            case Kind.NAME:
                 self.bind(target, path)
-            case cst.Tuple | cst.List:
+            case Kind.TUPLE | Kind.LIST:
                 self.unpack(target, path, target.kids)
-            case cst.Subscript if subscript_step(target) is None:
+            case Kind.SUBSCRIPT if subscript_step(target) is None:
                 self.insert(target["value"], path)
-            case cst.Subscript:
+            case Kind.SUBSCRIPT:
                 self.insert(target["value"], (stored_step(target), *path))
             case _:
                 self.store_attribute(target, path)
 
     def bind(self, binding: Node, path: Path) -> None:
-        if binding.kind is cst.Param and binding.get("annotation"):
-            self.report(How.HELD, binding["annotation"], path)
+        if binding.kind is Kind.PARAM and binding.get("annotation"):
+            self.report(UseKind.ANNOTATED, binding["annotation"], path)
         self.spread(names.readers(self.tracer, binding), path)
         self.spread(classes.member_readers(self.tracer, binding), path)
 
     def store_attribute(self, target: Node, path: Path) -> None:
         tracer = self.tracer
         for owner in tracer.origins(target["value"]):
-            file = tracer.index.file_of(owner.name) if owner.kind is Is.MODULE else None
+            file = tracer.index.file_of(owner.name) if owner.kind is OriginKind.MODULE else None
             module = tracer.index.module(file) if file else None
             if owner.kind in classes.OBJECTS:
                 self.spread(classes.attribute_readers(tracer, owner, target.name), path)
@@ -213,22 +212,26 @@ class Walk:
             elif module and (found := variable_in(module.root, target.name)):
                 self.spread([*found.reads, *names.global_readers(tracer, found, target)], path)
             elif owner.node.name != "None":
-                self.report(How.ESCAPED, target, path, "it is stored on an object from elsewhere")
+                self.report(
+                    UseKind.ESCAPED, target, path, "it is stored on an object from elsewhere"
+                )
 
     def insert(self, container: Node, path: Path) -> None:
         """Go on from everything that the container may be."""
         for origin in self.tracer.origins(container):
-            if origin.kind is Is.BUILT and not origin.path:
-                if origin.node.kind is not cst.Name:
+            if origin.kind is OriginKind.BUILT and not origin.path:
+                if origin.node.kind is not Kind.NAME:
                     self.reach(origin.node, path)
             else:
-                self.report(How.ESCAPED, container, path, "it is put in a container from elsewhere")
+                self.report(
+                    UseKind.ESCAPED, container, path, "it is put in a container from elsewhere"
+                )
 
     def leave(self, function: Node, path: Path) -> None:
         if function.kind not in FUNCTIONS:
             return
         if function.get("returns"):
-            self.report(How.HELD, function["returns"], path)
+            self.report(UseKind.ANNOTATED, function["returns"], path)
         if classes.is_property(function):
             self.spread(classes.member_readers(self.tracer, function), path)
             return
@@ -245,14 +248,14 @@ class Walk:
             if name == "functools.partial":
                 self.reach(call, path)
             else:
-                self.report(How.CALLED, value, path)
+                self.report(UseKind.CALLED, value, path)
             return
         inserted = [edge for edge in insertions(call) if edge.source is value and name]
         for edge in inserted:
             if (moved := follow(edge, path)) is not None:
                 self.insert(call["func"]["value"], moved)
             elif not path:
-                self.report(How.COPIED, value, path)
+                self.report(UseKind.COPIED, value, path)
                 if self.copies:
                     self.insert(call["func"]["value"], path)
         if not inserted:
@@ -261,13 +264,13 @@ class Walk:
     def enter(self, call: Node, value: Node, path: Path) -> None:
         for invocation in calls.invocations(self.tracer, call):
             callee = invocation.callee
-            if callee.kind is Is.UNREADABLE:
-                self.report(How.UNREADABLE, value, path, callee.name)
-            elif callee.kind not in (Is.FUNCTION, Is.METHOD):
+            if callee.kind is OriginKind.UNREADABLE:
+                self.report(UseKind.UNREADABLE, value, path, callee.name)
+            elif callee.kind not in (OriginKind.FUNCTION, OriginKind.METHOD):
                 self.observe(value, path)
                 # A field may be dumped, so it still escapes. All instances share its readers, so
                 # a function there would be given the arguments of every other.
-                if callee.node.kind is cst.ClassDef and not self.follows_code:
+                if callee.node.kind is Kind.CLASS_DEF and not self.follows_code:
                     self.spread(classes.field_readers(self.tracer, callee.node, value.parent), path)
             else:
                 for param, edge in calls.bind(invocation):
@@ -275,4 +278,11 @@ class Walk:
                         self.read_through(edge, param, path)
 
 
-_TRACED = (How.PASSED, How.ESCAPED, How.RETURNED, How.UNSEEN, How.SHOWN, How.ATTRIBUTE)
+_TRACED = (
+    UseKind.PASSED,
+    UseKind.ESCAPED,
+    UseKind.RETURNED,
+    UseKind.UNSEEN,
+    UseKind.SHOWN,
+    UseKind.ATTRIBUTE,
+)

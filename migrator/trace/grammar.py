@@ -12,6 +12,8 @@ from typing import Any
 
 import libcst as cst
 
+from migrator.trace.kinds import Kind, Op
+
 
 class Part(Enum):
     FIELD = auto()  # child nodes
@@ -104,7 +106,7 @@ _ROWS: dict[type[Any], str] = {
     cst.MatchKeywordElement: "=key pattern",
 }
 
-GRAMMAR = {
+GRAMMAR: dict[type[Any], tuple[tuple[Part, Any], ...]] = {
     kind: tuple(
         (_MARKS[word[0]], word[1:]) if word[0] in _MARKS else (Part.FIELD, word)
         for word in row.split()
@@ -129,7 +131,7 @@ LEAVES: dict[type[Any], str] = {
 }
 
 # Nodes that only hold punctuation around their children, who take their place.
-WRAPPERS: dict[type[Any], tuple[str, ...]] = {
+WRAPPERS: dict[type[Any], tuple[Any, ...]] = {
     cst.SimpleStatementLine: ("body",),
     cst.SimpleStatementSuite: ("body",),
     cst.IndentedBlock: ("body",),
@@ -149,6 +151,18 @@ WRAPPERS: dict[type[Any], tuple[str, ...]] = {
     cst.MatchOrElement: ("pattern",),
     cst.Parameters: ("posonly_params", "params", "star_arg", "kwonly_params", "star_kwarg"),
 }
+
+# Nodes that mean nothing by themselves. Any other node with no row is an error.
+MARKERS = (cst.ParamStar,)
+
+
+def _libcst_class(name: str) -> type[Any]:
+    found: type[Any] = getattr(cst, name.title().replace("_", ""))
+    return found
+
+
+KINDS = {_libcst_class(kind.name): kind for kind in Kind}
+OPERATORS = {_libcst_class(operator.name): operator for operator in Op}
 
 _UNARY = {cst.Not: "not", cst.Minus: "-", cst.Plus: "+", cst.BitInvert: "~"}
 

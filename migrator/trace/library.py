@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-import libcst as cst
-
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import VARIES, arguments, constant, method_name
 from migrator.trace.scopes import variable
 from migrator.trace.syntax import Node
@@ -16,11 +15,11 @@ from migrator.trace.values import (
     ENTRY,
     KEY,
     Edge,
-    Is,
+    OriginKind,
     Origins,
     Path,
     Step,
-    Via,
+    StepKind,
     unknown,
 )
 
@@ -39,14 +38,14 @@ def _receiver(taken: Path, given: Path) -> Model:
 
 
 def _column(position: int) -> Path:
-    return ELEMENT, Step(Via.ELEMENT, position)
+    return ELEMENT, Step(StepKind.ELEMENT, position)
 
 
 def keyword_edges(call: Node) -> Iterator[Edge]:
     """As for `dict(...)` and `.update(...)`."""
     for argument in call.all("args"):
         if argument.name:
-            yield Edge(argument["value"], (), (Step(Via.ENTRY, argument.name),))
+            yield Edge(argument["value"], (), (Step(StepKind.ENTRY, argument.name),))
         else:
             yield Edge(argument["value"], (COPY,), (COPY,))
             if not argument.star:
@@ -57,7 +56,7 @@ def _gather(call: Node) -> Iterator[Edge]:
     fixed = not any(argument.star for argument in call.all("args"))
     for position, argument in enumerate(call.all("args")):
         if not argument.name:
-            step = Step(Via.ELEMENT, position if fixed else None)
+            step = Step(StepKind.ELEMENT, position if fixed else None)
             yield Edge(argument["value"], (ELEMENT,) if argument.star else (), (step,))
 
 
@@ -78,7 +77,7 @@ def _lookup(call: Node) -> Iterator[Edge]:
     values = arguments(call)
     key = constant(values[0]) if values else None
     is_key = key is not VARIES and not isinstance(key, int)
-    yield Edge(call["func"]["value"], (Step(Via.SUBSCRIPT, key if is_key else None),))
+    yield Edge(call["func"]["value"], (Step(StepKind.SUBSCRIPT, key if is_key else None),))
     yield from _argument(1)(call)
 
 
@@ -92,7 +91,7 @@ def _default_entries(call: Node) -> Iterator[Edge]:
     match call.all("args"):
         case [factory] if factory.text in ("list", "dict"):
             yield Edge(factory, (), (ENTRY,))
-        case [factory] if factory["value"].kind is cst.Lambda:
+        case [factory] if factory["value"].kind is Kind.LAMBDA:
             yield Edge(factory["value"]["body"], (), (ENTRY,))
 
 
@@ -155,11 +154,11 @@ _LOG_LEVELS = ("debug", "info", "warning", "warn", "error", "exception", "critic
 def callee_origins(tracer: Tracer, function: Node) -> Origins:
     """A method that the project never defines needs no trace of its receiver."""
     name, root = function.name, function
-    while root.kind is cst.Attribute:
+    while root.kind is Kind.ATTRIBUTE:
         root = root["value"]
-    if function.kind is cst.Attribute and name.islower():
-        bindings = variable(root).bindings if root.kind is cst.Name else [root]
-        is_imported = not bindings or any(node.kind is cst.ImportAlias for node in bindings)
+    if function.kind is Kind.ATTRIBUTE and name.islower():
+        bindings = variable(root).bindings if root.kind is Kind.NAME else [root]
+        is_imported = not bindings or any(node.kind is Kind.IMPORT_ALIAS for node in bindings)
         if not is_imported and not tracer.index.may_define(name, function.module.path):
             return unknown(function)
     return tracer.origins(function)
@@ -170,7 +169,7 @@ def library_name(tracer: Tracer, call: Node) -> str:
     if tracer.hints.is_opaque(call):
         return ""
     callees = callee_origins(tracer, call["func"])
-    if callees and all(callee.kind is Is.IMPORTED for callee in callees):
+    if callees and all(callee.kind is OriginKind.IMPORTED for callee in callees):
         names = {callee.name for callee in callees}
         return names.pop() if len(names) == 1 else ""
     if method_name(call) and all(callee.is_opaque for callee in callees):
@@ -201,5 +200,5 @@ def shows(tracer: Tracer, call: Node) -> bool:
         return all(stream.startswith("sys.") for stream in streams)
     if name in _SHOWERS or name.startswith(_SHOWING_PACKAGES):
         return True
-    is_statement = call.parent.kind is cst.Expr
+    is_statement = call.parent.kind is Kind.EXPR
     return is_statement and name.startswith(".") and name[1:] in (*_LOG_LEVELS, "print")

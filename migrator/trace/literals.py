@@ -7,8 +7,7 @@ import warnings
 from enum import Enum
 from functools import cache
 
-import libcst as cst
-
+from migrator.trace.kinds import Kind, Op
 from migrator.trace.syntax import Node
 
 
@@ -17,10 +16,10 @@ class NotConstant(Enum):
 
 
 VARIES = NotConstant.VALUE
-STRINGS = (cst.SimpleString, cst.ConcatenatedString, cst.FormattedString)
+STRINGS = (Kind.SIMPLE_STRING, Kind.CONCATENATED_STRING, Kind.FORMATTED_STRING)
 _TRIPLES = ('"""', "'''")
 _KEYWORDS = {"None": None, "True": True, "False": False}
-_ACTIONS = (cst.Call, cst.Await, cst.Yield, cst.NamedExpr)
+_ACTIONS = (Kind.CALL, Kind.AWAIT, Kind.YIELD, Kind.NAMED_EXPR)
 
 
 @cache
@@ -32,16 +31,16 @@ def _evaluate(spelling: str) -> object:
 def constant(node: Node) -> object:
     """The value of a string, number, `None` or boolean literal, else `VARIES`."""
     match node.kind:
-        case cst.SimpleString if node.text[0] in "'\"" and "\\" not in node.text:
+        case Kind.SIMPLE_STRING if node.text[0] in "'\"" and "\\" not in node.text:
             return node.text[3:-3] if node.text[:3] in _TRIPLES else node.text[1:-1]
-        case cst.SimpleString | cst.Integer | cst.Float:
+        case Kind.SIMPLE_STRING | Kind.INTEGER | Kind.FLOAT:
             return _evaluate(node.text)
-        case cst.Name:
+        case Kind.NAME:
             return _KEYWORDS.get(node.name, VARIES)
-        case cst.ConcatenatedString:
+        case Kind.CONCATENATED_STRING:
             left, right = string(node["left"]), string(node["right"])
             return VARIES if left is None or right is None else left + right
-        case cst.UnaryOperation if node.operator is cst.Minus:
+        case Kind.UNARY_OPERATION if node.operator is Op.MINUS:
             number = constant(node["expression"])
             return -number if isinstance(number, int | float) else VARIES
     return VARIES
@@ -53,15 +52,15 @@ def string(node: Node | None) -> str | None:
 
 
 def is_none(node: Node) -> bool:
-    return node.kind is cst.Name and node.name == "None"
+    return node.kind is Kind.NAME and node.name == "None"
 
 
 def dotted_name(node: Node) -> str:
     """`a.b.c` for a name and its attributes, else empty."""
-    if node.kind is cst.Attribute:
+    if node.kind is Kind.ATTRIBUTE:
         owner = dotted_name(node["value"])
         return owner and f"{owner}.{node.name}"
-    return node.name if node.kind is cst.Name else ""
+    return node.name if node.kind is Kind.NAME else ""
 
 
 def is_pure(node: Node) -> bool:
@@ -89,17 +88,17 @@ def keyword(call: Node, name: str) -> Node | None:
 
 def method_name(call: Node) -> str:
     function = call["func"]
-    return function.name if function.kind is cst.Attribute else ""
+    return function.name if function.kind is Kind.ATTRIBUTE else ""
 
 
 def call_of(function: Node) -> Node | None:
-    return function.parent if function.is_in(cst.Call, "func") else None
+    return function.parent if function.is_in(Kind.CALL, "func") else None
 
 
-def comparison(node: Node) -> tuple[type[object] | None, Node] | None:
+def comparison(node: Node) -> tuple[Op | None, Node] | None:
     """For an operand of a two-sided comparison: the operator and the other operand."""
     parent = node.parent
-    if parent.kind is not cst.Comparison or len(parent.kids) != 2:
+    if parent.kind is not Kind.COMPARISON or len(parent.kids) != 2:
         return None
     other = parent.kids[1] if parent.kids[0] is node else parent.kids[0]
     return parent.operator, other
@@ -108,6 +107,6 @@ def comparison(node: Node) -> tuple[type[object] | None, Node] | None:
 def is_condition(node: Node) -> bool:
     """Whether only the truth of this expression matters."""
     parent = node.parent
-    if parent.kind is cst.BooleanOperation:
+    if parent.kind is Kind.BOOLEAN_OPERATION:
         return is_condition(parent)
-    return node.field in ("test", "guard") or parent.operator is cst.Not
+    return node.field in ("test", "guard") or parent.operator is Op.NOT

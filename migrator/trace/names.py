@@ -8,11 +8,10 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import libcst as cst
-
 from migrator.trace import calls
 from migrator.trace.decorators import is_decorated, is_transparent
 from migrator.trace.index import stem_of
+from migrator.trace.kinds import Kind
 from migrator.trace.literals import STRINGS, VARIES, call_of, constant, dotted_name, string
 from migrator.trace.memo import query
 from migrator.trace.scopes import Variable, frame_of, is_target, variable, variable_in
@@ -20,14 +19,14 @@ from migrator.trace.syntax import Module, Node
 from migrator.trace.values import (
     ELEMENT,
     Edge,
-    How,
-    Is,
     Origin,
+    OriginKind,
     Origins,
     Path,
     Step,
+    StepKind,
     Use,
-    Via,
+    UseKind,
     union,
     unknown,
 )
@@ -40,25 +39,25 @@ BUILTINS = frozenset(dir(builtins)) | {"display"}
 
 def unpacking_step(element: Node) -> Step:
     siblings = element.parent.kids
-    fixed = all(sibling.kind is not cst.StarredElement for sibling in siblings)
-    return Step(Via.ELEMENT, siblings.index(element) if fixed else None)
+    fixed = all(sibling.kind is not Kind.STARRED_ELEMENT for sibling in siblings)
+    return Step(StepKind.ELEMENT, siblings.index(element) if fixed else None)
 
 
 def assigned(target: Node) -> Edge | None:
     """Where a name, attribute or subscript that is written takes its value from."""
     taken: Path = ()
-    while target.parent.kind in (cst.Tuple, cst.List):
+    while target.parent.kind in (Kind.TUPLE, Kind.LIST):
         taken = (unpacking_step(target), *taken)
         target = target.parent
     parent = target.parent
     match parent.kind:
-        case cst.Assign | cst.AnnAssign | cst.NamedExpr if value := parent.get("value"):
+        case Kind.ASSIGN | Kind.ANN_ASSIGN | Kind.NAMED_EXPR if value := parent.get("value"):
             return Edge(value, taken)
-        case cst.For | cst.CompFor:
+        case Kind.FOR | Kind.COMP_FOR:
             return Edge(parent["iter"], (ELEMENT, *taken))
-        case cst.WithItem:
+        case Kind.WITH_ITEM:
             return Edge(parent["item"], taken)
-        case cst.AugAssign:
+        case Kind.AUG_ASSIGN:
             return Edge(parent)
     return None
 
@@ -66,14 +65,14 @@ def assigned(target: Node) -> Edge | None:
 @query()
 def bound_value(tracer: Tracer, binding: Node) -> Origins:
     match binding.kind:
-        case cst.Param:
+        case Kind.PARAM:
             return calls.parameter_value(tracer, binding)
-        case cst.FunctionDef:
+        case Kind.FUNCTION_DEF:
             plain = is_transparent(tracer, binding)
-            return (Origin(Is.FUNCTION, binding), *(() if plain else unknown(binding)))
-        case cst.ClassDef:
-            return (Origin(Is.CLASS, binding),)
-        case cst.ImportAlias:
+            return (Origin(OriginKind.FUNCTION, binding), *(() if plain else unknown(binding)))
+        case Kind.CLASS_DEF:
+            return (Origin(OriginKind.CLASS, binding),)
+        case Kind.IMPORT_ALIAS:
             return tuple(origin.through(binding) for origin in _imported(tracer, binding))
     source = assigned(binding)
     if source is None:
@@ -86,7 +85,7 @@ def entered(tracer: Tracer, manager: Node) -> Path:
     """Where `with` finds its target's value: in what a generator yields, or in the manager."""
     origins = tracer.origins(manager)
     is_generator = (
-        origin.kind is Is.BUILT
+        origin.kind is OriginKind.BUILT
         and is_decorated(origin.node, "contextmanager", "asynccontextmanager")
         for origin in origins
     )
@@ -95,7 +94,7 @@ def entered(tracer: Tracer, manager: Node) -> Path:
 
 def name_value(tracer: Tracer, read: Node) -> Origins:
     if constant(read) is not VARIES:
-        return (Origin(Is.BUILT, read),)
+        return (Origin(OriginKind.BUILT, read),)
     found = variable(read)
     if not found.bindings:
         return _free_name(tracer, read)
@@ -107,7 +106,7 @@ def name_value(tracer: Tracer, read: Node) -> Origins:
 
 def _outside_writes(tracer: Tracer, found: Variable) -> list[Node]:
     """`module.name = ...` in other files. Replacing a definition or an import is patching."""
-    if not all(binding.kind is cst.Name for binding in found.bindings):
+    if not all(binding.kind is Kind.NAME for binding in found.bindings):
         return []
     return [node for node in _module_attributes(tracer, found) if is_target(node)]
 
@@ -116,10 +115,10 @@ def _free_name(tracer: Tracer, read: Node) -> Origins:
     if starred := _starred(tracer, read.module, read.name):
         return union(bound_value(tracer, b) for found in starred for b in found.bindings)
     if read.name in BUILTINS:
-        return (Origin(Is.IMPORTED, read, read.name),)
+        return (Origin(OriginKind.IMPORTED, read, read.name),)
     outside = [node for node in _stars(read.module) if not _stems(tracer, node)]
     if len(outside) == 1:
-        return (Origin(Is.IMPORTED, read, f"{_module_name(outside[0])}.{read.name}"),)
+        return (Origin(OriginKind.IMPORTED, read, f"{_module_name(outside[0])}.{read.name}"),)
     return unknown(read)
 
 
@@ -134,7 +133,7 @@ def _stems(tracer: Tracer, statement: Node) -> tuple[str, ...]:
 
 
 def _stars(module: Module) -> list[Node]:
-    return [node for node in module.imports if node.kids[-1].kind is cst.ImportStar]
+    return [node for node in module.imports if node.kids[-1].kind is Kind.IMPORT_STAR]
 
 
 @query()
@@ -154,20 +153,20 @@ def _globals_named(tracer: Tracer, stem: str, name: str) -> tuple[Variable, ...]
 
 def module_named(tracer: Tracer, node: Node, dotted: str) -> Origins:
     stems = tracer.index.resolve(node.module.path, 0, dotted)
-    return tuple(Origin(Is.MODULE, node, stem) for stem in stems) or (
-        Origin(Is.IMPORTED, node, dotted),
+    return tuple(Origin(OriginKind.MODULE, node, stem) for stem in stems) or (
+        Origin(OriginKind.IMPORTED, node, dotted),
     )
 
 
 def _imported(tracer: Tracer, alias: Node) -> Origins:
     statement, dotted = alias.parent, alias.imported
-    if statement.kind is cst.Import:
+    if statement.kind is Kind.IMPORT:
         return module_named(tracer, alias, dotted if alias.is_renamed else alias.name)
     if stems := _stems(tracer, statement):
         return union(module_member(tracer, alias, stem, dotted) for stem in stems)
     if statement.level:
         return unknown(alias)
-    return (Origin(Is.IMPORTED, alias, f"{_module_name(statement)}.{dotted}"),)
+    return (Origin(OriginKind.IMPORTED, alias, f"{_module_name(statement)}.{dotted}"),)
 
 
 def module_member(tracer: Tracer, at: Node, stem: str, name: str) -> Origins:
@@ -181,9 +180,9 @@ def module_member(tracer: Tracer, at: Node, stem: str, name: str) -> Origins:
     if bindings:
         return union(bound_value(tracer, binding) for binding in bindings)
     if index.exists(submodule := posixpath.join(stem, name)):
-        return (Origin(Is.MODULE, at, submodule),)
+        return (Origin(OriginKind.MODULE, at, submodule),)
     path = index.file_of(stem)
-    return (Origin(Is.UNREADABLE, at, path),) if path in index.skipped else unknown(at)
+    return (Origin(OriginKind.UNREADABLE, at, path),) if path in index.skipped else unknown(at)
 
 
 def _others_mentioning(tracer: Tracer, found: Variable) -> list[str]:
@@ -196,7 +195,9 @@ def _module_attributes(tracer: Tracer, found: Variable) -> Iterator[Node]:
     for path in _others_mentioning(tracer, found):
         module = tracer.index.module(path)
         for node, owner in tracer.attribute_sites(module, found.name) if module else ():
-            modules = (origin for origin in tracer.origins(owner) if origin.kind is Is.MODULE)
+            modules = (
+                origin for origin in tracer.origins(owner) if origin.kind is OriginKind.MODULE
+            )
             if any(found in _globals_named(tracer, m.name, found.name) for m in modules):
                 yield node
 
@@ -206,13 +207,13 @@ def readers(tracer: Tracer, binding: Node) -> Iterator[Node | Use]:
     found = variable(binding)
     yield from found.reads_of(binding)
     for dump in binding.module.named("locals"):
-        if frame_of(dump) is found.scope and dump.is_in(cst.Call, "func"):
-            yield Use(How.ESCAPED, dump.parent)
+        if frame_of(dump) is found.scope and dump.is_in(Kind.CALL, "func"):
+            yield Use(UseKind.ESCAPED, dump.parent)
     for name in ("eval", "exec"):
         for call in filter(None, map(call_of, binding.module.named(name))):
             texts = (node.text for node in call.walk() if node.kind in STRINGS)
             if any(re.search(rf"\b{found.name}\b", text) for text in texts):
-                yield Use(How.ESCAPED, call, note=f"`{name}` names it")
+                yield Use(UseKind.ESCAPED, call, note=f"`{name}` names it")
     if found.is_global:
         yield from global_readers(tracer, found, binding)
 
@@ -220,12 +221,12 @@ def readers(tracer: Tracer, binding: Node) -> Iterator[Node | Use]:
 def global_readers(tracer: Tracer, found: Variable, at: Node) -> Iterator[Node | Use]:
     module = found.scope.module
     for cell in _unread_cells_naming(module, found.name):
-        yield Use(How.ESCAPED, at, note=f"cell {cell} names it, and is not plain Python")
+        yield Use(UseKind.ESCAPED, at, note=f"cell {cell} names it, and is not plain Python")
     for table in filter(None, map(call_of, module.named("globals"))):
         if any(string(node) == found.name for node in table.statement.walk()):
-            yield Use(How.ESCAPED, table, note="it is looked up by its name")
+            yield Use(UseKind.ESCAPED, table, note="it is looked up by its name")
     if is_exported(tracer, found):
-        yield Use(How.UNSEEN, at, note=f"`{found.name}` is exported")
+        yield Use(UseKind.UNSEEN, at, note=f"`{found.name}` is exported")
     yield from _foreign_readers(tracer, found)
 
 
@@ -238,18 +239,18 @@ def _foreign_readers(tracer: Tracer, found: Variable) -> tuple[Node | Use, ...]:
     seen: list[Node | Use] = [n for n in _module_attributes(tracer, found) if not is_target(n)]
     index, at = tracer.index, found.bindings[0]
     for path in index.mentioning(found.name, index.runners_of(at.module.path)):
-        seen.append(Use(How.ESCAPED, at, note=f"{path} runs this file, and names it"))
+        seen.append(Use(UseKind.ESCAPED, at, note=f"{path} runs this file, and names it"))
     for path in _others_mentioning(tracer, found):
         module = index.module(path)
         if module is None:
-            seen.append(Use(How.UNREADABLE, at, note=path))
+            seen.append(Use(UseKind.UNREADABLE, at, note=path))
             continue
         for cell in _unread_cells_naming(module, found.name):
             note = f"cell {cell} of {path} names it, and is not plain Python"
-            seen.append(Use(How.ESCAPED, at, note=note))
+            seen.append(Use(UseKind.ESCAPED, at, note=note))
         for statement in module.imports:
-            for alias in statement.all("names") if statement.kind is cst.ImportFrom else ():
-                if alias.kind is cst.ImportAlias and alias.imported == found.name:
+            for alias in statement.all("names") if statement.kind is Kind.IMPORT_FROM else ():
+                if alias.kind is Kind.IMPORT_ALIAS and alias.imported == found.name:
                     sources = (
                         _globals_named(tracer, s, found.name) for s in _stems(tracer, statement)
                     )
@@ -260,8 +261,8 @@ def _foreign_readers(tracer: Tracer, found: Variable) -> tuple[Node | Use, ...]:
 
 
 def _is_free_read(node: Node) -> bool:
-    in_import = node.statement.kind is cst.ImportFrom
-    return node.kind is cst.Name and not in_import and not variable(node).bindings
+    in_import = node.statement.kind is Kind.IMPORT_FROM
+    return node.kind is Kind.NAME and not in_import and not variable(node).bindings
 
 
 def is_exported(tracer: Tracer, found: Variable) -> bool:
@@ -271,9 +272,9 @@ def is_exported(tracer: Tracer, found: Variable) -> bool:
         return True
     if found.name.startswith("_"):
         return False
-    if module.path.endswith("__init__.py") and found.bindings[0].kind is cst.ImportAlias:
+    if module.path.endswith("__init__.py") and found.bindings[0].kind is Kind.IMPORT_ALIAS:
         return bool(
-            found.bindings[0].parent.kind is cst.ImportFrom
+            found.bindings[0].parent.kind is Kind.IMPORT_FROM
             and _stems(tracer, found.bindings[0].parent)
         )
     package = tracer.index.file_of(posixpath.dirname(stem_of(module.path)))

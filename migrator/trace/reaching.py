@@ -5,12 +5,11 @@ from __future__ import annotations
 from bisect import bisect_left
 from dataclasses import dataclass
 
-import libcst as cst
-
+from migrator.trace.kinds import Kind
 from migrator.trace.syntax import Node
 
 State = frozenset[Node] | None  # None where control cannot arrive
-_BRANCHING = (cst.If, cst.For, cst.While, cst.Try, cst.TryStar, cst.With, cst.Match)
+_BRANCHING = (Kind.IF, Kind.FOR, Kind.WHILE, Kind.TRY, Kind.TRY_STAR, Kind.WITH, Kind.MATCH)
 
 
 def reaching_definitions(
@@ -62,7 +61,7 @@ class _Walk:
         if part is None or state is None or not (nodes := self.within(part.start, part.end)):
             return state
         bound = [node for node in nodes if node in self.bindings]
-        walruses = [node for node in bound if node.is_in(cst.NamedExpr, "target")]
+        walruses = [node for node in bound if node.is_in(Kind.NAMED_EXPR, "target")]
         for read in nodes:
             if read in self.reads:
                 earlier = [node for node in walruses if node.parent.end <= read.start]
@@ -82,30 +81,30 @@ class _Walk:
         if node.kind not in _BRANCHING:
             state = self.simple(node, state)
         match node.kind:
-            case cst.Return | cst.Raise:
+            case Kind.RETURN | Kind.RAISE:
                 return None
-            case cst.Break:
+            case Kind.BREAK:
                 self.loops[-1].breaks = _merge(self.loops[-1].breaks, state)
                 return None
-            case cst.Continue:
+            case Kind.CONTINUE:
                 self.loops[-1].continues = _merge(self.loops[-1].continues, state)
                 return None
-            case cst.If:
+            case Kind.IF:
                 return self.branches(node, state)
-            case cst.For | cst.While:
+            case Kind.FOR | Kind.WHILE:
                 return self.loop(node, state)
-            case cst.Try | cst.TryStar:
+            case Kind.TRY | Kind.TRY_STAR:
                 return self.attempt(node, state)
-            case cst.With:
+            case Kind.WITH:
                 return self.context(node, state)
-            case cst.Match:
+            case Kind.MATCH:
                 return self.cases(node, state)
         return state
 
     def branches(self, node: Node, state: State) -> State:
         state = self.simple(node["test"], state)
         orelse = node.get("orelse")
-        is_elif = orelse is not None and orelse.kind is cst.If
+        is_elif = orelse is not None and orelse.kind is Kind.IF
         other = self.branches(orelse, state) if orelse and is_elif else self.block(orelse, state)
         return _merge(self.block(node, state), other)
 
@@ -121,7 +120,7 @@ class _Walk:
                 break
             head = _merge(head, back)
         self.loops.pop()
-        endless = node.kind is cst.While and node["test"].name == "True"
+        endless = node.kind is Kind.WHILE and node["test"].name == "True"
         return _merge(loop.breaks, None if endless else self.block(node.get("orelse"), tested))
 
     def attempt(self, node: Node, state: State) -> State:

@@ -5,14 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import libcst as cst
-
+from migrator.trace.kinds import COMPREHENSIONS, FUNCTIONS, Kind
 from migrator.trace.reaching import reaching_definitions
-from migrator.trace.syntax import COMPREHENSIONS, FUNCTIONS, Module, Node
+from migrator.trace.syntax import Module, Node
 
 _TARGET_FIELDS = ("target", "targets", "asname", "rest")
-_UNPACKING = (cst.Tuple, cst.List, cst.StarredElement)
-_DECLARATIONS = (cst.Global, cst.Nonlocal)
+_UNPACKING = (Kind.TUPLE, Kind.LIST, Kind.STARRED_ELEMENT)
+_DECLARATIONS = (Kind.GLOBAL, Kind.NONLOCAL)
 
 
 @dataclass(eq=False)
@@ -24,12 +23,12 @@ class Variable:
 
     @property
     def is_global(self) -> bool:
-        return self.scope.kind is cst.Module
+        return self.scope.kind is Kind.MODULE
 
     @cached_property
     def _reaching(self) -> dict[Node, list[Node]]:
         """Bindings and reads in other scopes run at times unknown, so they meet all others."""
-        if len(self.bindings) < 2 or self.scope.kind in (*COMPREHENSIONS, cst.Lambda):
+        if len(self.bindings) < 2 or self.scope.kind in (*COMPREHENSIONS, Kind.LAMBDA):
             return {}
         near = [node for node in self.bindings if frame_of(node) is self.scope]
         far = set(self.bindings) - set(near)
@@ -61,12 +60,12 @@ def is_target(node: Node) -> bool:
 
 def scope_of(node: Node) -> Node:
     """The scope in which a node is evaluated, or for a definition, bound."""
-    if node.kind is cst.Param:
+    if node.kind is Kind.PARAM:
         return node.parent
-    leaves_comprehensions = node.is_in(cst.NamedExpr, "target")
+    leaves_comprehensions = node.is_in(Kind.NAMED_EXPR, "target")
     inner, child = node, node
     for parent in node.ancestors():
-        if parent.kind in FUNCTIONS or parent.kind is cst.ClassDef:
+        if parent.kind in FUNCTIONS or parent.kind is Kind.CLASS_DEF:
             if child.field == "body":
                 return parent
         elif parent.kind in COMPREHENSIONS and not leaves_comprehensions:
@@ -84,7 +83,7 @@ def frame_of(node: Node) -> Node:
 
 
 def qualified_name(node: Node) -> str:
-    owners = (n.name for n in node.ancestors() if n.kind in (cst.FunctionDef, cst.ClassDef))
+    owners = (n.name for n in node.ancestors() if n.kind in (Kind.FUNCTION_DEF, Kind.CLASS_DEF))
     return ".".join(reversed(list(owners))) or "<module>"
 
 
@@ -97,34 +96,36 @@ class _Name:
         nodes = [(node, scope_of(node)) for node in module.named(name) if _is_variable(node)]
         self._declared = {s: n.parent.kind for n, s in nodes if n.parent.kind in _DECLARATIONS}
         for node, scope in nodes:
-            if scope not in self._declared and (node.kind is not cst.Name or is_target(node)):
+            if scope not in self._declared and (node.kind is not Kind.NAME or is_target(node)):
                 self.of_scope.setdefault(scope, Variable(name, scope))
         for node, scope in nodes:
             self.of_node[node] = found = self.visible_in(scope)
-            written = node.kind is not cst.Name or is_target(node)
+            written = node.kind is not Kind.NAME or is_target(node)
             if written and _gives_a_value(node):
                 found.bindings.append(node)
-            is_read = node.parent.kind is cst.AugAssign or not written
+            is_read = node.parent.kind is Kind.AUG_ASSIGN or not written
             if is_read and node.parent.kind not in _DECLARATIONS:
                 found.reads.append(node)
 
     def visible_in(self, scope: Node) -> Variable:
         innermost = scope
-        while scope not in self.of_scope or (scope.kind is cst.ClassDef and scope is not innermost):
+        while scope not in self.of_scope or (
+            scope.kind is Kind.CLASS_DEF and scope is not innermost
+        ):
             scope = (
-                scope.module.root if self._declared.get(scope) is cst.Global else scope_of(scope)
+                scope.module.root if self._declared.get(scope) is Kind.GLOBAL else scope_of(scope)
             )
         return self.of_scope[scope]
 
 
 def _is_variable(node: Node) -> bool:
-    return node.kind is not cst.Name or node.statement.kind is not cst.ImportFrom
+    return node.kind is not Kind.NAME or node.statement.kind is not Kind.IMPORT_FROM
 
 
 def _gives_a_value(target: Node) -> bool:
-    if target.is_in(cst.AnnAssign, "target"):
+    if target.is_in(Kind.ANN_ASSIGN, "target"):
         return target.parent.get("value") is not None
-    return target.statement.kind is not cst.Del
+    return target.statement.kind is not Kind.DEL
 
 
 def _lookup(module: Module, name: str) -> _Name:

@@ -5,31 +5,30 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-import libcst as cst
-
 from migrator.trace import calls, classes, containers, names
 from migrator.trace.containers import Entry
 from migrator.trace.edges import edges
 from migrator.trace.forward import Walk
 from migrator.trace.index import Index
+from migrator.trace.kinds import Kind
 from migrator.trace.library import EMPTY_CONTAINERS, library_name, receiver_edges
 from migrator.trace.literals import argument_at, arguments, string
 from migrator.trace.memo import Memo, query
 from migrator.trace.syntax import Module, Node
 from migrator.trace.values import (
     Edge,
-    Is,
     Origin,
+    OriginKind,
     Origins,
     Path,
     Step,
+    StepKind,
     Uses,
-    Via,
     union,
     unknown,
 )
 
-_PASSING = (cst.Subscript, cst.BooleanOperation, cst.IfExp, cst.NamedExpr, cst.Await)
+_PASSING = (Kind.SUBSCRIPT, Kind.BOOLEAN_OPERATION, Kind.IF_EXP, Kind.NAMED_EXPR, Kind.AWAIT)
 
 
 class Hints(NamedTuple):
@@ -51,37 +50,37 @@ class Tracer(Memo):
     def origins(self, node: Node) -> Origins:
         """Everything that this expression may evaluate to."""
         match node.kind:
-            case cst.Name:
+            case Kind.NAME:
                 return names.name_value(self, node)
-            case cst.Attribute:
-                return self.select(self.origins(node["value"]), Step(Via.ATTRIBUTE, node.name))
-            case cst.Call:
+            case Kind.ATTRIBUTE:
+                return self.select(self.origins(node["value"]), Step(StepKind.ATTRIBUTE, node.name))
+            case Kind.CALL:
                 return self._call_value(node)
-            case cst.Lambda:
-                return (Origin(Is.FUNCTION, node),)
-            case cst.Yield:
+            case Kind.LAMBDA:
+                return (Origin(OriginKind.FUNCTION, node),)
+            case Kind.YIELD:
                 return unknown(node)
             case kind if kind in _PASSING:
                 return self._along(node, edges(self, node))
-        return (Origin(Is.BUILT, node),)
+        return (Origin(OriginKind.BUILT, node),)
 
     def _along(self, node: Node, own: tuple[Edge, ...]) -> Origins:
         passed = [self.select(self.origins(e.source), *e.taken) for e in own if not e.given]
-        built = [(Origin(Is.BUILT, node),)] if any(edge.given for edge in own) else []
+        built = [(Origin(OriginKind.BUILT, node),)] if any(edge.given for edge in own) else []
         return union(passed + built)
 
     def _call_value(self, call: Node) -> Origins:
         if self.hints.is_opaque(call):
-            return (Origin(Is.RESULT, call),)
+            return (Origin(OriginKind.RESULT, call),)
         name, values = library_name(self, call), arguments(call)
         if own := edges(self, call):
             return self._along(call, own)
         if name in EMPTY_CONTAINERS and (not values or name.endswith("defaultdict")):
-            return (Origin(Is.BUILT, call),)
+            return (Origin(OriginKind.BUILT, call),)
         if name == "super":
             return classes.super_value(call)
         if name == "getattr" and (literal := string(argument_at(call, 1))):
-            found = self.select(self.origins(values[0]), Step(Via.ATTRIBUTE, literal))
+            found = self.select(self.origins(values[0]), Step(StepKind.ATTRIBUTE, literal))
             return union([found, *map(self.origins, values[2:])])
         if name == "importlib.import_module" and (literal := string(argument_at(call, 0))):
             return names.module_named(self, call, literal)
@@ -108,9 +107,9 @@ class Tracer(Memo):
         return Walk(self, stop=stop).run(node)
 
     def edges_from(self, taker: Node, source: Node) -> list[Edge]:
-        if taker.kind is cst.Call and source.parent.field == "func" and source.field == "value":
+        if taker.kind is Kind.CALL and source.parent.field == "func" and source.field == "value":
             return receiver_edges(self, taker)
-        if taker.kind is cst.Call:  # may still be a guess, so it is not kept
+        if taker.kind is Kind.CALL:  # may still be a guess, so it is not kept
             return [edge for edge in edges(self, taker) if edge.source is source]
         if taker not in self._edges_by_source:
             self._edges_by_source[taker] = {edge.source: [edge] for edge in edges(self, taker)}
@@ -119,10 +118,10 @@ class Tracer(Memo):
     def attribute_sites(self, module: Module, name: str) -> Iterator[tuple[Node, Node]]:
         """Each `owner.name` and `getattr(owner, "name")`, with its owner."""
         for site in module.dotted(name):
-            if site.statement.kind is not cst.ImportFrom:
+            if site.statement.kind is not Kind.IMPORT_FROM:
                 yield site, site["value"]
         for function in module.named("getattr"):
-            values = arguments(function.parent) if function.is_in(cst.Call, "func") else []
+            values = arguments(function.parent) if function.is_in(Kind.CALL, "func") else []
             if len(values) > 1 and string(values[1]) == name:
                 yield function.parent, values[0]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from migrator.trace.syntax import Node
 
 
-class Via(IntEnum):
+class StepKind(IntEnum):
     ELEMENT = auto()  # of a list, tuple, set or generator
     ENTRY = auto()  # of a dict
     KEY = auto()  # of a dict, which iterating gives
@@ -20,26 +20,26 @@ class Via(IntEnum):
 
 
 class Step(NamedTuple):
-    via: Via
+    via: StepKind
     key: object = None  # None is any
 
     def finds(self, held: Step) -> bool:
         """Whether taking this step from a container may give what it holds at `held`."""
-        if held.via is Via.KEY:
-            return self.via in (Via.KEY, Via.ELEMENT, Via.COPY)
-        if self.via is Via.SUBSCRIPT:
-            if held.via is Via.ELEMENT and isinstance(self.key, str):
+        if held.via is StepKind.KEY:
+            return self.via in (StepKind.KEY, StepKind.ELEMENT, StepKind.COPY)
+        if self.via is StepKind.SUBSCRIPT:
+            if held.via is StepKind.ELEMENT and isinstance(self.key, str):
                 return False
         elif self.via is not held.via:
-            return self.via is Via.COPY
+            return self.via is StepKind.COPY
         return self.key is None or held.key is None or self.key == held.key
 
 
 Path = tuple[Step, ...]
-ELEMENT = Step(Via.ELEMENT)
-ENTRY = Step(Via.ENTRY)
-KEY = Step(Via.KEY)
-COPY = Step(Via.COPY)
+ELEMENT = Step(StepKind.ELEMENT)
+ENTRY = Step(StepKind.ENTRY)
+KEY = Step(StepKind.KEY)
+COPY = Step(StepKind.COPY)
 
 
 class Edge(NamedTuple):
@@ -51,7 +51,7 @@ class Edge(NamedTuple):
     without: frozenset[object] = frozenset()  # keys that a copy leaves behind
 
 
-class Is(IntEnum):
+class OriginKind(IntEnum):
     BUILT = auto()  # by a literal, a display, an operator or a modelled function
     FUNCTION = auto()
     METHOD = auto()  # a function with its first parameter bound
@@ -68,14 +68,14 @@ class Is(IntEnum):
     UNKNOWN = auto()
 
 
-OPAQUE = (Is.RESULT, Is.UNSEEN, Is.UNREADABLE, Is.UNKNOWN)
+OPAQUE = (OriginKind.RESULT, OriginKind.UNSEEN, OriginKind.UNREADABLE, OriginKind.UNKNOWN)
 
 
 @dataclass(frozen=True, slots=True)
 class Origin:
     """The value that `node` makes, or the part of it at `path`."""
 
-    kind: Is
+    kind: OriginKind
     node: Node
     name: str = ""
     path: Path = ()
@@ -93,14 +93,14 @@ Origins = tuple[Origin, ...]
 
 
 def unknown(node: Node) -> Origins:
-    return (Origin(Is.UNKNOWN, node),)
+    return (Origin(OriginKind.UNKNOWN, node),)
 
 
 def union(groups: Iterable[Iterable[Origin]]) -> Origins:
     return tuple(dict.fromkeys(origin for group in groups for origin in group))
 
 
-class How(IntEnum):
+class UseKind(IntEnum):
     ATTRIBUTE = auto()  # `node.parent` reads or writes an attribute, perhaps by getattr
     SUBSCRIPTED = auto()
     SLICED = auto()
@@ -117,7 +117,7 @@ class How(IntEnum):
     COUNTED = auto()
     SHOWN = auto()  # printed, logged, or displayed by a notebook
     INHERITED = auto()
-    HELD = auto()  # on the way, under the type annotation at `node`
+    ANNOTATED = auto()  # on the way, under the type annotation at `node`
     STOPPED = auto()  # where the caller asked to stop
     UNSEEN = auto()  # handed to callers that the project does not show
     RETURNED = auto()  # to a framework that holds the function
@@ -129,7 +129,7 @@ class How(IntEnum):
 class Use:
     """The expression at `node` holds the traced value at `path`, and is used this way."""
 
-    how: How
+    how: UseKind
     node: Node
     path: Path = ()
     note: str = ""

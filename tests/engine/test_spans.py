@@ -5,30 +5,30 @@ import sysconfig
 from itertools import accumulate
 from pathlib import Path
 
-import libcst as cst
 import pytest
 
 from migrator.source.reading import read_source
+from migrator.trace.kinds import Kind
 from migrator.trace.syntax import Module
 
 KINDS = {
-    ast.Assign: cst.Assign,
-    ast.Attribute: cst.Attribute,
-    ast.Await: cst.Await,
-    ast.BinOp: cst.BinaryOperation,
-    ast.Call: cst.Call,
-    ast.Compare: cst.Comparison,
-    ast.Dict: cst.Dict,
-    ast.IfExp: cst.IfExp,
-    ast.Lambda: cst.Lambda,
-    ast.List: cst.List,
-    ast.ListComp: cst.ListComp,
-    ast.Name: cst.Name,
-    ast.Raise: cst.Raise,
-    ast.Return: cst.Return,
-    ast.Subscript: cst.Subscript,
-    ast.UnaryOp: cst.UnaryOperation,
-    ast.keyword: cst.Arg,
+    ast.Assign: Kind.ASSIGN,
+    ast.Attribute: Kind.ATTRIBUTE,
+    ast.Await: Kind.AWAIT,
+    ast.BinOp: Kind.BINARY_OPERATION,
+    ast.Call: Kind.CALL,
+    ast.Compare: Kind.COMPARISON,
+    ast.Dict: Kind.DICT,
+    ast.IfExp: Kind.IF_EXP,
+    ast.Lambda: Kind.LAMBDA,
+    ast.List: Kind.LIST,
+    ast.ListComp: Kind.LIST_COMP,
+    ast.Name: Kind.NAME,
+    ast.Raise: Kind.RAISE,
+    ast.Return: Kind.RETURN,
+    ast.Subscript: Kind.SUBSCRIPT,
+    ast.UnaryOp: Kind.UNARY_OPERATION,
+    ast.keyword: Kind.ARG,
 }
 AWKWARD = """\
 größe = ( (a) ).b [ (c) : ] ( * (d), ** e , )  # a ( in a comment

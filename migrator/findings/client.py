@@ -1,0 +1,30 @@
+"""Findings about whose client a call is made on, its host and its model."""
+
+from migrator.findings.code import Code, keep, manual, note, review
+
+CODES: dict[str, Code] = {
+    "chat-only-host": keep("Leave it on Chat until this host serves Responses."),
+    "chat-only-model": keep("Leave it on Chat, or choose a model that Responses serves."),
+    "look-alike-sdk": keep("Leave it: this client is not the OpenAI SDK's."),
+    "instructor": keep("Leave it, or switch instructor to one of its Responses modes."),
+    "azure-api-version": manual(
+        'Set api_version="2025-03-01-preview" or later.', project_wide=True
+    ),
+    "azure-deployment": manual(
+        "Pass the deployment name as `model`, and take it out of the client.", project_wide=True
+    ),
+    "unknown-sdk": manual("Construct the OpenAI client where migrator can trace it."),
+    "unknown-host": review(
+        "Check that the host serves /responses, then add --accept unknown-host.", project_wide=True
+    ),
+    "unknown-api-version": review(
+        "Check that it is 2025-03-01-preview or later, then add --accept unknown-api-version.",
+        project_wide=True,
+    ),
+    "unknown-client": review(
+        "Check that it is an OpenAI client for a host that serves /responses, "
+        "then add --accept unknown-client."
+    ),
+    "commentary": note("Keep only `final_answer` messages if commentary shows up in the text."),
+    "error-wording": note("Check this text against the errors that Responses gives."),
+}

@@ -1,0 +1,22 @@
+"""Findings about a call's form, a flow as a whole, and the options of a rollout."""
+
+from migrator.findings.code import Code, keep, manual, note, review
+
+CODES: dict[str, Code] = {
+    "coexist-branch": keep("Run `migrator apply --finish` once the new branch has proved itself."),
+    "ignored": keep("Remove the `# migrator: ignore` comment to migrate it."),
+    "unsupported-method": manual("Call `create` or `parse` directly, or migrate it by hand."),
+    "tied-to-chat": manual("Give this call its own values, apart from the one that stays on Chat."),
+    "trace-budget": manual("Shorten the value's route through the code, or migrate it by hand."),
+    "skipped-file": manual("Mend the skipped file, then run migrator again."),
+    "outside-paths": manual("Add that file to PATHS, or take it out of --exclude."),
+    "coexist-unfit": manual("Migrate this flow without --coexist."),
+    "fallback-branch": review(
+        "Add --accept fallback-branch if the Chat branch is no longer wanted.", by_name_only=True
+    ),
+    "could-chain": note("Add --chain to send only the new turns."),
+    "chained": note("Check that your data policy lets the provider store the conversation."),
+    "not-chained": note("Nothing to do: the whole history is sent on each call, as before."),
+    "half-migrated-request": manual("Give the request its Responses form."),
+    "half-migrated-read": manual("Read `output_text`, `output` or `usage.input_tokens`."),
+}
