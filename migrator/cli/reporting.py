@@ -118,15 +118,15 @@ def _render(style: Format, view: View, verdict: gate.Verdict | None) -> str:
 
 def _examined(view: View) -> Callable[[str], bool]:
     """Whether this run would have reported a call in a file, which may no longer exist."""
-    from migrator.source.globs import Glob
+    from migrator.source.patterns import excluded_by
 
-    excluded = [Glob.parse(pattern) for pattern in view.options.exclude if pattern]
+    is_excluded = excluded_by(view.options.exclude)
     targets = {(view.cwd / path).resolve() for path in view.paths or ["."]}
     skipped = {file.path for file in view.plan.skipped}
 
     def was_examined(path: str) -> bool:
         file = view.plan.root / path
-        if path in skipped or any(glob.covers(path) for glob in excluded):
+        if path in skipped or is_excluded(path):
             return False
         return not targets.isdisjoint([file, *file.parents])
 

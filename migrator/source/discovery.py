@@ -6,10 +6,16 @@ import os
 import posixpath
 import stat
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from migrator.source.globs import Glob
+from migrator.source.patterns import ignore_rules
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+    # By the folder of each `.gitignore`, outermost first, with a final `/` unless it is the root.
+    _Rules = dict[str, GitIgnoreSpec]
 
 # Not `.py`, so that a file left by a killed run is never imported or migrated.
 STAGED_SUFFIX = ".migrator-staged"
@@ -31,13 +37,6 @@ _FOREIGN_FOLDERS = frozenset(
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta", "Scripts/activate.bat", "bin/activate.csh")
 
 
-@dataclass(frozen=True)
-class _IgnoreRule:
-    folder: str  # that of its `.gitignore`, with a final `/` unless it is the root
-    glob: Glob
-    negated: bool
-
-
 class Discovery:
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -55,18 +54,18 @@ class Discovery:
 
     def walk(self, start: str) -> Iterator[str]:
         """The files under a folder, without asking git."""
-        pending: list[tuple[str, tuple[_IgnoreRule, ...]]] = [(f"{start}/" if start else "", ())]
+        pending: list[tuple[str, _Rules]] = [(f"{start}/" if start else "", {})]
         while pending:
             folder, rules = pending.pop()
             try:
                 entries = list(os.scandir(self._root / folder))
             except OSError:
                 continue
-            rules += self._ignore_rules(folder)
+            rules = rules | self._ignore_rules(folder)
             for entry in entries:
                 path = folder + entry.name
                 is_folder = entry.is_dir(follow_symlinks=False)
-                if _is_ignored(path, is_folder, rules):
+                if _is_ignored(path + "/" if is_folder else path, rules):
                     continue
                 if is_folder and not self._is_foreign_folder(path):
                     pending.append((path + "/", rules))
@@ -102,20 +101,17 @@ class Discovery:
             )
         return self._foreign[folder]
 
-    def _ignore_rules(self, folder: str) -> tuple[_IgnoreRule, ...]:
+    def _ignore_rules(self, folder: str) -> _Rules:
         try:
             text = (self._root / folder / ".gitignore").read_text("utf-8-sig", "surrogateescape")
         except OSError:
-            return ()
-        return tuple(
-            _IgnoreRule(folder, Glob.parse(line.removeprefix("!")), line.startswith("!"))
-            for line in map(str.rstrip, text.split("\n"))
-            if line and not line.startswith("#")
-        )
+            return {}
+        return {folder: ignore_rules(text.split("\n"))}
 
 
-def _is_ignored(path: str, is_folder: bool, rules: tuple[_IgnoreRule, ...]) -> bool:
-    for rule in reversed(rules):
-        if rule.glob.matches(path.removeprefix(rule.folder), is_folder):
-            return not rule.negated
+def _is_ignored(path: str, rules: _Rules) -> bool:
+    for folder in reversed(rules):
+        verdict = rules[folder].check_file(path.removeprefix(folder)).include
+        if verdict is not None:
+            return verdict
     return False

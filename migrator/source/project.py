@@ -16,7 +16,7 @@ from migrator.model import UsageError
 from migrator.source import notebooks
 from migrator.source.discovery import STAGED_SUFFIX, Discovery
 from migrator.source.errors import Unreadable, refuse_binary
-from migrator.source.globs import Glob
+from migrator.source.patterns import excluded_by
 
 if TYPE_CHECKING:
     from migrator.source.reading import Source
@@ -67,8 +67,8 @@ class Project:
         self._named |= chosen
         if self._files is not None:
             self._files = sorted(chosen.union(self._files))
-        globs = [Glob.parse(pattern) for pattern in exclude if pattern]
-        return sorted(path for path in chosen if not any(glob.covers(path) for glob in globs))
+        is_excluded = excluded_by(exclude)
+        return sorted(path for path in chosen if not is_excluded(path))
 
     def is_code(self, path: str) -> bool:
         return path.lower().endswith(_CODE_SUFFIXES) or path in self._scripts

@@ -3,7 +3,7 @@ import pytest
 from migrator import config
 from migrator.config import Options
 from migrator.model import Complexity, Place, UsageError
-from migrator.source.globs import Glob
+from migrator.source.patterns import excluded_by
 
 
 def load(root, table="", folder=".", **flags):
@@ -95,6 +95,6 @@ def test_a_place_in_a_flag_is_relative_to_the_current_folder(tmp_path):
     ],
 )
 def test_a_glob_in_a_flag_is_relative_to_the_current_folder(tmp_path, pattern, covered, spared):
-    glob = Glob.parse(*load(tmp_path, folder="[id]", exclude=[pattern]).exclude)
-    assert glob.covers(covered)
-    assert not glob.covers(spared)
+    is_excluded = excluded_by(load(tmp_path, folder="[id]", exclude=[pattern]).exclude)
+    assert is_excluded(covered)
+    assert not is_excluded(spared)

@@ -43,6 +43,17 @@ def test_ignored_files_are_not_listed(project_of):
     assert project.files == sorted([*ignores, *kept])
 
 
+def test_ignore_rules_are_read_as_git_reads_them(project_of):
+    ignores = {
+        ".gitignore": "bad\\\n!\n\\#*\nlogs/*\n!logs/kept/\ndata/**\n!data/a.py\n*.gen\n",
+        "x/.gitignore": "!*.gen\n",
+    }
+    kept = ["data/a.py", "logs/kept/a.py", "x/a.gen"]
+    ignored = ["#a.py", "a.gen", "data/b.py", "logs/a.py"]
+    project = project_of(ignores | dict.fromkeys(kept + ignored, ""))
+    assert project.files == sorted([*ignores, *kept])
+
+
 def test_environments_and_checkpoints_are_pruned_even_when_committed(project_of):
     foreign = [
         "myenv/pyvenv.cfg",
@@ -98,6 +109,12 @@ def test_what_is_ignored_can_still_be_named(project_of):
         ("app/**/?.py", ["app/a.py", "app/tests/b.py"]),
         ("[ab].py", ["app/a.py", "app/tests/b.py"]),
         ("test", []),
+        ("app//./tests", ["app/tests/b.py"]),
+        ("c.py/", []),
+        ("!tests", []),
+        ("tests\\", []),
+        ("[z-a]", []),
+        (".", ["app/a.py", "app/tests/b.py", "tests/c.py"]),
     ],
 )
 def test_exclude(tmp_path, glob, excluded):
@@ -148,8 +165,8 @@ def test_prefiltering_imports_no_heavy_library(tmp_path):
     program = (
         "import sys, pathlib, migrator.source.limits, migrator.source.project as p\n"
         "project = p.Project.find(pathlib.Path(sys.argv[1]))\n"
-        "project.code_bytes(*project.files)\n"
-        "print({'libcst', 'packaging', 'rich'} & set(sys.modules))"
+        "project.code_bytes(*project.select([project.root], []))\n"
+        "print({'libcst', 'packaging', 'pathspec', 'rich'} & set(sys.modules))"
     )
     output = subprocess.check_output([sys.executable, "-c", program, tmp_path], text=True)
     assert output == "set()\n"

@@ -1,0 +1,48 @@
+"""Path patterns, as `--exclude` and `.gitignore` write them.
+
+pathspec is imported only when there is a pattern, so that a check of named files starts fast.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+def excluded_by(globs: Iterable[str]) -> Callable[[str], bool]:
+    """Whether a glob matches a file, or a folder that holds it."""
+    lines = [_as_ignore_line(glob) for glob in globs if glob]
+    return ignore_rules(lines).match_file if lines else lambda path: False
+
+
+def ignore_rules(lines: Iterable[str]) -> GitIgnoreSpec:
+    from pathspec import GitIgnoreSpec
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    patterns: list[GitIgnoreSpecPattern] = []
+    # pathspec warns of `[[]`, which is how a glob spells a bracket.
+    with warnings.catch_warnings(action="ignore"):
+        for line in lines:
+            with suppress(ValueError, re.error):  # git passes over a malformed line too
+                patterns.append(GitIgnoreSpecPattern(_sparing_the_folder(line)))
+    return GitIgnoreSpec(patterns)
+
+
+def _sparing_the_folder(line: str) -> str:
+    """To git, `data/**` is what `data` holds. pathspec would match the folder itself."""
+    return line + "/*" if line.endswith("/**") else line
+
+
+def _as_ignore_line(glob: str) -> str:
+    """A glob may start with `./`, and has no comments, negations or escapes."""
+    path = posixpath.normpath(glob.replace("\\", "\\\\")).lstrip("/")
+    start = "/" if "/" in glob.rstrip("/") else "**/"
+    end = "/" if glob.endswith("/") else ""
+    return "**" if path == "." else start + path + end
