@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: test lint demo bench
 
 test: lint
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --cov
 
 lint: .venv/installed
 	$(BIN)/ruff check .

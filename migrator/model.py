@@ -162,6 +162,7 @@ class Patch:
     raised: tuple[tuple[str, str], ...] = ()  # a requirements file, and its new SDK version
     lock_commands: tuple[str, ...] = ()
     finished: int = 0  # old branches that --finish removed
+    notices: tuple[str, ...] = ()  # sentences on what is left for the user to do
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ CODES: dict[str, Code] = {
     "trace-budget": manual("Shorten the value's route through the code, or migrate it by hand."),
     "skipped-file": manual("Mend the skipped file, then run migrator again."),
     "outside-paths": manual("Add that file to PATHS, or take it out of --exclude."),
+    "faulty-rewrite": manual("Give the read a statement of its own, or add --bridge."),
     "coexist-unfit": manual("Migrate this flow without --coexist."),
     "fallback-branch": review(
         "Add --accept fallback-branch if the Chat branch is no longer wanted.", by_name_only=True

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 
 from migrator.config import Options
 from migrator.model import Flow, Patch, Plan, Skipped, UsageError
+from migrator.pipeline.batch import Batch, Outcome
 from migrator.pipeline.patching import join_patch
 from migrator.pipeline.scan import Scan
-from migrator.pipeline.share import Outcome, Share
 from migrator.source.limits import with_deep_stack
 
 if TYPE_CHECKING:
@@ -26,15 +26,15 @@ _BUDGET_CODES = ("trace-budget", "untraced-text")
 
 
 def run(scan: Scan, options: Options, progress: Callable[[int, int], None], unlocks: bool) -> Plan:
-    share = Share(scan, options, unlocks)
+    batch = Batch(scan, options, unlocks)
     own, *others = parts = _divide(scan)
-    workers = [_start(share, paths) for paths in others]
+    workers = [_start(batch, paths) for paths in others]
     done = count(1)
 
     def plan_here(paths: list[str], total: int) -> list[Outcome]:
         ticks = (min(number, 2 * total) for number in done)
         return [
-            with_deep_stack(lambda: share.plan(paths, lambda: progress(next(ticks), 2 * total)))
+            with_deep_stack(lambda: batch.plan(paths, lambda: progress(next(ticks), 2 * total)))
         ]
 
     outcomes = plan_here(own, len(own))
@@ -44,13 +44,13 @@ def run(scan: Scan, options: Options, progress: Callable[[int, int], None], unlo
             worker.stop()
         workers = []
         outcomes = plan_here(scan.candidates[len(own) :], len(scan.candidates))
-    return _joined(scan, share, workers, outcomes)
+    return _joined(scan, batch, workers, outcomes)
 
 
-def _start(share: Share, paths: list[str]) -> Worker:
+def _start(batch: Batch, paths: list[str]) -> Worker:
     from migrator.pipeline.workers import Worker
 
-    worker = Worker(share)
+    worker = Worker(batch)
     worker.ask("plan", paths)
     return worker
 
@@ -82,11 +82,11 @@ def _are_apart(outcomes: list[Outcome], parts: list[list[str]]) -> bool:
     return all(one.isdisjoint(other) for one, other in combinations(files, 2))
 
 
-def _joined(scan: Scan, share: Share, workers: list[Worker], outcomes: list[Outcome]) -> Plan:
+def _joined(scan: Scan, batch: Batch, workers: list[Worker], outcomes: list[Outcome]) -> Plan:
     found = {key: (n, flow) for n, each in enumerate(outcomes) for key, flow in each.flows.items()}
     ordered = [found[key] for key in sorted(found)]
     flows = tuple(replace(flow, id=number) for number, (_, flow) in enumerate(ordered, 1))
-    for place in share.options.only:
+    for place in batch.options.only:
         if not any(call.is_at(place) for flow in flows for call in flow.calls):
             raise UsageError(f"--only: no call at {place.path}:{place.line}")
 
@@ -96,9 +96,9 @@ def _joined(scan: Scan, share: Share, workers: list[Worker], outcomes: list[Outc
             numbers[owner].append(flow.id)
         for worker, theirs in zip(workers, numbers[1:], strict=True):
             worker.ask("rewrite", theirs)
-        own = with_deep_stack(lambda: share.rewrite(numbers[0]))
+        own = with_deep_stack(lambda: batch.rewrite(numbers[0]))
         parts = [own, *(worker.answer() for worker in workers)]
-        return with_deep_stack(lambda: join_patch(share.analysis.index, parts))
+        return with_deep_stack(lambda: join_patch(batch.analysis.index, parts))
 
     for worker in workers:
         weakref.finalize(patch, worker.stop)

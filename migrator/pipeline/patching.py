@@ -6,15 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from packaging.version import Version
-
 from migrator.model import FileChange, Patch
 from migrator.pipeline.grouping import Group
+from migrator.pipeline.requirement_changes import Needs, needs_of, raise_requirements
 from migrator.rewrite import coexist, helper_module
 from migrator.rewrite.edits import HELPERS, Edit, Insert, Replace, symbols
 from migrator.rewrite.files import rewrite
-from migrator.rules.analysis import Analysis
-from migrator.source.requirements import raise_requirement
+from migrator.rules.planner import Planner
 from migrator.trace.index import Index
 from migrator.trace.syntax import Module
 
@@ -25,8 +23,7 @@ class Rewritten:
 
     files: dict[str, bytes] = field(default_factory=dict)
     helpers: list[tuple[str, str]] = field(default_factory=list)  # a module, and a function
-    requirements: list[tuple[str, str]] = field(default_factory=list)  # a file, and a version
-    commands: list[str] = field(default_factory=list)
+    needs: Needs = field(default_factory=Needs)
     finished: int = 0
 
 
@@ -39,17 +36,14 @@ def _helpers_by_module(edits: Iterable[Edit]) -> dict[Module, set[str]]:
     return wanted
 
 
-def paths_of(analysis: Analysis, group: Group) -> tuple[str, ...]:
-    edits = group.edits
+def paths_of(planner: Planner, group: Group) -> tuple[str, ...]:
+    edits, index = group.edits, planner.analysis.index
     paths = {edit.module.path for edit in edits}
-    paths.update(helper_module.home_for(analysis.index, m).path for m in _helpers_by_module(edits))
-    for draft in group.drafts:
-        paths.update(analysis.requirements.assess(draft.call.node.module.path, draft.sdk).editable)
-    return tuple(sorted(paths))
+    paths.update(helper_module.home_for(index, module).path for module in _helpers_by_module(edits))
+    return tuple(sorted(paths | needs_of(planner.requirements, group.plans).paths))
 
 
-def rewrite_flows(analysis: Analysis, groups: list[Group], switches: list[Module]) -> Rewritten:
-    """`switches` are the modules whose old branches go."""
+def edits_by_module(groups: Iterable[Group]) -> dict[Module, list[Edit]]:
     edits: dict[Module, list[Edit]] = defaultdict(list)
     runs = defaultdict(list)
     for group in groups:
@@ -59,6 +53,12 @@ def rewrite_flows(analysis: Analysis, groups: list[Group], switches: list[Module
             runs[group.run.first.module].append(group.run)
     for module, its_runs in runs.items():
         edits[module] += coexist.branch(its_runs)
+    return edits
+
+
+def rewrite_flows(planner: Planner, groups: list[Group], switches: list[Module]) -> Rewritten:
+    """`switches` are the modules whose old branches go."""
+    analysis, edits = planner.analysis, edits_by_module(groups)
     finished = [switch for module in switches for switch in coexist.switches(module)]
     for switch in finished:
         edits[switch.module].append(coexist.finish(switch))
@@ -70,10 +70,9 @@ def rewrite_flows(analysis: Analysis, groups: list[Group], switches: list[Module
             result.helpers += [(home.path, name) for name in names]
             spellings = home.spellings
         result.files[module.path] = rewrite(module, own, spellings)
-    for draft in (draft for group in groups for draft in group.drafts):
-        verdict = analysis.requirements.assess(draft.call.node.module.path, draft.sdk)
-        result.commands += verdict.lock_commands
-        result.requirements += [(path, draft.sdk) for path in verdict.editable]
+    result.needs = needs_of(
+        planner.requirements, (plan for group in groups for plan in group.plans)
+    )
     return result
 
 
@@ -86,12 +85,9 @@ def join_patch(index: Index, parts: list[Rewritten]) -> Patch:
         helpers[path].add(name)
     for path, names in helpers.items():
         after[path] = helper_module.contents(index, path, names)
-    versions = (needed for part in parts for needed in part.requirements)
-    raised = dict(sorted(versions, key=lambda needed: (needed[0], Version(needed[1]))))
-    for path, version in raised.items():
-        after[path] = raise_requirement(path, after.get(path) or project.read(path), version)
+    raised = raise_requirements(project, [part.needs for part in parts], after)
+    after |= raised.files
     before = {p: project.read(p) if (project.root / p).exists() else None for p in after}
     changes = [FileChange(p, before[p], after[p]) for p in sorted(after) if after[p] != before[p]]
-    commands = dict.fromkeys(command for part in parts for command in part.commands)
     finished = sum(part.finished for part in parts)
-    return Patch(tuple(changes), tuple(raised.items()), tuple(commands), finished)
+    return Patch(tuple(changes), raised.versions, raised.commands, finished, raised.notices)

@@ -37,7 +37,8 @@ def scan(project: Project, paths: Sequence[Path], options: Options) -> Scan:
         try:
             if project.is_code(path):
                 code = project.code_bytes(path)
-                found.candidates += [path] * (may_call(code) or mentions.may_mention(code))
+                if may_call(code) or mentions.may_mention(code):
+                    found.candidates.append(path)
             elif path.lower().endswith(mentions.SCRIPT_SUFFIXES) and b"ompletion" in project.read(
                 path
             ):

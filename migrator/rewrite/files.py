@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from migrator.model import UsageError
 from migrator.rewrite import layout, tidy, wrapping
-from migrator.rewrite.edits import Edit, Replace, Symbol, symbols
+from migrator.rewrite.edits import HELPERS, Edit, Replace, Symbol, symbols
 from migrator.rewrite.imports import Imports
 from migrator.rewrite.items import lower
 from migrator.rewrite.render import Conflict, Renderer, Splice
@@ -16,23 +16,36 @@ from migrator.source.reading import Source, compiles, parses, read_unparsed
 from migrator.trace.syntax import Module
 
 
-def rewrite(module: Module, edits: Iterable[Edit], helper_modules: tuple[str, ...] = ()) -> bytes:
+class Fault(Exception):
+    """Why a file's new text must not be written."""
+
+
+def spliced(module: Module, edits: Iterable[Edit], helpers: tuple[str, ...] = (HELPERS,)) -> Source:
+    """The new text, before its imports and long lines are tidied."""
+    return _checked(module, lambda: _apply(module.source, _splices(module, edits, helpers)))
+
+
+def rewrite(module: Module, edits: Iterable[Edit], helpers: tuple[str, ...] = ()) -> bytes:
     try:
-        source = _rewrite(module, edits, helper_modules)
+        source = spliced(module, edits, helpers)
+    except Fault as fault:  # the plan rendered its flows together, and these are only some
+        raise UsageError(f"cannot rewrite these flows of {module.path} alone: {fault}") from fault
+    try:
+        return _checked(module, lambda: _tidied(module, source)).data
+    except Fault:
+        return source.data
+
+
+def _checked(module: Module, render: Callable[[], Source]) -> Source:
+    try:
+        source = render()
     except (Conflict, Unreadable) as error:
-        raise _fault(module, f"its edits do not fit together ({error})") from error
+        raise Fault("its edits do not fit together") from error
     if not compiles(source) and (compiles(module.source) or not parses(source.text)):
-        raise _fault(module, "the result would not compile")
+        raise Fault("the result would not compile")
     if lost := [c for c in layout.comments(module, 0, len(module.text)) if c not in source.text]:
-        raise _fault(module, f"the comment `{lost[0]}` would be lost")
-    return source.data
-
-
-def _fault(module: Module, cause: str) -> UsageError:
-    return UsageError(
-        f"cannot rewrite {module.path}: {cause}. This is a fault in migrator; "
-        "nothing was written, and --exclude leaves the file out."
-    )
+        raise Fault(f"the comment `{lost[0]}` would be lost")
+    return source
 
 
 def _splices(module: Module, edits: Iterable[Edit], helpers: tuple[str, ...] = ()) -> list[Splice]:
@@ -54,8 +67,7 @@ def _apply(source: Source, splices: list[Splice]) -> Source:
     return read_unparsed(source.path, source.splice(splices))
 
 
-def _rewrite(module: Module, edits: Iterable[Edit], helpers: tuple[str, ...]) -> Source:
-    source = _apply(module.source, _splices(module, edits, helpers))
+def _tidied(module: Module, source: Source) -> Source:
     if orphans := tidy.orphans(module, source.text):
         new = Module(source)
         source = _apply(source, _splices(new, tidy.drop_imports(new, orphans)))

@@ -10,50 +10,62 @@ https://platform.openai.com/docs/guides/conversation-state
 
 from __future__ import annotations
 
+from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Edit, Insert, Replace, Span, extent, replace
-from migrator.rules.draft import Draft, Hold
-from migrator.rules.params import add_keyword
-from migrator.rules.request import fields_of
-from migrator.rules.shapes import Shape, reply_part
+from migrator.rewrite.edits import Edit, Replace, Span, replace
+from migrator.rules.doubles.reach import Doubles
+from migrator.rules.request.storage import add_keyword
+from migrator.rules.shared.attempt import Attempt, Draft, Trait
+from migrator.rules.shared.provenance import reply_part
+from migrator.rules.shared.refusals import Refusal
+from migrator.rules.shared.request import fields_of
 from migrator.trace.kinds import Kind
 from migrator.trace.library import library_name
 from migrator.trace.literals import call_of, string
 from migrator.trace.scopes import frame_of, variable
+from migrator.trace.spelling import are_alike
 from migrator.trace.syntax import Node
 from migrator.trace.values import ELEMENT, Origin, OriginKind, UseKind
 
 _ID = "previous_response_id"
 
 
-def plan_chain(draft: Draft, keeps_state: bool) -> None:
-    if "multi-turn" not in draft.features:
-        return
-    is_asked = draft.analysis.options.chain
-    try:
-        if not keeps_state:
-            raise _unfit(draft.call.node, "no single provider is known to keep it")
-        edits = _Chain(draft).edits()
-    except Hold as hold:
-        if is_asked:
-            draft.report(hold.code, hold.node, hold.message)
-        return
-    if is_asked:
-        draft.edits = edits
-        draft.report("chained", draft.call.node, "The provider now stores this conversation.")
-    else:
-        draft.report("could-chain", draft.call.node, f"This history could use `{_ID}`.")
+def plan_chain(draft: Draft, doubles: Doubles, rewrite: Attempt) -> bool:
+    """Whether the call is chained. A history that cannot be is sent whole, as before."""
+    if Trait.HISTORY not in rewrite.traits:
+        return False
+    chained = draft.attempt(
+        lambda trial: trial.edits.extend(_Chain(trial, doubles, rewrite).edits())
+    )
+    if not draft.options.chain:
+        if not chained.refusals:
+            draft.note("could-chain", draft.call.node, f"This history could use `{_ID}`.")
+        return False
+    for refusal in chained.refusals:
+        draft.note("not-chained", refusal.at, refusal.message)
+    if not chained.refusals:
+        draft.adopt(chained)
+        draft.note("chained", draft.call.node, "The provider now stores this conversation.")
+    return not chained.refusals
 
 
-def _unfit(node: Node, reason: str) -> Hold:
-    return Hold("not-chained", node, f"This history is not chained: {reason}.")
+def _unfit(node: Node, reason: str) -> Refusal:
+    return Refusal("not-chained", node, f"This history is not chained: {reason}.")
 
 
 class _Chain:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
         self.draft, self.tracer, self.call = draft, draft.tracer, draft.call.node
+        self.rewrite = rewrite
+        if Trait.ONE_ACCOUNT not in rewrite.traits:
+            raise _unfit(self.call, "no single provider is known to keep it")
         entry = draft.request.keywords.sole("messages")
-        if not entry or entry.site.parent is not self.call or draft.converted or draft.obstacles:
+        if (
+            not entry
+            or entry.site.parent is not self.call
+            or rewrite.converted
+            or rewrite.needs_converter
+        ):
             raise _unfit(self.call, "it is not passed to the call as it stands")
         if "store" in draft.request.keywords or draft.request.may_stream:
             raise _unfit(self.call, "the call streams, or sets `store` itself")
@@ -66,7 +78,7 @@ class _Chain:
         )
         if self.call.parent.kind is Kind.AWAIT and not is_local:
             raise _unfit(self.call, "other tasks may add to it during the call")
-        if draft.analysis.doubles.reaching(draft.call):
+        if doubles.reaching(draft.call):
             raise _unfit(self.call, "a test fakes the call")
 
     def start_of(self, origin: Origin) -> Node:
@@ -77,7 +89,7 @@ class _Chain:
         )
         is_named = (
             is_plain
-            and statement.kids[0].text == self.history.text
+            and are_alike(statement.kids[0], self.history)
             and layout.has_own_lines(statement)
         )
         if (
@@ -98,7 +110,7 @@ class _Chain:
             if (
                 not is_addition
                 or use.path
-                or use.node.text != self.history.text
+                or not are_alike(use.node, self.history)
                 or not call_of(method)
             ):
                 raise _unfit(use.node, "other code reads or changes it")
@@ -120,7 +132,7 @@ class _Chain:
         """Whether the statement stores this call's reply, unedited."""
         call = statement.get("value")
         item = call["args"]["value"] if call and call.get("args") else None
-        if item is None or item in self.draft.story.get("history", []):
+        if item is None or any(replay.item is item for replay in self.rewrite.replays):
             return item is not None
         fields = (
             fields_of(self.tracer, Origin(OriginKind.BUILT, item))
@@ -138,7 +150,7 @@ class _Chain:
         origins = [
             origin for origin in self.tracer.origins(text.value) if string(origin.node) != ""
         ]
-        parts = {reply_part(self.draft.analysis.finder, origin) for origin in origins}
+        parts = {reply_part(self.draft.finder, origin) for origin in origins}
         return parts == {(self.draft.call, Shape.CONTENT)}
 
     def reply_statement(self) -> Node:
@@ -186,11 +198,9 @@ class _Chain:
             if self.has_siblings()
             else slot
         )
-        kept = [e for e in self.draft.edits if not _is_within(e, stored) and not self.is_storage(e)]
-        response, naming = self.response(kept)
+        response, naming = self.response(self.rewrite.edits)
         gap = f"\n{layout.indent_of(stored)}"
         return [
-            *kept,
             *naming,
             add_keyword(self.draft, _ID, slot),
             replace(stored, f"{slot} = {response}.id", gap, f"{history.text}.clear()"),
@@ -201,16 +211,8 @@ class _Chain:
     def has_siblings(self) -> bool:
         """Whether another conversation may live in the same scope."""
         scope = variable(self.history).scope
-        calls = self.draft.analysis.finder.calls_in(self.call.module)
+        calls = self.draft.finder.calls_in(self.call.module)
         return sum(scope.contains(call.node) for call in calls) > 1
-
-    def is_storage(self, edit: Edit) -> bool:
-        is_keyword = isinstance(edit, Insert) and edit.container is self.call
-        return (
-            is_keyword
-            and isinstance(edit, Insert)
-            and str(edit.pieces[0]).startswith(("store", "include"))
-        )
 
     def response(self, edits: list[Edit]) -> tuple[str, list[Edit]]:
         """A name for the Response, and the edits that give it one."""
@@ -254,11 +256,6 @@ class _Chain:
                 text = f"{word} {slot}\n{layout.indent_of(first)}"
                 edits.append(Replace(first.module, first.start, first.start, (text,)))
         return edits
-
-
-def _is_within(edit: Edit, statement: Node) -> bool:
-    start, end = extent(edit)
-    return edit.module is statement.module and statement.start <= start and end <= statement.end
 
 
 def _line_after(statement: Node, text: str) -> Replace:

@@ -5,17 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from migrator.model import Finding
+from migrator.api.methods import INSTRUCTOR_METHODS, LOOK_ALIKE_METHODS, REQUESTS, STORED_METHODS
 from migrator.rewrite import coexist, layout
-from migrator.rules.calls import INSTRUCTOR_METHODS, LOOK_ALIKE_METHODS, REQUESTS, STORED_METHODS
-from migrator.rules.draft import Draft
-from migrator.rules.settings import setting
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.literal_values import setting
+from migrator.rules.shared.refusals import Refusal
 from migrator.trace.kinds import Kind
-from migrator.trace.literals import STRINGS, call_of, keyword
+from migrator.trace.literals import call_of, keyword
 from migrator.trace.syntax import Node
 
 _IGNORE = re.compile(r"#\s*migrator:\s*ignore\b(?:\s*--\s*(.*))?")
-_CHAT_WORDING = ("maximum context length", "reduce the length of the messages")
 
 
 def ignore_reason(node: Node) -> str | None:
@@ -27,22 +26,25 @@ def ignore_reason(node: Node) -> str | None:
     return next((match[1] or "" for text in comments if (match := _IGNORE.search(text))), None)
 
 
-def check_form(draft: Draft) -> bool:
+def check_form(draft: Draft) -> None:
     """Whether the call is of a form that can be rewritten at all."""
     call, node = draft.call, draft.call.node
     if (reason := ignore_reason(node)) is not None:
-        draft.report("ignored", node, f"Ignored: {reason}" if reason else "Ignored by a comment.")
+        draft.refuse(
+            Refusal("ignored", node, f"Ignored: {reason}" if reason else "Ignored by a comment.")
+        )
     elif coexist.in_old_branch(node):
-        draft.report("coexist-branch", node, f"This is the old branch under {coexist.SWITCH}.")
+        draft.refuse(
+            Refusal("coexist-branch", node, f"This is the old branch under {coexist.SWITCH}.")
+        )
     elif call.is_legacy:
-        draft.report("legacy-sdk", node, "This is the interface of the SDK before 1.0.")
+        draft.refuse(Refusal("legacy-sdk", node, "This is the interface of the SDK before 1.0."))
     elif call.method in INSTRUCTOR_METHODS or "response_model" in draft.request.keywords:
-        draft.report("instructor", node, "This call goes through instructor.")
+        draft.refuse(Refusal("instructor", node, "This call goes through instructor."))
     elif call.method in LOOK_ALIKE_METHODS:
-        draft.report("look-alike-sdk", node, f"The OpenAI SDK has no `{call.method}`.")
+        draft.refuse(Refusal("look-alike-sdk", node, f"The OpenAI SDK has no `{call.method}`."))
     elif problem := _unsupported_form(draft):
-        draft.report("unsupported-method", node, problem)
-    return not draft.findings
+        draft.refuse(Refusal("unsupported-method", node, problem))
 
 
 def _unsupported_form(draft: Draft) -> str | None:
@@ -64,8 +66,6 @@ def _unsupported_form(draft: Draft) -> str | None:
 
 def check_fallback(draft: Draft) -> None:
     node = draft.call.node
-    if ".responses." not in node.module.text:
-        return
     for resource in node.module.dotted("responses"):
         other = call_of(resource.parent) if resource.parent.name in REQUESTS else None
         if (
@@ -73,7 +73,9 @@ def check_fallback(draft: Draft) -> None:
             and _same_features(draft, other)
             and any(b.contains(other) for b in _other_branches(node))
         ):
-            draft.report("fallback-branch", other, "The other branch already calls Responses.")
+            draft.refuse(
+                Refusal("fallback-branch", other, "The other branch already calls Responses.")
+            )
             return
 
 
@@ -110,37 +112,10 @@ def check_stored(draft: Draft) -> None:
     pattern = re.compile(rf"completions\.({'|'.join(STORED_METHODS)}|messages)\b".encode())
     paths = draft.analysis.containing(b"completions") if stores else []
     if any(pattern.search(draft.analysis.index.code(path)) for path in paths):
-        draft.report(
-            "unsupported-method", stores[0].site, "The project reads stored Chat completions back."
-        )
-
-
-def check_sdk(draft: Draft) -> None:
-    verdict = draft.analysis.requirements.assess(draft.call.node.module.path, draft.sdk)
-    for place in verdict.too_old:
-        if verdict.legacy:
-            finding = Finding(place, "legacy-sdk", "The project requires the SDK before 1.0.")
-        else:
-            finding = Finding(
-                place, "sdk-too-old", f"The new code needs openai {draft.sdk} or later."
+        draft.refuse(
+            Refusal(
+                "unsupported-method",
+                stores[0].site,
+                "The project reads stored Chat completions back.",
             )
-        draft.findings.append(finding)
-    for place in verdict.floors:
-        draft.findings.append(
-            Finding(place, "sdk-floor-raised", f"The floor rises to {draft.sdk}.")
         )
-
-
-def note_differences(draft: Draft) -> None:
-    node = draft.call.node
-    for name, at in draft.request.models:
-        if (version := re.match(r"gpt-(\d+)(?:\.(\d+))?", name)) and 5.4 <= float(
-            f"{version[1]}.{version[2] or 0}"
-        ) < 30:
-            draft.report("commentary", at, f"With {name}, `output_text` includes commentary.")
-    if any(words in node.module.text for words in _CHAT_WORDING):
-        texts = (
-            n for n in node.module.strings if n.kind in STRINGS and n.parent.kind is Kind.COMPARISON
-        )
-        for text in (n for n in texts if any(words in n.text for words in _CHAT_WORDING)):
-            draft.report("error-wording", text, "This tests the wording of one of Chat's errors.")

@@ -3,46 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
+from migrator.api.keywords import CHAT_ONLY
+from migrator.api.messages import CONTENT_PARTS, TOOL_TURN_KEYS
+from migrator.api.methods import REQUESTS
+from migrator.api.results import Shape, renamed
 from migrator.model import Finding
-from migrator.rules.calls import REQUESTS, Finder
 from migrator.rules.gates import ignore_reason
-from migrator.rules.params import PARAMS, Fate
-from migrator.rules.request import Fields, fields_of, keywords_of
-from migrator.rules.shapes import ROWS, Change, Shape
+from migrator.rules.shared.attempt import OVER_BUDGET
+from migrator.rules.shared.finder import Finder
+from migrator.rules.shared.request import Fields, fields_of, keywords_of
 from migrator.trace.containers import Entry
 from migrator.trace.kinds import Kind
-from migrator.trace.literals import call_of, string
-from migrator.trace.memo import BudgetSpent
+from migrator.trace.literals import call_of, method_name, string
 from migrator.trace.syntax import Module, Node
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import ELEMENT, OriginKind, Origins, Path, UseKind
 
-_VALID = ("tools", "tool_choice", "stream_options", "extra_body", "top_logprobs", "verbosity")
-CHAT_KEYWORDS = {key for key, param in PARAMS.items() if param.fate is not Fate.SAME} - set(_VALID)
-_CHAT_PARTS = ("text", "image_url", "file")
-_CHAT_USAGE = {
-    name
-    for (shape, name), row in ROWS.items()
-    if shape is Shape.USAGE and row.change is Change.RENAME
-}
-
 
 def half_migrated(finder: Finder, module: Module) -> Iterator[Finding]:
-    tracer = finder.tracer
     for resource in module.dotted("responses"):
         call = call_of(resource.parent) if resource.parent.name in REQUESTS else None
-        if call is None or ignore_reason(call) is not None:
-            continue
+        if call is not None and ignore_reason(call) is None:
+            yield from _faults(finder.tracer, call)
+
+
+def _faults(tracer: Tracer, call: Node) -> Iterator[Finding]:
+    """Each question has its own budget, so that one long trace hides no other fault."""
+    spent = Finding(call.place, "trace-budget", OVER_BUDGET)
+    tracer.renew_budget()
+    keywords = tracer.within_budget(lambda: keywords_of(tracer, call.all("args")), None)
+    if keywords is None:
+        yield spent
+        keywords = keywords_of(tracer, [given for given in call.all("args") if given.name])
+    elif "model" not in keywords and "input" not in keywords:
+        return  # other packages have `responses` too
+    questions = (
+        _keywords(tracer, call, keywords),
+        _request(tracer, keywords),
+        _reads(tracer, call, ()),
+        _reads(tracer, call, (ELEMENT,)),
+    )
+    for question in questions:
         tracer.renew_budget()
-        try:
-            keywords = keywords_of(tracer, call.all("args"))
-            if "model" in keywords or "input" in keywords:  # other packages have `responses` too
-                yield from _request(tracer, keywords)
-                yield from _reads(tracer, call, ())
-                yield from _reads(tracer, call, (ELEMENT,))
-        except BudgetSpent:
-            continue
+        yield from tracer.within_budget(partial(list, question), [spent])
 
 
 def _fault(node: Node, message: str) -> Finding:
@@ -72,28 +77,35 @@ def _elements(tracer: Tracer, entries: list[Entry]) -> Iterator[Fields]:
         yield from _dicts(tracer, tracer.select(tracer.origins(entry.value), ELEMENT))
 
 
+def _keywords(tracer: Tracer, call: Node, keywords: Fields) -> Iterator[Finding]:
+    for key in sorted(CHAT_ONLY):
+        for entry in keywords[key]:
+            if entry.site.parent is call or not _shared_with_chat(tracer, entry):
+                yield _fault(entry.site, f"Responses has no keyword `{key}`.")
+
+
 def _request(tracer: Tracer, keywords: Fields) -> Iterator[Finding]:
-    suspects = [
-        (e, f"Responses has no keyword `{key}`.")
-        for key in sorted(CHAT_KEYWORDS)
-        for e in keywords[key]
-    ]
+    suspects: list[tuple[Entry, str]] = []
     for tool in (*_elements(tracer, keywords["tools"]), *_values(tracer, keywords["tool_choice"])):
         suspects += [
             (entry, "Responses takes this flat, not under `function`.")
             for entry in tool["function"]
         ]
     for message in _elements(tracer, keywords["input"]):
-        for key in ("tool_calls", "tool_call_id"):
+        for key in TOOL_TURN_KEYS:
             suspects += [
                 (entry, f"Responses has no `{key}` on an input item.") for entry in message[key]
             ]
-        for part in _elements(tracer, message["content"]):
-            kinds = [entry for entry in part["type"] if string(entry.value) in _CHAT_PARTS]
+        # Content that cannot be traced is taken for text, as it is in a rewrite.
+        parts = _elements(tracer, message["content"])
+        for part in tracer.within_budget(partial(tuple, parts), ()):
+            kinds = [entry for entry in part["type"] if string(entry.value) in CONTENT_PARTS]
             suspects += [
                 (entry, f"`{string(entry.value)}` is a Chat content part.") for entry in kinds
             ]
-            is_image = any(string(entry.value) == "input_image" for entry in part["type"])
+            is_image = any(
+                string(entry.value) == CONTENT_PARTS["image_url"] for entry in part["type"]
+            )
             for image in _values(tracer, part["image_url"]) if is_image else ():
                 suspects += [(e, "Responses takes `image_url` as a string.") for e in image["url"]]
     for text in _values(tracer, keywords["text"]):
@@ -111,20 +123,20 @@ def _request(tracer: Tracer, keywords: Fields) -> Iterator[Finding]:
 
 def _reads(tracer: Tracer, call: Node, path: Path) -> Iterator[Finding]:
     for read in _attributes(tracer, call, path):
-        inner = _attributes(tracer, read, ()) if read.name == "usage" else []
-        wrong = [node for node in inner if node.name in _CHAT_USAGE] + [read] * (
-            read.name == "choices"
-        )
+        wrong = [read] if read.name == "choices" else []
+        if read.name == "usage":
+            wrong += [n for n in _attributes(tracer, read, ()) if n.name in renamed(Shape.USAGE)]
         for node in wrong:
-            sources = {
-                origin.node
-                for origin in tracer.origins(node["value"])
-                if origin.kind is not OriginKind.BUILT
-            }
-            if all(".responses." in source.text for source in sources):
-                yield Finding(
-                    node.place, "half-migrated-read", f"A Responses result has no `{node.name}`."
-                )
+            origins = tracer.origins(node["value"])
+            sources = [origin.node for origin in origins if origin.kind is not OriginKind.BUILT]
+            if sources and all(map(_is_responses_call, sources)):
+                message = f"A Responses result has no `{node.name}`."
+                yield Finding(node.place, "half-migrated-read", message, subject=node.name)
+
+
+def _is_responses_call(node: Node) -> bool:
+    is_request = node.kind is Kind.CALL and method_name(node) in REQUESTS
+    return is_request and node["func"]["value"].name == "responses"
 
 
 def _attributes(tracer: Tracer, node: Node, path: Path) -> list[Node]:

@@ -12,6 +12,7 @@ MAX_ROUNDS = 16
 
 P = ParamSpec("P")
 T = TypeVar("T")
+U = TypeVar("U")
 M = TypeVar("M", bound="Memo")
 
 
@@ -35,6 +36,14 @@ class Memo:
         self._unsettled: dict[Hashable, tuple[Any, int]] = {}
         self._guessed: set[Hashable] = set()
         self._lowest = MAX_DEPTH
+
+    def within_budget(self, question: Callable[[], T], otherwise: U) -> T | U:
+        """The one place where a spent budget ends. `otherwise` must mean "unknown"."""
+        try:
+            return question()
+        except (BudgetSpent, RecursionError):
+            self.renew_budget()
+            return otherwise
 
     def spend(self, steps: int = 1) -> None:
         self._steps += steps

@@ -1,7 +1,9 @@
 """Long but ordinary code migrates, and a trace that runs out of budget holds only its own flow."""
 
+import pytest
+
 from migrator.trace.memo import MAX_DEPTH
-from tests.engine.projects import applied, audited, write_tree
+from tests.engine.projects import applied, audited, migrator, write_tree
 from tests.running import difference, run_program
 
 HEADER = "from openai import OpenAI\n\nclient = OpenAI()\n"
@@ -61,3 +63,33 @@ def test_text_that_travels_too_far_is_up_for_review_and_keeps_its_none(tmp_path,
     )
     assert applied(tmp_path)["main.py"] == program.encode()
     assert b"output_text or None" in applied(tmp_path, "--accept", "untraced-text")["main.py"]
+
+
+def aliases(name, count):
+    return "".join(f"{name}_{n + 1} = {name}_{n}\n" for n in range(count))
+
+
+def test_a_long_trace_hides_no_half_migrated_code(tmp_path):
+    program = (
+        f"{HEADER}cap_0 = {{'max_tokens': 50}}\n{aliases('cap', 200)}"
+        "reply = client.responses.create(model='m', input='a', **cap_200)\n"
+        "print(reply.choices[0])\n"
+    )
+    faults = audited(write_tree(tmp_path, {"main.py": program}))["half_migrated"]
+    assert {fault["code"] for fault in faults} == {"trace-budget", "half-migrated-read"}
+    assert migrator(tmp_path, "check").status == 1
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        f"import openai as m_0\n{aliases('m', 200)}m_200.ChatCompletion.create(model='m')\n",
+        f"{HEADER}c_0 = client.chat.completions\n{aliases('c', 900)}c_900.create(model='m')\n",
+        f"{HEADER}c_0 = client.chat.completions.create\n{aliases('c', 900)}c_900(model='m')\n",
+    ],
+    ids=["module", "resource", "method"],
+)
+def test_a_call_at_the_end_of_a_long_trace_is_listed_and_held(program, tmp_path, monkeypatch):
+    monkeypatch.setattr("migrator.trace.memo.MAX_STEPS", 500)
+    (found,) = audited(write_tree(tmp_path, {"main.py": program}))["calls"]
+    assert (found["status"], found["strategy"]) == ("manual", "none")

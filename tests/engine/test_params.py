@@ -6,35 +6,35 @@ import pytest
 from openai.resources.chat.completions import Completions
 from openai.resources.responses import Responses
 
-from migrator.config import DROPPABLE
-from migrator.rules.params import PARAMS, Fate
+from migrator.api.keywords import CHAT_ONLY, DROPPABLE, KEYWORDS, Fate, having
+from migrator.rules.request import formats
+from migrator.rules.request.keywords import RESHAPERS
 
 
 def keywords(method):
     return set(inspect.signature(method).parameters) - {"self"}
 
 
-def having(fate):
-    return {name for name, param in PARAMS.items() if param.fate is fate}
-
-
 def test_the_table_has_a_row_for_each_chat_keyword_and_no_other():
-    assert set(PARAMS) == keywords(Completions.create)
-    assert keywords(Completions.parse) <= set(PARAMS)
+    assert set(KEYWORDS) == keywords(Completions.create)
+    assert keywords(Completions.parse) <= set(KEYWORDS)
 
 
 @pytest.mark.parametrize("method", ["create", "parse"])
 def test_responses_takes_every_keyword_that_is_kept_or_written(method):
-    written = having(Fate.SAME) | {param.becomes for param in PARAMS.values() if param.becomes}
+    written = having(Fate.SAME) | {param.becomes for param in KEYWORDS.values() if param.becomes}
     assert written <= keywords(getattr(Responses, method))
 
 
-def test_a_keyword_without_an_equivalent_is_missing_from_responses():
-    # These two exist on both, but one is opaque and the other needs an `include`.
-    assert having(Fate.NONE) & keywords(Responses.create) == {"extra_body", "top_logprobs"}
-    assert not having(Fate.RENAMED) & keywords(Responses.create)
+def test_the_table_knows_which_keywords_responses_lacks():
+    assert set(KEYWORDS) - keywords(Responses.create) == CHAT_ONLY
 
 
-def test_each_keyword_without_an_equivalent_can_be_dropped():
-    # Dropping the deprecated form of tools would take the tools away.
-    assert having(Fate.NONE) - {"functions", "function_call"} == DROPPABLE
+def test_each_reshaped_keyword_has_a_rule():
+    assert having(Fate.RESHAPED) == {*RESHAPERS, *formats.KEYWORDS}
+
+
+def test_the_released_parameters_can_still_be_dropped():
+    released = "stop seed frequency_penalty presence_penalty logit_bias prediction n extra_body"
+    released += " logprobs top_logprobs modalities audio web_search_options"
+    assert set(released.split()) == DROPPABLE

@@ -1,0 +1,1 @@
+"""Facts about the two endpoints, their hosts and their models, as plain data."""

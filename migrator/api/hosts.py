@@ -1,0 +1,50 @@
+"""Which hosts serve Responses."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Serves(Enum):
+    FULLY = auto()  # and stores conversations, so --chain works
+    PERHAPS = auto()
+    NEVER = auto()
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    pattern: str
+    serves: Serves
+    refuses: tuple[str, ...] = ()  # Chat keywords that its Responses rejects or ignores
+
+
+OPENAI = Host("OpenAI", r"(^|//|\.)api\.openai\.com(/|:|$)", Serves.FULLY)
+UNKNOWN = Host("this host", "", Serves.PERHAPS)
+HOSTS = (
+    OPENAI,
+    Host("xAI", r"(//|\.)api\.x\.ai(/|:|$)", Serves.FULLY, refuses=("metadata",)),
+    Host("Azure", r"\.(openai\.azure|services\.ai\.azure)\.com/openai/v1", Serves.FULLY),
+    Host("Gemini", r"generativelanguage\.googleapis\.com", Serves.NEVER),
+    Host("Anthropic", r"api\.anthropic\.com", Serves.NEVER),
+    Host("Cerebras", r"api\.cerebras\.ai", Serves.NEVER),
+    Host("GitHub Models", r"models\.github\.ai|models\.inference\.ai\.azure\.com", Serves.NEVER),
+    Host("Perplexity's Chat host", r"api\.perplexity\.ai/?$", Serves.NEVER),
+    Host("Groq", r"api\.groq\.com", Serves.PERHAPS, ("safety_identifier", "prompt_cache_key")),
+    Host("Ollama", r":11434", Serves.PERHAPS, refuses=("response_format", "tool_choice")),
+)
+
+FIRST_AZURE_VERSION = "2025-03-01"
+
+
+def host_at(url: str) -> Host:
+    return next((host for host in HOSTS if re.search(host.pattern, url)), UNKNOWN)
+
+
+def is_own_machine(url: str) -> bool:
+    """Whether the URL is a loopback address, on a port that no known server uses."""
+    return host_at(url) is UNKNOWN and bool(
+        re.search(r"//(localhost|127\.0\.0\.1|0\.0\.0\.0)\b", url)
+    )

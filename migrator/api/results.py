@@ -1,0 +1,109 @@
+"""What each read of a result becomes: `(shape, attribute) -> (shape, change)`.
+
+Choices, a choice and its message have no counterpart, so the `Response` stands for all three and
+the steps between them vanish. That is why every alias works with no rule of its own.
+https://platform.openai.com/docs/api-reference/responses/object
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Shape(Enum):
+    RAW = "raw response"
+    COMPLETION = "result"
+    CHOICES = "list of choices"
+    CHOICE = "choice"
+    MESSAGE = "reply message"
+    CONTENT = "text"
+    FINISH = "`finish_reason`"
+    TOOL_CALLS = "`tool_calls`"
+    TOOL_CALL = "tool call"
+    TOOL_TYPE = "tool call's `type`"
+    FUNCTION = "tool call's `function`"
+    USAGE = "`usage`"
+    INPUT_DETAILS = "`prompt_tokens_details`"
+    OUTPUT_DETAILS = "`completion_tokens_details`"
+    CHUNK = "chunk"
+    CHUNK_CHOICES = "chunk's `choices`"
+    CHUNK_CHOICE = "chunk's choice"
+    DELTA = "delta"
+
+
+class Change(Enum):
+    SAME = auto()
+    VANISH = auto()
+    RENAME = auto()
+    TEMPLATE = auto()  # `{}` is the response
+    SEARCH = auto()  # a template that goes through the output
+
+
+@dataclass(frozen=True)
+class Row:
+    change: Change
+    text: str = ""
+    gives: Shape | None = None
+    sdk: str | None = None
+
+
+def _same(shape: Shape, names: str) -> dict[tuple[Shape, str], Row]:
+    return {(shape, name): Row(Change.SAME) for name in names.split()}
+
+
+def _vanishes(gives: Shape) -> Row:
+    return Row(Change.VANISH, gives=gives)
+
+
+FIRST = "[0]"
+FUNCTION_CALLS = '[item for item in {}.output if item.type == "function_call"]'
+_REFUSAL = (
+    'next((part.refusal for item in {}.output if item.type == "message" '
+    'for part in item.content if part.type == "refusal"), None)'
+)
+
+ROWS: dict[tuple[Shape, str], Row] = {
+    **_same(Shape.RAW, "headers request_id status_code elapsed retries_taken http_version"),
+    **_same(Shape.COMPLETION, "id model service_tier _request_id close __aiter__ __iter__"),
+    (Shape.COMPLETION, "choices"): _vanishes(Shape.CHOICES),
+    (Shape.COMPLETION, "usage"): Row(Change.SAME, gives=Shape.USAGE),
+    (Shape.COMPLETION, "created"): Row(Change.TEMPLATE, "int({}.created_at)"),
+    (Shape.CHOICES, FIRST): _vanishes(Shape.CHOICE),
+    (Shape.CHOICE, "message"): _vanishes(Shape.MESSAGE),
+    (Shape.CHOICE, "finish_reason"): _vanishes(Shape.FINISH),
+    (Shape.CHOICE, "index"): Row(Change.TEMPLATE, "0"),
+    (Shape.MESSAGE, "content"): Row(Change.RENAME, "output_text", Shape.CONTENT),
+    (Shape.MESSAGE, "parsed"): Row(Change.RENAME, "output_parsed"),
+    (Shape.MESSAGE, "role"): Row(Change.TEMPLATE, '"assistant"'),
+    (Shape.MESSAGE, "refusal"): Row(Change.SEARCH, _REFUSAL),
+    (Shape.MESSAGE, "tool_calls"): Row(Change.SEARCH, FUNCTION_CALLS, Shape.TOOL_CALLS),
+    (Shape.TOOL_CALLS, FIRST): Row(Change.SAME, gives=Shape.TOOL_CALL),
+    (Shape.TOOL_CALL, "id"): Row(Change.RENAME, "call_id"),
+    (Shape.TOOL_CALL, "type"): Row(Change.TEMPLATE, '"function"', Shape.TOOL_TYPE),
+    (Shape.TOOL_CALL, "function"): _vanishes(Shape.FUNCTION),
+    **_same(Shape.FUNCTION, "name arguments parsed_arguments"),
+    **_same(Shape.USAGE, "total_tokens"),
+    (Shape.USAGE, "prompt_tokens"): Row(Change.RENAME, "input_tokens"),
+    (Shape.USAGE, "completion_tokens"): Row(Change.RENAME, "output_tokens"),
+    (Shape.USAGE, "prompt_tokens_details"): Row(
+        Change.RENAME, "input_tokens_details", Shape.INPUT_DETAILS, "1.66.5"
+    ),
+    (Shape.USAGE, "completion_tokens_details"): Row(
+        Change.RENAME, "output_tokens_details", Shape.OUTPUT_DETAILS
+    ),
+    **_same(Shape.INPUT_DETAILS, "cached_tokens"),
+    (Shape.INPUT_DETAILS, "cache_write_tokens"): Row(Change.SAME, sdk="2.45.0"),
+    **_same(Shape.OUTPUT_DETAILS, "reasoning_tokens"),
+    # A chunk's leaves depend on its kind: see `streams`.
+    (Shape.CHUNK, "choices"): _vanishes(Shape.CHUNK_CHOICES),
+    (Shape.CHUNK, "usage"): Row(Change.SAME, gives=Shape.USAGE),
+    (Shape.CHUNK_CHOICES, FIRST): _vanishes(Shape.CHUNK_CHOICE),
+    (Shape.CHUNK_CHOICE, "delta"): _vanishes(Shape.DELTA),
+}
+
+
+def renamed(shape: Shape) -> dict[str, str]:
+    """The fields of this shape that only change their name."""
+    rows = ((name, row) for (owner, name), row in ROWS.items() if owner is shape)
+    return {name: row.text for name, row in rows if row.change is Change.RENAME}

@@ -1,0 +1,1 @@
+"""Whose client a call is made on, and whether its host serves Responses."""

@@ -1,0 +1,52 @@
+"""The direct strategy. Each rule is handed what it needs of the earlier ones, and no more."""
+
+from __future__ import annotations
+
+from migrator.findings import CODES, Status
+from migrator.rules import gates
+from migrator.rules.chain import plan_chain
+from migrator.rules.client.environment import Environment
+from migrator.rules.client.errors import check_errors
+from migrator.rules.client.models import check_models
+from migrator.rules.client.provider import check_client
+from migrator.rules.doubles.reach import Doubles, plan_doubles
+from migrator.rules.edit_checks import check_edits
+from migrator.rules.endpoint import plan_endpoint
+from migrator.rules.request.keywords import plan_keywords
+from migrator.rules.request.parse import check_parse
+from migrator.rules.request.storage import plan_storage
+from migrator.rules.result.reads import plan_result
+from migrator.rules.shared.attempt import Attempt, Draft, Trait
+
+_TRAITS_OF_KEYWORDS = {
+    "tools": Trait.TOOLS,
+    "functions": Trait.TOOLS,
+    "response_format": Trait.STRUCTURED,
+}
+
+
+def rewrite_directly(draft: Draft, environment: Environment, doubles: Doubles) -> None:
+    call, keywords = draft.call, draft.request.keywords
+    if draft.request.may_stream and ("stream" in keywords or call.method == "stream"):
+        draft.traits.add(Trait.STREAMED)
+    form = draft.run(gates.check_form)
+    client = draft.run(check_client, environment)
+    draft.run(check_models)
+    if form.refusals:
+        draft.traits.update(trait for key, trait in _TRAITS_OF_KEYWORDS.items() if key in keywords)
+        return
+    request = draft.run(plan_keywords)
+    if call.method == "parse":
+        draft.run(check_parse)
+    if any(CODES[refusal.code].status is Status.KEEP for refusal in draft.refusals):
+        return
+    endpoint = draft.run(plan_endpoint, request)
+    result = draft.run(plan_result)
+    rewrite = Attempt(traits=draft.traits) + client + request + endpoint + result
+    if not plan_chain(draft, doubles, rewrite):
+        draft.run(plan_storage, rewrite)
+    draft.run(check_edits, rewrite.edits)
+    draft.run(plan_doubles, doubles, rewrite)
+    draft.run(check_errors)
+    draft.run(gates.check_fallback)
+    draft.run(gates.check_stored)

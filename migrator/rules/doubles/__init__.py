@@ -1,0 +1,1 @@
+"""Mocks and fake replies, which move with their flow or hold it."""

@@ -1,0 +1,62 @@
+"""Whether the new code means the same in the place where it is written."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from migrator.rewrite import layout
+from migrator.rewrite.edits import Edit, Pieces, Replace, Shift, extent
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.refusals import Refusal
+from migrator.trace.kinds import Kind
+from migrator.trace.scopes import is_target, scope_of
+from migrator.trace.syntax import Node
+
+_BUILT_IN = re.compile(r"(?<![\w.])(any|bool|int|list|next)(?:\(|$)")
+
+
+def check_edits(draft: Draft, edits: list[Edit]) -> None:
+    _check_f_strings(draft, edits)
+    _check_built_ins(draft, edits)
+
+
+def _check_built_ins(draft: Draft, edits: list[Edit]) -> None:
+    for edit in (edit for edit in edits if isinstance(edit, Replace)):
+        for name in _built_ins(edit.pieces):
+            for node in edit.module.named(name):
+                scope = scope_of(node)
+                is_around = (
+                    scope.start <= edit.start < scope.end and scope.kind is not Kind.CLASS_DEF
+                )
+                if is_around and (node.kind is not Kind.NAME or is_target(node)):
+                    message = f"The new code needs the built-in `{name}`, which this hides."
+                    draft.refuse(Refusal("unsupported-read", node, message))
+
+
+def _built_ins(pieces: Pieces) -> Iterator[str]:
+    for piece in pieces:
+        if isinstance(piece, Shift):
+            yield from _built_ins(piece.pieces)
+        elif isinstance(piece, str):
+            yield from _BUILT_IN.findall(piece)
+
+
+def _check_f_strings(draft: Draft, edits: list[Edit]) -> None:
+    """`f"{value=}"` prints its own source."""
+    for edit in edits:
+        start, end = extent(edit)
+        if not layout.in_string(edit.module, start):
+            continue
+        strings = (node for node in edit.module.strings if node.start < start and end < node.end)
+        for part in (
+            part for node in strings for part in node.kids if part.start < start < part.end
+        ):
+            if part.kind is Kind.FORMATTED_STRING_EXPRESSION and _is_self_documenting(part):
+                draft.refuse(
+                    Refusal("printed-object", part, "This f-string prints the code that changes.")
+                )
+
+
+def _is_self_documenting(field: Node) -> bool:
+    return field.module.text[field["expression"].outer_end : field.end].lstrip().startswith("=")

@@ -1,0 +1,1 @@
+"""What a call sends: keywords, messages, tools and formats."""

@@ -1,0 +1,175 @@
+"""The parts of a message's content.
+
+    {"type": "image_url", "image_url": {"url": u}}
+    ->  {"type": "input_image", "image_url": u, "detail": "auto"}
+
+https://platform.openai.com/docs/guides/images-vision
+"""
+
+from __future__ import annotations
+
+from migrator.api.messages import ASSISTANT_TEXT, CONTENT_PARTS
+from migrator.rewrite import builders, layout
+from migrator.rewrite.builders import Binds
+from migrator.rewrite.edits import replace
+from migrator.rules.shared import none_or_empty, retyping
+from migrator.rules.shared.attempt import Draft, Trait
+from migrator.rules.shared.in_place import require_private
+from migrator.rules.shared.literal_values import is_absent
+from migrator.rules.shared.refusals import Refusal, untraced
+from migrator.rules.shared.request import Fields, fields_of
+from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
+from migrator.trace.library import library_name
+from migrator.trace.literals import STRINGS, dotted_name, string
+from migrator.trace.syntax import Node
+from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
+
+_LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP)
+_MAX_OPERANDS = 40
+
+
+def lists_among(draft: Draft, value: Node) -> Origins:
+    """The origins of a content that are lists of parts. Whatever cannot be traced is text."""
+    return tuple(origin for origin in draft.tracer.origins(value) if _is_list(draft, origin))
+
+
+def _is_list(draft: Draft, origin: Origin) -> bool:
+    pending, seen = [origin], {origin}
+    while pending and len(seen) < _MAX_OPERANDS:
+        node = (current := pending.pop()).node
+        if current.kind is not OriginKind.BUILT:
+            continue
+        if node.kind in _LISTS or (
+            node.kind is Kind.CALL and node["func"].name in ("list", "sorted")
+        ):
+            return True
+        if any(kid.kind in STRINGS for kid in node.kids):
+            continue
+        sources = [edge.source for edge in draft.tracer.edges(node) if edge.taken]
+        fresh = {
+            o: None for source in sources for o in draft.tracer.origins(source) if o not in seen
+        }
+        seen.update(fresh)
+        pending += fresh
+    return False
+
+
+def is_text(draft: Draft, value: Node) -> bool:
+    origins = draft.tracer.origins(value)
+    is_odd = any(
+        is_absent(o) or (o.kind is OriginKind.BUILT and o.node.kind is Kind.DICT) for o in origins
+    )
+    return not is_odd and not lists_among(draft, value)
+
+
+def may_be_empty(draft: Draft, value: Node) -> bool:
+    """Whether the source shows a way for this text to be empty."""
+    return any(string(origin.node) == "" for origin in draft.tracer.origins(value))
+
+
+def plan_content(draft: Draft, entry: Entry, roles: set[str]) -> None:
+    value = entry.value
+    if none_or_empty.may_become_none(draft, value):
+        fallback = layout.quoted(' or ""', entry.site)
+        draft.edits.append(
+            builders.substitute(value, Binds.OR, *builders.operand(value, Binds.OR), fallback)
+        )
+    lists = lists_among(draft, value)
+    parts = draft.tracer.select(lists, ELEMENT)
+    if roles == {"assistant"} and (text := _sole_text(draft, value)):
+        require_private(draft, value, "The content must become a string, but it")
+        draft.edits.append(replace(value, builders.moved(text, entry.site)))
+        return
+    for part in parts:
+        _plan_part(draft, part, roles)
+    retyping.follow_input(draft, (*lists, *parts))
+
+
+def is_typed(draft: Draft, node: Node) -> bool:
+    """Whether one of the SDK's `TypedDict`s builds it, whose keys are Chat's."""
+    return node.kind is Kind.CALL and library_name(draft.tracer, node).startswith("openai.types.")
+
+
+def _sole_text(draft: Draft, value: Node) -> Node | None:
+    if value.kind is not Kind.LIST or len(value.kids) != 1 or value.kids[0].kind is not Kind.DICT:
+        return None
+    text = fields_of(draft.tracer, Origin(OriginKind.BUILT, value.kids[0])).sole("text")
+    return text.value if text and text.site.parent is value.kids[0] else None
+
+
+def _plan_part(draft: Draft, part: Origin, roles: set[str]) -> None:
+    fields = fields_of(draft.tracer, part)
+    label = fields.sole("type")
+    kind = string(label.value) if label else None
+    if kind != "text":
+        draft.traits.add(Trait.MEDIA)
+    if fields.hidden or not label or not kind:
+        draft.refuse(untraced(next(iter(fields.hidden), part), "A content part", "needs-helpers"))
+    elif kind not in CONTENT_PARTS:
+        draft.refuse(
+            Refusal("unsupported-input", part.node, f"Responses has no `{kind}` content part.")
+        )
+    elif fields.entries.keys() != {"type", kind} or is_typed(draft, part.node):
+        draft.refuse(Refusal("needs-helpers", part.node, "The content part has a form of its own."))
+    else:
+        require_private(draft, label.value, "The content part must change, but its `type`")
+        if new_kind := _REWRITES[kind](draft, fields, roles):
+            draft.edits.append(builders.respell(label.value, new_kind))
+        else:
+            message = "The content part's new form is known only at run time."
+            draft.refuse(Refusal("needs-helpers", part.node, message))
+
+
+def _text(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
+    if roles == {"assistant"}:
+        return ASSISTANT_TEXT
+    return None if roles & {"assistant", "?"} else CONTENT_PARTS["text"]
+
+
+def _details(draft: Draft, fields: Fields, key: str) -> tuple[Entry, Fields] | None:
+    """A nested dict that is written in place."""
+    nested = fields.sole(key)
+    if not nested or not _is_plain_dict(nested.value) or not builders.is_item(nested):
+        return None
+    require_private(draft, nested.value, f"The content part must change, but its `{key}`")
+    details = fields_of(draft.tracer, Origin(OriginKind.BUILT, nested.value))
+    return (nested, details) if details.entries and not details.hidden else None
+
+
+def _is_plain_dict(node: Node) -> bool:
+    if node.kind is Kind.CALL:
+        return dotted_name(node["func"]) == "dict" and all(arg.name for arg in node.all("args"))
+    return node.kind is Kind.DICT and all(kid.kind is Kind.DICT_ELEMENT for kid in node.kids)
+
+
+def _image(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
+    bare = fields.sole("image_url")
+    if bare and bare.value.kind in STRINGS and builders.is_item(bare):
+        draft.edits.append(builders.add_after(bare, "detail", layout.quoted('"auto"', bare.site)))
+        return CONTENT_PARTS["image_url"]
+    nested, details = _details(draft, fields, "image_url") or (None, None)
+    url = details.sole("url") if details else None
+    if not nested or not details or not url or details.entries.keys() - {"url", "detail"}:
+        return None
+    detail = details.sole("detail")
+    level = (
+        builders.moved(detail.value, nested.site)
+        if detail
+        else layout.quoted('"auto"', nested.site)
+    )
+    gap = f",\n{layout.indent_of(nested.site)}" if layout.starts_line(nested.site) else ", "
+    pieces = builders.moved(url.value, nested.site), gap, *builders.item(nested, "detail", level)
+    draft.edits.append(replace(nested.value, *pieces))
+    return CONTENT_PARTS["image_url"]
+
+
+def _file(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
+    found = _details(draft, fields, "file")
+    if not found or (found[0].site.kind, found[0].value.kind) != (Kind.DICT_ELEMENT, Kind.DICT):
+        return None
+    draft.edits.append(builders.flatten(found[0]))
+    return CONTENT_PARTS["file"]
+
+
+_REWRITES = {"text": _text, "image_url": _image, "file": _file}

@@ -1,0 +1,304 @@
+"""A call's keywords, each rewritten as its row in `api.keywords` says.
+
+create(messages=m, max_tokens=50, n=1)  ->  create(input=m, max_output_tokens=50, store=False)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from migrator.api.keywords import (
+    KEYWORDS,
+    LEGACY_FUNCTIONS,
+    MIN_TOKEN_CAP,
+    TOKEN_CAP,
+    TRACING_KEYWORDS,
+    Fate,
+    Keyword,
+    having,
+)
+from migrator.rewrite import builders, layout
+from migrator.rewrite.edits import (
+    Pieces,
+    Remove,
+    Replace,
+    Shift,
+    Span,
+    helper,
+    replace,
+)
+from migrator.rules.request import formats, messages, storage, tools
+from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
+from migrator.rules.shared.in_place import require_private_key
+from migrator.rules.shared.literal_values import setting
+from migrator.rules.shared.name_matches import stray_dicts
+from migrator.rules.shared.refusals import Refusal, excerpt, untraced
+from migrator.rules.shared.request import Fields, fields_of
+from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import is_pure
+from migrator.trace.syntax import Node
+from migrator.trace.values import ELEMENT, Origin, OriginKind
+
+_NEW_KEYS = {row.becomes for row in KEYWORDS.values()} - {"", "tools", "tool_choice"}
+_TRIVIAL = (
+    "model",
+    "messages",
+    "stream",
+    "stream_options",
+    "tools",
+    "tool_choice",
+    "response_format",
+)
+
+
+def plan_keywords(draft: Draft) -> None:
+    keywords = draft.request.keywords
+    if any(key not in _TRIVIAL for key in keywords.entries):
+        draft.traits.add(Trait.TUNED)
+    # Both methods take only keywords, so a forwarded `*args` is empty.
+    if stray := [arg for arg in draft.call.args if not arg.name and not arg.star]:
+        draft.refuse(Refusal("unsupported-method", stray[0], "The call has a positional argument."))
+    if "messages" not in keywords and not keywords.hidden:
+        draft.refuse(
+            Refusal("unsupported-method", draft.call.node, "The call's `messages` cannot be found.")
+        )
+    for origin in keywords.hidden:
+        draft.refuse(untraced(origin, "The call's keywords", "open-keywords"))
+        for _, fields in stray_dicts(draft, origin, "model"):
+            _check_stray(draft, fields)
+    is_own = all(argument.parent is draft.call.node for argument in draft.call.args)
+    is_plain = is_own and len(draft.call.args) == len(draft.call.node.all("args"))
+    direct = draft.attempt(_rewrite, Part.KEYWORDS)
+    can_convert = is_plain and direct.needs_converter and draft.options.helpers
+    converter = draft.attempt(lambda trial: _convert(trial, direct)) if can_convert else None
+    draft.settle(Part.KEYWORDS, direct, converter)
+
+
+def _check_stray(draft: Draft, fields: Fields) -> None:
+    """These may be among the untraced keywords, and the converter raises on an active one."""
+    for key, entries in fields.entries.items():
+        row = KEYWORDS.get(key, Keyword(Fate.SAME))
+        for entry in entries if row.fate is Fate.NONE else ():
+            if not setting(draft.tracer, entry.value).is_always(*row.idle):
+                _refuse_active(draft, entry, entry.site)
+
+
+def _convert(draft: Draft, direct: Attempt) -> None:
+    """Send all the arguments through the converter, less those that --drop names."""
+    draft.converted.update((Part.MESSAGES, Part.TOOLS, Part.FORMAT))
+    draft.notes += direct.notes  # the same keywords are sent, only under their new names
+    draft.floors |= direct.floors
+    for key in sorted(draft.options.drop):
+        for entry in draft.request.keywords[key]:
+            remove(draft, entry)
+    call, first = draft.call.node, draft.call.args[0]
+    start = call.module.text.index("(", call["func"].outer_end) + 1
+    below = f"\n{layout.indent_of(first)}" if layout.starts_line(first) else ""
+    store = ""
+    if draft.options.store:
+        store = f"{below}True," if below else "True, "
+    converted: Pieces = ("**", helper("to_responses_keywords"), "(", store, Span(start, call.end))
+    if below:
+        outer = layout.indent_at(call.module, start)
+        converted = (below, Shift(converted, outer, layout.indent_of(first)), f"\n{outer}")
+    draft.edits.append(
+        Replace(call.module, call["func"].outer_end, call.end, ("(", *converted, ")"))
+    )
+
+
+def _rewrite(draft: Draft) -> None:
+    keywords = draft.request.keywords
+    for origin in keywords.hidden:
+        draft.refuse(untraced(origin, "The call's keywords", "needs-helpers"))
+    for key, entries in keywords.entries.items():
+        row = KEYWORDS.get(key)
+        for entry in entries:
+            if row:
+                _rewrite_entry(draft, entry, row)
+            elif not _is_for_tracing(draft, key):
+                draft.refuse(
+                    Refusal(
+                        "no-equivalent",
+                        entry.site,
+                        f"`{key}` is not a keyword of the SDK.",
+                        subject=key,
+                    )
+                )
+    _check_collisions(draft)
+    formats.plan_formats(draft)
+    storage.check_store(draft)
+
+
+def _is_for_tracing(draft: Draft, key: str) -> bool:
+    wrappers = (package for package, keys in TRACING_KEYWORDS.items() if key in keys)
+    return any(draft.analysis.containing(package.encode()) for package in wrappers)
+
+
+def _rewrite_entry(draft: Draft, entry: Entry, row: Keyword) -> None:
+    draft.floors.add(row.sdk)
+    if row.becomes == TOKEN_CAP:
+        _check_cap(draft, entry)
+    match row.fate:
+        case Fate.NONE:
+            _remove_if_idle(draft, entry, row)
+        case Fate.RENAMED:
+            rename(draft, entry, row.becomes)
+        case Fate.RESHAPED if entry.key not in formats.KEYWORDS:
+            RESHAPERS[entry.key](draft, entry)
+
+
+def _nest_effort(draft: Draft, entry: Entry) -> None:
+    rename(draft, entry, KEYWORDS[entry.key].becomes)
+    value = entry.value
+    opening = layout.quoted('{"effort": ', entry.site.parent)
+    draft.edits.append(replace(value, opening, Span(value.start, value.end), "}"))
+
+
+def rename(draft: Draft, entry: Entry, name: str) -> None:
+    require_private_key(draft, entry)
+    draft.edits.append(builders.rename_key(entry, name))
+
+
+def remove(draft: Draft, entry: Entry) -> None:
+    require_private_key(draft, entry)
+    site = entry.site
+    is_plain_store = site.kind is Kind.ASSIGN and len(site.all("targets")) == 1
+    if (builders.is_item(entry) or is_plain_store) and _is_droppable(entry.value):
+        draft.edits.append(Remove(_with_its_condition(site)))
+    else:
+        draft.refuse(
+            Refusal(
+                "needs-helpers",
+                site,
+                f"`{entry.key}` must go, but computing it may have an effect.",
+            )
+        )
+
+
+def _with_its_condition(site: Node) -> Node:
+    """An `if` that does nothing else goes too."""
+    branch = site.parent
+    is_all = site.is_in(Kind.IF, "body") and len(branch.kids) == 2 and branch.field == "body"
+    is_bare = is_all and not layout.comments(site.module, branch.start, site.start)
+    return branch if is_bare and is_pure(branch["test"]) else site
+
+
+def _is_droppable(value: Node) -> bool:
+    calls = (node for node in value.walk() if node.kind is Kind.CALL)
+    readers = ("get", "getenv", "int", "float", "getattr", "dict", "list")
+    acts = any(node.kind in (Kind.AWAIT, Kind.YIELD, Kind.NAMED_EXPR) for node in value.walk())
+    return not acts and all(call["func"].name in readers for call in calls)
+
+
+def _remove_if_idle(draft: Draft, entry: Entry, row: Keyword) -> None:
+    key, found = entry.key, setting(draft.tracer, entry.value)
+    active = [node for value, node in found.values if value not in row.idle]
+    others = [origin for origin in found.others if not _is_idle_container(draft, origin, row, key)]
+    unseen = [origin for origin in others if origin.kind is OriginKind.UNSEEN and found.values]
+    if key in draft.options.drop and (active or others):
+        draft.note("dropped-parameter", entry.site, f"`{key}` is removed, as --drop asks.", key)
+    elif active or len(others) > len(unseen):
+        _refuse_active(draft, entry, active[0] if active else entry.site)
+        return
+    else:
+        for origin in unseen:
+            refusal = untraced(origin, f"`{key}` is idle here, but it", "unknown-callers")
+            refusal.is_final = True  # the converter would raise on an active one
+            draft.refuse(refusal)
+    remove(draft, entry)
+
+
+def _is_idle_container(draft: Draft, origin: Origin, row: Keyword, key: str) -> bool:
+    if origin.kind is not OriginKind.BUILT or key == "web_search_options":
+        return False
+    if origin.node.kind is Kind.DICT:
+        return not draft.tracer.entries(origin)
+    held = draft.tracer.select((origin,), ELEMENT)
+    is_list = origin.node.kind in (Kind.LIST, Kind.TUPLE)
+    return is_list and all(
+        o.kind is OriginKind.BUILT and setting(draft.tracer, o.node).is_always(*row.idle[1:])
+        for o in held
+    )
+
+
+def _refuse_active(draft: Draft, entry: Entry, node: Node) -> None:
+    if entry.key in LEGACY_FUNCTIONS:
+        draft.traits.add(Trait.TOOLS)
+        draft.refuse(
+            Refusal(
+                "legacy-functions", entry.site, f"`{entry.key}` is the deprecated form of tools."
+            )
+        )
+        return
+    draft.refuse(
+        Refusal(
+            "no-equivalent",
+            node,
+            f"Responses has no equivalent of `{entry.key}`.",
+            [entry.site],
+            entry.key,
+        )
+    )
+    if entry.key == "web_search_options":
+        draft.note("web-search-tool", entry.site, "Responses searches the web through a tool.")
+
+
+def _check_cap(draft: Draft, entry: Entry) -> None:
+    for value, node in setting(draft.tracer, entry.value).values:
+        if isinstance(value, int) and value < MIN_TOKEN_CAP:
+            message = f"Responses rejects a token cap of {value}; the least is {MIN_TOKEN_CAP}."
+            draft.refuse(Refusal("token-cap-too-low", node, message, [entry.site]))
+    if entry.key == "max_tokens" and draft.request.reasons:
+        draft.note("reasoning-tokens", entry.site, "The new cap counts reasoning tokens too.")
+
+
+def _remove_stream_options(draft: Draft, entry: Entry) -> None:
+    for origin in draft.tracer.origins(entry.value):
+        if set(fields_of(draft.tracer, origin).entries) - {"include_usage"}:
+            message = f"{excerpt(entry.value)} holds more than `include_usage`."
+            draft.refuse(Refusal("unsupported-input", entry.site, message))
+    remove(draft, entry)
+
+
+def _check_collisions(draft: Draft) -> None:
+    """A new key must not meet itself, nor a parameter of a function that forwards it."""
+    keywords = draft.request.keywords
+    for key in sorted(having(Fate.RENAMED) & keywords.entries.keys()):
+        name = KEYWORDS[key].becomes
+        rivals = [other for other in keywords.entries if other != key and _new_name(other) == name]
+        entries = [entry for other in (*rivals, key) for entry in keywords[other]]
+        if rivals and not all(entry.site.kind is Kind.ASSIGN for entry in entries):
+            what = "token caps" if name == TOKEN_CAP else f"values of `{name}`"
+            draft.refuse(
+                Refusal("needs-helpers", entries[-1].site, f"The call may be given two {what}.")
+            )
+            break
+    forwarded = {
+        KEYWORDS[key].becomes: entry
+        for key, entries in keywords.entries.items()
+        for entry in entries
+        if key in KEYWORDS
+        and entry.site.kind is Kind.ARG
+        and entry.site.parent is not draft.call.node
+    }
+    for name in _NEW_KEYS & forwarded.keys():
+        modules = {draft.call.node.module, forwarded[name].site.module}
+        parameters = (node for module in modules for node in module.named(name))
+        if any(node.kind is Kind.PARAM and node.parent.get("star_kwarg") for node in parameters):
+            message = f"The new keyword `{name}` is also the name of a parameter on its way."
+            draft.refuse(Refusal("needs-helpers", forwarded[name].site, message))
+
+
+def _new_name(key: str) -> str:
+    return (key in KEYWORDS and KEYWORDS[key].becomes) or key
+
+
+# The rule for each reshaped keyword, but for those that share `text`.
+RESHAPERS: dict[str, Callable[[Draft, Entry], None]] = {
+    "messages": messages.plan_messages,
+    "tools": tools.plan_tools,
+    "tool_choice": tools.plan_tool_choice,
+    "stream_options": _remove_stream_options,
+    "reasoning_effort": _nest_effort,
+}

@@ -1,0 +1,209 @@
+"""Messages.
+
+    messages=[{"role": "system", "content": s}, {"role": "user", "content": q}]
+    ->  instructions=s, input=q
+
+Any other list is valid input as it stands, once its parts and tool turns have their new form.
+https://platform.openai.com/docs/guides/migrate-to-responses
+"""
+
+from __future__ import annotations
+
+from migrator.api.messages import MESSAGE_KEYS, ROLES
+from migrator.api.results import Shape
+from migrator.rewrite import builders, layout
+from migrator.rewrite.edits import Edit, Remove, Replace, Span, helper, replace, wrap
+from migrator.rules.request import content, formats, turns
+from migrator.rules.shared import retyping
+from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
+from migrator.rules.shared.finder import ChatCall
+from migrator.rules.shared.in_place import require_private_key
+from migrator.rules.shared.literal_values import is_absent, setting
+from migrator.rules.shared.name_matches import stray_dicts
+from migrator.rules.shared.provenance import reply_part
+from migrator.rules.shared.refusals import Refusal, untraced
+from migrator.rules.shared.request import Fields, fields_of
+from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
+from migrator.trace.library import library_name
+from migrator.trace.literals import STRINGS, is_none, string
+from migrator.trace.syntax import Node
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
+
+_LIST_MAKERS = ("list", "tuple", "sorted", ".copy", "copy.copy")
+
+
+def plan_messages(draft: Draft, entry: Entry) -> None:
+    require_private_key(draft, entry)
+    value, is_own = entry.value, entry.site.parent is draft.call.node
+    lists = tuple(origin for origin in draft.tracer.origins(value) if not is_absent(origin))
+
+    def directly(trial: Draft) -> None:
+        for origin in lists:
+            trial.story.input.append(origin.node)
+        for message in draft.tracer.select(lists, ELEMENT):
+            _plan_message(trial, message)
+        retyping.follow_input(trial, lists)
+        if any(_is_other_iterable(trial, origin) for origin in lists):
+            trial.edits.append(_as_list(value))
+            if not is_own:
+                trial.refuse(Refusal("needs-helpers", value, "Responses needs a list here."))
+        trial.edits += _hoisted(trial, entry) or [builders.rename_key(entry, "input")]
+
+    converted: list[Edit] = [
+        builders.rename_key(entry, "input"),
+        wrap(value, helper("to_input_items")),
+    ]
+    direct = draft.attempt(directly, Part.MESSAGES)
+    draft.settle(Part.MESSAGES, direct, Attempt(edits=converted) if is_own else None)
+
+
+def _as_list(value: Node) -> Replace:
+    if value.kind is not Kind.GENERATOR_EXP:
+        return wrap(value, "list")
+    inside = Span(value.outer_start + 1, value.outer_end - 1)
+    return Replace(value.module, value.outer_start, value.outer_end, ("[", inside, "]"))
+
+
+def _is_other_iterable(draft: Draft, origin: Origin) -> bool:
+    node = origin.node
+    if origin.kind is not OriginKind.BUILT:
+        return origin.kind is OriginKind.MAPPED
+    if node.kind is Kind.CALL:
+        name = library_name(draft.tracer, node)
+        copied = draft.tracer.origins(node["func"]["value"]) if name == ".copy" else ()
+        return name not in _LIST_MAKERS or any(is_deque(draft.tracer, each) for each in copied)
+    return node.kind in (Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
+
+
+def is_deque(tracer: Tracer, origin: Origin) -> bool:
+    return (
+        origin.node.kind is Kind.CALL and library_name(tracer, origin.node) == "collections.deque"
+    )
+
+
+def _plan_message(draft: Draft, message: Origin) -> None:
+    if producer := _producer(draft, message):
+        draft.traits.add(Trait.HISTORY)
+        draft.tie(producer, message.node, Part.REPLY)
+        return
+    if message.kind is OriginKind.BUILT and message.node.kind in (*STRINGS, Kind.NAME):
+        return  # Chat rejects it too
+    fields = fields_of(draft.tracer, message)
+    if fields.hidden:
+        draft.refuse(untraced(fields.hidden[0], "The messages", "untraced-messages"))
+        for node, stray in stray_dicts(draft, fields.hidden[0], "role"):
+            _check_stray(draft, node, stray)
+    found = [setting(draft.tracer, entry.value) for entry in fields["role"]]
+    roles = {role for each in found for role, _ in each.texts}
+    if roles & {"assistant", "tool"}:
+        draft.traits.add(Trait.HISTORY)
+    if not _check_keys(draft, fields, roles, message.node):
+        return
+    retyping.follow_input(draft, (message,))
+    if "tool" in roles or "tool_call_id" in fields:
+        turns.plan_tool_result(draft, fields, roles, message.node)
+    elif "tool_calls" in fields:
+        turns.plan_calls(draft, fields, message.node)
+    else:
+        is_exact = not any(each.others for each in found)
+        for entry in fields["content"]:
+            content.plan_content(draft, entry, roles if is_exact else roles | {"?"})
+
+
+def _check_stray(draft: Draft, message: Node, fields: Fields) -> None:
+    """It may be among the untraced messages, where only the helper can change it."""
+    roles = {role for e in fields["role"] for role, _ in setting(draft.tracer, e.value).texts}
+    if not roles & ROLES or not _check_keys(draft, fields, roles, message):
+        return
+    has_parts = any(content.lists_among(draft, entry.value) for entry in fields["content"])
+    if has_parts or "tool" in roles or "tool_calls" in fields:
+        why = "This message must change, and may be among the untraced ones."
+        draft.refuse(Refusal("needs-helpers", message, why))
+
+
+def _producer(draft: Draft, message: Origin) -> ChatCall | None:
+    """The call whose reply this message is, as an object or as its dump."""
+    sources: Origins = (message,)
+    if message.kind is OriginKind.RESULT and not message.path and turns.is_dump(message.node):
+        sources = draft.tracer.origins(message.node["func"]["value"])
+    parts = [reply_part(draft.finder, origin) for origin in sources]
+    calls = [part[0] for part in parts if part and part[1] is Shape.MESSAGE]
+    for call in calls[1:]:
+        draft.tie(call, message.node, Part.REPLY)
+    return calls[0] if calls and len(calls) == len(parts) else None
+
+
+def _check_keys(draft: Draft, fields: Fields, roles: set[str], node: Node) -> bool:
+    if "function" in roles or "function_call" in fields:
+        draft.refuse(
+            Refusal("legacy-functions", node, "This message is in the deprecated `function` form.")
+        )
+        return False
+    if "audio" in fields:
+        draft.refuse(
+            Refusal("unsupported-input", node, "Responses has no place for a message's `audio`.")
+        )
+    for entry in fields["name"] if "tool" not in roles else ():
+        if setting(draft.tracer, entry.value).is_always(None):
+            draft.refuse(Refusal("needs-helpers", entry.site, "Responses rejects the key `name`."))
+        else:
+            draft.refuse(
+                Refusal("message-name", entry.site, "Responses has no `name` on a message.")
+            )
+    for key in sorted(fields.entries.keys() - MESSAGE_KEYS):
+        draft.refuse(
+            Refusal("needs-helpers", fields[key][0].site, f"Responses rejects the key `{key}`.")
+        )
+    is_empty = any(is_none(entry.value) for entry in fields["content"])
+    if is_empty and "tool_calls" not in fields:
+        draft.refuse(
+            Refusal("needs-helpers", node, "Responses rejects a message whose content is `None`.")
+        )
+    return True
+
+
+def _plain_text(draft: Draft, message: Node, role: str) -> Node | None:
+    """The content of a message written in place with just this role and a text."""
+    if message.kind not in (Kind.DICT, Kind.CALL):
+        return None
+    fields = fields_of(draft.tracer, Origin(OriginKind.BUILT, message))
+    speaker, text = fields.sole("role"), fields.sole("content")
+    if not speaker or not text or len(fields.entries) > 2 or string(speaker.value) != role:
+        return None
+    is_here = text.site.parent is message and not fields.hidden
+    return text.value if is_here and content.is_text(draft, text.value) else None
+
+
+def _hoisted(draft: Draft, entry: Entry) -> list[Edit]:
+    """The short form, for a list that is written in the call and that nothing else sees."""
+    value, site, call = entry.value, entry.site, draft.call.node
+    is_private = site.parent is call and value.kind is Kind.LIST and bool(value.kids)
+    if not is_private or draft.analysis.doubles.inspect_messages(draft.call):
+        return []
+    has_comments = bool(layout.comments(value.module, value.start, value.end))
+    first, *rest = value.kids
+    system = None if formats.may_be_json_object(draft) else _plain_text(draft, first, "system")
+    question = _plain_text(draft, value.kids[-1], "user")
+    if question and content.may_be_empty(draft, question):
+        question = None  # Responses rejects `input=""`, and takes a message with that text
+    if has_comments or (system and all(kid.kind is Kind.STARRED_ELEMENT for kid in rest)):
+        return []
+    if question and not rest:
+        return [replace(site, *builders.item(entry, "input", builders.moved(question, site)))]
+    if not system:
+        return []
+    gap = f",\n{layout.indent_of(site)}" if layout.starts_line(site) else ", "
+    lead = (*builders.item(entry, "instructions", builders.moved(system, site)), gap)
+    if question and len(rest) == 1:
+        return [
+            replace(site, *lead, *builders.item(entry, "input", builders.moved(question, site)))
+        ]
+    if "\n" in system.text or system.kind not in (Kind.SIMPLE_STRING, Kind.NAME):
+        return []
+    lead = (*builders.item(entry, "instructions", system.text), gap)
+    return [
+        Replace(site.module, site.start, site.start + len(site.name), (*lead, "input")),
+        Remove(first),
+    ]

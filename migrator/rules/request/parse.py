@@ -1,0 +1,32 @@
+"""`parse`, which fails in another way under Responses when a reply is cut off."""
+
+from __future__ import annotations
+
+from migrator.api.finish_reasons import CUT_OFF_ERRORS
+from migrator.rules.shared.attempt import Draft, Trait
+from migrator.rules.shared.refusals import Refusal
+from migrator.trace.kinds import Kind
+
+
+def check_parse(draft: Draft) -> None:
+    call, analysis, index = draft.call.node, draft.analysis, draft.analysis.index
+    draft.traits.add(Trait.STRUCTURED)
+    for error in CUT_OFF_ERRORS:
+        near = (
+            p
+            for p in analysis.containing(error.encode())
+            if p in index.neighbours(call.module.path)
+        )
+        for module in filter(None, map(index.module, near)):
+            spellings = (*module.named(error), *module.dotted(error))
+            if uses := [
+                node for node in spellings if node.kind is not Kind.IMPORT_ALIAS or node.is_renamed
+            ]:
+                message = f"The project relies on `{error}`, which Responses never raises."
+                draft.refuse(Refusal("parse-error-caught", uses[0], message))
+                return
+    if draft.request.has_cap:
+        message = "The call sets a token cap, and a cut-off `parse` fails differently."
+        draft.refuse(Refusal("parse-token-cap", call, message))
+    else:
+        draft.note("parse-cut-off", call, "A cut-off `parse` fails differently.")

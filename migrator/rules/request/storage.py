@@ -1,0 +1,57 @@
+"""Responses stores a reply unless told not to, and Chat did not."""
+
+from __future__ import annotations
+
+from migrator.api.sdk import ENCRYPTED_REASONING_SDK
+from migrator.rewrite import builders, layout
+from migrator.rewrite.edits import Insert
+from migrator.rules.shared.attempt import Attempt, Draft, Part
+from migrator.rules.shared.literal_values import setting
+from migrator.rules.shared.refusals import Refusal
+from migrator.trace.containers import Entry
+
+
+def check_store(draft: Draft) -> None:
+    keywords, call = draft.request.keywords, draft.call
+    for entry in keywords["store"]:
+        found = setting(draft.tracer, entry.value)
+        is_always_sent = entry.site in call.args or _is_beside_messages(draft, entry)
+        if not is_always_sent or any(value is None for value, _ in found.values):
+            draft.refuse(
+                Refusal(
+                    "needs-helpers",
+                    entry.site,
+                    "`store` is not always set, and its default differs.",
+                )
+            )
+
+
+def plan_storage(draft: Draft, rewrite: Attempt) -> None:
+    is_given = "store" in draft.request.keywords
+    if draft.options.store and not is_given:
+        return
+    if not is_given and Part.KEYWORDS not in rewrite.converted:
+        draft.edits.append(add_keyword(draft, "store", "False"))
+    is_replayed = any(replay.is_whole_output for replay in rewrite.replays)
+    if is_replayed and draft.request.reasons and Part.REPLY not in rewrite.converted:
+        # Nothing is stored, so reasoning that is replayed must travel with the reply.
+        value = layout.quoted('["reasoning.encrypted_content"]', draft.call.node)
+        draft.edits.append(add_keyword(draft, "include", value))
+        draft.floors.add(ENCRYPTED_REASONING_SDK)
+
+
+def _is_beside_messages(draft: Draft, entry: Entry) -> bool:
+    beside = [other.site.parent for other in draft.request.keywords["messages"]]
+    return builders.is_item(entry) and beside == [entry.site.parent]
+
+
+def add_keyword(draft: Draft, name: str, value: str) -> Insert:
+    """It joins the request's last argument, which may be in a `partial` that a runner calls."""
+    call = draft.call.args[-1].parent if draft.call.args else draft.call.node
+    named = [argument for argument in call.all("args") if argument.name]
+    spelled = (
+        builders.item(Entry(name, named[-1]["value"]), name, value)
+        if named
+        else (f"{name}={value}",)
+    )
+    return Insert(call, spelled)

@@ -1,0 +1,1 @@
+"""The code that reads a result or a stream."""

@@ -1,0 +1,89 @@
+"""`finish_reason`, which Responses spreads over a status, a reason and the output."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from migrator.api.finish_reasons import CUT_OFF, FINISH_REASONS
+from migrator.rewrite import layout
+from migrator.rewrite.builders import Binds, enclose
+from migrator.rewrite.edits import Piece, Pieces
+from migrator.rules.shared.request import Request
+from migrator.trace.kinds import Kind, Op
+from migrator.trace.literals import comparison, is_none, string
+from migrator.trace.syntax import Node
+
+_CALLED = 'any(item.type == "function_call" for item in {}.output)'
+
+Test = tuple[Binds, str]  # `{}` is the response
+
+
+def fill(template: str, response: Pieces, at: Node) -> Pieces:
+    first, *rest = layout.quoted(template, at).split("{}")
+    pieces: list[Piece] = [first]
+    for text in rest:
+        pieces += [*response, text]
+    return tuple(pieces)
+
+
+def compared_with(reason: Node) -> tuple[set[str], bool] | None:
+    """For `reason == "stop"` or `reason not in (...)`: the values, and whether it is negated."""
+    operator, other = comparison(reason) or (None, reason)
+    is_membership = operator in (Op.IN, Op.NOT_IN) and reason.field == "left"
+    if is_membership and other.kind in (Kind.TUPLE, Kind.LIST, Kind.SET):
+        options = other.kids
+    elif operator in (Op.EQUAL, Op.NOT_EQUAL) or (
+        operator in (Op.IS, Op.IS_NOT) and is_none(other)
+    ):
+        options = [other]
+    else:
+        return None
+    if not all(is_none(option) or string(option) is not None for option in options):
+        return None
+    values = {value for option in options if (value := string(option))}
+    return values, operator in (Op.NOT_EQUAL, Op.NOT_IN, Op.IS_NOT)
+
+
+@dataclass(frozen=True)
+class Finish:
+    offers_tools: bool
+
+    @classmethod
+    def of(cls, requests: list[Request]) -> Finish:
+        return cls(any(r.offers_tools for r in requests))
+
+    def test(self, values: set[str], negated: bool) -> Test | bool:
+        possible = [value for value in FINISH_REASONS if self.offers_tools or value != "tool_calls"]
+        wanted = [value for value in possible if (value in values) != negated]
+        others = [value for value in possible if value not in wanted]
+        if not wanted or not others:
+            return bool(wanted)
+        if set(wanted) == set(CUT_OFF):
+            return (
+                Binds.COMPARISON,
+                '{}.status == "incomplete"' if not negated else '{}.status != "completed"',
+            )
+        if set(others) == set(CUT_OFF):
+            return Binds.COMPARISON, '{}.status == "completed"'
+        if others in (["stop"], ["tool_calls"]):
+            called = _CALLED if others == ["stop"] else f"not {_CALLED}"
+            return Binds.OR, f'{{}}.status != "completed" or {called}'
+        if len(others) == 1 < len(wanted):
+            binds, text = self._is(others[0])
+            return Binds.NOT, "not " + "".join(map(str, enclose((text,), binds, Binds.NOT)))
+        tests = [self._is(value) for value in wanted]
+        return tests[0] if len(tests) == 1 else (Binds.OR, " or ".join(text for _, text in tests))
+
+    def _is(self, value: str) -> Test:
+        completed = '{}.status == "completed"'
+        if value in CUT_OFF:
+            details = "{}.incomplete_details"
+            return Binds.AND, f'{details} is not None and {details}.reason == "{CUT_OFF[value]}"'
+        if value == "tool_calls":
+            # A call may be cut short, and Chat then says "length".
+            return Binds.AND, f"{completed} and {_CALLED}"
+        return (
+            (Binds.AND, f"{completed} and not {_CALLED}")
+            if self.offers_tools
+            else (Binds.COMPARISON, completed)
+        )

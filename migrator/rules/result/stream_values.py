@@ -1,0 +1,254 @@
+"""What an expression over a Chat chunk comes to, for one kind of chunk."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from string import ascii_letters
+
+from migrator.api.results import FIRST, ROWS, Change, Shape
+from migrator.api.streams import CHUNK_FIELDS, FINAL_FIELDS, ChunkKind, FromEvent
+from migrator.rewrite import builders, layout
+from migrator.rewrite.builders import Binds
+from migrator.rewrite.edits import Piece, Pieces, Span, helper, span
+from migrator.rules.result.finish_reason import Finish, compared_with, fill
+from migrator.rules.result.guards import COMPARE
+from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.trace.kinds import Kind, Op
+from migrator.trace.literals import VARIES, arguments, constant, is_condition, is_pure, string
+from migrator.trace.scopes import Variable, frame_of, is_target, variable
+from migrator.trace.syntax import Node
+
+
+@dataclass(frozen=True)
+class Const:
+    value: object
+    name: str = field(default="", compare=False)  # a variable that holds it in the new code too
+
+
+@dataclass(frozen=True)
+class Code:
+    pieces: Pieces
+    binds: Binds = Binds.TIGHTLY
+    is_set: bool = False  # never `None`
+
+
+Value = Shape | Const | Code
+_NOTHING = Const(None)
+_FINAL = (ChunkKind.FINISH, ChunkKind.USAGE)
+
+
+@dataclass
+class ChunkEvaluator:
+    """Folds expressions. An answer of `None` means that the chunk plays no part."""
+
+    loop: Node
+    kind: ChunkKind
+    event: str
+    calls: str  # the variable that holds a tool call's pieces
+    finish: Finish
+    known: dict[Variable, Value] = field(default_factory=dict)
+    elided: set[Node] = field(default_factory=set)  # bindings that are not written out
+    leaves: dict[Node, str] = field(default_factory=dict)
+    needs_finish_helper: Node | None = None
+    text: str = ""  # the variable that holds the text, where there is no event
+
+    def fold(self, node: Node) -> Value | None:
+        match node.kind:
+            case Kind.NAME:
+                return self.name(node)
+            case Kind.ATTRIBUTE if isinstance(owner := self.fold(node["value"]), Shape):
+                return self.step(node, owner, node.name)
+            case Kind.SUBSCRIPT if self.fold(node["value"]) is Shape.CHUNK_CHOICES:
+                if self.kind is ChunkKind.USAGE or constant(node["slice"]) not in (0, -1):
+                    raise Refusal("stream-use", node, f"{excerpt(node)} may not exist in a chunk.")
+                return self.step(node, Shape.CHUNK_CHOICES, FIRST)
+            case Kind.CALL if found := self.builtin(node):
+                return found
+            case Kind.BOOLEAN_OPERATION:
+                return self.boolean(node)
+            case Kind.UNARY_OPERATION if node.operator is Op.NOT:
+                outcome = self.truth(node["expression"])
+                return self.rebuild(node) if outcome is None else Const(not outcome)
+            case Kind.COMPARISON if found := self.comparison(node):
+                return found
+            case Kind.IF_EXP if (outcome := self.truth(node["test"])) is not None:
+                return self.value(node["body" if outcome else "orelse"])
+            case Kind.NAMED_EXPR:
+                return self.walrus(node)
+        return self.rebuild(node)
+
+    def value(self, node: Node) -> Value:
+        literal = constant(node)
+        plain = Code((span(node),), builders.binding_of(node))
+        return self.fold(node) or (plain if literal is VARIES else Const(literal))
+
+    def name(self, node: Node) -> Value | None:
+        if is_target(node) or node.name in ("None", "True", "False"):
+            return None
+        found = variable(node)
+        if found in self.known:
+            return self.known[found]
+        if self.elided.intersection(found.bindings_at(node)):
+            raise Refusal(
+                "stream-use", node, f"`{node.name}` may be left over from an earlier chunk."
+            )
+        return None
+
+    def step(self, node: Node, owner: Shape, name: str) -> Value:
+        row = ROWS.get((owner, name))
+        if is_target(node):
+            raise Refusal("stream-use", node, "The chunk is changed.")
+        if (owner, name) in CHUNK_FIELDS:
+            self.leaves[node] = name
+            value = CHUNK_FIELDS[owner, name].get(self.kind)
+            if not isinstance(value, FromEvent):
+                return value if isinstance(value, Shape) else Const(value)
+            spelled = value.template.format(self.event, calls=self.calls)
+            return Code((self.text or spelled,), is_set=value.is_set)
+        if row and row.gives and row.change is Change.VANISH:
+            return row.gives
+        if owner is Shape.CHUNK and name in FINAL_FIELDS and self.kind in _FINAL:
+            return Code((f"{self.event}.response.{name}",))
+        raise Refusal("stream-use", node, f"A Responses event has no `{name}` for each chunk.")
+
+    def builtin(self, call: Node) -> Value | None:
+        function, values = call["func"].name, arguments(call)
+        if call["func"].kind is not Kind.NAME or function not in (
+            "len",
+            "getattr",
+            "hasattr",
+            "isinstance",
+        ):
+            return None
+        subject = self.fold(values[0]) if values else None
+        name = string(values[1]) if len(values) > 1 else None
+        if function == "len" and subject is Shape.CHUNK_CHOICES:
+            return Const(int(self.kind is not ChunkKind.USAGE))
+        if function == "isinstance" and isinstance(subject, Const) and values[-1].name == "str":
+            return Const(isinstance(subject.value, str))
+        if not isinstance(subject, Shape) or not name:
+            return None
+        if function == "hasattr" and ((subject, name) in CHUNK_FIELDS or (subject, name) in ROWS):
+            return Const(True)
+        return self.step(call, subject, name)
+
+    def is_usage_test(self, test: Node) -> bool:
+        """`chunk.usage`, alone or against `None`, in the chunk that has it."""
+        is_against_none = test.kind is Kind.COMPARISON and test.text.endswith(" is not None")
+        subject = test["left"] if is_against_none else test
+        return self.kind is ChunkKind.USAGE and self.leaves.get(subject) == "usage"
+
+    def truth(self, node: Node) -> bool | None:
+        return self.truth_of(self.fold(node))
+
+    def truth_of(self, value: Value | None) -> bool | None:
+        if isinstance(value, Shape):
+            return value is not Shape.CHUNK_CHOICES or self.kind is not ChunkKind.USAGE
+        if isinstance(value, Code) and value.pieces == (self.calls,):
+            return True
+        return bool(value.value) if isinstance(value, Const) else None
+
+    def boolean(self, node: Node) -> Value | None:
+        left, right, is_and = node["left"], node["right"], node.operator is Op.AND
+        first = self.fold(left)
+        outcome = self.truth_of(first)
+        if outcome is not None:
+            return self.value(right) if outcome is is_and else first
+        if isinstance(first, Code) and first.is_set and not is_and and string(right) == "":
+            return first
+        second = self.truth(right)
+        if second is is_and and is_condition(node):
+            return self.value(left)
+        if second is (not is_and) and is_condition(node) and is_pure(left):
+            return Const(second)
+        return self.rebuild(node)
+
+    def comparison(self, node: Node) -> Value | None:
+        if len(node.kids) != 2 or not any(map(self.fold, node.kids)):
+            return None
+        left, right = map(self.value, node.kids)
+        operator = node.operator
+        for kid, value in zip(node.kids, (left, right), strict=True):
+            if not (found := compared_with(kid)):
+                continue
+            if value is Shape.FINISH:
+                test = self.finish.test(*found)
+                response = (f"{self.event}.response",)
+                return (
+                    Const(test)
+                    if isinstance(test, bool)
+                    else Code(fill(test[1], response, node), test[0])
+                )
+            if isinstance(value, Const) and operator in (Op.IN, Op.NOT_IN):
+                listed = [constant(option) for option in node.kids[1].kids]
+                return Const((value.value in listed) != found[1])
+        if operator in COMPARE and isinstance(left, Const) and isinstance(right, Const):
+            return Const(COMPARE[operator](left.value, right.value))
+        is_set = isinstance(left, Shape) or (isinstance(left, Code) and left.is_set)
+        if is_set and right == _NOTHING and operator in COMPARE:
+            return Const(operator in (Op.IS_NOT, Op.NOT_EQUAL))
+        if left is Shape.CHUNK_CHOICES and node.kids[1].text == "[]":
+            return Const((self.kind is ChunkKind.USAGE) == (operator is Op.EQUAL))
+        return None
+
+    def walrus(self, node: Node) -> Value | None:
+        value = self.fold(node["value"])
+        if value is not None and self.bind(node["target"], value):
+            return value
+        rebuilt = self.rebuild(node)
+        if isinstance(rebuilt, Code) and isinstance(value, Code):
+            # Not "set", since folding a test for `None` away would lose the binding.
+            return Code(rebuilt.pieces, rebuilt.binds)
+        return rebuilt
+
+    def bind(self, target: Node, value: Value | None) -> bool:
+        """Remember a variable's value. True if the binding need not be written out."""
+        found = variable(target)
+        self.known.pop(found, None)
+        if isinstance(value, Code) and value.pieces != (self.calls,):
+            if value.is_set:
+                self.known[found] = Code((target.name,), is_set=True)
+            return False
+        is_local = all(
+            self.loop.contains(read)
+            and found.bindings_at(read) == [target]
+            and frame_of(read) is frame_of(target)
+            for read in found.reads_of(target)
+        )
+        if value is not None and (is_local or isinstance(value, Const)):
+            self.known[found] = value
+        if value is not None and is_local:
+            self.elided.add(target)
+        return value is not None and is_local
+
+    def rebuild(self, node: Node) -> Code | None:
+        """The node's own text, with each part that involves the chunk replaced."""
+        pieces: list[Piece] = []
+        cursor = node.start
+        for kid in node.kids:
+            if (value := self.fold(kid)) is not None:
+                pieces += [Span(cursor, kid.outer_start), *self.spell(value, kid)]
+                cursor = kid.outer_end
+        if not pieces:
+            return None
+        return Code((*pieces, Span(cursor, node.end)), builders.binding_of(node, bare=True))
+
+    def spell(self, value: Value, at: Node) -> Pieces:
+        if value is Shape.FINISH:
+            self.needs_finish_helper = at
+            return helper("finish_reason_of"), f"({self.event}.response)"
+        if isinstance(value, Shape):
+            if not is_condition(at):
+                raise Refusal(
+                    "stream-use", at, f"The {value.value} is forwarded, stored or printed."
+                )
+            value = Const(self.truth_of(value))
+        if isinstance(value, Const):
+            if value.value is None and at.parent.kind is Kind.ATTRIBUTE:
+                raise Refusal(
+                    "stream-use", at, f"{excerpt(at)} is `None` in a {self.kind.value} chunk."
+                )
+            text = value.name or repr(value.value)
+            is_word = text[0] == "'" and not text[1:-1].strip(ascii_letters)
+            return (layout.quoted(f'"{value.value}"', at) if is_word else text,)
+        return builders.enclose(value.pieces, value.binds, builders.binding_needed(at, bare=True))

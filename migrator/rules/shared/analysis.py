@@ -1,0 +1,54 @@
+"""The project as the rules see it, with answers that all of its calls share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+
+from migrator.rules.shared.finder import ChatCall, Finder
+from migrator.rules.shared.request import Request, read_request
+from migrator.trace.values import Origin
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Doubles(Protocol):
+    """What the other families ask about a project's test doubles."""
+
+    def inspect_messages(self, call: ChatCall) -> bool: ...
+
+    def rewrites(self, origin: Origin) -> bool: ...
+
+
+class Analysis:
+    def __init__(self, finder: Finder, doubles: Doubles) -> None:
+        self.finder = finder
+        self.doubles = doubles
+        self.tracer = finder.tracer
+        self.index = finder.tracer.index
+        self._answers: dict[Hashable, Any] = {}
+
+    def once(
+        self, question: Callable[Concatenate[Analysis, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Ask a question about the project, and remember the answer for every other call."""
+        key = (question, *args)
+        if key not in self._answers:
+            self._answers[key] = question(self, *args, **kwargs)
+        answer: T = self._answers[key]
+        return answer
+
+    def request(self, call: ChatCall) -> Request:
+        return self.once(_request, call)
+
+    def containing(self, text: bytes) -> list[str]:
+        return self.once(_containing, text)
+
+
+def _request(analysis: Analysis, call: ChatCall) -> Request:
+    return read_request(analysis.tracer, call)
+
+
+def _containing(analysis: Analysis, text: bytes) -> list[str]:
+    return [path for path in analysis.index.code_files if text in analysis.index.code(path)]

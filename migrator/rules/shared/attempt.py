@@ -1,0 +1,200 @@
+"""An attempt at a call, or at one part of it. It is a value: dropping it leaves nothing behind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Concatenate, ParamSpec
+
+from migrator.config import Options
+from migrator.model import Finding, Place
+from migrator.rewrite.edits import Edit
+from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.finder import ChatCall, Finder
+from migrator.rules.shared.refusals import Refusal
+from migrator.rules.shared.request import Request
+from migrator.trace.memo import MAX_STEPS
+from migrator.trace.syntax import Node
+from migrator.trace.tracer import Tracer
+
+P = ParamSpec("P")
+
+OVER_BUDGET = f"Tracing this call goes past its budget of {MAX_STEPS:,} steps, or too deep."
+# These object to editing a value where it is written, so converting it at run time lifts them.
+_LIFTED_BY_A_CONVERTER = frozenset(
+    {"needs-helpers", "untraced-messages", "unknown-callers", "printed-object"}
+    | {"skipped-file", "trace-budget"}
+)
+
+
+class Part(Enum):
+    """A part of a call that a converter can take over, where no direct rewrite exists."""
+
+    MESSAGES = auto()
+    TOOLS = auto()
+    FORMAT = auto()
+    KEYWORDS = auto()
+    REPLY = auto()
+
+
+class Trait(Enum):
+    """What a rule has learned about the call, whichever way it is rewritten."""
+
+    TUNED = auto()
+    STREAMED = auto()
+    MEDIA = auto()
+    STRUCTURED = auto()
+    HISTORY = auto()
+    TOOLS = auto()
+    ONE_ACCOUNT = auto()  # one client makes every request, to a host that stores replies
+
+
+@dataclass(frozen=True)
+class Tie:
+    """Both calls are rewritten or neither, unless converting `mine` at run time frees this one."""
+
+    other: ChatCall
+    at: Node
+    mine: Part | None = None
+    theirs: Part | None = None
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A place where the reply joins a history."""
+
+    item: Node
+    is_whole_output: bool  # with its reasoning, and not as text alone
+
+
+@dataclass
+class Story:
+    """The places that `explain` shows. No rule reads them."""
+
+    client: list[Node] = field(default_factory=list)
+    input: list[Node] = field(default_factory=list)
+    result: list[Node] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class Attempt:
+    """Its edits are written only if each of its refusals is an assumption that was accepted."""
+
+    edits: list[Edit] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
+    ties: list[Tie] = field(default_factory=list)
+    floors: set[str] = field(default_factory=set)  # versions of the SDK that the edits need
+    converted: set[Part] = field(default_factory=set)
+    replays: list[Replay] = field(default_factory=list)
+    blurred_texts: set[str | None] = field(default_factory=set)  # `None` read as "", or the reverse
+    traits: set[Trait] = field(default_factory=set)
+    story: Story = field(default_factory=Story)
+
+    @property
+    def needs_converter(self) -> bool:
+        return any(map(_is_lifted, self.refusals))
+
+    def adopt(self, other: Attempt) -> None:
+        self.edits += other.edits
+        self.refusals += other.refusals
+        self.notes += other.notes
+        self.ties += other.ties
+        self.floors |= other.floors
+        self.converted |= other.converted
+        self.replays += other.replays
+        self.blurred_texts |= other.blurred_texts
+        self.traits |= other.traits
+        self.story.client += other.story.client
+        self.story.input += other.story.input
+        self.story.result += other.story.result
+
+    def __add__(self, other: Attempt) -> Attempt:
+        both = Attempt()
+        both.adopt(self)
+        both.adopt(other)
+        return both
+
+    def about_the_call(self) -> Attempt:
+        """What is still true when a converter takes the place of these edits."""
+        standing = [refusal for refusal in self.refusals if not _is_lifted(refusal)]
+        return Attempt(refusals=standing, traits=self.traits, story=self.story)
+
+
+def _is_lifted(refusal: Refusal) -> bool:
+    return refusal.code in _LIFTED_BY_A_CONVERTER and not refusal.is_final
+
+
+@dataclass
+class Draft(Attempt):
+    """An attempt while a rule fills it. It starts empty, so a rule sees only what it is handed."""
+
+    analysis: Analysis
+    call: ChatCall
+    options: Options
+    forced: frozenset[Part] = frozenset()  # to be converted rather than shared with another call
+    part: Part | None = None
+
+    @property
+    def tracer(self) -> Tracer:
+        return self.analysis.tracer
+
+    @property
+    def finder(self) -> Finder:
+        return self.analysis.finder
+
+    @property
+    def request(self) -> Request:
+        return self.analysis.request(self.call)
+
+    def refuse(self, refusal: Refusal) -> None:
+        self.refusals.append(refusal)
+
+    def note(self, code: str, at: Node | Place, message: str, subject: str = "") -> None:
+        place = at if isinstance(at, Place) else at.place
+        self.notes.append(Finding(place, code, message, subject=subject))
+
+    def tie(self, other: ChatCall, at: Node, theirs: Part | None = None) -> None:
+        self.ties.append(Tie(other, at, self.part, theirs or self.part))
+
+    def require_helpers(self, at: Node, why: str) -> None:
+        """For an edit that has no form without a converter."""
+        if not self.options.helpers:
+            self.refuse(Refusal("needs-helpers", at, why))
+
+    def attempt(self, rule: Callable[[Draft], None], part: Part | None = None) -> Attempt:
+        """Run a rule on an empty draft. This draft stays as it is."""
+        trial = Draft(self.analysis, self.call, self.options, self.forced, part or self.part)
+
+        def run() -> Refusal | None:
+            try:
+                rule(trial)
+            except Refusal as refusal:
+                return refusal
+            return None
+
+        spent = Refusal("trace-budget", self.call.node, OVER_BUDGET)
+        if ending := self.tracer.within_budget(run, otherwise=spent):
+            trial.refuse(ending)
+        if part in self.forced and trial.ties:
+            message = "This value is shared with another call."
+            trial.refuse(Refusal("needs-helpers", trial.ties[0].at, message))
+        return trial
+
+    def run(
+        self, rule: Callable[Concatenate[Draft, P], None], *args: P.args, **kwargs: P.kwargs
+    ) -> Attempt:
+        """Attempt a rule, and keep the outcome."""
+        outcome = self.attempt(lambda trial: rule(trial, *args, **kwargs))
+        self.adopt(outcome)
+        return outcome
+
+    def settle(self, part: Part, direct: Attempt, converter: Attempt | None) -> bool:
+        """Keep the direct attempt at a part, or the converter's if that is needed and allowed."""
+        if converter is None or not direct.needs_converter or not self.options.helpers:
+            self.adopt(direct)
+            return False
+        self.adopt(direct.about_the_call() + converter)
+        self.converted.add(part)
+        return True

@@ -1,0 +1,169 @@
+"""Finds each place that calls Chat Completions, through aliases and callables too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from migrator.api.methods import (
+    INSTRUCTOR_METHODS,
+    LOOK_ALIKE_METHODS,
+    REQUESTS,
+    STORED_METHODS,
+    VIEWS,
+)
+from migrator.trace.calls import invocations
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import call_of, dotted_name
+from migrator.trace.scopes import is_target
+from migrator.trace.syntax import Module, Node
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import OriginKind, Step, StepKind, UseKind
+
+_METHODS = (*REQUESTS, *INSTRUCTOR_METHODS, *STORED_METHODS, *LOOK_ALIKE_METHODS)
+_OUT_OF_SIGHT = (UseKind.PASSED, UseKind.ESCAPED, UseKind.RETURNED, UseKind.UNSEEN)
+_CHAT = Step(StepKind.ATTRIBUTE, "chat")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """One spelling of `client.chat.completions.method`."""
+
+    resource: Node  # the `.completions` attribute
+    method: Node
+    view: str = ""
+
+    @property
+    def client(self) -> Node | None:
+        """None where `.chat` came through an alias."""
+        chat = self.resource["value"]
+        if chat.kind is not Kind.ATTRIBUTE or chat.name != "chat":
+            return None
+        owner = chat["value"]
+        return owner["value"] if owner.kind is Kind.ATTRIBUTE and owner.name == "beta" else owner
+
+
+@dataclass(eq=False)
+class ChatCall:
+    node: Node  # the call; or the method itself, where it goes to code that cannot be followed
+    endpoints: list[Endpoint] = field(default_factory=list)
+    args: tuple[Node, ...] = ()
+    is_legacy: bool = False
+
+    @property
+    def method(self) -> str:
+        return self.endpoints[0].method.name if self.endpoints else "create"
+
+    @property
+    def view(self) -> str:
+        return self.endpoints[0].view if self.endpoints else ""
+
+
+class Finder:
+    def __init__(self, tracer: Tracer) -> None:
+        self.tracer = tracer
+        self._by_node: dict[Node, ChatCall] = {}
+        self._by_module: dict[Module, list[ChatCall]] = {}
+        self._mocked: dict[Module, list[Endpoint]] = {}
+
+    def calls_in(self, module: Module) -> list[ChatCall]:
+        """The calls whose `.chat.completions` is written in this module."""
+        if module not in self._by_module:
+            self._mocked[module] = []
+            found = [call for endpoint in self._endpoints(module) for call in self._calls(endpoint)]
+            self._by_module[module] = list(dict.fromkeys([*found, *self._legacy(module)]))
+        return self._by_module[module]
+
+    def mocked_in(self, module: Module) -> list[Endpoint]:
+        """The spellings that are assigned to or configured, rather than called."""
+        self.calls_in(module)
+        return self._mocked[module]
+
+    def at(self, node: Node) -> ChatCall | None:
+        self.calls_in(node.module)
+        return self._by_node.get(node)
+
+    def receiving(self, value: Node) -> ChatCall | None:
+        """The call that takes this expression as an argument."""
+        return self.at(value.parent.parent) if value.parent.kind is Kind.ARG else None
+
+    def _endpoints(self, module: Module) -> Iterator[Endpoint]:
+        for resource in module.dotted("completions"):
+            if resource.statement.kind is not Kind.IMPORT_FROM and self._is_chat(resource["value"]):
+                names = dotted_name(resource).split(".")
+                yield from self._methods(
+                    resource, resource, next((v for v in VIEWS if v in names), "")
+                )
+
+    def _is_chat(self, node: Node) -> bool:
+        if node.kind is Kind.ATTRIBUTE:
+            return node.name == "chat" or (node.name in VIEWS and self._is_chat(node["value"]))
+
+        def is_traced_to_chat() -> bool:
+            origins = self.tracer.origins(node)
+            return any(o.path[-1:] == (_CHAT,) or o.name.endswith(".chat") for o in origins)
+
+        return self.tracer.within_budget(is_traced_to_chat, otherwise=node.name == "chat")
+
+    def _methods(self, resource: Node, node: Node, view: str) -> Iterator[Endpoint]:
+        for attribute in self._attributes(node):
+            if attribute.name in VIEWS and attribute is not node:
+                yield from self._methods(resource, attribute, attribute.name)
+            elif attribute.name in _METHODS or attribute is node:
+                yield Endpoint(resource, attribute, view)
+
+    def _attributes(self, node: Node) -> list[Node]:
+        """What is read from it. The node itself stands for reads that are too far to trace."""
+        if node.parent.kind is Kind.ATTRIBUTE or is_target(node):
+            return [node.parent]
+        uses = self.tracer.within_budget(lambda: self.tracer.uses(node), otherwise=None)
+        if uses is None:
+            return [node]
+        return [use.node.parent for use in uses if use.how is UseKind.ATTRIBUTE]
+
+    def _calls(self, endpoint: Endpoint) -> Iterator[ChatCall]:
+        method = endpoint.method
+        if call := call_of(method):
+            yield self._register(call, endpoint, tuple(call.all("args")))
+            return
+        unknown: dict[Node, tuple[Node, ...]] = {method: ()}
+        sites = self.tracer.within_budget(lambda: self._sites(method), otherwise=unknown)
+        if not sites:
+            self._mocked[method.module].append(endpoint)
+        for site, args in sites.items():
+            yield self._register(site, endpoint, args)
+
+    def _sites(self, method: Node) -> dict[Node, tuple[Node, ...]]:
+        """Where a method that travels as a value is called, and with what. A mock has no site."""
+        if is_target(method):
+            return {}
+        uses = self.tracer.uses(method)
+        if any(use.how is UseKind.ATTRIBUTE and not use.path for use in uses):
+            return {}
+        calls = (use.node.enclosing(Kind.CALL) for use in uses if use.how is UseKind.CALLED)
+        sites = {}
+        for site in filter(None, calls):
+            ways = {invocation.args for invocation in invocations(self.tracer, site)}
+            sites[site] = ways.pop() if len(ways) == 1 else ()
+        if not sites or any(use.how in _OUT_OF_SIGHT for use in uses):
+            sites[method] = ()
+        return sites
+
+    def _register(self, node: Node, endpoint: Endpoint, args: tuple[Node, ...] = ()) -> ChatCall:
+        call = self._by_node.setdefault(node, ChatCall(node, args=args))
+        call.endpoints.append(endpoint)
+        return call
+
+    def _legacy(self, module: Module) -> Iterator[ChatCall]:
+        for owner in (*module.dotted("ChatCompletion"), *module.named("ChatCompletion")):
+            method = owner.parent
+            if method.kind is Kind.ATTRIBUTE and method.name in ("create", "acreate"):
+                origins = self.tracer.within_budget(partial(self.tracer.origins, owner), ())
+                imported = (o.name for o in origins if o.kind is OriginKind.IMPORTED)
+                if all(name.startswith("openai.") for name in imported):
+                    node = call_of(method) or method
+                    self._by_node[node] = ChatCall(
+                        node, args=tuple(node.all("args")), is_legacy=True
+                    )
+                    yield self._by_node[node]

@@ -1,0 +1,94 @@
+"""Whether input may be edited in place: it must reach only calls and harmless readers."""
+
+from __future__ import annotations
+
+from migrator.rules.shared.attempt import Draft, Part
+from migrator.rules.shared.refusals import unfollowed
+from migrator.trace.containers import Entry
+from migrator.trace.edges import subscript_step
+from migrator.trace.kinds import Kind, Op
+from migrator.trace.literals import comparison, string
+from migrator.trace.memo import query
+from migrator.trace.scopes import is_target
+from migrator.trace.syntax import Node
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import StepKind, Use, UseKind, Uses
+
+_BLIND = (
+    UseKind.TESTED,
+    UseKind.NONE_TESTED,
+    UseKind.TYPE_TESTED,
+    UseKind.ANNOTATED,
+    UseKind.COPIED,
+)
+_GROWING = ("append", "extend", "copy", "clear", "update")
+_REARRANGING = ("insert", "pop", "popleft", "appendleft", "reverse")
+_READING = ("get", "setdefault", "items", "values")
+_CHANGING = ("append", "extend", "clear", "remove", "sort", *_REARRANGING)
+
+
+def is_harmless(use: Use) -> bool:
+    """Whether a use of a container is blind to what it holds at `use.path`."""
+    if use.how in _BLIND:
+        return bool(use.path)
+    if not use.path:
+        return False
+    is_own_key = len(use.path) == 1 and use.path[0].via is StepKind.ENTRY
+    parent = use.node.parent
+    match use.how:
+        case UseKind.ATTRIBUTE:
+            is_listed = parent.name == "keys" and not is_own_key
+            return is_listed or parent.name in (*_GROWING, *_REARRANGING, *_READING)
+        case UseKind.SUBSCRIPTED:
+            step = subscript_step(parent)
+            is_deleted = parent.statement.kind is Kind.DEL
+            return not (is_own_key and is_deleted and step and step.finds(use.path[0]))
+        case UseKind.COMPARED:
+            operator, other = comparison(use.node) or (None, use.node)
+            is_lookup = operator in (Op.IN, Op.NOT_IN) and use.path[0].via is not StepKind.ELEMENT
+            return is_lookup and (not is_own_key or string(other) not in (None, use.path[0].key))
+    return use.how in (UseKind.SLICED, UseKind.COUNTED, UseKind.ITERATED) and not is_own_key
+
+
+def only_grows(use: Use) -> bool:
+    """Whether a use of a history is blind even to its length."""
+    is_growing = use.how is UseKind.ATTRIBUTE and use.node.parent.name in _GROWING
+    return bool(use.path) and (use.how in _BLIND or is_growing)
+
+
+def changes_list(use: Use) -> bool:
+    parent = use.node.parent
+    is_called = use.how is UseKind.ATTRIBUTE and parent.name in _CHANGING
+    is_stored_into = use.how in (UseKind.SUBSCRIPTED, UseKind.SLICED) and is_target(parent)
+    return not use.path and (is_called or is_stored_into)
+
+
+def require_private(
+    draft: Draft, value: Node, what: str, *, resized: bool = False, theirs: Part | None = None
+) -> None:
+    """Tie the calls that `value` reaches, and hinder on anything else that could tell."""
+    if draft.finder.receiving(value) is draft.call:
+        return
+    for use in _uses_in_place(draft.tracer, value):
+        other = draft.finder.receiving(use.node) if use.how is UseKind.PASSED else None
+        if other:
+            draft.tie(other, use.node, theirs)
+        elif not (only_grows(use) if resized else is_harmless(use)):
+            subject = what.replace("but its `", "but what holds its `") if use.path else what
+            draft.refuse(unfollowed(use, subject, "needs-helpers"))
+
+
+@query()
+def _uses_in_place(tracer: Tracer, value: Node) -> Uses:
+    """Remembered, since a keyword dict that calls share is asked about by each of them."""
+    return tracer.uses_until(value, lambda node: node is not value and not _passes(value, node))
+
+
+def _passes(value: Node, node: Node) -> bool:
+    """An enclosing expression that only hands the value on, such as a conditional."""
+    return node.contains(value) and node.kind in (Kind.IF_EXP, Kind.BOOLEAN_OPERATION)
+
+
+def require_private_key(draft: Draft, entry: Entry) -> None:
+    if entry.site not in draft.call.args:
+        require_private(draft, entry.value, f"The key `{entry.key}` must change, but its dict")

@@ -1,0 +1,148 @@
+"""The literal values that a setting may have, such as a URL, a model or a cap."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+from operator import add, mul, sub
+
+from migrator.trace.kinds import Kind, Op
+from migrator.trace.literals import (
+    VARIES,
+    argument_at,
+    arguments,
+    call_of,
+    constant,
+    is_none,
+    keyword,
+    string,
+)
+from migrator.trace.spelling import spells
+from migrator.trace.syntax import Node
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import Origin, OriginKind
+
+_LOOKUPS = ("os.getenv", "os.environ.get")
+_CASTS = {"int": int, "float": float, "str": str}
+_ARITHMETIC: dict[Op | None, Callable[[int, int], int]] = {
+    Op.ADD: add,
+    Op.SUBTRACT: sub,
+    Op.MULTIPLY: mul,
+}
+_OMITTED = ("openai.NOT_GIVEN", "openai.omit", "openai.NotGiven", "openai.Omit")
+_MAX_DEPTH = 6
+
+
+@dataclass(frozen=True)
+class Setting:
+    values: tuple[tuple[object, Node], ...] = ()
+    others: tuple[Origin, ...] = ()  # whatever is not a literal
+    fragments: tuple[tuple[str, Node], ...] = ()  # the literal text of strings built at run time
+
+    def __add__(self, other: Setting) -> Setting:
+        return Setting(
+            self.values + other.values, self.others + other.others, self.fragments + other.fragments
+        )
+
+    @property
+    def texts(self) -> list[tuple[str, Node]]:
+        return [(value, node) for value, node in self.values if isinstance(value, str)]
+
+    def is_always(self, *allowed: object) -> bool:
+        return not self.others and all(value in allowed for value, _ in self.values)
+
+
+def is_absent(origin: Origin) -> bool:
+    """`None`, or one of the SDK's markers for a keyword that is left out."""
+    name = origin.name.replace("._types", "")
+    return name in _OMITTED or (origin.kind is OriginKind.BUILT and is_none(origin.node))
+
+
+def lookup_keys(tracer: Tracer, value: Node) -> list[str]:
+    """The names under which an untraced value may be read from a configuration."""
+    keys: list[object] = []
+    for origin in setting(tracer, value).others:
+        if origin.kind is OriginKind.RESULT:
+            keys += [step.key for step in origin.path[-1:]]
+            if origin.name in _LOOKUPS:
+                keys.append(string(argument_at(origin.node, 0)))
+            keys += map(string, value.walk())
+    return [key for key in dict.fromkeys(keys) if key and isinstance(key, str)]
+
+
+def setting(tracer: Tracer, node: Node, depth: int = 0) -> Setting:
+    return sum((_of_origin(tracer, origin, depth) for origin in tracer.origins(node)), Setting())
+
+
+def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
+    node, hidden = origin.node, Setting(others=(origin,))
+    if is_absent(origin):
+        return Setting(((None, node),))
+    if origin.kind is OriginKind.BUILT and (value := constant(node)) is not VARIES:
+        return Setting(((value, node),))
+    if depth < _MAX_DEPTH and (default := _option_default(origin)):
+        return hidden + setting(tracer, default, depth + 1)
+    if depth >= _MAX_DEPTH or origin.path:
+        return hidden
+    if origin.kind is OriginKind.RESULT and origin.name in _LOOKUPS:
+        default = argument_at(node, 1) or keyword(node, "default")
+        return hidden + setting(tracer, default, depth + 1) if default else hidden
+    if (
+        origin.kind is OriginKind.RESULT
+        and origin.name in _CASTS
+        and (inner := argument_at(node, 0))
+    ):
+        found = setting(tracer, inner, depth + 1)
+        digits = [(str(value), at) for value, at in found.values if str(value).isdecimal()]
+        return hidden + Setting(tuple((_CASTS[origin.name](value), at) for value, at in digits))
+    if origin.kind is OriginKind.RESULT and origin.name == "min":
+        return sum((setting(tracer, value, depth + 1) for value in arguments(node)), hidden)
+    if origin.kind is OriginKind.BUILT and (numbers := _computed(tracer, node, depth)):
+        return hidden + Setting(tuple((number, node) for number in numbers))
+    if origin.kind is OriginKind.BUILT and node.kind in (
+        Kind.FORMATTED_STRING,
+        Kind.BINARY_OPERATION,
+    ):
+        return hidden + Setting(fragments=((_sketch(tracer, node, depth), node),))
+    return hidden
+
+
+def _computed(tracer: Tracer, node: Node, depth: int) -> list[int]:
+    """The results of arithmetic on the least and the greatest of its operands' known values."""
+    if node.kind is not Kind.BINARY_OPERATION or node.operator not in _ARITHMETIC:
+        return []
+    sides = []
+    for operand in node.kids:
+        numbers = [v for v, _ in setting(tracer, operand, depth + 1).values if isinstance(v, int)]
+        if not numbers:
+            return []
+        sides.append(sorted({min(numbers), max(numbers)}))
+    return [_ARITHMETIC[node.operator](left, right) for left, right in product(*sides)]
+
+
+def _option_default(origin: Origin) -> Node | None:
+    """The default of `args.name`, where `args` comes from argparse."""
+    if (
+        origin.kind is not OriginKind.RESULT
+        or len(origin.path) != 1
+        or not spells(origin.node, "parse_args")
+    ):
+        return None
+    for call in filter(None, map(call_of, origin.node.module.dotted("add_argument"))):
+        flags = (string(flag) or "" for flag in arguments(call))
+        if str(origin.path[0].key) in (flag.lstrip("-").replace("-", "_") for flag in flags):
+            return keyword(call, "default")
+    return None
+
+
+def _sketch(tracer: Tracer, node: Node, depth: int) -> str:
+    """The text of a string, with `*` for each part that varies."""
+    if node.kind is Kind.FORMATTED_STRING_TEXT:
+        return node.text
+    if node.kind is Kind.FORMATTED_STRING or node.operator is Op.ADD:
+        return "".join(_sketch(tracer, kid, depth) for kid in node.kids)
+    if node.kind is Kind.BINARY_OPERATION:
+        return "*"
+    found = setting(tracer, node.get("expression") or node, depth + 1)
+    return found.texts[0][0] if len(found.texts) == 1 and not found.others else "*"

@@ -1,0 +1,153 @@
+"""Chat gives `None` for no text or no tool calls, where the new code gives `""` or `[]`."""
+
+from __future__ import annotations
+
+from migrator.api.results import Shape
+from migrator.rewrite import builders
+from migrator.rewrite.builders import Binds
+from migrator.rewrite.edits import Replace, Span, replace, span
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.provenance import reply_part
+from migrator.rules.shared.refusals import Refusal
+from migrator.trace.kinds import Kind, Op
+from migrator.trace.literals import argument_at, comparison, is_condition, is_none, string
+from migrator.trace.scopes import frame_of
+from migrator.trace.spelling import is_empty, spells
+from migrator.trace.syntax import Node
+from migrator.trace.values import Use, UseKind
+
+_TELLS_AN_EMPTY_LIST = (UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.SHOWN, UseKind.COMPARED)
+
+
+def plan_reply_text(draft: Draft, read: Node) -> None:
+    """Only a test for `None` can tell the two apart."""
+    if test := _emptiness_test(read):
+        draft.edits.append(test)
+    elif default := _default_of(read):
+        draft.edits += [_without_default(read.parent)] if string(default) == "" else []
+    elif _needs_none(draft, read):
+        draft.edits.append(_or_none(read))
+        draft.blurred_texts.add("")
+    else:
+        if not any(use.how is UseKind.TESTED for use in draft.tracer.uses(read)):
+            draft.blurred_texts.add(None)
+        if draft.request.offers_tools and not draft.request.keywords.hidden:
+            message = 'A reply with only tool calls now has "" as its text.'
+            draft.note("empty-content", read, message)
+
+
+def plan_tool_calls(draft: Draft, read: Node) -> None:
+    tells = any(use.how in _TELLS_AN_EMPTY_LIST for use in draft.tracer.uses(read))
+    if test := _emptiness_test(read):
+        draft.edits.append(test)
+    elif default := _default_of(read):
+        draft.edits += [_without_default(read.parent)] if is_empty(default, Kind.LIST) else []
+    elif tells or _is_guarded_by(read, "TypeError"):
+        draft.edits.append(_or_none(read))
+
+
+def loop_that_raised(draft: Draft, calls: Node) -> Node | None:
+    """A loop over the tool calls that only a `try` guards. With none, the handler ran."""
+    frame = frame_of(calls)
+    reads = (read for read in calls.module.dotted("tool_calls") if frame.contains(read))
+    uses = (use for read in reads for use in draft.tracer.uses(read) if not use.path)
+    if spells(frame, "finish_reason") or any(
+        u.how in (UseKind.TESTED, UseKind.NONE_TESTED) for u in uses
+    ):
+        return None
+    loops = (use.node for use in draft.tracer.uses(calls) if use.how is UseKind.ITERATED)
+    return next((loop for loop in loops if _is_guarded_by(loop, "Exception", "")), None)
+
+
+def _default_of(read: Node) -> Node | None:
+    return read.parent["right"] if read.parent.operator is Op.OR and read.field == "left" else None
+
+
+def _or_none(read: Node) -> Replace:
+    return builders.substitute(read, Binds.OR, Span(read.start, read.end), " or None")
+
+
+def _needs_none(draft: Draft, content: Node) -> bool:
+    """Whether the text must stay `None` when there is none. If that is unknown, it does."""
+    meets_none = draft.tracer.within_budget(lambda: _meets_none(draft, content), otherwise=None)
+    if meets_none is None:
+        message = "The reply's text travels too far to see whether it is tested for `None`."
+        draft.refuse(Refusal("untraced-text", content, message))
+    return meets_none is not False
+
+
+def _meets_none(draft: Draft, content: Node) -> bool:
+    return any(map(_tells_none, draft.tracer.uses(content)))
+
+
+def _is_guarded_by(node: Node, *errors: str) -> bool:
+    """Whether a `try` around the node names one of these errors. `""` is a bare `except`."""
+    tries = (part.parent for part in node.ancestors() if part.is_in(Kind.TRY, "body"))
+    caught = (handler.get("type") for attempt in tries for handler in attempt.all("handlers"))
+    named = ([n.name for n in types.walk() if n.name] if types else [""] for types in caught)
+    return any(name in errors for names in named for name in names)
+
+
+def _tells_none(use: Use) -> bool:
+    if use.path:
+        return use.how is UseKind.NONE_TESTED and use.node.kind is Kind.DICT_COMP
+    if _is_guarded_by(use.node, "AttributeError", "TypeError"):
+        return True
+    if use.how is UseKind.TYPE_TESTED:
+        tested = argument_at(use.node.parent.parent, 1)
+        return tested is None or spells(tested, "str")
+    if use.how is UseKind.COMPARED:
+        return any(map(is_none, use.node.parent.walk()))
+    is_matched = use.how is UseKind.ESCAPED and use.node.parent.kind is Kind.MATCH
+    return use.how is UseKind.NONE_TESTED or is_matched
+
+
+def may_become_none(draft: Draft, value: Node) -> bool:
+    """Whether a reply's text arrives here as `output_text or None`, which `input` rejects."""
+    if value.kind is Kind.BOOLEAN_OPERATION or (
+        value.name == "content" and value.kind is Kind.ATTRIBUTE
+    ):
+        return False
+    finder = draft.finder
+    replies = (
+        part for origin in draft.tracer.origins(value) if (part := reply_part(finder, origin))
+    )
+    modules = {call.node.module for call, shape in replies if shape is Shape.CONTENT}
+    reads = (
+        node
+        for module in (modules | {value.module} if modules else ())
+        for node in module.dotted("content")
+        if node.field != "targets"
+        and any(reply_part(finder, o) for o in draft.tracer.origins(node))
+    )
+    return any(_meets_none(draft, read) and _reaches(draft, read, value) for read in reads)
+
+
+def _reaches(draft: Draft, read: Node, value: Node) -> bool:
+    return any(
+        use.how is UseKind.STOPPED for use in draft.tracer.uses_until(read, lambda n: n is value)
+    )
+
+
+def _emptiness_test(value: Node) -> Replace | None:
+    """`value is None` as `not value`, for a value that is now empty where it was `None`."""
+    operator, other = comparison(value) or (None, value)
+    test, whole = value.parent, Span(value.start, value.end)
+    if not is_none(other):
+        return None
+    if operator in (Op.IS, Op.EQUAL):
+        return builders.substitute(test, Binds.NOT, "not ", whole)
+    return replace(test, whole) if is_condition(test) else replace(test, "bool(", whole, ")")
+
+
+def _without_default(operation: Node) -> Replace:
+    """`value or default` as just `value`, without parentheses that only held the `or`."""
+    left = operation["left"]
+    is_one_line = "\n" not in operation.module.text[operation.outer_start : operation.outer_end]
+    is_call_argument = operation.parent.kind is Kind.ARG
+    start, end = (
+        (operation.outer_start, operation.outer_end)
+        if is_one_line and not is_call_argument
+        else (operation.start, operation.end)
+    )
+    return Replace(operation.module, start, end, (span(left),))

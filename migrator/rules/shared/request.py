@@ -1,0 +1,142 @@
+"""The keywords that a call may send, wherever they are written."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from migrator.api.models import reasons
+from migrator.rules.shared.finder import ChatCall
+from migrator.rules.shared.literal_values import Setting, is_absent, setting
+from migrator.trace.access import access_at
+from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
+from migrator.trace.scopes import frame_of
+from migrator.trace.syntax import Node
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import Origin
+
+
+@dataclass(frozen=True)
+class Fields:
+    """The entries of a dict or a call by key, and the sources of any that are unknown."""
+
+    entries: dict[str, list[Entry]]
+    hidden: tuple[Origin, ...] = ()
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.entries
+
+    def __getitem__(self, key: str) -> list[Entry]:
+        return self.entries.get(key, [])
+
+    def sole(self, key: str) -> Entry | None:
+        return self[key][0] if len(self[key]) == 1 else None
+
+
+def _grouped(found: list[Entry | Origin]) -> Fields:
+    entries = defaultdict(list)
+    for entry in dict.fromkeys(found):
+        if isinstance(entry, Entry):
+            entries[entry.key].append(entry)
+    hidden = (origin for origin in found if isinstance(origin, Origin) and not is_absent(origin))
+    return Fields(dict(entries), tuple(dict.fromkeys(hidden)))
+
+
+def fields_of(tracer: Tracer, mapping: Origin) -> Fields:
+    return _grouped(list(tracer.entries(mapping)))
+
+
+def keywords_of(tracer: Tracer, args: tuple[Node, ...] | list[Node]) -> Fields:
+    found: list[Entry | Origin] = []
+    for argument in args:
+        if argument.name:
+            found.append(Entry(argument.name, argument["value"]))
+        elif argument.star == "**":
+            found += [
+                e for origin in tracer.origins(argument["value"]) for e in tracer.entries(origin)
+            ]
+    return _grouped(found)
+
+
+@dataclass(frozen=True)
+class Request:
+    keywords: Fields
+    may_stream: bool
+    may_return_whole: bool
+    sends_usage: bool | None  # in a stream; None if that is decided at run time
+    offers_tools: bool
+    has_cap: bool
+    models: tuple[tuple[str, Node], ...]
+
+    @property
+    def reasons(self) -> bool:
+        """Whether the model is known to produce reasoning items."""
+        return any(reasons(name) for name, _ in self.models)
+
+
+def read_request(tracer: Tracer, call: ChatCall) -> Request:
+    keywords = keywords_of(tracer, call.args)
+
+    def is_set(*keys: str) -> bool:
+        values = (setting(tracer, entry.value) for key in keys for entry in keywords[key])
+        return not all(value.is_always(None, False) for value in values)
+
+    stream = keywords.sole("stream")
+    always = stream and stream.site in call.args and setting(tracer, stream.value).is_always(True)
+    models = [setting(tracer, entry.value) for entry in keywords["model"]]
+    is_open = bool(keywords.hidden)
+    return Request(
+        keywords,
+        may_stream=is_set("stream") or call.method == "stream" or (is_open and not stream),
+        may_return_whole=not always,
+        sends_usage=_sends_usage(tracer, call, keywords),
+        offers_tools=is_set("tools") or is_open,
+        has_cap=is_set("max_tokens", "max_completion_tokens"),
+        models=tuple(name for model in models for name in (*model.texts, *model.fragments)),
+    )
+
+
+def _sends_usage(tracer: Tracer, call: ChatCall, keywords: Fields) -> bool | None:
+    given = keywords["stream_options"]
+    answers: set[bool | None] = set()
+    for origin in (origin for entry in given for origin in tracer.origins(entry.value)):
+        is_alternative = origin.node.is_in(Kind.IF_EXP, "orelse")
+        if is_absent(origin) and is_alternative and _tests_streaming(origin.node.parent):
+            continue
+        options = fields_of(tracer, origin)
+        asked = sum((setting(tracer, e.value) for e in options["include_usage"]), Setting())
+        answers |= {bool(value) for value, _ in asked.values} or {False}
+        if options.hidden or asked.others:
+            answers.add(None)
+    for stream in keywords["stream"]:
+        is_covered = any(e.site in call.args or _goes_with(e.site, stream.site) for e in given)
+        if not is_covered and not setting(tracer, stream.value).is_always(None, False):
+            answers.add(False)
+    return None if len(answers) > 1 else next(iter(answers), False)
+
+
+def _goes_with(option: Node, stream: Node) -> bool:
+    """Whether this keyword is set whenever that one turns streaming on."""
+    frame = frame_of(option)
+    if option.parent is stream.parent and option.field == stream.field:
+        return True
+    if frame is not frame_of(stream) or option.kind is stream.kind is Kind.ARG:
+        return False
+    branches = (
+        n for n in option.ancestors() if frame.contains(n) and n.kind in (Kind.IF, Kind.IF_EXP)
+    )
+    return all(
+        _side(branch, option) == ("body" if _tests_streaming(branch) else _side(branch, stream))
+        for branch in branches
+    )
+
+
+def _side(branch: Node, node: Node) -> str:
+    return next((kid.field for kid in branch.kids if kid.contains(node)), "")
+
+
+def _tests_streaming(branch: Node) -> bool:
+    test = branch["test"]
+    name = found.name if (found := access_at(test)) else test.name
+    return name.lower().rpartition("_")[2] in ("stream", "streaming")

@@ -1,0 +1,125 @@
+"""Annotations and imports of Chat types follow the values that they describe."""
+
+from __future__ import annotations
+
+import re
+
+from migrator.api.types import INPUT_TYPES, RESULT_TYPES, TYPES_PACKAGE
+from migrator.rewrite.edits import Edit, Piece, Pieces, Symbol, replace, span
+from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.finder import ChatCall
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import string
+from migrator.trace.scopes import frame_of, variable, visible
+from migrator.trace.syntax import Module, Node
+from migrator.trace.values import OriginKind, Origins, UseKind
+
+
+def retype(draft: Draft, annotation: Node, types: dict[str, str]) -> list[Edit]:
+    """The edits that put Responses types in place of the Chat types named in an annotation."""
+    if not draft.analysis.once(_may_be_typed, annotation.module):
+        return []
+    if annotation.kind is Kind.SIMPLE_STRING:
+        return _retype_string(draft, annotation, types)
+    if annotation.kind not in (Kind.NAME, Kind.ATTRIBUTE):
+        return [edit for kid in annotation.kids for edit in retype(draft, kid, types)]
+    symbol = _new_type(draft.tracer.origins(annotation), types)
+    return [replace(annotation, symbol)] if symbol else []
+
+
+def _may_be_typed(analysis: Analysis, module: Module) -> bool:
+    """Spares a trace of each annotation, in a module that names none of the SDK's types."""
+    names = (*module.names, *module.attributes, *(alias.imported for alias in module.imported))
+    return any(name in RESULT_TYPES or name in INPUT_TYPES for name in names)
+
+
+def _new_type(origins: Origins, types: dict[str, str]) -> Symbol | None:
+    for origin in origins:
+        new = types.get(origin.name.rpartition(".")[2])
+        if new and origin.kind is OriginKind.IMPORTED and origin.name.startswith("openai.types"):
+            statement = origin.node.parent
+            return Symbol(
+                TYPES_PACKAGE, new, statement if statement.kind is Kind.IMPORT_FROM else None
+            )
+    return None
+
+
+def _retype_string(draft: Draft, literal: Node, types: dict[str, str]) -> list[Edit]:
+    pieces: list[Piece] = []
+    for word in re.split(r"(\w+)", literal.text if string(literal) else ""):
+        bindings = visible(literal, word).bindings if word in types else []
+        symbol = _new_type(draft.tracer.bound_value(bindings[0]), types) if bindings else None
+        pieces.append(symbol or word)
+    return [replace(literal, *pieces)] if any(isinstance(p, Symbol) for p in pieces) else []
+
+
+def follow_input(draft: Draft, values: Origins) -> None:
+    """Retype what holds these input values. Calls that share an annotation go together."""
+    if not draft.analysis.containing(b"openai.types"):
+        return
+    for value in values:
+        node = value.node
+        if value.kind not in (OriginKind.BUILT, OriginKind.UNSEEN, OriginKind.RESULT) or value.path:
+            continue
+        uses = draft.tracer.uses(node, copies=True)
+        held = [
+            use.node for use in uses if use.how is UseKind.ANNOTATED and not _is_field(use.node)
+        ]
+        held += [node["func"]] if value.kind is OriginKind.BUILT and node.kind is Kind.CALL else []
+        edits = [edit for annotation in held for edit in retype(draft, annotation, INPUT_TYPES)]
+        draft.edits += edits
+        for use in uses if edits else ():
+            if use.how is UseKind.PASSED and (other := draft.finder.receiving(use.node)):
+                draft.tie(other, use.node)
+
+
+def _is_field(annotation: Node) -> bool:
+    """A class's field keeps its type, since pydantic would enforce a new one."""
+    return annotation.parent.kind is Kind.ANN_ASSIGN and frame_of(annotation).kind is Kind.CLASS_DEF
+
+
+def as_stream(draft: Draft, stream: Node, producers: list[ChatCall]) -> Pieces:
+    """A cast for a loop's stream, if a type checker would also take it for a whole reply."""
+    if _is_settled(stream) or not any(_may_check_as_whole(draft, call) for call in producers):
+        return ()
+    kind = Symbol("openai", "AsyncStream" if stream.parent.is_async else "Stream")
+    event = Symbol(TYPES_PACKAGE, "ResponseStreamEvent")
+    return (Symbol("typing", "cast"), "(", kind, "[", event, "], ", span(stream), ")")
+
+
+def _may_check_as_whole(draft: Draft, call: ChatCall) -> bool:
+    request = draft.analysis.request(call)
+    flag = next((argument["value"] for argument in call.args if argument.name == "stream"), None)
+    if flag is None:
+        return not request.may_stream or call.method == "parse"
+    bindings = variable(flag).bindings if flag.kind is Kind.NAME else []
+    is_untyped = bool(bindings) and all(b.kind is Kind.PARAM and not b.kids for b in bindings)
+    return request.may_return_whole and not is_untyped
+
+
+def _is_settled(stream: Node) -> bool:
+    """Whether the owner's parameter, annotation, cast or `isinstance` decides the type."""
+    if stream.kind is not Kind.NAME:
+        return _is_call_of("cast", stream)
+    found = variable(stream)
+    if any(_is_call_of("isinstance", read.parent.parent) for read in found.reads):
+        return True
+    holders = (b if b.kind is Kind.PARAM else b.parent for b in found.bindings_at(stream))
+    return all(map(_declares_a_stream, holders))
+
+
+def _declares_a_stream(holder: Node) -> bool:
+    if annotation := holder.get("annotation"):
+        return not _names_a_whole_reply(annotation)
+    value = holder.get("value")
+    return holder.kind is Kind.PARAM or (value is not None and _is_call_of("cast", value))
+
+
+def _names_a_whole_reply(annotation: Node) -> bool:
+    words = (part.name or string(part) or "" for part in annotation.walk())
+    return any(re.search(r"ChatCompletion\b", word) for word in words)
+
+
+def _is_call_of(name: str, node: Node) -> bool:
+    return node.kind is Kind.CALL and node["func"].name == name

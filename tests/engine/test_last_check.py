@@ -1,0 +1,58 @@
+"""A rule that goes wrong holds its own flow, and the others are written."""
+
+import pytest
+
+from migrator.rewrite.edits import replace
+from migrator.rules import direct
+from tests.engine.projects import applied, audited, write_tree
+
+PROGRAM = """\
+from openai import OpenAI
+
+client = OpenAI()
+
+
+def first(messages=[{"role": "user", "content": "a"}]):
+    reply = client.chat.completions.create(model="gpt-4.1", messages=messages, max_tokens=50)
+    return reply.choices[0].message.content
+
+
+def second(messages=[{"role": "user", "content": "b"}]):
+    reply = client.chat.completions.create(model="gpt-4.1", messages=messages)
+    return reply.choices[0].message.content
+
+
+print(first(), second())
+"""
+
+
+def breaks_the_syntax(draft, *given):
+    draft.edits.append(replace(draft.call.node.statement.kids[0], "1 +"))
+
+
+def sabotage(monkeypatch, name, mistake):
+    """Put a faulty rule in this one's place, for the call that sets a cap."""
+    rule = getattr(direct, name)
+
+    def chosen(draft, *given):
+        return (mistake if "max_tokens" in draft.request.keywords else rule)(draft, *given)
+
+    monkeypatch.setattr(direct, name, chosen)
+
+
+@pytest.mark.parametrize(
+    ("rule", "mistake", "cause"),
+    [
+        ("check_errors", breaks_the_syntax, "would not compile"),
+    ],
+)
+def test_a_faulty_flow_is_held_alone(rule, mistake, cause, tmp_path, monkeypatch):
+    sabotage(monkeypatch, rule, mistake)
+    first, second = audited(write_tree(tmp_path, {"main.py": PROGRAM}))["calls"]
+    (finding,) = first["findings"]
+    assert (finding["code"], first["strategy"]) == ("faulty-rewrite", "none")
+    assert cause in finding["message"]
+    assert second["strategy"] == "direct"
+    held, moved = applied(tmp_path)["main.py"].decode().split("def second")
+    assert held == PROGRAM.split("def second")[0]
+    assert "reply.output_text" in moved
