@@ -93,6 +93,7 @@ class Call:
     story: Story = Story()
     strategy: Strategy = Strategy.NONE
     was_bridged: bool = False  # the source already sends it through the bridge
+    bridge_blockers: tuple[Finding, ...] = ()  # what keeps it from the bridge too
 
     @property
     def complexity(self) -> Complexity:
@@ -162,6 +163,9 @@ class Patch:
     raised: tuple[tuple[str, str], ...] = ()  # a requirements file, and its new SDK version
     lock_commands: tuple[str, ...] = ()
     finished: int = 0  # old branches that --finish removed
+    sdk_needed: str = ""  # the version that the new code needs, where no requirement ensures it
+    also_raised: tuple[tuple[str, str], ...] = ()  # a file, and a pin that was in the SDK's way
+    by_hand: tuple[str, ...] = ()  # sentences on requirements that no known command changes
     notices: tuple[str, ...] = ()  # sentences on what is left for the user to do
 
 
