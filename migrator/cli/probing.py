@@ -1,0 +1,99 @@
+"""`probe`: ask a host whether it serves Responses."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from migrator import config
+from migrator.cli import output
+from migrator.model import UsageError
+
+if TYPE_CHECKING:
+    from migrator.probe.trials import Result
+    from migrator.report.screen import Screen
+
+_LONGEST_TIMEOUT = 3600
+
+
+def probe(
+    url: Annotated[str, typer.Argument(metavar="URL", help="The client's base_url.")],
+    model: Annotated[str, typer.Option(metavar="NAME", help="A model that your code uses there.")],
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="How long to wait for each answer.")
+    ] = 30,
+) -> None:
+    """Ask a host whether it serves Responses.
+
+    Sends five tiny requests to URL alone, with the key in OPENAI_API_KEY. The host may bill them.
+    The key is never printed, and no redirect is followed.
+
+    Exits 0 if all are served, and 1 if not.
+    """
+    from migrator.probe import trials
+    from migrator.probe.endpoint import Endpoint
+
+    if not 0 < timeout <= _LONGEST_TIMEOUT:
+        raise UsageError(f"--timeout must be above 0 and at most {_LONGEST_TIMEOUT} seconds")
+    endpoint = Endpoint.at(url, os.environ.get("OPENAI_API_KEY", "").strip(), timeout)
+    host = config.host_name(url)
+    with output.screen() as screen:
+        screen.text("Probing ", (endpoint.address, "bold"), f" with {endpoint.quote(model)}.")
+        if not endpoint.key:
+            screen.text(("OPENAI_API_KEY is not set, so no key is sent.", "yellow"))
+        screen.blank()
+    results: list[Result] = []
+    for result in trials.run(endpoint, model):
+        with output.screen() as screen:
+            _draw_row(screen, result, is_new=all(result.cause != r.cause for r in results))
+        results.append(result)
+    output.emit("\n")
+    is_served = all(result.verdict is trials.Verdict.SERVED for result in results)
+    with output.screen() as screen:
+        if is_served:
+            _draw_served(screen, host)
+        else:
+            _draw_unserved(screen, host, results)
+    raise typer.Exit(0 if is_served else 1)
+
+
+def _draw_row(screen: Screen, result: Result, is_new: bool) -> None:
+    from migrator.probe.trials import Verdict
+    from migrator.report.screen import prose
+
+    mark, colour = {
+        Verdict.SERVED: ("✓", "green"),
+        Verdict.FAILED: ("✗", "red"),
+        Verdict.UNTRIED: ("○", "dim"),
+    }[result.verdict]
+    name = (f"{result.name:<20}", "bold")
+    screen.text((f"{mark} ", colour), name, (result.verdict, colour), indent=2)
+    if result.cause:
+        screen.text(*prose(result.cause if is_new else "For the same cause."), indent=4)
+
+
+def _draw_served(screen: Screen, host: str) -> None:
+    screen.text(
+        (f"{host} serves Responses for this model.", "bold green"),
+        " Add it under [tool.migrator] in pyproject.toml, or to migrator.toml:",
+    )
+    screen.blank()
+    screen.verbatim((f'hosts = ["{host}"]', "bold cyan"), indent=2)
+
+
+def _draw_unserved(screen: Screen, host: str, results: list[Result]) -> None:
+    from migrator.probe.trials import Verdict
+
+    statuses = {result.status for result in results}
+    if statuses & {None, 429}:
+        verdict, step = f"{host} did not answer every request.", "Check the URL, or try again."
+    elif statuses & {401, 403}:
+        verdict, step = f"{host} refused the key.", "Set OPENAI_API_KEY to a key for this host."
+    elif any(result.verdict is Verdict.SERVED for result in results):
+        verdict, step = f"{host} serves only a part of Responses.", "Leave its calls on Chat."
+    else:
+        verdict = f"{host} did not serve Responses."
+        step = "If the URL and the model are those that your client uses, leave its calls on Chat."
+    screen.text((verdict, "bold red"), f" {step}")

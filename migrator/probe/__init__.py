@@ -1,0 +1,1 @@
+"""Asks a host whether it serves Responses. Nothing else in migrator uses the network."""
