@@ -1,4 +1,4 @@
-"""The options that shape a plan, from flags and from `[tool.migrator]`."""
+"""The options that shape a plan, from flags, `[tool.migrator]` and `migrator.toml`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import glob
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,10 @@ DROPPABLE = frozenset(
     | {"extra_body", "logprobs", "top_logprobs", "modalities", "audio", "web_search_options"}
 )
 
-# The keys of `[tool.migrator]`. Each is also a flag of the same name.
+FORMATTERS = ("ruff", "black")
+PYPROJECT, OWN_FILE = "pyproject.toml", "migrator.toml"
+
+# The keys of the configuration. Each is also a flag of the same name.
 KEYS: dict[str, type] = {
     "accept": list,
     "max-complexity": str,
@@ -65,14 +69,68 @@ KEYS: dict[str, type] = {
 }
 _TYPE_NAMES = {list: "a list of strings", str: "a string", bool: "true or false"}
 _PLACE = re.compile(r"(.+?):(?:([1-9][0-9]{0,8}):)?([1-9][0-9]{0,8})", re.DOTALL)
+_HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*|[0-9a-f]*:[0-9a-f:.]+")
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    path: Path
+    settings: dict[str, Any]
 
 
 def load(root: Path, cwd: Path, flags: Mapping[str, Any]) -> Options:
     """Merge the nearest configuration with flags, which are named like `KEYS` and win."""
-    options = Options(**_configured(root, cwd) | _fields(flags, root, cwd))
-    if options.chain and options.coexist:
-        raise UsageError("--chain cannot be combined with --coexist")
+    configured: dict[str, Any] = {}
+    if file := find(root, cwd):
+        with _blaming(file.path, cwd):
+            configured = _fields(file.settings, root, file.path.parent)
+    options = Options(**configured | _fields(flags, root, cwd))
+    for key, is_on in (("chain", options.chain), ("bridge", options.bridge)):
+        if is_on and options.coexist:
+            set_in_file = [name for name in (key, "coexist") if name not in flags]
+            way_out = f"; --no-{set_in_file[0]} turns the configured one off" if set_in_file else ""
+            raise UsageError(f"--{key} cannot be combined with --coexist{way_out}")
     return options
+
+
+def find(root: Path, cwd: Path) -> ConfigFile | None:
+    """The nearest configuration at or above `cwd`."""
+    for folder in folders(root, cwd):
+        with _blaming(folder / PYPROJECT, cwd):
+            table = _pyproject_table(folder / PYPROJECT)
+        own = folder / OWN_FILE
+        if own.is_file():
+            with _blaming(own, cwd):
+                if table:
+                    raise UsageError(f"{PYPROJECT} beside it has [tool.migrator] too; keep one")
+                return ConfigFile(own, _own_table(own))
+        if table:
+            return ConfigFile(folder / PYPROJECT, table)
+    return None
+
+
+def folders(root: Path, cwd: Path) -> list[Path]:
+    """From `cwd` up to `root`."""
+    return [folder for folder in (cwd, *cwd.parents) if folder.is_relative_to(root)]
+
+
+def host_name(text: str) -> str:
+    """The name in a host, a `host:port` or a URL."""
+    from urllib.parse import urlsplit
+
+    is_bare_ipv6 = text.count(":") > 1 and _HOST.fullmatch(text.lower())
+    address = f"[{text}]" if is_bare_ipv6 else text
+    try:
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        has_bad_port = parts.port is None and parts.netloc.endswith(":")
+        name = "" if has_bad_port else (parts.hostname or "").removesuffix(".")
+    except ValueError:
+        name = ""
+    if not _HOST.fullmatch(name):
+        # A URL may hold a password or a key, so it is not repeated.
+        shown = "that" if re.search(r"[@?]", text) else f"'{text}'"
+        raise UsageError(f"{shown} is not a host; give one name, such as llm.example.com")
+    return name
 
 
 def parse_place(text: str, root: Path, folder: Path) -> Place:
@@ -97,34 +155,48 @@ def unknown(kind: str, word: str, known: Iterable[str], otherwise: str = "") -> 
     return UsageError(f"unknown {kind} '{word}'; {otherwise or 'use ' + ', '.join(choices)}")
 
 
-def _configured(root: Path, cwd: Path) -> dict[str, Any]:
-    for folder in (folder for folder in (cwd, *cwd.parents) if folder.is_relative_to(root)):
-        pyproject = folder / "pyproject.toml"
-        try:
-            if table := _table(pyproject):
-                return _fields(table, root, folder)
-        except UsageError as error:
-            raise UsageError(f"{os.path.relpath(pyproject, cwd)}: {error}") from None
-    return {}
+@contextmanager
+def _blaming(file: Path, cwd: Path) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"{os.path.relpath(file, cwd)}: {error}") from None
 
 
-def _table(pyproject: Path) -> dict[str, Any]:
+def parse(data: bytes) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeError:
+        raise UsageError("it is not UTF-8; save it as UTF-8") from None
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+
+
+def _pyproject_table(pyproject: Path) -> dict[str, Any]:
     data = pyproject.read_bytes() if pyproject.is_file() else b""
     # Most projects configure nothing, and the hook should not pay for the parser there.
     if b"migrator" not in data:
         return {}
-    import tomllib
-
-    try:
-        tools = tomllib.loads(data.decode("utf-8-sig")).get("tool", {})
-    except ValueError as error:
-        raise UsageError(str(error)) from None
+    tools = parse(data).get("tool", {})
     table = tools.get("migrator", {}) if isinstance(tools, dict) else None
     if not isinstance(table, dict):
         raise UsageError("[tool.migrator] must be a table")
+    return _checked(table, "[tool.migrator] key")
+
+
+def _own_table(file: Path) -> dict[str, Any]:
+    table = parse(file.read_bytes())
+    if "tool" in table or "migrator" in table:
+        raise UsageError("its keys go at the top level; remove the [...] line above them")
+    return _checked(table, "key")
+
+
+def _checked(table: dict[str, Any], kind: str) -> dict[str, Any]:
     for key, value in table.items():
         if key not in KEYS:
-            raise unknown("[tool.migrator] key", key, KEYS)
+            raise unknown(kind, key, KEYS)
         items = value if isinstance(value, list) else []
         if not isinstance(value, KEYS[key]) or not all(isinstance(item, str) for item in items):
             raise UsageError(f"'{key}' must be {_TYPE_NAMES[KEYS[key]]}")
@@ -139,7 +211,11 @@ def _fields(settings: Mapping[str, Any], root: Path, folder: Path) -> dict[str, 
             case "accept":
                 fields[key] = frozenset(map(_acceptable, split_commas(value)))
             case "host":
-                fields["hosts"] = frozenset(split_commas(value))
+                fields["hosts"] = frozenset(map(host_name, split_commas(value) or value))
+            case "formatter":
+                if value not in (*FORMATTERS, "none"):
+                    raise unknown("formatter", value, (*FORMATTERS, "none"))
+                fields[key] = "" if value == "none" else value
             case "drop":
                 fields[key] = frozenset(map(_droppable, split_commas(value)))
             case "max-complexity":
