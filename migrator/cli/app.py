@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from migrator import __version__
-from migrator.cli import explaining, output, reporting, rewriting, verifying
+from migrator.cli import explaining, initializing, output, probing, reporting, rewriting, verifying
 from migrator.cli.planning import Planner, with_plan_flags
 from migrator.model import UsageError
 
@@ -28,11 +28,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=_examples(
-        "migrator audit                 what can move, and what holds the rest",
-        "migrator diff src              the patch for one folder",
-        "migrator verify -- pytest      run the tests on the old and the new code",
-        "migrator apply                 write the patch",
-        "migrator explain app.py:12     why this call is held",
+        "migrator audit                   what can move, and what holds the rest",
+        "migrator init                    answer the project's questions, once",
+        "migrator diff src                the patch for one folder",
+        "migrator verify -- pytest        run the tests on the old and the new code",
+        "migrator apply --summary pr.md   write the patch, and the pull request's text",
+        "migrator explain app.py:12       why this call is held",
     ),
 )
 
@@ -61,6 +62,7 @@ def _add(command: Callable[..., int], *examples: str) -> None:
     app.command(epilog=_examples(*examples))(with_plan_flags(command))
 
 
+app.command(epilog=_examples("migrator init", "migrator init --yes"))(initializing.init)
 _add(
     reporting.audit,
     "migrator audit",
@@ -74,6 +76,7 @@ _add(
 )
 _add(
     rewriting.apply,
+    "migrator apply --summary pr.md",
     "migrator apply --max-complexity simple",
     "migrator apply --only app/chat.py:42 --drop seed",
     "migrator apply --interactive --helpers --accept all",
@@ -95,6 +98,12 @@ _add(
     "migrator verify -- pytest -q",
     "migrator verify app --accept all --scenario all -- python -m app",
 )
+app.command(
+    epilog=_examples(
+        "migrator probe https://llm.example.com/v1 --model gpt-5.4",
+        "migrator probe http://localhost:8000/v1 --model qwen3 --timeout 120",
+    )
+)(probing.probe)
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -80,7 +80,7 @@ def _draw_served(screen: Screen, host: str) -> None:
         " Add it under [tool.migrator] in pyproject.toml, or to migrator.toml:",
     )
     screen.blank()
-    screen.verbatim((f'hosts = ["{host}"]', "bold cyan"), indent=2)
+    screen.verbatim((f'host = ["{host}"]', "bold cyan"), indent=2)
 
 
 def _draw_unserved(screen: Screen, host: str, results: list[Result]) -> None:

@@ -58,7 +58,9 @@ class Endpoint:
         try:
             outcome = outcomes.get(timeout=self.timeout)
         except Empty:
-            raise NoAnswer(f"No whole answer in {self.timeout:g} s; --timeout allows more.") from None
+            raise NoAnswer(
+                f"No whole answer in {self.timeout:g} s; --timeout allows more."
+            ) from None
         if isinstance(outcome, Exception):
             cause = getattr(outcome, "reason", None) or outcome
             raise NoAnswer(f"No answer: {self.quote(str(cause))}")

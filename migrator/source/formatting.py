@@ -47,7 +47,12 @@ class Formatter:
             return False
 
     def _formatted(self, path: str, data: bytes) -> bytes:
-        command = [self.program, *_ARGUMENTS[self.name], f"--stdin-filename={self.root / path}", "-"]
+        command = [
+            self.program,
+            *_ARGUMENTS[self.name],
+            f"--stdin-filename={self.root / path}",
+            "-",
+        ]
         try:
             result = subprocess.run(
                 command, input=data, capture_output=True, cwd=self.root, timeout=_TIMEOUT

@@ -17,7 +17,7 @@ def probe(project, monkeypatch):
     def run(url, *more):
         result = project.migrator("probe", url, "--model", "gpt-4.1", *more)
         assert "0123456789" not in result.out + result.err
-        assert ("hosts = " in result.out) == (result.status == 0)
+        assert ("host = " in result.out) == (result.status == 0)
         return result
 
     return run
@@ -36,7 +36,7 @@ def test_a_host_that_serves_everything_gets_a_config_line_that_loads(probe, serv
     result = probe(host.url)
     assert (result.status, rows(result, "✓")) == (0, ROWS)
     line = result.out.splitlines()[-1].strip()
-    assert line == 'hosts = ["127.0.0.1"]'
+    assert line == 'host = ["127.0.0.1"]'
     project.write("migrator.toml", line)
     assert project.migrator("audit").status == 0
     assert [request.path for request in host.requests] == ["/v1/responses"] * 5

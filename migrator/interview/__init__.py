@@ -1,0 +1,1 @@
+"""What `init` asks, what each answer moves, and how the answers are saved."""
