@@ -2,82 +2,81 @@
 
 from __future__ import annotations
 
-import sys
+import re
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Iterator, Mapping
 
 from migrator.rewrite import layout
-from migrator.rewrite.edits import HELPERS, Replace, Symbol, symbols
+from migrator.rewrite.edits import Replace, Symbol, symbols
+from migrator.rewrite.import_blocks import add_to, render, source_of, statements
+from migrator.rewrite.import_homes import Home, Homes, runs_before, top_imports
+from migrator.rewrite.import_order import ImportOrder, Line
+from migrator.trace.index import Index
 from migrator.trace.kinds import Kind
-from migrator.trace.literals import STRINGS, dotted_name
 from migrator.trace.scopes import frame_of
 from migrator.trace.syntax import Module, Node
 
-_FRAMES = (Kind.FUNCTION_DEF, Kind.MODULE)
+__all__ = ["Imports", "Spellings", "source_of"]
 
+# How one file imports each module that migrator adds to the project, by `Symbol.module`.
+Spellings = Mapping[str, tuple[str, ...]]
 
-def source_of(statement: Node) -> str:
-    module = statement.get("module")
-    return "." * statement.level + (dotted_name(module) if module else "")
+_COMMENTS_ABOVE = re.compile(r"(?<=\n\n)(?:#.*\n)+\Z")
 
 
 class Imports:
     """A symbol with an empty name is the module itself."""
 
     def __init__(
-        self, module: Module, edits: list[Replace], helper_modules: tuple[str, ...]
+        self, index: Index, module: Module, edits: list[Replace], spellings: Spellings
     ) -> None:
         self.module = module
-        self.helper_modules = helper_modules
         self.names: dict[Symbol, str] = {}
-        self._wanted: dict[tuple[str, Node | None], dict[str, None]] = defaultdict(dict)
-        self._first_use: dict[str, int] = {}
-        self._local: dict[tuple[str, Node], dict[str, None]] = defaultdict(dict)
+        self._root, self._spellings = index.project.root, spellings
+        self._wanted: dict[Home, list[Line]] = defaultdict(list)
+        homes = Homes(index, module, edits)
+        ordered = sorted(edits, key=lambda edit: edit.start)
+        uses = [(symbol, edit.start) for edit in ordered for symbol in symbols(edit.pieces)]
         self._hidden = {
             name
-            for edit in edits
-            for symbol in symbols(edit.pieces)
-            if _is_imported_too_late(module, name := symbol.name or symbol.module, edit.start)
+            for symbol, at in uses
+            if _is_imported_too_late(module, name := symbol.name or symbol.module, at)
+            or (homes.is_local(symbol) and _is_read_from_outside(module, name, at))
         }
-        for edit in sorted(edits, key=lambda edit: edit.start):
-            for symbol in symbols(edit.pieces):
-                if _needs_sdk(symbol) and _imports_sdk_lazily(module):
-                    self.names[symbol] = self._add_locally(symbol, edit.start)
-                elif symbol not in self.names:
-                    self.names[symbol] = self._existing(symbol, edit.start) or self._add(symbol)
-                    self._first_use.setdefault(symbol.module, edit.start)
+        for symbol, at in uses:
+            if symbol in self.names and not homes.is_local(symbol):
+                continue
+            if not homes.is_local(symbol) and (existing := self._existing(symbol, at)):
+                self.names[symbol] = existing
+            else:
+                self._add(symbol, homes.of(symbol, self._sources(symbol)[0], at))
 
-    def _add_locally(self, symbol: Symbol, at: int) -> str:
-        """The import goes before the first statement that needs it, in each function."""
-        around = layout.statements_around(self.module, at, at + 1)
-        statement = next(s for s in reversed(around) if s.parent.kind in _FRAMES)
-        earlier = (s for source, s in self._local if source == symbol.module)
-        home = next((s for s in earlier if s.parent is statement.parent), statement)
-        local = self._local_name(symbol)
-        self._local[symbol.module, home][_spelled(symbol.name, local)] = None
-        return local
-
-    def _top_imports(self, before: int) -> list[Node]:
-        top = (node for node in self.module.imports if node.parent.kind is Kind.MODULE)
-        return [node for node in top if node.end <= before and layout.has_own_lines(node)]
+    def _sources(self, symbol: Symbol) -> tuple[str, ...]:
+        return self._spellings.get(symbol.module) or (symbol.module,)
 
     def _existing(self, symbol: Symbol, at: int) -> str | None:
-        sources = self.helper_modules if symbol.module == HELPERS else (symbol.module,)
-        candidates = self.module.imports if symbol.module == HELPERS else self._top_imports(at)
+        candidates = top_imports(self.module, at)
+        if (
+            symbol.module in self._spellings
+        ):  # an earlier run may have put it under `if __package__`
+            earlier = (node for node in self.module.imports if node.end <= at)
+            candidates = [node for node in earlier if frame_of(node).kind is Kind.MODULE]
         for statement in candidates:
             for alias in statement.all("names"):
                 if alias.kind is not Kind.IMPORT_ALIAS or self._is_rebound(alias.name):
                     continue
-                imported = alias.imported
-                if statement.kind is Kind.IMPORT and imported == symbol.module:
-                    return f"{alias.name if alias.is_renamed else imported}.{symbol.name}".rstrip(
-                        "."
-                    )
-                is_from = statement.kind is Kind.IMPORT_FROM and source_of(statement) in sources
-                if is_from and imported == symbol.name and statement.end <= at:
+                if statement.kind is Kind.IMPORT and alias.imported == symbol.module:
+                    prefix = alias.name if alias.is_renamed else alias.imported
+                    return f"{prefix}.{symbol.name}" if symbol.name else prefix
+                is_from = statement.kind is Kind.IMPORT_FROM
+                if is_from and alias.imported == symbol.name and self._is_source(statement, symbol):
                     return alias.name
         return None
+
+    def _is_source(self, statement: Node, symbol: Symbol) -> bool:
+        source = source_of(statement)
+        is_ours = symbol.module in self._spellings and source.split(".")[-1] == symbol.module
+        return is_ours or source in self._sources(symbol)
 
     def _is_rebound(self, name: str) -> bool:
         return name in self._hidden or any(
@@ -88,144 +87,81 @@ class Imports:
 
     def _local_name(self, symbol: Symbol) -> str:
         name = symbol.name or symbol.module
-        others = (
-            node for node in self.module.named(name) if node.statement.kind is not Kind.IMPORT
-        )
-        imported = (n for n in self.module.named(name) if n.kind is Kind.IMPORT_ALIAS)
-        is_same = [source_of(n.parent) for n in imported if n.parent.kind is Kind.IMPORT_FROM]
-        is_hidden = name in self._hidden
-        if is_same and set(is_same) <= {symbol.module, *self.helper_modules} and not is_hidden:
-            return name
-        if is_hidden or (next(others, None) and (symbol.name or self._is_rebound(name))):
-            return f"OpenAI{name}" if name[0].isupper() else f"_{name}"
-        return name
+        nodes = self.module.named(name)
+        froms = [node.parent for node in nodes if node.is_in(Kind.IMPORT_FROM, "names")]
+        if name not in self._hidden:
+            if froms and all(self._is_source(statement, symbol) for statement in froms):
+                return name
+            is_named = any(node.statement.kind is not Kind.IMPORT for node in nodes)
+            if not is_named or not (symbol.name or self._is_rebound(name)):
+                return name
+        return f"OpenAI{name}" if name[0].isupper() else f"_{name}"
 
-    def _add(self, symbol: Symbol) -> str:
-        name, local = symbol.name or symbol.module, self._local_name(symbol)
-        places = (beside for source, beside in self._wanted if source == symbol.module)
-        same_block = (b for b in places if b and symbol.beside and b.parent is symbol.beside.parent)
-        key = symbol.module, next(same_block, symbol.beside)
-        self._wanted[key][_spelled(name, local)] = None
-        return local
+    def _add(self, symbol: Symbol, home: Home) -> None:
+        name = symbol.name or symbol.module
+        local = self.names[symbol] = self._local_name(symbol)
+        spelled = name if local == name else f"{name} as {local}"
+        line = Line(self._sources(symbol)[0], (spelled,)) if symbol.name else Line(spelled)
+        self._wanted[home].append(line)
 
     def edits(self) -> Iterator[Replace]:
-        for (source, statement), wanted in self._local.items():
-            gap = f"\n{layout.indent_of(statement)}"
-            text = "".join(line + gap for line in self._lines(source, sorted(wanted)))
-            yield Replace(self.module, statement.start, statement.start, (text,))
-        for (source, beside), wanted in sorted(self._wanted.items(), key=lambda item: item[0][0]):
-            names = sorted(wanted)
-            earlier = self._top_imports(self._first_use[source])
-            sources = self.helper_modules if source == HELPERS else (source,)
-            same = [n for n in earlier if n.kind is Kind.IMPORT_FROM and source_of(n) == sources[0]]
-            can_join = len(sources) == 1 and not any(" as " in name for name in names)
-            if same and can_join and same[-1].kids[-1].kind is Kind.IMPORT_ALIAS:
-                yield from (self._extend(same[-1], name) for name in names)
+        if not self._wanted:
+            return
+        own = [each[0] for each in self._spellings.values() if each]
+        order = ImportOrder(self._root, self.module.path, own)
+        seconds = {each[0]: each[1] for each in self._spellings.values() if len(each) > 1}
+        for home, lines in self._wanted.items():
+            plain = [line for line in lines if line.source not in seconds]
+            twofold = statements(order, [line for line in lines if line.source in seconds])
+            indent = layout.indent_of(home[0] if isinstance(home, tuple) else home)
+            switches = [_switch(line, seconds[line.source], indent) for line in twofold]
+            if isinstance(home, tuple):
+                yield from add_to(home, order, plain)
+                at = layout.line_end(self.module, home[-1].end)
+                yield from (Replace(self.module, at, at, (f"\n\n{indent}{s}",)) for s in switches)
             else:
-                yield self._new_statement(source, names, beside, earlier)
-
-    def _extend(self, statement: Node, name: str) -> Replace:
-        aliases = statement.all("names")
-        later = next((alias for alias in aliases if alias.text.lower() > name.lower()), None)
-        neighbour = later or aliases[-1]
-        gap = f",\n{layout.indent_of(neighbour)}" if layout.starts_line(neighbour) else ", "
-        at = neighbour.start if later else neighbour.end
-        return Replace(self.module, at, at, (name + gap if later else gap + name,))
-
-    def _lines(self, source: str, names: list[str]) -> list[str]:
-        listed = ", ".join(names)
-        if names[0].partition(" ")[0] == source:
-            return [f"import {listed}"]
-        sources = self.helper_modules if source == HELPERS else (source,)
-        lines = [f"from {each} import {listed}" for each in sources]
-        if len(lines) == 2:  # the file is both imported from its package and run as a script
-            inside, alone = (f"    {line}  # type: ignore" for line in lines)  # a checker sees one
-            return ["if __package__:", inside, "else:", alone]
-        return lines
-
-    def _new_statement(
-        self, source: str, names: list[str], beside: Node | None, earlier: list[Node]
-    ) -> Replace:
-        lines = self._lines(source, names)
-        spelling = self.helper_modules[0] if source == HELPERS else source
-        anchor = beside if beside and layout.has_own_lines(beside) else _anchor(spelling, earlier)
-        if anchor is None:
-            kin = [node for node in earlier if _package(node) == spelling.partition(".")[0]]
-            at = kin[0].start if kin else self._top(self._first_use[source])
-            is_before_code = not self.module.text.startswith(("import ", "from "), at)
-            is_before_definition = self.module.text.startswith(
-                ("def ", "class ", "async ", "@"), at
-            )
-            following = next((node for node in self.module.imports if node.start == at), None)
-            is_own_group = following and _is_standard(spelling) != _is_standard(_package(following))
-            lines += [""] * (bool(is_before_code or is_own_group) + is_before_definition)
-            return Replace(self.module, at, at, ("".join(f"{line}\n" for line in lines),))
-        indent, at = layout.indent_of(anchor), layout.line_end(self.module, anchor.end)
-        is_new_group = source == HELPERS and ("openai" in anchor.text or len(lines) > 1)
-        text = "\n" * is_new_group + "".join(f"\n{indent}{line}" for line in lines)
-        return Replace(self.module, at, at, (text,))
-
-    def _top(self, use: int) -> int:
-        """The first line of the block that may hold an import."""
-        start = self.module.source.block(use)[0]
-        body = [node for node in self.module.root.kids if node.start >= start]
-        is_docstring = body[0].kind is Kind.EXPR and body[0]["value"].kind in STRINGS
-        code = (node for node in body[is_docstring:] if "__future__" not in node.text[:16])
-        return layout.line_start(self.module, next(code).start)
+                runs = [render(order, statements(order, plain), indent)] if plain else []
+                yield _above(home, order, f"\n\n{indent}".join(runs + switches))
 
 
-def _anchor(source: str, earlier: list[Node]) -> Node | None:
-    """The import that a new one follows: the last of its own kind that sorts before it."""
-    package = source.partition(".")[0]
-    if _is_standard(source):
-        standard = [node for node in earlier if _is_standard(_package(node))]
-        is_from = source != "os"
-        before = [
-            n for n in standard if (n.kind is Kind.IMPORT_FROM, _package(n)) < (is_from, package)
-        ]
-        return before[-1] if before else None
-    if own := [node for node in earlier if _package(node) == package]:
-        before = [n for n in own if n.kind is Kind.IMPORT or source_of(n) < source]
-        return before[-1] if before else None
-    if not earlier or any(n["value"].name == "sys" for n in earlier[0].module.dotted("path")):
-        return earlier[-1] if earlier else None
-    body = earlier[0].parent.kids
-    *_, run = takewhile(earlier.__contains__, body[body.index(earlier[0]) :])
-    # The SDK may be installed by the code above its import.
-    sdk = [node for node in earlier if _package(node) == "openai"]
-    return max([run, *sdk[:1]], key=lambda node: node.start)
+def _switch(line: Line, alone: str, indent: str) -> str:
+    """For a file that is both imported from its package and run as a script."""
+    names = ", ".join(line.members)
+    inside, outside = (
+        f"    from {source} import {names}  # type: ignore"  # a checker can see only one of them
+        for source in (line.source, alone)
+    )
+    return f"\n{indent}".join(["if __package__:", inside, "else:", outside])
 
 
-def _package(statement: Node) -> str:
-    """Empty for a relative import."""
-    return statement.text.split()[1].partition(".")[0].rstrip(",")
-
-
-def _is_standard(source: str) -> bool:
-    return source.partition(".")[0] in sys.stdlib_module_names
-
-
-def _imports_sdk_lazily(module: Module) -> bool:
-    """The SDK may then be an optional dependency, which importing the module must not need."""
-    own = [statement for statement in module.imports if _package(statement) == "openai"]
-    at_run_time = [s for s in own if not s.parent.text.startswith("if TYPE_CHECKING")]
-    return bool(at_run_time) and all(s.parent.kind is not Kind.MODULE for s in at_run_time)
+def _above(statement: Node, order: ImportOrder, text: str) -> Replace:
+    """A new run of imports, with the blank lines that a formatter wants around it."""
+    module = statement.module
+    at = layout.line_start(module, statement.start)
+    if statement.parent.kind is not Kind.MODULE:
+        return Replace(module, at, at, (f"{layout.indent_of(statement)}{text}\n\n",))
+    is_definition = statement.kind in (Kind.FUNCTION_DEF, Kind.CLASS_DEF)
+    blanks = order.number("lines-after-imports", 2 if is_definition else 1)
+    start = module.source.block(at)[0]
+    head = _COMMENTS_ABOVE.sub("", module.text[start:at])  # they belong to the statement
+    at = start + len(head)
+    spare = max(len(head) - len(head.rstrip("\n")) - 2, 0)
+    return Replace(module, at - spare, at, (text + "\n" * (1 + blanks),))
 
 
 def _is_imported_too_late(module: Module, name: str, at: int) -> bool:
     """A function's own import makes the name local, also on the lines where it has not yet run."""
-    return any(
-        (frame := frame_of(alias)).kind is Kind.FUNCTION_DEF
-        and frame.start <= at < frame.end
-        and not (alias.parent.parent.start <= alias.end <= at < alias.parent.parent.end)
-        for alias in module.named(name)
-        if alias.kind is Kind.IMPORT_ALIAS
-    )
+    aliases = (node for node in module.named(name) if node.kind is Kind.IMPORT_ALIAS)
+    own = [alias.parent for alias in aliases if _is_in_function_at(alias, at)]
+    return bool(own) and not any(runs_before(statement, at) for statement in own)
 
 
-def _needs_sdk(symbol: Symbol) -> bool:
-    return symbol.beside is None and symbol.module in ("openai", HELPERS)
+def _is_read_from_outside(module: Module, name: str, at: int) -> bool:
+    """A new import in the function would hide the global that the function reads."""
+    kinds = {node.kind for node in module.named(name) if _is_in_function_at(node, at)}
+    return Kind.NAME in kinds and Kind.IMPORT_ALIAS not in kinds
 
 
-def _spelled(name: str, local: str) -> str:
-    return name if local == name else f"{name} as {local}"
+def _is_in_function_at(node: Node, at: int) -> bool:
+    frame = frame_of(node)
+    return frame.kind is Kind.FUNCTION_DEF and frame.start <= at < frame.end

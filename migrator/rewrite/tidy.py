@@ -2,18 +2,52 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterator
 
-from migrator.rewrite.edits import Edit, Remove
-from migrator.trace.syntax import Module
+from migrator.rewrite.edits import Edit, Remove, Replace
+from migrator.rewrite.import_blocks import source_of
+from migrator.trace.index import Index, stem_of
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import string
+from migrator.trace.syntax import Module, Node
 
 
-def orphans(old: Module, new_text: str) -> set[str]:
-    """Imported names that were used, and are now named by their import alone."""
+def orphans(index: Index, old: Module, new_text: str) -> set[str]:
+    """Imported names that were used, and that now nothing needs, in this file or in another."""
     names = {alias.name for statement in old.imports for alias in statement.all("names")}
     fewer = (name for name in names if name and new_text.count(name) < old.text.count(name))
-    return {name for name in fewer if _uses(name, new_text, old) <= 0 < _uses(name, old.text, old)}
+    idle = (name for name in fewer if _uses(name, new_text, old) <= 0 < _uses(name, old.text, old))
+    return {name for name in idle if not _is_exported(index, old, name)}
+
+
+def _is_exported(index: Index, module: Module, name: str) -> bool:
+    aliases = (node for node in module.named(name) if node.kind is Kind.IMPORT_ALIAS)
+    if any(alias.is_renamed and alias.imported == name for alias in aliases):
+        return True  # `import X as X` says so
+    path = module.path
+    # A path such as that of `patch("app.os")` needs no import.
+    dotted = rf"\b{re.escape(posixpath.basename(stem_of(path)))}\.WORD\b"
+    if index.mentioning(name, index.code_files, dotted):
+        return True
+    readers = (index.dependents(path) | index.runners_of(path)) - {path}
+    others = map(index.module, index.mentioning(name, readers))
+    return any(other is None or _may_take(index, other, name) for other in others)
+
+
+def _may_take(index: Index, other: Module, name: str) -> bool:
+    """Whether a file may get this name from the project, and not by its own import of it."""
+    if other.dotted(name) or any(string(node) == name for node in other.strings):
+        return True
+    own = [a for each in other.imports for a in each.all("names") if _imports(a, name)]
+    froms = (alias.parent for alias in own if alias.parent.kind is Kind.IMPORT_FROM)
+    is_passed_on = any(index.resolve(other.path, s.level, source_of(s).lstrip(".")) for s in froms)
+    return is_passed_on or (not own and bool(other.named(name)))
+
+
+def _imports(alias: Node, name: str) -> bool:
+    return alias.kind is Kind.IMPORT_ALIAS and alias.imported == name
 
 
 def _uses(name: str, text: str, old: Module) -> int:
@@ -28,3 +62,6 @@ def drop_imports(module: Module, names: set[str]) -> Iterator[Edit]:
         aliases = statement.all("names")
         gone = [alias for alias in aliases if alias.name in names]
         yield from map(Remove, [statement] if gone == aliases else gone)
+        is_first = statement.start == module.source.block(statement.start)[0]
+        if gone == aliases and is_first and module.text.startswith("\n\n", statement.end):
+            yield Replace(module, statement.end + 1, statement.end + 2, ())
