@@ -46,6 +46,7 @@ class ImportOrder:
         self._folder = (root / path).parent
         self._own = own
         self._base, self._settings = _settings(root, self._folder)
+        self._sections = self._words("section-order") or _SECTIONS
         # The folder from which this file's own package, or its neighbours, are imported.
         above = config.folders(root, self._folder)
         self._top = next((f for f in above if not (f / "__init__.py").is_file()), root)
@@ -61,11 +62,10 @@ class ImportOrder:
         return line.source in self._own
 
     def key(self, line: Line) -> tuple[Any, ...]:
-        order, section = self._words("section-order") or _SECTIONS, self.section(line)
         name = line.source.lstrip(".")
         is_late = bool(line.members) != self.has("from-first")
         return (
-            order.index(section) if section in order else len(order),
+            self._rank(line),
             is_late and not self.has("force-sort-within-sections"),
             len(name) - len(line.source) or 1,
             self._natural(name),
@@ -81,9 +81,9 @@ class ImportOrder:
         return kind, self._natural(name), member
 
     def blank_lines(self, above: Line, below: Line) -> int:
-        section = self.section(below)
-        if self.section(above) != section:
-            return 0 if section in self._words("no-lines-before") else 1
+        if self.section(above) != self.section(below):
+            opened = self._sections[self._rank(above) + 1 : self._rank(below) + 1]
+            return 0 if opened and set(opened) <= set(self._words("no-lines-before")) else 1
         is_same_type = bool(above.members) == bool(below.members)
         return 0 if is_same_type else self.number("lines-between-types", 0)
 
@@ -108,6 +108,10 @@ class ImportOrder:
         if self._is_first_party(module):
             return "first-party"
         return _section_name(str(self._settings.get("default-section", "third-party")))
+
+    def _rank(self, line: Line) -> int:
+        section = self.section(line)
+        return self._sections.index(section) if section in self._sections else len(self._sections)
 
     def _known(self) -> Iterator[tuple[str, str]]:
         for key in self._settings:
