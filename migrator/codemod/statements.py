@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from typing import cast
 
 import libcst as cst
 
@@ -60,7 +61,7 @@ class _Shell(cst.CSTTransformer):
         self.blocks: list[cst.IndentedBlock] = []
         is_compound = isinstance(statement, cst.BaseCompoundStatement)
         hollow = statement.visit(self) if is_compound else statement
-        self.code = module.code_for_node(cst.ensure_type(hollow, cst.CSTNode))
+        self.code = module.code_for_node(cast(cst.CSTNode, hollow))
 
     def visit_IndentedBlock(self, node: cst.IndentedBlock) -> bool:
         self.blocks.append(node)

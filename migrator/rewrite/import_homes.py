@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from migrator.rewrite import layout
-from migrator.rewrite.edits import HELPERS, Replace, Symbol
+from migrator.rewrite.edits import Replace, Symbol
 from migrator.rewrite.import_blocks import Block, block_of, package_of, source_of
 from migrator.trace.index import Index
 from migrator.trace.kinds import Kind
@@ -27,7 +27,7 @@ class Homes:
 
     def is_local(self, symbol: Symbol) -> bool:
         """Whether each use needs an import that runs only where the SDK is known to be there."""
-        needs_sdk = symbol.module.partition(".")[0] in (SDK, HELPERS)
+        needs_sdk = symbol.module.partition(".")[0] == SDK
         return needs_sdk and symbol.beside is None and self._is_sdk_optional
 
     def of(self, symbol: Symbol, source: str, at: int) -> Home:

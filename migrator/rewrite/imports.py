@@ -19,7 +19,7 @@ from migrator.trace.syntax import Module, Node
 __all__ = ["Imports", "Spellings", "source_of"]
 
 # How one file imports each module that migrator adds to the project, by `Symbol.module`.
-Spellings = Mapping[str, tuple[str, ...]]
+Spellings = Mapping[str, str]
 
 _COMMENTS_ABOVE = re.compile(r"(?<=\n\n)(?:#.*\n)+\Z")
 
@@ -49,10 +49,10 @@ class Imports:
             if not homes.is_local(symbol) and (existing := self._existing(symbol, at)):
                 self.names[symbol] = existing
             else:
-                self._add(symbol, homes.of(symbol, self._sources(symbol)[0], at))
+                self._add(symbol, homes.of(symbol, self._source(symbol), at))
 
-    def _sources(self, symbol: Symbol) -> tuple[str, ...]:
-        return self._spellings.get(symbol.module) or (symbol.module,)
+    def _source(self, symbol: Symbol) -> str:
+        return self._spellings.get(symbol.module, symbol.module)
 
     def _existing(self, symbol: Symbol, at: int) -> str | None:
         candidates = top_imports(self.module, at)
@@ -76,7 +76,7 @@ class Imports:
     def _is_source(self, statement: Node, symbol: Symbol) -> bool:
         source = source_of(statement)
         is_ours = symbol.module in self._spellings and source.split(".")[-1] == symbol.module
-        return is_ours or source in self._sources(symbol)
+        return is_ours or source == self._source(symbol)
 
     def _is_rebound(self, name: str) -> bool:
         return name in self._hidden or any(
@@ -101,45 +101,27 @@ class Imports:
         name = symbol.name or symbol.module
         local = self.names[symbol] = self._local_name(symbol)
         spelled = name if local == name else f"{name} as {local}"
-        line = Line(self._sources(symbol)[0], (spelled,)) if symbol.name else Line(spelled)
+        line = Line(self._source(symbol), (spelled,)) if symbol.name else Line(spelled)
         self._wanted[home].append(line)
 
     def edits(self) -> Iterator[Replace]:
         if not self._wanted:
             return
-        own = [each[0] for each in self._spellings.values() if each]
-        order = ImportOrder(self._root, self.module.path, own)
-        seconds = {each[0]: each[1] for each in self._spellings.values() if len(each) > 1}
+        order = ImportOrder(self._root, self.module.path, self._spellings.values())
         for home, lines in self._wanted.items():
-            plain = [line for line in lines if line.source not in seconds]
-            twofold = statements(order, [line for line in lines if line.source in seconds])
-            indent = layout.indent_of(home[0] if isinstance(home, tuple) else home)
-            switches = [_switch(line, seconds[line.source], indent) for line in twofold]
             if isinstance(home, tuple):
-                yield from add_to(home, order, plain)
-                at = layout.line_end(self.module, home[-1].end)
-                yield from (Replace(self.module, at, at, (f"\n\n{indent}{s}",)) for s in switches)
+                yield from add_to(home, order, lines)
             else:
-                runs = [render(order, statements(order, plain), indent)] if plain else []
-                yield _above(home, order, f"\n\n{indent}".join(runs + switches))
+                yield _above(home, order, lines)
 
 
-def _switch(line: Line, alone: str, indent: str) -> str:
-    """For a file that is both imported from its package and run as a script."""
-    names = ", ".join(line.members)
-    inside, outside = (
-        f"    from {source} import {names}  # type: ignore"  # a checker can see only one of them
-        for source in (line.source, alone)
-    )
-    return f"\n{indent}".join(["if __package__:", inside, "else:", outside])
-
-
-def _above(statement: Node, order: ImportOrder, text: str) -> Replace:
+def _above(statement: Node, order: ImportOrder, lines: list[Line]) -> Replace:
     """A new run of imports, with the blank lines that a formatter wants around it."""
-    module = statement.module
+    module, indent = statement.module, layout.indent_of(statement)
+    text = render(order, statements(order, lines), indent)
     at = layout.line_start(module, statement.start)
     if statement.parent.kind is not Kind.MODULE:
-        return Replace(module, at, at, (f"{layout.indent_of(statement)}{text}\n\n",))
+        return Replace(module, at, at, (f"{indent}{text}\n\n",))
     is_definition = statement.kind in (Kind.FUNCTION_DEF, Kind.CLASS_DEF)
     blanks = order.number("lines-after-imports", 2 if is_definition else 1)
     start = module.source.block(at)[0]

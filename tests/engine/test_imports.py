@@ -54,7 +54,7 @@ def with_symbols(root, path, symbols, prefix=""):
     module = index.module(path)
     pieces = tuple(piece for symbol in symbols for piece in (symbol, ", "))[:-1]
     edits = [Replace(module, node.start, node.end, pieces) for node in module.named("HERE")]
-    spellings = {name: (prefix + name,) for name in (HELPERS, BRIDGE.module)}
+    spellings = {name: prefix + name for name in (HELPERS, BRIDGE.module)}
     return rewrite(index, module, edits, spellings).decode()
 
 
@@ -111,15 +111,16 @@ def test_each_kind_of_settings_file_is_read(tmp_path, file, settings):
 @pytest.mark.parametrize(
     "marked",
     [
-        "+from responses_bridge import via_responses\n+\n+\ndef f():\n    import openai\n    HERE\n",
+        "+from responses_bridge import via_responses\n+\n+\n"
+        "def f():\n    import openai\n    HERE\n",
         "import json\n+\n+from responses_bridge import via_responses\n\n"
         "try:\n    import openai\nexcept ImportError:\n    openai = None\nHERE\n",
         '"""Doc."""\n\n+from responses_bridge import via_responses\n+\n# About x\nx = HERE\n',
         "#!/usr/bin/env python\n+from responses_bridge import via_responses\n+\nHERE\n",
-        "import yaml\nimport json\nimport tools\n+\n+from responses_bridge import via_responses\nHERE\n",
+        "import yaml\nimport json\nimport tools\n"
+        "+\n+from responses_bridge import via_responses\nHERE\n",
         "import sys\n\nsys.path.append('lib')\nimport openai  # noqa: E402\n"
         "+\n+from responses_bridge import via_responses  # noqa: E402\n\nHERE\n",
-        "def f():\n    pass\n",
     ],
 )
 def test_the_bridge_is_imported_at_the_top(tmp_path, marked):
