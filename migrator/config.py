@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from migrator.api.keywords import DROPPABLE
 from migrator.findings import CODES, Status
 from migrator.model import Complexity, Place, UsageError
 
@@ -42,11 +43,6 @@ class Options:
             return False
         return code not in self.accept and (rule.by_name_only or "all" not in self.accept)
 
-
-DROPPABLE = frozenset(
-    {"stop", "seed", "frequency_penalty", "presence_penalty", "logit_bias", "prediction", "n"}
-    | {"extra_body", "logprobs", "top_logprobs", "modalities", "audio", "web_search_options"}
-)
 
 FORMATTERS = ("ruff", "black")
 PYPROJECT, OWN_FILE = "pyproject.toml", "migrator.toml"

@@ -33,7 +33,7 @@ def hold_faulty(analysis: Analysis, groups: list[Group]) -> None:
 
 def _fault(analysis: Analysis, module: Module, groups: list[Group]) -> Refusal | None:
     try:
-        spliced(module, edits_by_module(groups)[module])
+        spliced(analysis.index, module, edits_by_module(groups)[module], {})
     except Fault as fault:
         message = f"The rewrite of {module.path} is not offered: {fault}."
         return Refusal("faulty-rewrite", groups[-1].plans[0].call.node, message)

@@ -64,12 +64,12 @@ def rewrite_flows(planner: Planner, groups: list[Group], switches: list[Module])
         edits[switch.module].append(coexist.finish(switch))
     result = Rewritten(finished=len(finished))
     for module, own in edits.items():
-        spellings: tuple[str, ...] = ()
+        spellings = {}
         if names := _helpers_by_module(own).get(module):
             home = helper_module.home_for(analysis.index, module)
             result.helpers += [(home.path, name) for name in names]
-            spellings = home.spellings
-        result.files[module.path] = rewrite(module, own, spellings)
+            spellings[HELPERS] = home.spellings[-1]
+        result.files[module.path] = rewrite(analysis.index, module, own, spellings)
     result.needs = needs_of(
         planner.requirements, (plan for group in groups for plan in group.plans)
     )

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable
 
 from migrator.model import UsageError
 from migrator.rewrite import layout, tidy, wrapping
-from migrator.rewrite.edits import HELPERS, Edit, Replace, Symbol, symbols
-from migrator.rewrite.imports import Imports
+from migrator.rewrite.edits import Edit, Replace, Symbol, symbols
+from migrator.rewrite.imports import Imports, Spellings
 from migrator.rewrite.items import lower
 from migrator.rewrite.render import Conflict, Renderer, Splice
 from migrator.source.project import Unreadable
 from migrator.source.reading import Source, compiles, parses, read_unparsed
+from migrator.trace.index import Index
 from migrator.trace.syntax import Module
 
 
@@ -20,18 +21,20 @@ class Fault(Exception):
     """Why a file's new text must not be written."""
 
 
-def spliced(module: Module, edits: Iterable[Edit], helpers: tuple[str, ...] = (HELPERS,)) -> Source:
+def spliced(index: Index, module: Module, edits: Iterable[Edit], spellings: Spellings) -> Source:
     """The new text, before its imports and long lines are tidied."""
-    return _checked(module, lambda: _apply(module.source, _splices(module, edits, helpers)))
+    return _checked(
+        module, lambda: _apply(module.source, _splices(index, module, edits, spellings))
+    )
 
 
-def rewrite(module: Module, edits: Iterable[Edit], helpers: tuple[str, ...] = ()) -> bytes:
+def rewrite(index: Index, module: Module, edits: Iterable[Edit], spellings: Spellings) -> bytes:
     try:
-        source = spliced(module, edits, helpers)
+        source = spliced(index, module, edits, spellings)
     except Fault as fault:  # the plan rendered its flows together, and these are only some
         raise UsageError(f"cannot rewrite these flows of {module.path} alone: {fault}") from fault
     try:
-        return _checked(module, lambda: _tidied(module, source)).data
+        return _checked(module, lambda: _tidied(index, module, source)).data
     except Fault:
         return source.data
 
@@ -48,9 +51,11 @@ def _checked(module: Module, render: Callable[[], Source]) -> Source:
     return source
 
 
-def _splices(module: Module, edits: Iterable[Edit], helpers: tuple[str, ...] = ()) -> list[Splice]:
+def _splices(
+    index: Index, module: Module, edits: Iterable[Edit], spellings: Spellings
+) -> list[Splice]:
     lowered = _visible(module, lower(edits))
-    imports = Imports(module, lowered, helpers)
+    imports = Imports(index, module, lowered, spellings)
     return Renderer(module, [*imports.edits(), *lowered], imports.names).splices()
 
 
@@ -67,10 +72,10 @@ def _apply(source: Source, splices: list[Splice]) -> Source:
     return read_unparsed(source.path, source.splice(splices))
 
 
-def _tidied(module: Module, source: Source) -> Source:
-    if orphans := tidy.orphans(module, source.text):
+def _tidied(index: Index, module: Module, source: Source) -> Source:
+    if orphans := tidy.orphans(index, module, source.text):
         new = Module(source)
-        source = _apply(source, _splices(new, tidy.drop_imports(new, orphans)))
+        source = _apply(source, _splices(index, new, tidy.drop_imports(new, orphans), {}))
     limit = wrapping.line_limit(module)
     if limit and (splices := wrapping.wrap_long_lines(source, limit, module.indent_unit)):
         source = _apply(source, splices)
