@@ -1,17 +1,4 @@
-"""The stand-in's model: an answer that depends only on the neutral request and on markers.
-
-A marker holds for a whole run, or for one request when its last user message has it in angle
-brackets, as in `<cut>`.
-
-| Marker | Effect |
-|---|---|
-| cut, filtered | The text stops halfway, at the token cap or at the content filter |
-| refuse | A refusal in place of text or calls |
-| fail, error | A stream breaks midway, with `response.failed` or `error`; otherwise HTTP 500 |
-| tools | Every offered tool is called |
-| parallel | At least two calls, unless parallel calls are off |
-| preamble | Text comes before the calls |
-"""
+"""The stand-in's model: an answer that depends only on the neutral request and on markers."""
 
 from __future__ import annotations
 
@@ -25,9 +12,8 @@ from migrator.verify.standin.schema import sample
 
 CREATED = 1_750_000_000
 FAILURE = "The stand-in failed on purpose."
+ASIDE = "Thinking it over."  # commentary, which Chat never shows
 MOST_TURNS = 500  # its context window, which ends a loop that waits for words it never says
-
-_MARKER = re.compile(r"<(cut|filtered|refuse|fail|error|tools|parallel|preamble)>")
 
 
 @dataclass(frozen=True)
@@ -47,6 +33,7 @@ class Answer:
     failure: str | None  # fail or error
     input_tokens: int
     reasoning_tokens: int
+    has_phases: bool  # whether Responses labels its messages as commentary or final answer
 
     @property
     def cached_tokens(self) -> int:
@@ -75,18 +62,19 @@ def logprobs(text: str) -> list[Json]:
     return [{**entry, "top_logprobs": [entry]} for entry in entries]
 
 
-def answer(request: Json, run_markers: frozenset[str]) -> Answer:
+def answer(request: Json, markers: frozenset[str]) -> Answer:
     turns = request["turns"]
     if len(turns) > MOST_TURNS:
         raise neutral.Rejected(f"The conversation is over {MOST_TURNS} turns long.")
-    question = next((neutral.text_of(t) for t in reversed(turns) if t.get("role") == "user"), "")
-    markers = run_markers | set(_MARKER.findall(question))
+    reasons = providers.reasons(request["model"])
     seed = neutral.conversation_digest(request)
     text, refusal, finish = None, None, "stop"
-    calls = () if "refuse" in markers else _calls(request, question, markers, seed)
-    if "refuse" in markers:
+    calls: tuple[ToolCall, ...] = ()
+    if "exhaust" in markers and reasons:
+        text, finish = "", "length"
+    elif "refuse" in markers:
         refusal = "The stand-in declines to answer."
-    elif calls:
+    elif calls := _calls(request, markers, seed):
         text = "First, a tool is needed." if "preamble" in markers else None
         finish = "tool_calls"
     else:
@@ -98,7 +86,8 @@ def answer(request: Json, run_markers: frozenset[str]) -> Answer:
         finish,
         failure=next((marker for marker in ("fail", "error") if marker in markers), None),
         input_tokens=sum(4 + len(tokens(neutral.text_of(turn))) for turn in turns),
-        reasoning_tokens=5 if providers.reasons(request["model"]) else 0,
+        reasoning_tokens=5 if reasons else 0,
+        has_phases="commentary" in markers and providers.comments(request["model"]),
     )
 
 
@@ -123,11 +112,9 @@ def _cut(text: str, cap: int | None, markers: frozenset[str]) -> tuple[str, str]
     return text, "stop"
 
 
-def _calls(
-    request: Json, question: str, markers: frozenset[str], seed: str
-) -> tuple[ToolCall, ...]:
+def _calls(request: Json, markers: frozenset[str], seed: str) -> tuple[ToolCall, ...]:
     after_result = any("result" in turn for turn in request["turns"][-1:])
-    tools = [] if after_result else _tools_to_call(request, question, markers)
+    tools = [] if after_result else _tools_to_call(request, markers)
     if "parallel" in markers and len(tools) == 1:
         tools *= 2
     if not request.get("parallel_tool_calls", True):
@@ -140,7 +127,7 @@ def _calls(
     )
 
 
-def _tools_to_call(request: Json, question: str, markers: frozenset[str]) -> list[Json]:
+def _tools_to_call(request: Json, markers: frozenset[str]) -> list[Json]:
     offered = [t for t in request.get("tools", ()) if t["type"] in ("function", "custom")]
     mode = request.get("tool_choice", "auto")
     if isinstance(mode, dict):
@@ -149,6 +136,7 @@ def _tools_to_call(request: Json, question: str, markers: frozenset[str]) -> lis
         mode = mode.get("mode", "required")
     if mode == "none":
         return []
+    question = neutral.question(request)
     named = [tool for tool in offered if "tools" in markers or tool["name"] in question]
     return named or (offered[:1] if mode == "required" else [])
 

@@ -93,7 +93,9 @@ def _call(flat: Json, call_id: str | None) -> Json:
 def _content(said: Any) -> str | list[Json]:
     if said is None:
         raise NullContent("A message's 'content' is null.")
-    return said if isinstance(said, str) else neutral.content([_part(part) for part in said])
+    if isinstance(said, str):
+        return said
+    return neutral.content([neutral.with_breakpoint(_part(part), part) for part in said])
 
 
 def _part(part: Json) -> Json:

@@ -55,6 +55,11 @@ def content(parts: list[Json]) -> str | list[Json]:
     return parts
 
 
+def with_breakpoint(part: Json, given: Json) -> Json:
+    """Both endpoints spell a part's cache breakpoint alike."""
+    return present({**part, "prompt_cache_breakpoint": given.get("prompt_cache_breakpoint")})
+
+
 def assistant_turns(text: str | None, refusal: str | None) -> list[Json]:
     said = present({"content": text or None, "refusal": refusal or None})
     return [{"role": "assistant", **said}] if said else []
@@ -76,6 +81,12 @@ def text_format(flat: Json) -> Json:
 def text_of(turn: Json) -> str:
     said = turn.get("content") or turn.get("result") or turn.get("arguments") or ""
     return said if isinstance(said, str) else " ".join(part.get("text", "") for part in said)
+
+
+def question(request: Json) -> str:
+    """The last user message."""
+    asked = (text_of(turn) for turn in reversed(request["turns"]) if turn.get("role") == "user")
+    return next(asked, "")
 
 
 def digest(value: object) -> str:

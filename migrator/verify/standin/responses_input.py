@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from migrator.verify.standin import neutral
+from migrator.verify.standin.answer import ASIDE
 from migrator.verify.standin.memory import Memory
 from migrator.verify.standin.neutral import Json, Rejected, present
 
@@ -81,7 +82,11 @@ def _turns(item: Any, where: str) -> list[Json]:
     if kind == "reasoning":
         return []
     if kind == "message":
-        return _message(item["role"], item["content"], where)
+        turns = _message(item["role"], item["content"], where)
+        is_aside = item.get("phase") == "commentary" and list(map(neutral.text_of, turns)) == [
+            ASIDE
+        ]
+        return [] if is_aside else turns
     if kind.endswith("_output"):
         return [{"result": _content(item["output"], f"{where}.output"), "id": item["call_id"]}]
     arguments = item.get("arguments", item.get("input"))
@@ -110,7 +115,11 @@ def _content(said: Any, where: str) -> str | list[Json]:
         return said
     if not isinstance(said, list):
         raise Rejected(f"'{where}' must be a string or a list of parts.")
-    return neutral.content([_part(part, f"{where}[{index}]") for index, part in enumerate(said)])
+    parts = [
+        neutral.with_breakpoint(_part(part, f"{where}[{index}]"), part)
+        for index, part in enumerate(said)
+    ]
+    return neutral.content(parts)
 
 
 def _part(part: Any, where: str) -> Json:

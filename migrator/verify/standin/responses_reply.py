@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from migrator.verify.standin.answer import CREATED, FAILURE, Answer, logprobs, tokens
+from migrator.verify.standin.answer import ASIDE, CREATED, FAILURE, Answer, logprobs, tokens
 from migrator.verify.standin.neutral import Json, digest
 
 _INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}
@@ -21,7 +21,7 @@ _STREAMED = {
 }
 
 
-def response(body: Json, request: Json, answer: Answer) -> Json:
+def response(body: Json, request: Json, answer: Answer, seal: str) -> Json:
     key = digest(body)
     reason = _INCOMPLETE.get(answer.finish)
     status = "incomplete" if reason else "completed"
@@ -35,7 +35,7 @@ def response(body: Json, request: Json, answer: Answer) -> Json:
         "status": status,
         "error": None,
         "incomplete_details": {"reason": reason} if reason else None,
-        "output": list(_output(answer, key, status, scored="logprobs" in request)),
+        "output": list(_output(answer, key, status, seal, scored="logprobs" in request)),
         "parallel_tool_calls": request.get("parallel_tool_calls", True),
         "tool_choice": request.get("tool_choice", "auto"),
         "tools": request.get("tools", []),
@@ -53,15 +53,21 @@ def response(body: Json, request: Json, answer: Answer) -> Json:
     }
 
 
-def _output(answer: Answer, key: str, status: str, *, scored: bool) -> Iterator[Json]:
+def _output(answer: Answer, key: str, status: str, seal: str, *, scored: bool) -> Iterator[Json]:
     if answer.reasoning_tokens:
-        yield {"type": "reasoning", "id": f"rs_{key}", "summary": [], "encrypted_content": key}
+        yield {"type": "reasoning", "id": f"rs_{key}", "summary": [], "encrypted_content": seal}
     message = {"type": "message", "id": f"msg_{key}", "role": "assistant", "status": status}
     if answer.refusal:
         yield {**message, "content": [{"type": "refusal", "refusal": answer.refusal}]}
     if answer.text:
         scores = logprobs(answer.text) if scored else []
         part = {"type": "output_text", "text": answer.text, "annotations": [], "logprobs": scores}
+        if answer.has_phases and answer.calls:
+            message["phase"] = "commentary"  # a preamble, which Chat gives as content
+        elif answer.has_phases:
+            aside = {**part, "text": ASIDE, "logprobs": []}
+            yield {**message, "id": f"msg_{key}c", "phase": "commentary", "content": [aside]}
+            message["phase"] = "final_answer"
         yield {**message, "content": [part]}
     for index, call in enumerate(answer.calls):
         kind, prefix = ("custom_tool_call", "ctc") if call.custom else ("function_call", "fc")
@@ -76,20 +82,39 @@ def _output(answer: Answer, key: str, status: str, *, scored: bool) -> Iterator[
 
 
 def events(final: Json, failure: str | None) -> list[Json]:
-    pending: Json = {**final, "status": "in_progress", "output": [], "usage": None}
-    pending["incomplete_details"] = None
-    stream: list[Json] = [
-        {"type": "response.created", "response": pending},
-        {"type": "response.in_progress", "response": pending},
-    ]
+    stream = _opening(final)
     for index, item in enumerate(final["output"]):
         stream += ({**event, "output_index": index} for event in _item_events(item))
     if failure:
-        first_piece = next(index for index, event in enumerate(stream) if "delta" in event)
-        stream[first_piece + 1 :] = [_failure(failure, pending)]
+        stream[_after_first_piece(stream) :] = [_failure(failure, stream[0]["response"])]
     else:
         stream.append({"type": f"response.{final['status']}", "response": final})
+    return _numbered(stream)
+
+
+def events_without_output(final: Json, error: Json) -> list[Json]:
+    """A stream that opens, and then reports what is an HTTP error elsewhere."""
+    return _numbered([*_opening(final), {"type": "error", **error}])
+
+
+def _opening(final: Json) -> list[Json]:
+    pending: Json = {**final, "status": "in_progress", "output": [], "usage": None}
+    pending["incomplete_details"] = None
+    return [
+        {"type": f"response.{step}", "response": pending} for step in ("created", "in_progress")
+    ]
+
+
+def _numbered(stream: list[Json]) -> list[Json]:
     return [{**event, "sequence_number": number} for number, event in enumerate(stream)]
+
+
+def _after_first_piece(stream: list[Json]) -> int:
+    """Of those that Chat would send too."""
+    phases = [event.get("item", {}).get("phase") for event in stream]
+    start = phases.index("final_answer") if "final_answer" in phases else 0
+    pieces = (index for index in range(start, len(stream)) if "delta" in stream[index])
+    return next(pieces, len(stream)) + 1
 
 
 def _failure(failure: str, pending: Json) -> Json:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
-from migrator.verify.standin import neutral, responses_input
+from migrator.verify.standin import neutral, providers, responses_input
 from migrator.verify.standin.memory import Memory
 from migrator.verify.standin.neutral import Json, Rejected, present
 from migrator.verify.standin.responses_input import check_keys
@@ -20,6 +20,8 @@ PARAMETERS = frozenset(
 )
 SMALLEST_CAP = 16
 
+_LOGPROBS = "message.output_text.logprobs"
+_ENCRYPTED_REASONING = "reasoning.encrypted_content"
 _ANY_TOOL = ("description", "async", "allowed_callers", "defer_loading")
 
 
@@ -51,7 +53,9 @@ def read(body: Json, memory: Memory, *, keeps_instructions: bool) -> tuple[Json,
     reasoning = present(request.pop("reasoning", {}))
     request["reasoning_effort"] = reasoning.pop("effort", None)
     request["reasoning"] = reasoning or None
-    request["logprobs"] = "message.output_text.logprobs" in request.pop("include", ())
+    included = request.pop("include", ())
+    _check_include(included, request)
+    request["logprobs"] = _LOGPROBS in included
     request["tools"] = [_tool(t, f"tools[{i}]") for i, t in enumerate(request.get("tools", ()))]
     _check_tool_choice(request.get("tool_choice"), "tool_choice")
 
@@ -64,6 +68,15 @@ def _options(request: Json, name: str, allowed: Collection[str]) -> Json:
     options = request.pop(name, {})
     check_keys(options, name, (), allowed)
     return present(options)
+
+
+def _check_include(included: Collection[str], request: Json) -> None:
+    model = request["model"]
+    reasons = providers.reasons(model)
+    if _ENCRYPTED_REASONING in included and not reasons:
+        raise Rejected(f"'include' asks for encrypted reasoning, and {model} does not reason.")
+    if _LOGPROBS in included and reasons and request["reasoning_effort"] != "none":
+        raise Rejected(f"'include' asks for logprobs, and {model} gives none while it reasons.")
 
 
 def _format(given: Json) -> Json:
