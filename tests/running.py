@@ -22,12 +22,13 @@ import anyio
 import httpx2
 import openai
 
+from migrator.verify import routes
 from migrator.verify.compare import Comparison
 from migrator.verify.hook.intercept import divert_httpx
 from migrator.verify.run import Run
 from migrator.verify.standin.api import StandIn
 
-__all__ = ["Run", "difference", "run_program"]
+__all__ = ["Run", "difference", "fallbacks", "run_program"]
 
 KEYS = dict.fromkeys(("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "XAI_API_KEY"), "stand-in")
 SECONDS_TO_HANG = 60
@@ -67,6 +68,11 @@ def difference(
         return None
     where = f" ({found.subject})" if found.subject else ""
     return f"{found.kind}{where}: {found.old} -> {found.new}"
+
+
+def fallbacks(run: Run) -> list[str]:
+    """Why Responses refused each request that the bridge then sent to Chat."""
+    return [e.refused_first for e in routes.settled(run).exchanges if e.refused_first]
 
 
 def client_on(stand_in: StandIn, **options: Any) -> openai.OpenAI:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 
 from migrator.model import Place
-from migrator.verify import compare_requests, known, noise
+from migrator.verify import compare_requests, known, noise, routes
 from migrator.verify.outcome import Difference, ScenarioResult
 from migrator.verify.run import Run
 from migrator.verify.standin.api import Exchange
@@ -26,6 +26,7 @@ class Comparison:
 
     def result(self, name: str, old: Run, new: Run, again: Run) -> ScenarioResult:
         """`again` is a second run of the old code. Whatever it changes is noise."""
+        old, new, again = map(routes.settled, (old, new, again))
         first = None
         labelled: dict[str, Difference] = {}
         for difference in map(_shortened, self._differences(old, new, again)):
@@ -88,7 +89,8 @@ class Comparison:
                     dropped=self.dropped,
                 )
             )
-            if after.endpoint == "chat" and self.is_rewritten(before):
+            stayed = after.endpoint == "chat" and not routes.is_bridged(after)
+            if stayed and self.is_rewritten(before):
                 found.append(Difference("endpoint", "chat", "chat: the rewritten call did not run"))
             for difference in found:
                 subject = ": ".join(filter(None, [f"request {number}", difference.subject]))

@@ -10,6 +10,8 @@ from contextvars import ContextVar
 from types import ModuleType
 from typing import Any
 
+BRIDGE = "responses_bridge"  # the module that `apply --bridge` adds
+
 _FIRST_FOLDER = os.getcwd()  # Python 3.8 leaves a script's path relative to it
 _started_at: ContextVar[tuple[Any, ...]] = ContextVar("started_at", default=())
 

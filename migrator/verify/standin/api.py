@@ -41,6 +41,7 @@ class Exchange:
     answer: Answer | None = None
     obstacle: str | None = None  # the marker, busy or blocked, that kept the answer back
     is_azure: bool = False
+    refused_first: str = ""  # why Responses refused it, if the bridge tried there first
     printed: int = 0  # bytes that were on stdout by then
 
 
