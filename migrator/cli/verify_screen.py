@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from migrator.cli import verify_calls
 from migrator.report import blocks
 from migrator.report.screen import Screen, prose
 from migrator.report.view import View
 from migrator.report.words import counted
-from migrator.verify.outcome import Difference, Outcome, ScenarioResult
+from migrator.verify.outcome import Difference, Outcome, ScenarioResult, Verdict
+from migrator.verify.scenarios import PLAIN
 
 _KINDS = {
     "rejected": "The stand-in rejected a request",
@@ -14,6 +16,7 @@ _KINDS = {
     "request": "A request differs",
     "storage": "A request asks for other storage",
     "endpoint": "A rewritten call still went to Chat Completions",
+    "test": "A test ends in another way",
     "requests": "The number of requests differs",
     "output": "The output differs",
     "error": "The error differs",
@@ -35,11 +38,7 @@ def draw_warning(screen: Screen, command: str) -> None:
 def draw(screen: Screen, view: View, outcome: Outcome) -> None:
     for result in outcome.scenarios:
         _scenario(screen, view, result)
-    if unreached := outcome.unreached:
-        screen.heading("Never reached", f"{counted(len(unreached), 'flow')} not verified", "yellow")
-        for flow in unreached:
-            blocks.call_row(screen, view, flow.calls[0], ("○", "yellow"))
-        blocks.notebook_hint(screen, (flow.calls[0].place for flow in unreached))
+    verify_calls.draw(screen, view, outcome)
     screen.blank()
     _verdict(screen, view, outcome)
 
@@ -47,7 +46,11 @@ def draw(screen: Screen, view: View, outcome: Outcome) -> None:
 def _scenario(screen: Screen, view: View, result: ScenarioResult) -> None:
     if result.difference:
         mark, colour, verdict = "✗", "red", "differs"
-    elif result.requests:
+    elif result.is_skipped:
+        mark, colour, verdict = "○", "dim", "skipped"
+    elif result.crashed and result.name == PLAIN:
+        mark, colour, verdict = "○", "yellow", "crashes"
+    elif result.requests > result.rejected or result.tests:
         mark, colour, verdict = "✓", "green", "same"
     else:
         mark, colour, verdict = "○", "yellow", "untested"
@@ -55,10 +58,10 @@ def _scenario(screen: Screen, view: View, result: ScenarioResult) -> None:
         (f"{mark} ", colour),
         (f"{result.name:<12}", "bold"),
         (f"{verdict:<10}", colour),
-        (counted(result.requests, "request"), "dim"),
+        (_extent(result), "dim"),
         indent=2,
     )
-    if result.exit_status:
+    if result.exit_status and not result.tests["failed"]:
         status = f"The old code exits with {result.exit_status}"
         screen.text((f"{status}: {result.last_error}".rstrip(": "), "dim"), indent=4, hang=2)
     if result.difference:
@@ -73,11 +76,24 @@ def _scenario(screen: Screen, view: View, result: ScenarioResult) -> None:
         screen.text((text, "dim"), indent=4, hang=2)
 
 
+def _extent(result: ScenarioResult) -> str:
+    if result.is_skipped:
+        return "it would affect none of the requests"
+    text = counted(result.requests, "request")
+    if result.rejected:
+        text += f", {result.rejected:,} rejected"
+    if result.tests:
+        outcomes = (f"{count:,} {name}" for name, count in sorted(result.tests.items()))
+        text += f"; tests of the old code: {', '.join(outcomes)}"
+    return text
+
+
 def _difference(screen: Screen, view: View, difference: Difference) -> None:
     subject = f" ({difference.subject})" if difference.subject else ""
     if difference.known:
         label = ("Known difference", "yellow")
-        screen.text(label, f"{subject}: ", *prose(difference.known), indent=4)
+        rest = " What follows from it is not compared." if difference.is_last else ""
+        screen.text(label, f"{subject}: ", *prose(difference.known), rest, indent=4)
     else:
         screen.text((_KINDS.get(difference.kind, difference.kind), "bold"), subject, indent=4)
     if difference.place:
@@ -88,14 +104,45 @@ def _difference(screen: Screen, view: View, difference: Difference) -> None:
 
 
 def _verdict(screen: Screen, view: View, outcome: Outcome) -> None:
-    total = len(outcome.reached) + len(outcome.unreached)
-    reach = f" The command reached {len(outcome.reached):,} of {counted(total, 'rewritten flow')}."
+    flows = counted(len(outcome.reached) + len(outcome.unreached), "rewritten flow")
+    reach = f" Requests reached {len(outcome.reached):,} of {flows}."
+    match outcome.verdict:
+        case Verdict.SAME:
+            has_known = any(result.known for result in outcome.scenarios)
+            apart = ", apart from known differences" if has_known else ""
+            screen.text((f"Same behaviour{apart}.", "bold green"), reach, *_caveats(outcome))
+        case Verdict.SAME_TESTS:
+            ran = sum(seen.is_mocked for seen in outcome.sightings)
+            calls = counted(len(outcome.sightings), "rewritten call")
+            screen.text(
+                ("Same test results, but no request was compared.", "bold yellow"),
+                f" The same tests pass and fail on both sides. They ran {ran:,} of {calls}.",
+            )
+        case Verdict.DIFFERS:
+            screen.text(("The behaviour differs.", "bold red"), reach)
+        case Verdict.CRASHED:
+            screen.text(
+                ("Not verified: the old code crashes too.", "bold red"),
+                " Nothing differs up to that point, and the rest never ran."
+                " Give a command that runs to its end on the stand-in's answers.",
+            )
+        case Verdict.NOTHING_RAN:
+            same = (
+                " The same tests pass and fail on both sides." if outcome.scenarios[0].tests else ""
+            )
+            screen.text(("Nothing was verified.", "bold red"), same, reach)
     if outcome.passed:
-        has_known = any(result.known for result in outcome.scenarios)
-        apart = ", apart from known differences" if has_known else ""
-        screen.text((f"Same behaviour{apart}.", "bold green"), reach)
         screen.pairs([((view.command("apply"), "bold cyan"), "writes the patch")])
-    elif any(result.difference for result in outcome.scenarios):
-        screen.text(("The behaviour differs.", "bold red"), reach)
-    else:
-        screen.text(("Nothing was verified.", "bold red"), reach)
+
+
+def _caveats(outcome: Outcome) -> list[str]:
+    plain = outcome.scenarios[0]
+    caveats = []
+    if plain.tests["failed"]:
+        caveats.append(f" The old code fails {counted(plain.tests['failed'], 'test')} too.")
+    elif plain.exit_status:
+        caveats.append(f" The old code exits with {plain.exit_status} too.")
+    endpoints = {route.endpoint for seen in outcome.sightings for route in seen.routes}
+    if endpoints == {"chat"}:
+        caveats.append(" The bridge sent them all to Chat, so no answer came from Responses.")
+    return caveats

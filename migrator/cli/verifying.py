@@ -21,20 +21,28 @@ def verify(
     scenario: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="Also run with tools, truncation, refusal, failure, or all."
+            metavar="NAME",
+            help="Also run with tools, truncation, refusal, failure, filter, rate-limit,"
+            " commentary, or all.",
         ),
     ] = None,
+    require_requests: Annotated[
+        bool,
+        typer.Option(
+            "--require-requests", help="Exit 1 if only mocks answered the rewritten calls."
+        ),
+    ] = False,
 ) -> int:
     """Run a command on the old and the new code, and compare.
 
     Put the command after `--`. It runs in copies of the project, and a stand-in answers its model
     requests. Its other side effects are real, and happen on each run.
 
-    Exits 1 if the runs differ, or if the command reaches no rewritten call.
+    Exits 1 if the runs differ, if the command reaches no rewritten call, or if it crashes.
     """
-    from migrator.cli import verify_screen
+    from migrator.cli import verify_progress, verify_screen
     from migrator.verify import runner
-    from migrator.verify.outcome import SCENARIOS
+    from migrator.verify.scenarios import SCENARIOS
 
     command: list[str] = context.obj
     if not command:
@@ -52,7 +60,7 @@ def verify(
     with output.screen(sys.stderr) as screen:
         verify_screen.draw_warning(screen, shlex.join(command))
     options = view.options
-    with output.spinner("Running"):
+    with verify_progress.shown() as on_progress:
         outcome = runner.verify(
             view.plan,
             patch,
@@ -62,7 +70,9 @@ def verify(
             allow_storage=options.store or options.chain,
             dropped=options.drop,
             env={"USE_RESPONSES_API": "1"} if options.coexist else {},
+            on_progress=on_progress,
         )
     with output.screen() as screen:
         verify_screen.draw(screen, view, outcome)
-    return finish(view, 0 if outcome.passed else 1)
+    passed = outcome.passed and (bool(outcome.reached) or not require_requests)
+    return finish(view, 0 if passed else 1)

@@ -3,45 +3,71 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from migrator.model import Call, Flow, Place, Plan
+from migrator.model import Call, Place, Plan
+from migrator.source import notebooks
+from migrator.verify import routes
 from migrator.verify.standin.api import Exchange
 
 
 class CallSites:
     def __init__(self, plan: Plan, copy: Path) -> None:
+        self.rewritten = [call for flow in plan.flows for call in flow.rewritten_calls]
+        self._rewritten_ids = set(map(id, self.rewritten))
         self._copy = copy
         self._resolve = cache(lambda file: Path(file).resolve())
-        self._in_files: defaultdict[str, list[tuple[Call, Flow]]] = defaultdict(list)
-        self._in_cells: list[tuple[Call, Flow]] = []
+        self._calls: defaultdict[tuple[str, int], list[Call]] = defaultdict(list)
         for flow in plan.flows:
             for call in flow.calls:
-                sites = self._in_cells if call.place.cell else self._in_files[call.place.path]
-                sites.append((call, flow))
-
-    def flow_of(self, exchange: Exchange) -> Flow | None:
-        return site[1] if (site := self._site(exchange)) else None
+                self._calls[call.place.path, call.place.cell].append(call)
+        self._cells = {
+            (path, cell.number): cell.text
+            for path in sorted({path for path, cell in self._calls if cell})
+            for cell in notebooks.code_cells((plan.root / path).read_bytes())
+            if (path, cell.number) in self._calls
+        }
 
     def place_of(self, exchange: Exchange) -> Place | None:
-        return site[0].place if (site := self._site(exchange)) else None
+        return call.place if (call := self.call_of(exchange)) else None
 
     def is_rewritten(self, exchange: Exchange) -> bool:
-        flow = self.flow_of(exchange)
-        return flow is not None and flow.rewrites
+        return id(self.call_of(exchange)) in self._rewritten_ids
 
-    def _site(self, exchange: Exchange) -> tuple[Call, Flow] | None:
-        """By the innermost frame that is the project's own."""
-        if exchange.endpoint != "chat":
+    def call_of(self, exchange: Exchange) -> Call | None:
+        """By the innermost frame that is the project's own, and not the bridge's."""
+        if exchange.endpoint != "chat" and not routes.is_bridged(exchange):
             return None
-        for file, line, cell_text in exchange.frames:
-            if cell_text:
-                return next((s for s in self._in_cells if s[0].place.text == cell_text), None)
+        for file, line, cell_source in exchange.frames:
+            if cell_source:
+                return self._in_cell(cell_source, line)
             path = self._resolve(file)
-            if path.is_relative_to(self._copy):
-                sites = self._in_files[path.relative_to(self._copy).as_posix()]
-                around = [s for s in sites if s[0].place.line <= line <= s[0].last_line]
-                # One call may be among the arguments of another.
-                return max(around, key=lambda site: site[0].place.line, default=None)
+            if path.is_relative_to(self._copy) and not routes.is_bridge(file):
+                return _around(self._calls[path.relative_to(self._copy).as_posix(), 0], line)
         return None
+
+    def _in_cell(self, source: str, line: int) -> Call | None:
+        """A kernel knows a cell only by its source, from which it drops leading blank lines."""
+        ran = source.rstrip().split("\n")
+        for key, text in self._cells.items():
+            written = text.rstrip().split("\n")
+            blank = next((index for index, one in enumerate(written) if one.strip()), 0)
+            if _is_same_cell(ran, written[blank:]):
+                return _around(self._calls[key], line + blank)
+        return None
+
+
+def _around(calls: Iterable[Call], line: int) -> Call | None:
+    around = [call for call in calls if call.place.line <= line <= call.last_line]
+    # One call may be among the arguments of another.
+    return max(around, key=lambda call: call.place.line, default=None)
+
+
+def _is_same_cell(ran: list[str], written: list[str]) -> bool:
+    """The kernel has turned each magic into a call of `get_ipython()`."""
+    return len(ran) == len(written) and all(
+        one.strip() == other.strip() or "get_ipython()" in one
+        for one, other in zip(ran, written, strict=True)
+    )

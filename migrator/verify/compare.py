@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 
 from migrator.model import Place
-from migrator.verify import compare_requests, known, noise, routes
+from migrator.verify import compare_requests, compare_tests, known, noise, routes
 from migrator.verify.outcome import Difference, ScenarioResult
-from migrator.verify.run import Run
+from migrator.verify.run import CaseResult, Run
 from migrator.verify.standin.api import Exchange
 
 NO_LINE = "(no line)"
@@ -33,7 +33,8 @@ class Comparison:
             if not difference.known:
                 first = difference
                 break
-            labelled.setdefault(difference.known, difference)
+            if difference.is_last or difference.known not in labelled:
+                labelled[difference.known] = difference
         unsteady = replace(self, is_rewritten=lambda exchange: False)._differences(old, again, old)
         one_of_each = {difference.kind: difference for difference in reversed(list(unsteady))}
         return ScenarioResult(
@@ -43,15 +44,24 @@ class Comparison:
             known=tuple(labelled.values()),
             noise=tuple(_shortened(replace(d, known="")) for d in one_of_each.values()),
             exit_status=old.exit_status,
-            last_error=(old.error or "") if old.stderr.strip() else "",
+            last_error=(old.error or "") if old.stderr.strip() and not old.tests else "",
+            crashed=old.crashed,
+            rejected=sum(1 for exchange in old.exchanges if exchange.rejection),
+            tests=Counter({test.name: test.outcome for test in _worst_last(old)}.values()),
         )
 
     def _differences(self, old: Run, new: Run, again: Run) -> Iterator[Difference]:
         """Causes come before their effects. Stops where a known difference parts the runs."""
         for difference in self._requests(old, new, again):
-            yield difference
             if difference.known and difference.known != known.DROPPED:
-                return  # the stand-in answers another request with other words
+                # The stand-in answers another request with other words.
+                yield replace(difference, is_last=True)
+                return
+            yield difference
+        in_tests = list(compare_tests.differences(old, new, again))
+        yield from in_tests
+        if any(difference.is_last for difference in in_tests):
+            return  # the runner's summary and status follow from it
         last_call = self.place_of(old.exchanges[-1]) if old.exchanges else None
         ending = [replace(d, place=last_call) for d in _ending(old, new, again)]
         stdout = self._lines("stdout", old, old.output, new.output, again.output)
@@ -61,13 +71,13 @@ class Comparison:
             ended = old.output.rpartition("\n")[0]
             head = "\n".join(new.output.split("\n")[: ended.count("\n") + 1]) if ended else ""
             yield from self._lines("stdout", old, ended, head, again.output.rpartition("\n")[0])
-            yield from (replace(difference, known=label) for difference in ending[:1])
+            yield from (replace(difference, known=label, is_last=True) for difference in ending[:1])
             return
         printed: list[Difference] = []
         for difference in (*stdout, *stderr):
             label = known.parting(difference.old, old)
             if label and not difference.known:  # the same error, caught and printed
-                yield from (*printed, replace(difference, known=label))
+                yield from (*printed, replace(difference, known=label, is_last=True))
                 return
             printed.append(difference)
         yield from (*ending, *printed)
@@ -120,6 +130,10 @@ class Comparison:
         end = len("\n".join(run.output.split("\n", line)[:line]).encode())
         earlier = [exchange for exchange in run.exchanges if exchange.printed <= end]
         return self.place_of(earlier[-1]) if earlier else None
+
+
+def _worst_last(run: Run) -> list[CaseResult]:
+    return sorted(run.tests, key=lambda test: test.outcome == "failed")
 
 
 def _ending(old: Run, new: Run, again: Run) -> Iterator[Difference]:

@@ -6,11 +6,11 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from migrator.model import Plan
+from migrator.model import Call, Plan
 from migrator.source.errors import Unreadable
 from migrator.source.project import Project
 from migrator.verify.workspace import Workspace
@@ -43,7 +43,17 @@ def _required_keys(project: Project) -> Iterator[bytes]:
             yield from _REQUIRED_KEY.findall(project.code_bytes(path))
 
 
-def hooked(workspace: Workspace, port: int, closed_port: int) -> dict[str, str]:
+def _by_file(calls: Sequence[Call], copy: Path) -> dict[str, list[tuple[int, int, int]]]:
+    files: dict[str, list[tuple[int, int, int]]] = {}
+    for number, call in enumerate(calls):
+        in_file = files.setdefault(os.path.realpath(copy / call.place.path), [])
+        in_file.append((number, call.place.line, call.last_line))
+    return files
+
+
+def hooked(
+    workspace: Workspace, port: int, closed_port: int, watched: Sequence[Call]
+) -> dict[str, str]:
     """Writes the hook for a stand-in at `port`, and returns the environment that loads it."""
     # A process that skips the hook (`python -I`, curl) is sent to a proxy that is not there.
     dead_end = {**dict.fromkeys(_PROXIES, f"http://127.0.0.1:{closed_port}"), "no_proxy": ""}
@@ -52,6 +62,8 @@ def hooked(workspace: Workspace, port: int, closed_port: int) -> dict[str, str]:
         "port": port,
         "root": str(workspace.root),
         "copy": str(workspace.copy),
+        "roll": str(workspace.roll),
+        "calls": _by_file(watched, workspace.copy),
         "dead_end": dead_end,
         "proxies": {name: os.environ[name] for name in dead_end if name in os.environ},
     }
@@ -74,7 +86,7 @@ def hooked(workspace: Workspace, port: int, closed_port: int) -> dict[str, str]:
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONIOENCODING": "utf-8",
         "PYTHONUNBUFFERED": "1",
-        # pytest's tracebacks quote the code, which is meant to differ.
+        # pytest's tracebacks quote the code, which is meant to differ. The hook reports each error.
         "PYTEST_ADDOPTS": f"{env.get('PYTEST_ADDOPTS', '')} --tb=no",
         # Or `uv run` would point the linked environment's editable install at the copy.
         "UV_NO_SYNC": "1",

@@ -14,7 +14,15 @@ _VOLATILE = re.compile(
     r"|\b\d\d:\d\d:\d\d(?:[.,]\d+)?|\b0x[0-9a-f]{6,}|(?<=\.py:)\d+|(?<=\.py\", line )\d+"
 )
 _WORD = r"[\w.:+-]+"
-_TRACEBACK = re.compile(r"[ +|]*(Exception Group )?Traceback \(most recent call last\):")
+# Blocks that quote or measure the code, by their first line and the lines that continue them.
+_ABOUT_THE_CODE = [
+    (re.compile(first), re.compile(rest))
+    for first, rest in (
+        (r"[ +|]*(Exception Group )?Traceback \(most recent call last\):", r" "),
+        (r"╭─+ Traceback \(most recent call last\)", r"[│╰]"),
+        (r"Name +Stmts +Miss ", r"-+$|.* [\d.]+%"),  # coverage's table
+    )
+]
 
 
 @dataclass(frozen=True)
@@ -29,11 +37,13 @@ def steady(text: str) -> str:
 
 
 def lines(output: str) -> list[Line]:
-    """Leaves out the frames of tracebacks, which quote the code."""
-    kept, in_traceback = [], False
+    """Leaves out what is about the code, which is meant to differ."""
+    kept = []
+    block: re.Pattern[str] | None = None
     for number, text in enumerate(output.split("\n"), 1):
-        in_traceback = bool(_TRACEBACK.match(text)) or (in_traceback and text.startswith(" "))
-        if not in_traceback:
+        if not (block and block.match(text)):
+            block = next((rest for first, rest in _ABOUT_THE_CODE if first.match(text)), None)
+        if not block:
             kept.append(Line(steady(text), text, number))
     return kept
 

@@ -2,43 +2,101 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import Enum, auto
 
-from migrator.model import Flow, Place
+from migrator.model import Call, Flow, Place
 
-DEFAULT_SCENARIO = "plain"  # always run, before any that the user asks for
-SCENARIOS = ("tools", "truncation", "refusal", "failure")
+
+class Verdict(Enum):
+    SAME = auto()
+    SAME_TESTS = auto()  # rewritten calls ran in passing tests, and none sent a request
+    DIFFERS = auto()
+    CRASHED = auto()
+    NOTHING_RAN = auto()
+
+
+@dataclass(frozen=True)
+class Progress:
+    scenario: str
+    step: str  # which of a round's three runs
+    requests: int
+    tests: int
 
 
 @dataclass(frozen=True)
 class Difference:
     """One thing that the old and the new code did differently."""
 
-    kind: str  # rejected, host, request, storage, endpoint, error, exit-status, requests, output
+    # rejected, host, request, storage, endpoint, test, error, exit-status, requests or output
+    kind: str
     old: str  # one line
     new: str
     place: Place | None = None  # the call, as it stands in the old code
     subject: str = ""  # where to look, such as `request 2: tools[0].strict` or `stdout, line 3`
     known: str = ""  # for one of the known differences, a sentence that says which
+    is_last: bool = False  # a known difference that parts the runs, so nothing after it is compared
 
 
 @dataclass(frozen=True)
 class ScenarioResult:
-    name: str  # DEFAULT_SCENARIO, or one of SCENARIOS
+    name: str
     requests: int  # that the old code made
     difference: Difference | None = None  # the first that is neither known nor noise
     known: tuple[Difference, ...] = ()
     noise: tuple[Difference, ...] = ()  # between two runs of the old code, and so not compared
     exit_status: int = 0  # of the old code
     last_error: str = ""  # the old code's last line on stderr, if its exit status is not 0
+    crashed: bool = False  # whether the old code was cut short
+    rejected: int = 0  # of the old code's requests
+    tests: Counter[str] = field(default_factory=Counter)  # of the old code, by outcome
+    is_skipped: bool = False  # it would have affected none of the requests
+
+
+@dataclass(frozen=True)
+class Route:
+    """Where the new code sent a request."""
+
+    request: int  # its number in the run
+    endpoint: str  # chat or responses
+    refused_first: str = ""  # why Responses refused it, if the bridge tried there first
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What the runs showed of one rewritten call."""
+
+    call: Call
+    is_answered: bool = False  # whether the stand-in answered a request of its old form
+    routes: tuple[Route, ...] = ()
+    rejection: str = ""  # why the stand-in rejected such a request
+    passing_tests: int = 0  # those that ran it, and pass on both sides
+
+    @property
+    def is_mocked(self) -> bool:
+        return bool(self.passing_tests) and not self.is_answered and not self.rejection
 
 
 @dataclass(frozen=True)
 class Outcome:
-    scenarios: tuple[ScenarioResult, ...]
-    reached: tuple[Flow, ...]  # rewritten flows of which the command made a call
+    scenarios: tuple[ScenarioResult, ...]  # the plain one first
+    reached: tuple[Flow, ...]  # rewritten flows of which the stand-in answered a request
     unreached: tuple[Flow, ...]  # the other rewritten flows
+    sightings: tuple[Sighting, ...] = ()
+    chat_reasons: tuple[str, ...] = ()  # the bridge's own, for requests that it kept on Chat
+
+    @property
+    def verdict(self) -> Verdict:
+        if any(result.difference for result in self.scenarios):
+            return Verdict.DIFFERS
+        if not self.reached and not any(seen.is_mocked for seen in self.sightings):
+            return Verdict.NOTHING_RAN
+        # The other scenarios are there to make the code fail.
+        if self.scenarios[0].crashed:
+            return Verdict.CRASHED
+        return Verdict.SAME if self.reached else Verdict.SAME_TESTS
 
     @property
     def passed(self) -> bool:
-        return bool(self.reached) and all(s.difference is None for s in self.scenarios)
+        return self.verdict in (Verdict.SAME, Verdict.SAME_TESTS)

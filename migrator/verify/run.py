@@ -5,9 +5,21 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from migrator.verify.hook.intercept import GAVE_UP
 from migrator.verify.standin.api import Exchange
 
 _EXCEPTION = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)+(.+)", re.MULTILINE)
+_TRACEBACK = "Traceback (most recent call last)"
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    """How one of the program's own tests ended."""
+
+    name: str
+    outcome: str  # passed, failed or skipped
+    error: str = ""
+    calls: tuple[int, ...] = ()  # the watched calls that ran in it, by their numbers
 
 
 @dataclass(frozen=True)
@@ -16,6 +28,8 @@ class Run:
     stderr: str
     exit_status: int
     exchanges: tuple[Exchange, ...]
+    tests: tuple[CaseResult, ...] = ()
+    chat_reasons: tuple[str, ...] = ()  # what the bridge logged
 
     @property
     def error(self) -> str | None:
@@ -24,6 +38,16 @@ class Run:
             return None
         lines = _EXCEPTION.findall(self.stderr) or self.stderr.strip().splitlines()
         return lines[-1] if lines else f"exit status {self.exit_status}"
+
+    @property
+    def crashed(self) -> bool:
+        """Whether it was cut short, as opposed to ending with a status of its own choice."""
+        if self.exit_status < 0 or GAVE_UP in self.stderr:
+            return True
+        # A loop that reads stdin ends like this, and a test runner goes on after an exception.
+        if self.error is None or self.error.startswith("EOFError") or self.tests:
+            return False
+        return _TRACEBACK in self.stderr
 
     @property
     def endpoints(self) -> set[str]:

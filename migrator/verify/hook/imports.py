@@ -15,6 +15,7 @@ class Finder:
     """Goes first on `sys.meta_path`, and amends what the other finders find.
 
     An editable install names the original tree, by a path entry or by a finder of its own.
+    A patch under the key `*.name` is for a module of that name in any package, or in none.
     """
 
     def __init__(
@@ -39,8 +40,9 @@ class Finder:
             origin = self._moved(spec.origin)
             if origin != spec.origin:
                 spec = spec_from_file_location(name, origin)
-        if spec and name in self._patches:
-            _after_loading(spec, self._patches[name])
+        patch = self._patches.get(name) or self._patches.get("*." + name.rpartition(".")[2])
+        if spec and patch:
+            _after_loading(spec, patch)
         return spec
 
     def _moved(self, path: str) -> str:

@@ -12,6 +12,8 @@ from typing import Any
 
 from . import callers
 
+GAVE_UP = "migrator verify stopped this process: it kept retrying a failed request"
+
 _MODEL_PATH = re.compile(
     r"(/completions|/embeddings|/(v1|openai)/responses|/v1/messages|[gG]enerateContent)/?(\?|$)"
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _socket
+import contextlib
 import functools
 import json
 import os
@@ -13,7 +14,7 @@ from importlib.util import module_from_spec
 from types import ModuleType
 from typing import Any
 
-from . import callers, imports, intercept
+from . import bridge_log, callers, imports, intercept, reach, results
 
 # The folder on PYTHONPATH. It holds the settings too, since a child's environment may be emptied.
 _HOME = os.path.dirname(os.path.dirname(__file__))
@@ -22,17 +23,25 @@ _HOME = os.path.dirname(os.path.dirname(__file__))
 def start() -> None:
     with open(os.path.join(_HOME, "settings.json"), encoding="utf-8") as file:
         settings = json.load(file)
-    divert = functools.partial(
-        intercept.divert_httpx, ask=functools.partial(_ask, settings["port"])
-    )
+    ask = functools.partial(_ask, settings["port"])
+    divert = functools.partial(intercept.divert_httpx, ask=ask)
     patches: dict[str, Callable[[ModuleType], None]] = {
         "httpx": divert,
         "httpx2": divert,
         "http.client": intercept.guard_http_client,
         "aiohttp": intercept.guard_aiohttp,
-        "openai.resources.chat.completions.completions": callers.follow_coroutines,
         "subprocess": functools.partial(_follow_children, dead_end=settings["dead_end"]),
+        "_pytest.config": functools.partial(results.watch_pytest, send=ask),
+        "unittest.result": functools.partial(results.watch_unittest, send=ask),
+        f"*.{callers.BRIDGE}": functools.partial(bridge_log.divert, send=ask),
     }
+    # Only in the old code: the bridge would take a wrapped `create` for a mock, and keep to Chat.
+    if settings["calls"]:
+        reach.watch(settings["calls"])
+        patches["openai.resources.chat.completions.completions"] = callers.follow_coroutines
+        patches["concurrent.futures.thread"] = callers.follow_threads
+        patches[f"*.{callers.BRIDGE}"] = functools.partial(_follow_bridge, send=ask)
+    _sign_in(settings["roll"])
     imports.Finder(settings["root"], settings["copy"], patches).install()
     sys.addaudithook(intercept.guard_lookups)
     _restore_proxies(settings["proxies"], settings["dead_end"])
@@ -43,15 +52,31 @@ def _ask(port: int, message: dict[str, Any]) -> dict[str, Any]:
     # Below `socket`, which test suites patch to keep themselves offline.
     connection = _socket.socket()
     try:
+        connection.settimeout(None)
         connection.connect(("127.0.0.1", port))
         connection.sendall(json.dumps(message).encode() + b"\n")
         reply: dict[str, Any] = json.loads(b"".join(iter(lambda: connection.recv(1 << 16), b"")))
     finally:
         connection.close()
     if reply["give_up"]:
-        os.write(2, b"migrator verify stopped this process: it kept retrying a failed request\n")
+        os.write(2, f"{intercept.GAVE_UP}\n".encode())
         os._exit(1)  # the loop would catch an exception
     return reply
+
+
+def _follow_bridge(bridge: ModuleType, send: Callable[[Any], object]) -> None:
+    bridge_log.divert(bridge, send)
+    callers.follow_coroutines(bridge)
+
+
+def _sign_in(roll: str) -> None:
+    """Names this process's group in a file, and holds a lock on that for as long as it lives."""
+    if sys.platform != "win32":
+        import fcntl
+
+        with contextlib.suppress(OSError):  # as another user, it could not be ended anyway
+            name = os.path.join(roll, f"{os.getpgrp()}.{os.getpid()}")
+            fcntl.lockf(os.open(name, os.O_WRONLY | os.O_CREAT), fcntl.LOCK_EX)
 
 
 def _restore_proxies(proxies: dict[str, str], dead_end: dict[str, str]) -> None:

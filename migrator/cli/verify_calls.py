@@ -1,0 +1,97 @@
+"""The part of `verify`'s screen that is about single calls: their routes, and those it missed."""
+
+from __future__ import annotations
+
+import shlex
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from migrator.model import Call, Strategy
+from migrator.report import blocks
+from migrator.report.screen import Screen, prose
+from migrator.report.view import View
+from migrator.report.words import counted
+from migrator.verify.outcome import Outcome, Route, Sighting
+
+_NUMBERS_LISTED = 8
+
+
+def draw(screen: Screen, view: View, outcome: Outcome) -> None:
+    bridged = [s for s in outcome.sightings if s.routes and s.call.strategy is Strategy.BRIDGE]
+    if bridged:
+        _routes(screen, view, bridged, outcome.chat_reasons)
+    missed = [seen for seen in outcome.sightings if not seen.is_answered]
+    if missed:
+        _missed(screen, view, missed, len(outcome.unreached))
+    blocks.notebook_hint(screen, (seen.call.place for seen in (*bridged, *missed)))
+
+
+def _routes(
+    screen: Screen, view: View, bridged: Sequence[Sighting], reasons: Sequence[str]
+) -> None:
+    screen.heading("Routes", counted(len(bridged), "bridged call"))
+    for seen in bridged:
+        blocks.call_row(screen, view, seen.call, ("●", "cyan"))
+        requests: defaultdict[str, list[int]] = defaultdict(list)
+        for route in seen.routes:
+            requests[_way(route)].append(route.request)
+        for way, numbers in requests.items():
+            screen.text(f"{_numbered(numbers)} to {way}", indent=4, hang=2)
+    if reasons:
+        screen.blank()
+        screen.text("The bridge logged:", indent=2)
+        for reason in reasons:
+            screen.text(*prose(reason, "dim"), indent=4, hang=2)
+
+
+def _way(route: Route) -> str:
+    if route.refused_first:
+        return f"Chat, after Responses refused: {route.refused_first}"
+    return "Chat" if route.endpoint == "chat" else "Responses"
+
+
+def _numbered(numbers: Sequence[int]) -> str:
+    listed = ", ".join(map(str, numbers[:_NUMBERS_LISTED]))
+    if len(numbers) > _NUMBERS_LISTED:
+        listed += f" and {len(numbers) - _NUMBERS_LISTED:,} more"
+    return f"request {listed}" if len(numbers) == 1 else f"requests {listed}"
+
+
+def _missed(screen: Screen, view: View, missed: Sequence[Sighting], flows: int) -> None:
+    detail = f"{counted(flows, 'flow')} with no request compared" if flows else "in part"
+    screen.heading("Never reached", detail, "yellow")
+    for seen in missed:
+        blocks.call_row(screen, view, seen.call, ("○", "yellow"))
+        if seen.rejection:
+            why = f"The stand-in rejected the old code's request: {seen.rejection}"
+            screen.text((why, "dim"), indent=4, hang=2)
+        elif seen.is_mocked:
+            why = f"Ran in {counted(seen.passing_tests, 'passing test')}, and sent no request."
+            screen.text((why, "dim"), indent=4, hang=2)
+    screen.blank()
+    silent = [seen for seen in missed if not seen.rejection]
+    if len(silent) < len(missed):
+        screen.text("Give the command the settings that a rejected request lacks.", indent=2)
+    if silent:
+        screen.text(
+            "To reach a call, give a command that makes it with a real client and no mock."
+            " The stand-in answers, so it needs no key. For example:",
+            indent=2,
+        )
+        example = f"{view.command('verify')} -- {_command_for(view, silent[0].call)}"
+        screen.verbatim((example, "bold cyan"), indent=4)
+
+
+def _command_for(view: View, call: Call) -> str:
+    path = view.path(call.place.path)
+    if call.place.cell:
+        return f"jupyter nbconvert --execute --to markdown --no-input --stdout {shlex.quote(path)}"
+    module = PurePosixPath(path).with_suffix("").parts
+    module = tuple(part for part in module if part not in ("src", "__init__"))
+    names = call.function.split(".")
+    if not module or not all(part.isidentifier() for part in (*module, *names)):
+        return f"python {shlex.quote(path)}"
+    is_method = len(names) > 1 and names[0].lstrip("_")[:1].isupper()
+    use = f"{names[0]}(...).{names[1]}(...)" if is_method else f"{names[0]}(...)"
+    return f'python -c "from {".".join(module)} import {names[0]}; print({use})"'

@@ -1,0 +1,47 @@
+"""The scenarios, as the stand-in's markers for each round of runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from migrator.verify.standin import providers
+from migrator.verify.standin.api import Exchange
+
+
+@dataclass(frozen=True)
+class Round:
+    markers: frozenset[str]
+    # The round is played only if an earlier request of the old code is one that it would affect.
+    affects: Callable[[Exchange], bool] | None = None
+
+
+def _has(parameter: str) -> Callable[[Exchange], bool]:
+    return lambda exchange: parameter in exchange.request
+
+
+def _model(is_such: Callable[[str], bool]) -> Callable[[Exchange], bool]:
+    return lambda exchange: is_such(str(exchange.request.get("model")))
+
+
+PLAIN = "plain"  # always run, before any that the user asks for
+ROUNDS = {
+    PLAIN: [Round(frozenset())],
+    "tools": [
+        Round(frozenset({"tools"})),
+        Round(frozenset({"tools", "parallel", "preamble"}), _has("tools")),
+    ],
+    "truncation": [
+        Round(frozenset({"cut"})),
+        Round(frozenset({"exhaust"}), _model(providers.reasons)),
+    ],
+    "refusal": [Round(frozenset({"refuse"}))],
+    "failure": [Round(frozenset({"fail"})), Round(frozenset({"error"}), _has("stream"))],
+    "filter": [
+        Round(frozenset({"filtered"})),
+        Round(frozenset({"blocked"}), lambda exchange: exchange.is_azure),
+    ],
+    "rate-limit": [Round(frozenset({"busy"}))],
+    "commentary": [Round(frozenset({"commentary"}), _model(providers.comments))],
+}
+SCENARIOS = tuple(name for name in ROUNDS if name != PLAIN)
