@@ -15,6 +15,7 @@ from migrator.report.words import counted
 from migrator.verify.outcome import Outcome, Route, Sighting
 
 _NUMBERS_LISTED = 8
+_PRINT_NOTEBOOK = "jupyter nbconvert --execute --coalesce-streams --no-input --to markdown --stdout"
 
 
 def draw(screen: Screen, view: View, outcome: Outcome) -> None:
@@ -86,7 +87,7 @@ def _missed(screen: Screen, view: View, missed: Sequence[Sighting], flows: int) 
 def _command_for(view: View, call: Call) -> str:
     path = view.path(call.place.path)
     if call.place.cell:
-        return f"jupyter nbconvert --execute --to markdown --no-input --stdout {shlex.quote(path)}"
+        return f"{_PRINT_NOTEBOOK} {shlex.quote(path)}"
     module = PurePosixPath(path).with_suffix("").parts
     module = tuple(part for part in module if part not in ("src", "__init__"))
     names = call.function.split(".")

@@ -61,6 +61,9 @@ def _scenario(screen: Screen, view: View, result: ScenarioResult) -> None:
         (_extent(result), "dim"),
         indent=2,
     )
+    if result.tests:
+        outcomes = ", ".join(f"{count:,} {name}" for name, count in sorted(result.tests.items()))
+        screen.text((f"Tests on the old code: {outcomes}", "dim"), indent=4, hang=2)
     if result.exit_status and not result.tests["failed"]:
         status = f"The old code exits with {result.exit_status}"
         screen.text((f"{status}: {result.last_error}".rstrip(": "), "dim"), indent=4, hang=2)
@@ -82,9 +85,6 @@ def _extent(result: ScenarioResult) -> str:
     text = counted(result.requests, "request")
     if result.rejected:
         text += f", {result.rejected:,} rejected"
-    if result.tests:
-        outcomes = (f"{count:,} {name}" for name, count in sorted(result.tests.items()))
-        text += f"; tests of the old code: {', '.join(outcomes)}"
     return text
 
 

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 # Two runs can agree on these by chance, and an edit moves line numbers, so they are never compared.
 _VOLATILE = re.compile(
-    r"\b\d+\.\d+ ?(?:s|ms|secs?|seconds|it/s)\b|\b\d+ ?ms\b"
+    r"\b\d+\.\d+s \(\d+:\d\d:\d\d\)|^={3,}(?= )|(?<= )={3,}$"  # pytest pads its time to a width
+    r"|\b\d+\.\d+ ?(?:s|ms|secs?|seconds|it/s)\b|\b\d+ ?ms\b"
     r"|\b\d\d:\d\d:\d\d(?:[.,]\d+)?|\b0x[0-9a-f]{6,}|(?<=\.py:)\d+|(?<=\.py\", line )\d+"
 )
 _WORD = r"[\w.:+-]+"
@@ -21,8 +22,10 @@ _ABOUT_THE_CODE = [
         (r"[ +|]*(Exception Group )?Traceback \(most recent call last\):", r" "),
         (r"╭─+ Traceback \(most recent call last\)", r"[│╰]"),
         (r"Name +Stmts +Miss ", r"-+$|.* [\d.]+%"),  # coverage's table
+        (r"nbclient\.exceptions\.CellExecutionError: ", r""),
     )
 ]
+_WARNING = re.compile(r"\.py:\d+: \w*Warning: ")  # the line after it quotes the code
 
 
 @dataclass(frozen=True)
@@ -40,10 +43,11 @@ def lines(output: str) -> list[Line]:
     """Leaves out what is about the code, which is meant to differ."""
     kept = []
     block: re.Pattern[str] | None = None
-    for number, text in enumerate(output.split("\n"), 1):
+    for number, (above, text) in enumerate(pairwise(["", *output.split("\n")]), 1):
         if not (block and block.match(text)):
             block = next((rest for first, rest in _ABOUT_THE_CODE if first.match(text)), None)
-        if not block:
+        is_quoted = text.startswith("  ") and _WARNING.search(above)
+        if not block and not is_quoted:
             kept.append(Line(steady(text), text, number))
     return kept
 

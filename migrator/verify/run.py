@@ -9,6 +9,7 @@ from migrator.verify.hook.intercept import GAVE_UP
 from migrator.verify.standin.api import Exchange
 
 _EXCEPTION = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)+(.+)", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _TRACEBACK = "Traceback (most recent call last)"
 
 
@@ -36,7 +37,10 @@ class Run:
         """The line that says why it failed: its exception, or else the last that it wrote."""
         if self.exit_status == 0:
             return None
-        lines = _EXCEPTION.findall(self.stderr) or self.stderr.strip().splitlines()
+        lines = _EXCEPTION.findall(self.stderr)
+        # A notebook's runner raises its own exception, whose message ends in the cell's.
+        if not lines or "CellExecutionError" in lines[-1]:
+            lines = _COLOUR.sub("", self.stderr).strip().splitlines()
         return lines[-1] if lines else f"exit status {self.exit_status}"
 
     @property

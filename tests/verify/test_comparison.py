@@ -172,6 +172,15 @@ def test_a_prompt_that_varies_is_noise_and_the_rest_of_it_is_compared(run):
         ("a\nb", "a\nb", "b\na", False),
         ("a\n", "a\n", "a", False),
         ("id 1\nb", "id 2\nb", "b", False),
+        ("==== ok in 9.90s ====", "==== ok in 9.90s ====", "=== ok in 61.00s (0:01:01) ===", True),
+        (*[f"a.py:1: UserWarning: old\n  {code}\nend" for code in ("f()", "f()", "g()")], True),
+        (*[f"a.py:1: UserWarning: {text}\n  f()" for text in "aab"], False),
+        (*[f"Name  Stmts  Miss  Cover\n---\na.py  {n}  0  100%\nend" for n in "445"], True),
+        (*[f"Name  Stmts  Miss  Cover\n---\na.py  4  0  100%\n{end}" for end in "aab"], False),
+        (
+            *[f"╭── Traceback (most recent call last) ─╮\n│ {c} │\n╰──╯\nKeyError" for c in "aab"],
+            True,
+        ),
     ],
 )
 def test_noise_in_output(old, again, new, same):

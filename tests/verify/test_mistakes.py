@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from migrator.model import Place
+from migrator.verify.standin.answer import ASIDE
 
 pytestmark = pytest.mark.usefixtures("own_server")
 
@@ -79,6 +80,19 @@ def test_accepting_that_messages_are_plain_text_when_they_are_not(project):
     assert result.returncode == 1
     assert "main.py:3" in result.stdout
     assert "'input[0].content[0].type' is 'text'" in " ".join(result.stdout.split())
+
+
+def test_commentary_in_the_text_shows_in_its_scenario(project):
+    old = f"""{START}
+reply = client.chat.completions.create(model="gpt-5.4", messages=messages)  # call
+print(reply.choices[0].message.content)
+"""
+    new = f"""{START}
+print(client.responses.create(model="gpt-5.4", input=messages, store=False).output_text)
+"""
+    plain, commentary = project.verify(old, new, "commentary").scenarios
+    assert plain.difference is None
+    assert commentary.difference.new.startswith(ASIDE)
 
 
 def test_a_swallowed_stream_failure(project):

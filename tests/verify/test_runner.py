@@ -108,6 +108,50 @@ def test_the_failure_scenario_tries_both_kinds_of_failure(project):
     assert (failure.difference.old, failure.difference.new) == ("True", "False")
 
 
+def test_a_scenario_that_would_affect_no_request_is_not_run(project):
+    steps = []
+    outcome = project.verify(OLD, NEW, "commentary", on_progress=steps.append)
+    assert outcome.passed and outcome.scenarios[1].is_skipped
+    assert list(dict.fromkeys((step.scenario, step.step) for step in steps)) == [
+        ("plain", "old code"),
+        ("plain", "new code"),
+        ("plain", "old code again"),
+    ]
+    assert steps[-1].requests == 1
+
+
+def test_without_the_right_to_link_a_copy_stands_for_each_link(project, tmp_path, monkeypatch):
+    project.write("lib/llm.py", "")
+    project.write("node_modules/a/index.js", "installed")
+    (tmp_path / "outside").write_text("outside")
+    links = {"alias": "lib", "one.py": "lib/llm.py", "lib/up": "..", "broken": "nowhere"}
+    for name, target in {**links, "out": tmp_path / "outside"}.items():
+        (project.root / name).symlink_to(target)
+    project.write(
+        "main.py",
+        """
+        import lib.llm
+        assert len({open(path).read() for path in ("lib/llm.py", "alias/llm.py", "one.py")}) == 1
+        assert open("node_modules/a/index.js").read() + open("out").read() == "installedoutside"
+        """,
+    )
+
+    def refuse(*args, **kwargs):
+        raise OSError("A required privilege is not held by the client")
+
+    monkeypatch.setattr(os, "symlink", refuse)
+    assert_clean_pass(project.verify(OLD, NEW, path="lib/llm.py"))
+
+
+def test_a_call_handed_to_a_thread_pool_is_reached(project):
+    pool = "import concurrent.futures as f\nf.ThreadPoolExecutor().submit(post, "
+    old, new = (
+        START + call.replace("post(", pool).replace(".json()", ".result()")
+        for call in (OLD_CALL, NEW_CALL)
+    )
+    assert_clean_pass(project.verify(old, new))
+
+
 def test_endless_retries_are_stopped(project):
     new = START + 'while post("/responses", json=ask).is_error: pass'
     found = project.verify(OLD, new).scenarios[0].difference
