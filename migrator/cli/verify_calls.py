@@ -15,7 +15,11 @@ from migrator.report.words import counted
 from migrator.verify.outcome import Outcome, Route, Sighting
 
 _NUMBERS_LISTED = 8
-_PRINT_NOTEBOOK = "jupyter nbconvert --execute --coalesce-streams --no-input --to markdown --stdout"
+# Without the last option, printed text is split where the kernel happened to flush it.
+_PRINT_NOTEBOOK = (
+    "jupyter nbconvert --execute --to markdown --no-input --stdout"
+    " --CoalesceStreamsPreprocessor.enabled=True"
+)
 
 
 def draw(screen: Screen, view: View, outcome: Outcome) -> None:

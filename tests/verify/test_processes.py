@@ -48,7 +48,8 @@ def next_read(pipe):
     return os.read(pipe, 100)
 
 
-def test_a_run_leaves_no_process_behind(project, pipe):
+def test_a_run_leaves_no_process_behind(project, pipe, monkeypatch):
+    monkeypatch.setattr("migrator.verify.processes._GRACE", 0.1)
     assert project.verify(OLD + CHILDREN, NEW + CHILDREN).passed
     assert next_read(pipe) == b""
 
