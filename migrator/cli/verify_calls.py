@@ -15,11 +15,7 @@ from migrator.report.words import counted
 from migrator.verify.outcome import Outcome, Route, Sighting
 
 _NUMBERS_LISTED = 8
-# Without the last option, printed text is split where the kernel happened to flush it.
-_PRINT_NOTEBOOK = (
-    "jupyter nbconvert --execute --to markdown --no-input --stdout"
-    " --CoalesceStreamsPreprocessor.enabled=True"
-)
+_PRINT_NOTEBOOK = "jupyter nbconvert --execute --to markdown --no-input --stdout"
 
 
 def draw(screen: Screen, view: View, outcome: Outcome) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from migrator.model import Call, Place, Plan
+from migrator.model import Call, Place, Plan, Strategy
 from migrator.source import notebooks
 from migrator.verify import routes
 from migrator.verify.standin.api import Exchange
@@ -16,7 +16,7 @@ from migrator.verify.standin.api import Exchange
 class CallSites:
     def __init__(self, plan: Plan, copy: Path) -> None:
         self.rewritten = [call for flow in plan.flows for call in flow.rewritten_calls]
-        self._rewritten_ids = set(map(id, self.rewritten))
+        self._direct = {id(call) for call in self.rewritten if call.strategy is not Strategy.BRIDGE}
         self._copy = copy
         self._resolve = cache(lambda file: Path(file).resolve())
         self._calls: defaultdict[tuple[str, int], list[Call]] = defaultdict(list)
@@ -33,8 +33,8 @@ class CallSites:
     def place_of(self, exchange: Exchange) -> Place | None:
         return call.place if (call := self.call_of(exchange)) else None
 
-    def is_rewritten(self, exchange: Exchange) -> bool:
-        return id(self.call_of(exchange)) in self._rewritten_ids
+    def is_direct(self, exchange: Exchange) -> bool:
+        return id(self.call_of(exchange)) in self._direct
 
     def call_of(self, exchange: Exchange) -> Call | None:
         """By the innermost frame that is the project's own, and not the bridge's."""

@@ -21,8 +21,8 @@ class Comparison:
     allow_storage: bool = False
     dropped: Collection[str] = ()
     place_of: Callable[[Exchange], Place | None] = lambda exchange: None
-    # Whether the patch rewrites the call that made this old request.
-    is_rewritten: Callable[[Exchange], bool] = lambda exchange: False
+    # Whether the patch rewrites the call that made this old request, and not for the bridge.
+    is_direct: Callable[[Exchange], bool] = lambda exchange: False
 
     def result(self, name: str, old: Run, new: Run, again: Run) -> ScenarioResult:
         """`again` is a second run of the old code. Whatever it changes is noise."""
@@ -35,7 +35,7 @@ class Comparison:
                 break
             if difference.is_last or difference.known not in labelled:
                 labelled[difference.known] = difference
-        unsteady = replace(self, is_rewritten=lambda exchange: False)._differences(old, again, old)
+        unsteady = replace(self, is_direct=lambda exchange: False)._differences(old, again, old)
         one_of_each = {difference.kind: difference for difference in reversed(list(unsteady))}
         return ScenarioResult(
             name,
@@ -99,8 +99,7 @@ class Comparison:
                     dropped=self.dropped,
                 )
             )
-            stayed = after.endpoint == "chat" and not routes.is_bridged(after)
-            if stayed and self.is_rewritten(before):
+            if after.endpoint == "chat" and self.is_direct(before):
                 found.append(Difference("endpoint", "chat", "chat: the rewritten call did not run"))
             for difference in found:
                 subject = ": ".join(filter(None, [f"request {number}", difference.subject]))

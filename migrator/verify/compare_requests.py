@@ -7,11 +7,12 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from migrator.api.keywords import KEYWORDS, Fate
 from migrator.verify import known, noise
 from migrator.verify.outcome import Difference
 from migrator.verify.run import Run
 from migrator.verify.standin.api import Exchange
-from migrator.verify.standin.neutral import conversation_digest
+from migrator.verify.standin.neutral import Json, conversation_digest
 
 ABSENT = "(absent)"
 
@@ -57,8 +58,9 @@ def differences(
     if old.host != new.host and not noise.explains(old.host, again.host, new.host):
         yield Difference("host", old.host, new.host)
 
-    varied = {path: value for path, _, value in _unequal(old.request, again.request, "")}
-    for path, before, after in _unequal(old.request, new.request, ""):
+    was, repeat = (_as_renamed(exchange.request, new.request) for exchange in (old, again))
+    varied = {path: value for path, _, value in _unequal(was, repeat, "")}
+    for path, before, after in _unequal(was, new.request, ""):
         texts = isinstance(before, str) and isinstance(after, str)
         if path in varied and (not texts or noise.explains(before, str(varied[path]), after)):
             continue
@@ -72,6 +74,16 @@ def differences(
     if old.stored != new.stored and not (new.stored and allow_storage):
         was, now = ("stored" if exchange.stored else "not stored" for exchange in (old, new))
         yield Difference("storage", was, now)
+
+
+def _as_renamed(old: Json, new: Json) -> Json:
+    """The stand-in passes on what both endpoints take, even a keyword that has a successor."""
+    renamed = dict(old)
+    for name in old.keys() & (KEYWORDS.keys() - new.keys()):
+        row = KEYWORDS[name]
+        if row.fate is Fate.RENAMED and row.becomes in new and row.becomes not in old:
+            renamed[row.becomes] = renamed.pop(name)
+    return renamed
 
 
 def _was_dropped(path: str, dropped: Collection[str]) -> bool:

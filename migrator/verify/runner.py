@@ -45,7 +45,7 @@ def verify(
             Program(workspace, command, cwd.resolve().relative_to(workspace.root)),
             Version((), keys, sites.rewritten),
             Version(patch.changes, {**keys, **env}, ()),
-            Comparison(allow_storage, dropped, sites.place_of, sites.is_rewritten),
+            Comparison(allow_storage, dropped, sites.place_of, sites.is_direct),
             Sightings(sites),
             on_progress,
         )

@@ -4,6 +4,7 @@ import textwrap
 
 import pytest
 
+from migrator.api.keywords import KEYWORDS, Fate, Keyword
 from migrator.verify import known
 from migrator.verify.compare import Comparison
 from migrator.verify.run import Run
@@ -120,6 +121,15 @@ def test_options_allow_storage_and_dropped_parameters(run):
     before, after = run("chat('a', seed=1)"), run("respond('a', store=True)")
     assert difference(before, after, dropped=["seed"]).startswith("storage")
     assert difference(before, after, dropped=["seed"], allow_storage=True) is None
+
+
+def test_a_keyword_may_take_the_name_that_its_row_gives(run, monkeypatch):
+    before, after = run("chat('a', user='u')"), run("respond('a', safety_identifier='u')")
+    monkeypatch.setitem(KEYWORDS, "user", Keyword(Fate.SAME))
+    assert difference(before, after).startswith("request (request 1: user)")
+    monkeypatch.setitem(KEYWORDS, "user", Keyword(Fate.RENAMED, "safety_identifier"))
+    assert difference(before, after, allow_known=False) is None
+    assert difference(before, run("respond('a', safety_identifier='other')"))
 
 
 def test_the_older_functions_form_matches_any_call_id(run):

@@ -93,7 +93,7 @@ def test_mocked_tests_say_what_they_showed():
         (call_at("src/shop/llm.py"), 'python -c "from shop.llm import ask; print(ask(...))"'),
         (call_at("a/__init__.py", "Bot.say"), 'from a import Bot; print(Bot(...).say(...))"'),
         (call_at("my script.py", "<module>"), "migrator verify -- python 'my script.py'"),
-        (call_at("a.ipynb", cell=2), "enabled=True a.ipynb"),
+        (call_at("a.ipynb", cell=2), "--stdout a.ipynb"),
     ],
 )
 def test_a_command_that_would_reach_the_call_is_suggested(call, command):

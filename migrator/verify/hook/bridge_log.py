@@ -11,7 +11,8 @@ def divert(bridge: ModuleType, send: Callable[[Any], object]) -> None:
     import logging  # not at the top, where every process would pay for it
 
     def report(record: logging.LogRecord) -> bool:
-        send({"reason": record.getMessage()})
+        if record.levelno >= logging.INFO:
+            send({"reason": record.getMessage()})
         return False
 
     for value in list(vars(bridge).values()):

@@ -36,14 +36,11 @@ def _own_frames() -> tuple[Any, ...]:
     return tuple(found)
 
 
-def follow_coroutines(module: ModuleType) -> None:
+def follow_coroutines(completions: ModuleType) -> None:
     """A call handed to `asyncio.gather` runs in a task whose stack does not hold its caller."""
-    for owner in list(vars(module).values()):
-        if isinstance(owner, type) and owner.__module__ == module.__name__:
-            for name in ("create", "parse"):
-                method = vars(owner).get(name)
-                if method and inspect.iscoroutinefunction(inspect.unwrap(method)):
-                    setattr(owner, name, _noting_caller(method))
+    for name in ("create", "parse"):
+        if method := vars(completions.AsyncCompletions).get(name):
+            setattr(completions.AsyncCompletions, name, _noting_caller(method))
 
 
 def _noting_caller(method: Any) -> Any:

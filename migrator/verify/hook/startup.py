@@ -31,6 +31,7 @@ def start() -> None:
         "http.client": intercept.guard_http_client,
         "aiohttp": intercept.guard_aiohttp,
         "subprocess": functools.partial(_follow_children, dead_end=settings["dead_end"]),
+        "ipykernel.iostream": _steady_cells,
         "_pytest.config": functools.partial(results.watch_pytest, send=ask),
         "unittest.result": functools.partial(results.watch_unittest, send=ask),
         f"*.{callers.BRIDGE}": functools.partial(bridge_log.divert, send=ask),
@@ -40,7 +41,6 @@ def start() -> None:
         reach.watch(settings["calls"])
         patches["openai.resources.chat.completions.completions"] = callers.follow_coroutines
         patches["concurrent.futures.thread"] = callers.follow_threads
-        patches[f"*.{callers.BRIDGE}"] = functools.partial(_follow_bridge, send=ask)
     _sign_in(settings["roll"])
     imports.Finder(settings["root"], settings["copy"], patches).install()
     sys.addaudithook(intercept.guard_lookups)
@@ -64,9 +64,9 @@ def _ask(port: int, message: dict[str, Any]) -> dict[str, Any]:
     return reply
 
 
-def _follow_bridge(bridge: ModuleType, send: Callable[[Any], object]) -> None:
-    bridge_log.divert(bridge, send)
-    callers.follow_coroutines(bridge)
+def _steady_cells(iostream: ModuleType) -> None:
+    """A kernel flushes on a timer, which would split a cell's output anew in each run."""
+    iostream.OutStream.flush_interval = 24 * 3600
 
 
 def _sign_in(roll: str) -> None:
