@@ -21,11 +21,12 @@ _SECTIONS = {
     Status.REVIEW: (
         "Review",
         "The behaviour stays the same if the assumption holds. `apply` rewrites the flow with "
-        "`--accept CODE` or `--accept all`. After shows the result.",
+        "`--accept CODE` or `--accept all`.",
     ),
     Status.MANUAL: (
         "Manual",
-        "`apply` leaves the flow. After shows a change that frees it, or its Responses form.",
+        "`apply` makes no direct rewrite. The next step is an option, or an edit that keeps the "
+        "code on Chat and lets `apply` move it. `--bridge` takes most such calls as they stand.",
     ),
     Status.KEEP: ("Keep", "The call should stay on Chat. `apply` leaves it, and `check` passes."),
     Status.READY: ("Notes", "A note holds nothing. It marks a known difference, or an option."),

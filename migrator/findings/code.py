@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -25,6 +26,15 @@ class Code:
     advice: str
     by_name_only: bool = False  # `--accept all` leaves it out
     project_wide: bool = False  # one cause holds many flows, so reports list it once
+    by_subject: Mapping[str, str] = field(default_factory=dict)  # where `advice` would mislead
+
+    def advice_on(self, subject: str) -> str:
+        """The next step for a finding about this keyword, host, model or file."""
+        advice = self.by_subject.get(subject, self.advice)
+        if not subject:
+            return advice
+        advice = advice.replace("--drop PARAM", f"--drop {subject}")
+        return advice.replace("--host NAME", f"--host {subject}")
 
 
 def note(advice: str) -> Code:
@@ -35,8 +45,10 @@ def review(advice: str, *, by_name_only: bool = False, project_wide: bool = Fals
     return Code(Status.REVIEW, advice, by_name_only, project_wide)
 
 
-def manual(advice: str, *, project_wide: bool = False) -> Code:
-    return Code(Status.MANUAL, advice, project_wide=project_wide)
+def manual(
+    advice: str, *, project_wide: bool = False, by_subject: Mapping[str, str] | None = None
+) -> Code:
+    return Code(Status.MANUAL, advice, project_wide=project_wide, by_subject=by_subject or {})
 
 
 def keep(advice: str) -> Code:

@@ -5,9 +5,15 @@ from migrator.findings.code import Code, keep, manual, note, review
 CODES: dict[str, Code] = {
     "coexist-branch": keep("Run `migrator apply --finish` once the new branch has proved itself."),
     "ignored": keep("Remove the `# migrator: ignore` comment to migrate it."),
-    "unsupported-method": manual("Call `create` or `parse` directly, or migrate it by hand."),
-    "tied-to-chat": manual("Give this call its own values, apart from the one that stays on Chat."),
-    "trace-budget": manual("Shorten the value's route through the code, or migrate it by hand."),
+    "unsupported-method": manual(
+        "Call `client.chat.completions.create` or `.parse` directly, in its place."
+    ),
+    "tied-to-chat": manual(
+        "Add --helpers, or give the call that stays on Chat a value of its own."
+    ),
+    "trace-budget": manual(
+        "Read what is needed from the reply beside the call, and pass on only that."
+    ),
     "skipped-file": manual("Mend the skipped file, then run migrator again."),
     "outside-paths": manual("Add that file to PATHS, or take it out of --exclude."),
     "faulty-rewrite": manual("Give the read a statement of its own, or add --bridge."),

@@ -3,10 +3,18 @@
 from migrator.findings.code import Code, manual, note, review
 
 CODES: dict[str, Code] = {
-    "result-escapes": manual("Pass on only the fields that are needed, or migrate it by hand."),
-    "unsupported-read": manual("Remove this read, or migrate the flow by hand."),
+    "result-escapes": manual(
+        "Pass on the fields that are needed, such as the text, in place of the object."
+    ),
+    "unsupported-read": manual(
+        "Get what is needed from `choices[0]`, `model` or `usage`, by plain attributes, "
+        "as in `reply.choices[0].message.content`."
+    ),
     "mixed-origins": manual("Read each kind of value in its own branch, then run migrator again."),
-    "stream-use": manual("Read the chunks inside one `for` loop, or migrate it by hand."),
+    "stream-use": manual(
+        "Loop over the stream in a small generator that only yields each chunk's text, "
+        "and give the rest of the code that text."
+    ),
     "untraced-text": review(
         "Add --accept untraced-text if a reply with empty text may give `None`."
     ),

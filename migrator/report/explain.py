@@ -27,9 +27,10 @@ def draw_code(screen: Screen, code: str) -> None:
     screen.heading(code, entry.kind, COLOURS[CODES[code].status])
     rows = {"Why": entry.why, "Risk": entry.risk, "Next": entry.advice}
     screen.pairs([((label, "bold"), text) for label, text in rows.items()])
-    for title, example, colour in ("Before", entry.before, "red"), ("After", entry.after, "green"):
+    for title, example in entry.examples.items():
+        colour = "red" if example is entry.before else "green"
         screen.blank()
-        screen.text((title, "bold"), indent=2)
+        screen.text((title.replace("`", ""), "bold"), indent=2)
         for line in example.splitlines():
             screen.verbatim(("│ ", colour), line, indent=2)
 

@@ -25,7 +25,7 @@ def flow(path, line, *findings, function="ask", features=("basic",), cell=0, acc
     place = Place(path, cell, line, "reply = client.chat.completions.create(")
     call = Call(place, line + 2, function, features, findings)
     ordered = tuple(sorted(findings, key=lambda found: -found.status.rank))
-    blockers = tuple(found for found in ordered if options.holds(found.code))
+    blockers = tuple(found for found in ordered if options.blocks(found.code))
     return Flow(0, (call,), ordered, blockers, selected=True, paths=(path,))
 
 

@@ -27,7 +27,7 @@ def test_the_audit_goes_from_totals_through_the_easiest_flow_to_the_next_command
         "app/chat.py:20",
         "app/agent.py:30",
         "app/log.py:9 │ use(reply)",
-        "Pass on only the fields",
+        "Pass on the fields",
         "app/groq.py:5",
         "app/new.py:12",
         "web/chat.ts:6",
