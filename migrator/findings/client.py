@@ -25,6 +25,10 @@ CODES: dict[str, Code] = {
         "Check that it is an OpenAI client for a host that serves /responses, "
         "then add --accept unknown-client."
     ),
-    "commentary": note("Keep only `final_answer` messages if commentary shows up in the text."),
-    "error-wording": note("Check this text against the errors that Responses gives."),
+    "commentary": note(
+        "Keep only `final_answer` messages if commentary shows up in the text.", direct_only=True
+    ),
+    "error-wording": note(
+        "Check this text against the errors that Responses gives.", direct_only=True
+    ),
 }

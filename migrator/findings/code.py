@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+
+_FLAG = r"--(?:(?:accept|drop|host) [\w.:-]*\w|helpers|bridge|upgrade|chain|finish)"
 
 
 class Status(StrEnum):
@@ -26,6 +29,7 @@ class Code:
     advice: str
     by_name_only: bool = False  # `--accept all` leaves it out
     project_wide: bool = False  # one cause holds many flows, so reports list it once
+    direct_only: bool = False  # a note that is not true of a bridged call
     by_subject: Mapping[str, str] = field(default_factory=dict)  # where `advice` would mislead
 
     def advice_on(self, subject: str) -> str:
@@ -37,8 +41,13 @@ class Code:
         return advice.replace("--host NAME", f"--host {subject}")
 
 
-def note(advice: str) -> Code:
-    return Code(Status.READY, advice)
+def options_in(advice: str) -> list[str]:
+    """Each flag, or run of flags, that a piece of advice offers."""
+    return re.findall(f"{_FLAG}(?: {_FLAG})*", advice)
+
+
+def note(advice: str, *, direct_only: bool = False) -> Code:
+    return Code(Status.READY, advice, direct_only=direct_only)
 
 
 def review(advice: str, *, by_name_only: bool = False, project_wide: bool = False) -> Code:

@@ -21,9 +21,13 @@ CODES: dict[str, Code] = {
     "fallback-branch": review(
         "Add --accept fallback-branch if the Chat branch is no longer wanted.", by_name_only=True
     ),
-    "could-chain": note("Add --chain to send only the new turns."),
-    "chained": note("Check that your data policy lets the provider store the conversation."),
-    "not-chained": note("Nothing to do: the whole history is sent on each call, as before."),
+    "could-chain": note("Add --chain to send only the new turns.", direct_only=True),
+    "chained": note(
+        "Check that your data policy lets the provider store the conversation.", direct_only=True
+    ),
+    "not-chained": note(
+        "Nothing to do: the whole history is sent on each call, as before.", direct_only=True
+    ),
     "half-migrated-request": manual("Give the request its Responses form."),
     "half-migrated-read": manual("Read `output_text`, `output` or `usage.input_tokens`."),
 }

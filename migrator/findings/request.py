@@ -28,8 +28,12 @@ CODES: dict[str, Code] = {
     "parse-token-cap": review(
         "Add --accept parse-token-cap if a cut-off reply may raise `pydantic.ValidationError`."
     ),
-    "parse-cut-off": note("Expect `pydantic.ValidationError` or `None` from a cut-off reply."),
+    "parse-cut-off": note(
+        "Expect `pydantic.ValidationError` or `None` from a cut-off reply.", direct_only=True
+    ),
     "reasoning-tokens": note("Check that the cap leaves room for reasoning."),
-    "dropped-parameter": note("Check that the replies are still good enough without it."),
+    "dropped-parameter": note(
+        "Check that the replies are still good enough without it.", direct_only=True
+    ),
     "web-search-tool": note('Pass tools=[{"type": "web_search"}] to a model that has the tool.'),
 }

@@ -22,6 +22,6 @@ CODES: dict[str, Code] = {
         "Check that no code outside the project calls it, then add --accept unknown-callers."
     ),
     "printed-object": review("Add --accept printed-object if it may look different there."),
-    "empty-content": note('Expect "" where a reply without text gave `None`.'),
+    "empty-content": note('Expect "" where a reply without text gave `None`.', direct_only=True),
     "response-id": note("Check that nothing depends on the `chatcmpl-` prefix."),
 }

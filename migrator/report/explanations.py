@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,10 +9,7 @@ from functools import cache
 from importlib.resources import files
 
 from migrator.findings import CODES, Status
-
-_FLAG = r"--(?:accept [a-z-]+|drop PARAM|host NAME|helpers|bridge|upgrade|chain|finish)"
-_OPTION = re.compile(f"{_FLAG}(?: {_FLAG})*")
-_PLACEHOLDER = re.compile("PARAM|NAME")
+from migrator.findings.code import options_in
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,7 @@ class Explanation:
     @property
     def options(self) -> list[str]:
         """Each flag or run of flags that the advice offers, as it is typed for this example."""
-        return [_PLACEHOLDER.sub(self.value, option) for option in _OPTION.findall(self.advice)]
+        return options_in(CODES[self.code].advice_on(self.value))
 
     @property
     def result_flags(self) -> list[str]:
