@@ -12,6 +12,7 @@ from migrator.model import Place
 from migrator.rewrite.edits import Edit, Replace, symbols
 from migrator.rules.doubles import patches as mocks
 from migrator.rules.doubles import replies as fakes
+from migrator.rules.doubles.suite import Suite
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
 from migrator.rules.shared.finder import ChatCall, Finder
 from migrator.rules.shared.refusals import Refusal, excerpt
@@ -51,6 +52,7 @@ class Doubles:
     def __init__(self, finder: Finder, adds_store: bool) -> None:
         self.finder, self.tracer, self.index = finder, finder.tracer, finder.tracer.index
         self.adds_store = adds_store
+        self.suite = Suite(self.tracer)
         self.in_file = cache(self._in_file)
         self.scope_of = cache(self._scope_of)
         self.reaching = cache(self._reaching)
@@ -119,6 +121,10 @@ class Doubles:
                 if is_called or is_open or is_named:
                     found.append((double, is_called or is_named))
         return found
+
+    def client_fake(self, call: ChatCall) -> Node | None:
+        """A fake of the client, or of its Chat method, that is shown to get the call."""
+        return next((double.anchor for double, is_shown in self.reaching(call) if is_shown), None)
 
     def inspect_messages(self, call: ChatCall) -> bool:
         return any("messages" in double.asserted for double, _ in self.reaching(call))

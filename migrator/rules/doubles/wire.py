@@ -1,0 +1,121 @@
+"""Doubles below the SDK: cassettes, and fakes of the HTTP endpoint. They answer one URL only."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from migrator.model import Place
+from migrator.rules.doubles.suite import is_test
+from migrator.rules.shared.analysis import Analysis
+from migrator.source.project import Unreadable
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import argument_at, arguments, call_of, dotted_name, string
+from migrator.trace.scopes import is_target
+from migrator.trace.syntax import Module, Node
+
+_INTERCEPTORS = (
+    "respx", "respx_mock", "httpx_mock", "MockTransport", "pook", "httpretty", "mocketize",
+    "openai_responses",
+)  # fmt: skip
+# Outside the tests these are the program's own.
+_SERVERS = (
+    "HTTPServer", "ThreadingHTTPServer", "BaseHTTPRequestHandler", "httpserver", "make_server",
+    "start_server", "aiohttp_server", "TCPSite", "uvicorn", "ASGITransport", "WSGITransport",
+    "BaseTransport", "AsyncBaseTransport",
+)  # fmt: skip
+_TRANSPORT = re.compile(
+    r"httpx\d?\.(_client\.)?(Async)?Client\.send$|\.handle_(async_)?request$"
+    r"|(OpenAI|APIClient|[Cc]ompletions)\._?(post|request)$"
+)
+_SENDERS = ("post", "_post", "request", "_request", "send")
+_WORDS = re.compile("|".join([*_INTERCEPTORS, *_SERVERS]).encode())
+_ABOUT_CHAT = re.compile(rb"completions|choices|api\.openai|http_client|openai_responses")
+_PATCHED_SENDER = re.compile(
+    rb"""(patch|object|setattr)\([^)]*(post|request|send)["']|\._?(post|request|send) *= """
+)
+_REPLAYING = re.compile(rb"vcr|cassette", re.IGNORECASE)
+_CASSETTE = re.compile(r"(cassettes?|vcr|recordings?).*\.(ya?ml|json)$", re.IGNORECASE)
+
+
+def cassettes(analysis: Analysis) -> list[Place]:
+    project, found = analysis.index.project, []
+    for path in filter(_CASSETTE.search, project.files):
+        try:
+            before, is_chat, _ = project.read(path).partition(b"/chat/completions")
+        except Unreadable:
+            continue
+        if is_chat:
+            found.append(Place(path, 0, before.count(b"\n") + 1))
+    return found
+
+
+def replaying_tests(analysis: Analysis) -> list[str]:
+    index = analysis.index
+    return [p for p in index.code_files if is_test(p) and _REPLAYING.search(index.code(p))]
+
+
+def may_fake_http(analysis: Analysis) -> list[str]:
+    """The files that are worth parsing."""
+    index, found = analysis.index, []
+    for path in index.code_files:
+        code = index.code(path)
+        is_testing = is_test(path) or b"MockTransport" in code or b"respx" in code
+        if not is_testing:
+            continue
+        if _PATCHED_SENDER.search(code) or (_ABOUT_CHAT.search(code) and _WORDS.search(code)):
+            found.append(path)
+    return found
+
+
+def http_fake(analysis: Analysis, path: str) -> Node | None:
+    """Where this file stands in for the Chat endpoint."""
+    module = analysis.index.module(path)
+    if module is None:
+        return None
+    found = [*_patched_senders(analysis, module)]
+    if _speaks_chat(module):
+        names = (*_INTERCEPTORS, *_SERVERS) if is_test(path) else _INTERCEPTORS
+        found += (node for name in names for node in (*module.named(name), *module.dotted(name)))
+    used = [node for node in found if node.statement.kind not in (Kind.IMPORT, Kind.IMPORT_FROM)]
+    return min(used, key=lambda node: node.start, default=None)
+
+
+def _speaks_chat(module: Module) -> bool:
+    """Whether it names the endpoint or its reply, or gives the SDK a transport."""
+    for node in module.root.walk():
+        text = node.text if node.kind is Kind.FORMATTED_STRING_TEXT else string(node) or ""
+        if text == "choices" or any(p in text for p in ("/completions", "api.openai", '"choices"')):
+            return True
+        if node.name in ("http_client", "openai_responses"):
+            return True
+    return False
+
+
+def _patched_senders(analysis: Analysis, module: Module) -> Iterator[Node]:
+    """A replaced transport, or a replaced `post` of the SDK's client."""
+    for name in ("patch", "object", "setattr"):
+        for call in filter(None, map(call_of, (*module.named(name), *module.dotted(name)))):
+            if arguments(call) and _patches_a_sender(analysis, call):
+                yield call
+    for name in _SENDERS:
+        for node in filter(is_target, module.dotted(name)):
+            if _is_the_sdks(analysis, node["value"]):
+                yield node
+
+
+def _patches_a_sender(analysis: Analysis, patch: Node) -> bool:
+    first = arguments(patch)[0]
+    if target := string(first):
+        owner, _, member = target.rpartition(".")
+        is_a_client = owner.lower().endswith("client") and not owner.startswith("httpx")
+        is_client_post = member in _SENDERS and is_a_client and _speaks_chat(patch.module)
+        return is_client_post or bool(_TRANSPORT.search(target))
+    member = string(argument_at(patch, 1)) or ""
+    is_sdk_post = member in _SENDERS and _is_the_sdks(analysis, first)
+    return is_sdk_post or bool(_TRANSPORT.search(f"{dotted_name(first)}.{member}"))
+
+
+def _is_the_sdks(analysis: Analysis, owner: Node) -> bool:
+    origins = analysis.tracer.within_budget(lambda: analysis.tracer.origins(owner), ())
+    return any(origin.name.startswith("openai.") for origin in origins)
