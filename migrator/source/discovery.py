@@ -41,12 +41,15 @@ class Discovery:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._foreign = {"": False}
+        self.links: set[str] = set()  # the symbolic links met while listing
 
     def files(self) -> set[str]:
         listed = self._ask_git() if (self._root / ".git").exists() else None
         if listed is None:
             return set(self.walk(""))
-        return {path for path in listed if not self.is_foreign(path) and self._is_regular(path)}
+        kinds = {path: self._kind(path) for path in listed if not self.is_foreign(path)}
+        self.links.update(path for path, kind in kinds.items() if kind == stat.S_IFLNK)
+        return {path for path, kind in kinds.items() if kind == stat.S_IFREG}
 
     def is_foreign(self, path: str) -> bool:
         """Whether a file lies among installed packages or copies, not the project's own code."""
@@ -71,6 +74,8 @@ class Discovery:
                     pending.append((path + "/", rules))
                 elif entry.is_file(follow_symlinks=False):
                     yield path
+                elif entry.is_symlink():
+                    self.links.add(path)
 
     def _ask_git(self) -> list[str] | None:
         import subprocess  # a check of named files never needs it
@@ -82,12 +87,12 @@ class Discovery:
             return None
         return os.fsdecode(listing.stdout).split("\0")[:-1]
 
-    def _is_regular(self, path: str) -> bool:
+    def _kind(self, path: str) -> int | None:
         """Git also lists deleted files, links and submodules."""
         try:
-            return stat.S_ISREG(os.lstat(f"{self._root}/{path}").st_mode)
+            return stat.S_IFMT(os.lstat(f"{self._root}/{path}").st_mode)
         except OSError:
-            return False
+            return None
 
     def _is_foreign_folder(self, folder: str) -> bool:
         if folder not in self._foreign:

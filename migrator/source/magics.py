@@ -21,6 +21,10 @@ _MAGIC = re.compile(
 )
 _TOKEN = re.compile(rf"{STRING}|{COMMENT}|\\\n|[()\[\]{{}}\n]")
 
+_DATABRICKS_HEADER = "# Databricks notebook source"
+_COMMENTED_CELL = re.compile(r"(?:^# MAGIC\b.*\n?)+", re.MULTILINE)
+_COMMENTED_PROSE = re.compile(r"(?:# MAGIC\s*)+%(?:md|sql)\b")
+
 
 @dataclass(frozen=True)
 class Mask:
@@ -33,6 +37,13 @@ class Mask:
 def has_python_body(text: str) -> bool:
     magic = _CELL_MAGIC.match(text)
     return magic is None or magic[1] in _PYTHON_CELL_MAGICS
+
+
+def commented_cells(text: str) -> Iterator[tuple[int, str]]:
+    """Databricks saves a cell that starts with a magic as comments, and still runs it."""
+    for cell in _COMMENTED_CELL.finditer(text) if text.startswith(_DATABRICKS_HEADER) else ():
+        if not _COMMENTED_PROSE.match(cell[0]):
+            yield cell.start(), cell[0]
 
 
 def find_masks(text: str, cell: int) -> list[Mask]:

@@ -7,13 +7,16 @@ API starts fast.
 from __future__ import annotations
 
 import os
+import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from migrator.model import UsageError
-from migrator.source import notebooks
+from migrator.model import Skipped, UsageError
+from migrator.source import links, notebooks, runs
 from migrator.source.discovery import STAGED_SUFFIX, Discovery
 from migrator.source.errors import Unreadable, refuse_binary
 from migrator.source.patterns import excluded_by
@@ -24,19 +27,26 @@ if TYPE_CHECKING:
 __all__ = ["Project", "Unreadable"]
 
 _CODE_SUFFIXES = (".py", ".pyw", ".ipynb")
-_PYTHON_SHEBANG = re.compile(rb"#!.*\b(python|pypy|uv run)")
+_SERVED_SUFFIXES = (".cgi", ".fcgi", ".wsgi")
+_PYTHON_SHEBANG = re.compile(rb"(\xef\xbb\xbf)?#!.*\b(python|pypy|(uv|pipx) run)")
+_FOREIGN = "it is in a virtual environment or among installed packages"
+_EXCLUDED = "it is excluded"
+NOT_PYTHON = "it has neither a Python suffix nor a Python shebang"
 
 
 class Project:
     """Paths are relative to `root`, with `/`."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, overlay: Mapping[str, bytes] | None = None) -> None:
+        """`overlay` stands in for the bytes of some files, which need not be on disk."""
         self.root = root.resolve()
         self._discovery = Discovery(self.root)
         self._files: list[str] | None = None
-        self._named: set[str] = set()
-        self._scripts: set[str] = set()
-        self._data: dict[str, bytes] = {}
+        self._overlay = overlay or {}
+        self._named = set(self._overlay)
+        self._scripts: dict[str, bool] = {}
+        self.unread: list[Skipped] = []  # what `select` was given by name, and passed over
+        self._data = dict(self._overlay)
         self._code: dict[str, bytes] = {}
         self._sources: dict[str, Source | str] = {}
 
@@ -54,24 +64,63 @@ class Project:
         return self._files
 
     def select(self, paths: Sequence[Path], exclude: Sequence[str]) -> list[str]:
-        """The files within `paths` that no glob excludes, sorted."""
+        """The files within `paths` that no glob excludes, sorted. It also fills `unread`."""
+        is_excluded = excluded_by(exclude)
         chosen: set[str] = set()
+        unread = {}
         for path in paths:
             relative = self._relative(path)
-            if path.is_dir():
+            if self._discovery.is_foreign(
+                posixpath.join(relative, "") if path.is_dir() else relative
+            ):
+                unread[relative] = _FOREIGN
+            elif path.is_dir():
                 chosen.update(self._files_under(relative))
-            elif path.is_file() and not self._discovery.is_foreign(relative):
+            elif path.is_file() or relative in self._overlay:
                 chosen.add(relative)
-                if not self.is_code(relative) and _has_python_shebang(path):
-                    self._scripts.add(relative)
+                if not _has_code_suffix(relative):
+                    self._scripts[relative] = _has_python_shebang(path)
+                if is_excluded(relative):
+                    unread[relative] = _EXCLUDED
+                elif not self.is_code(relative):
+                    unread[relative] = NOT_PYTHON
+            else:
+                unread[relative] = "it is not a regular file"
+        self.unread = [Skipped(path, reason) for path, reason in sorted(unread.items())]
         self._named |= chosen
         if self._files is not None:
             self._files = sorted(chosen.union(self._files))
-        is_excluded = excluded_by(exclude)
         return sorted(path for path in chosen if not is_excluded(path))
 
     def is_code(self, path: str) -> bool:
-        return path.lower().endswith(_CODE_SUFFIXES) or path in self._scripts
+        if _has_code_suffix(path):
+            return True
+        if path not in self._scripts:
+            full = f"{self.root}/{path}"
+            self._scripts[path] = _may_be_script(full) and _has_python_shebang(Path(full))
+        return self._scripts[path]
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """Each other path that a symbolic link gives to a code file, and that file's own."""
+        files = self.files  # listing them finds the links
+        return links.find_aliases(self.root, self._discovery.links, filter(self.is_code, files))
+
+    def paths_to(self, path: str) -> list[str]:
+        """A code file's own path, then its aliases."""
+        return [path, *(alias for alias, real in self.aliases.items() if real == path)]
+
+    def sharing_globals_with(self, path: str) -> frozenset[str]:
+        """The files that run this one with `%run`, that it runs, or that are run beside it."""
+        return self._sharers.get(path, frozenset())
+
+    @cached_property
+    def settings_files(self) -> list[str]:
+        """`.env` files, secrets, deployment files and the like, ignored or not, sorted."""
+        from migrator.source.settings import find_settings
+
+        code_folders = {posixpath.dirname(path) for path in self.files if _has_code_suffix(path)}
+        return find_settings(self.root, self.files, code_folders, self._discovery.is_foreign)
 
     def read(self, path: str) -> bytes:
         if path not in self._data:
@@ -107,10 +156,19 @@ class Project:
         """Files that a killed run staged and never renamed."""
         return [path for path in self.files if path.endswith(STAGED_SUFFIX)]
 
+    @cached_property
+    def _sharers(self) -> dict[str, frozenset[str]]:
+        code = {}
+        for path in filter(self.is_code, self.files):
+            with suppress(Unreadable):
+                code[path] = self.code_bytes(path)
+        return runs.find_sharers(code)
+
     def _relative(self, path: Path) -> str:
-        if not os.path.exists(path):
+        resolved = Path(os.path.realpath(path))
+        is_overlaid = any(resolved == self.root / name for name in self._overlay)
+        if not is_overlaid and not os.path.exists(path):
             raise UsageError(f"{path}: no such file or folder")
-        resolved = path.resolve()
         if not resolved.is_relative_to(self.root):
             raise UsageError(f"{path} is outside the project at {self.root}; run migrator there")
         return "/".join(resolved.relative_to(self.root).parts)
@@ -119,10 +177,20 @@ class Project:
         if not folder:
             return self.files
         listed = [path for path in self.files if path.startswith(folder + "/")]
-        if listed or self._discovery.is_foreign(folder + "/"):
-            return listed
         # An ignored folder or a submodule, asked for by name, must not pass as clean.
-        return list(self._discovery.walk(folder))
+        return listed or list(self._discovery.walk(folder))
+
+
+def _has_code_suffix(path: str) -> bool:
+    return path.lower().endswith(_CODE_SUFFIXES)
+
+
+def _may_be_script(path: str) -> bool:
+    """Opening every image and data file to look for a shebang would be slow."""
+    suffix = posixpath.splitext(path)[1]
+    if not suffix or suffix in _SERVED_SUFFIXES:
+        return True
+    return os.name == "posix" and os.access(path, os.X_OK)
 
 
 def _has_python_shebang(path: Path) -> bool:

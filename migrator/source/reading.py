@@ -32,7 +32,7 @@ class Source:
         self.data = data
         self.text = text
         self.importable = path.lower().endswith((".py", ".pyw"))
-        self.unread: list[tuple[Place, str]] = []  # code that is not in `text`
+        self.unread: list[tuple[Place, str]] = []  # code that is not in `tree`
 
     @cached_property
     def tree(self) -> libcst.Module:
@@ -144,7 +144,9 @@ def read_unparsed(path: str, data: bytes) -> Source:
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise Unreadable(f"Python cannot decode it ({error}); save it as UTF-8") from None
     limits.check_shape(text)
-    return Source(path, data, text)
+    source = Source(path, data, text)
+    source.unread = [(source.place(at), cell) for at, cell in magics.commented_cells(text)]
+    return source
 
 
 def compiles(source: Source) -> bool:

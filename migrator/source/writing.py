@@ -75,12 +75,22 @@ def _stage(target: Path, data: bytes, cleanup: ExitStack) -> Path:
         if target.exists():
             old, new = target.stat(), staged.stat()
             if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
-                os.chown(staged, old.st_uid, old.st_gid)
+                # Only root may give a file to a group that its owner is not in.
+                with suppress(PermissionError):
+                    os.chown(staged, old.st_uid, old.st_gid)
             shutil.copystat(target, staged)  # writing then renews the modification time
+            if staged.stat().st_gid != old.st_gid:
+                staged.chmod(_for_another_group(old.st_mode))
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
     return staged
+
+
+def _for_another_group(mode: int) -> int:
+    """The new group may do what it could before, which is what everyone may."""
+    others = mode & stat.S_IRWXO
+    return stat.S_IMODE(mode) & ~(stat.S_IRWXG | stat.S_ISGID) | others << 3
 
 
 def _check_unchanged(change: FileChange, target: Path) -> None:

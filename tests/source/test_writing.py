@@ -61,6 +61,19 @@ def test_files_keep_their_owner(root):
     assert ((root / "a.py").stat().st_uid, (root / "a.py").stat().st_gid) == (1234, 5678)
 
 
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() != 0, reason="needs root to set up")
+def test_a_file_of_a_group_that_one_is_not_in_is_written(root, monkeypatch):
+    def refuse(*arguments):
+        raise PermissionError
+
+    os.chown(root / "a.py", 0, 5678)
+    (root / "a.py").chmod(0o774)
+    monkeypatch.setattr(os, "chown", refuse)
+    write(root, CHANGES)
+    assert contents(root) == NEW
+    assert (root / "a.py").stat().st_mode & 0o777 == 0o744
+
+
 def test_a_link_stays_a_link(root):
     (root / "link.py").symlink_to("a.py")
     write(root, [FileChange("link.py", b"old a", b"new a")])
