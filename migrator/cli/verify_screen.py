@@ -6,7 +6,8 @@ from migrator.cli import verify_calls
 from migrator.report import blocks
 from migrator.report.screen import Screen, prose
 from migrator.report.view import View
-from migrator.report.words import counted
+from migrator.report.words import counted, printable
+from migrator.verify.noise import shared_start
 from migrator.verify.outcome import Difference, Outcome, ScenarioResult, Verdict
 from migrator.verify.scenarios import PLAIN
 
@@ -23,6 +24,7 @@ _KINDS = {
     "exit-status": "The exit status differs",
 }
 _LISTED = 10
+_WIDEST = 160
 
 
 def draw_warning(screen: Screen, command: str) -> None:
@@ -98,9 +100,24 @@ def _difference(screen: Screen, view: View, difference: Difference) -> None:
         screen.text((_KINDS.get(difference.kind, difference.kind), "bold"), subject, indent=4)
     if difference.place:
         screen.source(view.place(difference.place), difference.place.text, indent=4)
-    screen.text(("old  ", "red"), difference.old or ("(empty)", "dim"), indent=4, hang=5)
-    screen.text(("new  ", "green"), difference.new or ("(empty)", "dim"), indent=4, hang=5)
+    # `printable` comes first: it could not mask a key whose start was cut off.
+    old, new = _where_they_part(printable(difference.old), printable(difference.new))
+    screen.text(("old  ", "red"), old or ("(empty)", "dim"), indent=4, hang=5)
+    screen.text(("new  ", "green"), new or ("(empty)", "dim"), indent=4, hang=5)
     screen.blank()
+
+
+def _where_they_part(old: str, new: str) -> tuple[str, str]:
+    """Keeps the stretch of two long values in which they start to differ."""
+    if max(len(old), len(new)) <= _WIDEST:
+        return old, new
+    start = max(0, shared_start(old, new) - _WIDEST // 2)
+
+    def cut(text: str) -> str:
+        head = "..." if start else ""
+        return head + text[start : start + _WIDEST] + ("..." if text[start + _WIDEST :] else "")
+
+    return cut(old), cut(new)
 
 
 def _verdict(screen: Screen, view: View, outcome: Outcome) -> None:

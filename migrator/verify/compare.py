@@ -13,7 +13,6 @@ from migrator.verify.run import CaseResult, Run
 from migrator.verify.standin.api import Exchange
 
 NO_LINE = "(no line)"
-_WIDEST = 160
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Comparison:
         old, new, again = map(routes.settled, (old, new, again))
         first = None
         labelled: dict[str, Difference] = {}
-        for difference in map(_shortened, self._differences(old, new, again)):
+        for difference in self._differences(old, new, again):
             if not difference.known:
                 first = difference
                 break
@@ -42,7 +41,7 @@ class Comparison:
             requests=len(old.exchanges),
             difference=first,
             known=tuple(labelled.values()),
-            noise=tuple(_shortened(replace(d, known="")) for d in one_of_each.values()),
+            noise=tuple(replace(d, known="") for d in one_of_each.values()),
             exit_status=old.exit_status,
             last_error=(old.error or "") if old.stderr.strip() and not old.tests else "",
             crashed=old.crashed,
@@ -144,16 +143,3 @@ def _ending(old: Run, new: Run, again: Run) -> Iterator[Difference]:
         yield Difference("exit-status", str(old.exit_status), str(new.exit_status))
     if len(old.exchanges) == len(again.exchanges) != len(new.exchanges):
         yield Difference("requests", str(len(old.exchanges)), str(len(new.exchanges)))
-
-
-def _shortened(difference: Difference) -> Difference:
-    """Keeps the stretch of a long value in which it starts to differ."""
-    start = max(0, noise.shared_start(difference.old, difference.new) - _WIDEST // 2)
-
-    def cut(text: str) -> str:
-        head = "..." if start else ""
-        return head + text[start : start + _WIDEST] + ("..." if text[start + _WIDEST :] else "")
-
-    if max(len(difference.old), len(difference.new)) <= _WIDEST:
-        return difference
-    return replace(difference, old=cut(difference.old), new=cut(difference.new))

@@ -204,11 +204,6 @@ def test_the_same_exception_from_other_lines_is_no_difference(run):
     assert difference(before, after, allow_known=False) is None
 
 
-def test_a_long_line_is_shown_where_it_differs():
-    found = compare(printed("x" * 900 + "old"), printed("x" * 900 + "new")).difference
-    assert found.old.endswith("old") and found.new.endswith("new") and len(found.old) < 200
-
-
 def test_a_forked_program_has_its_own_modules_and_no_network(run, tmp_path):
     (tmp_path / "tests.py").write_text("import os; NAME = os.environ['NAME']")
     result = run(

@@ -66,6 +66,13 @@ def test_a_crash_is_not_called_the_same_behaviour(seen, verdict):
     assert "Same" not in text and "migrator apply" not in text
 
 
+def test_a_long_line_is_shown_where_it_differs():
+    found = Difference("output", "x" * 900 + "was", "x" * 900 + "now")
+    text = shown((ScenarioResult("plain", 1, found),), ANSWERED)
+    assert_in_order(text, "...xx", "xwas", "...xx", "xnow")
+    assert "x" * 200 not in text
+
+
 def test_a_rejection_is_given_as_the_reason():
     rejected = Sighting(call_at(), rejection="'model' is required.")
     text = shown((ScenarioResult("plain", 1, rejected=1),), rejected)
