@@ -234,3 +234,6 @@ def test_the_hook_needs_only_python_3_8():
         names = [a.name for node in nodes if isinstance(node, ast.Import) for a in node.names]
         names += [n.module for n in nodes if isinstance(n, ast.ImportFrom) and not n.level]
         assert {name.partition(".")[0] for name in names} <= sys.stdlib_module_names
+        # An alias such as `list[int]` is evaluated, unlike an annotation.
+        values = [node.value for node in nodes[0].body if isinstance(node, ast.Assign)]
+        assert not any(isinstance(value, ast.Subscript) for value in values), path

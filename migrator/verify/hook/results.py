@@ -12,8 +12,6 @@ from typing import Any
 
 from . import reach
 
-Send = Callable[[Any], object]
-
 _LONGEST_ERROR = 2000
 # pytest's account of where each value in an assertion came from, which quotes the code.
 _DERIVATION = re.compile(r"^ *\+ +(where|and) .*", re.MULTILINE)
@@ -28,7 +26,7 @@ _UNITTEST_OUTCOMES = {
 }
 
 
-def _report(send: Send, name: str, outcome: str, error: str) -> None:
+def _report(send: Callable[[Any], object], name: str, outcome: str, error: str) -> None:
     error = " ".join(_DERIVATION.sub("", error).split())[:_LONGEST_ERROR]
     send({"test": name, "outcome": outcome, "error": error, "calls": reach.take()})
 
@@ -39,7 +37,7 @@ def _described(error: BaseException) -> str:
     return "".join(line for line in lines if not line.startswith("  "))
 
 
-def watch_pytest(config: ModuleType, send: Send) -> None:
+def watch_pytest(config: ModuleType, send: Callable[[Any], object]) -> None:
     get_config = config.get_config
 
     @functools.wraps(get_config)
@@ -51,7 +49,7 @@ def watch_pytest(config: ModuleType, send: Send) -> None:
     vars(config)["get_config"] = with_plugin
 
 
-def _plugin(hookimpl: Any, send: Send) -> object:
+def _plugin(hookimpl: Any, send: Callable[[Any], object]) -> object:
     def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None]:
         report = (yield).get_result()
         if report.passed and call.when != "call":
@@ -74,7 +72,7 @@ def _plugin(hookimpl: Any, send: Send) -> object:
     return plugin
 
 
-def watch_unittest(result: ModuleType, send: Send) -> None:
+def watch_unittest(result: ModuleType, send: Callable[[Any], object]) -> None:
     def reporting(method: Any, outcome: str) -> Any:
         @functools.wraps(method)
         def add(results: Any, test: Any, *details: Any, **named: Any) -> Any:
