@@ -33,6 +33,7 @@ class Options:
     upgrade: bool = False
     hosts: frozenset[str] = frozenset()  # names that the user says serve Responses
     formatter: str = ""
+    declined: frozenset[str] = frozenset()  # the `SWITCHES` that are set to false, not just unset
 
     def blocks(self, code: str) -> bool:
         """Whether a finding with this code keeps its flow from being rewritten."""
@@ -44,6 +45,7 @@ class Options:
         return code not in self.accept and (rule.by_name_only or "all" not in self.accept)
 
 
+SWITCHES = ("upgrade", "helpers", "bridge")  # they accept no assumption, so `init` offers them
 FORMATTERS = ("ruff", "black")
 PYPROJECT, OWN_FILE = "pyproject.toml", "migrator.toml"
 
@@ -80,7 +82,8 @@ def load(root: Path, cwd: Path, flags: Mapping[str, Any]) -> Options:
     if file := find(root, cwd):
         with _blaming(file.path, cwd):
             configured = _fields(file.settings, root, file.path.parent)
-    options = Options(**configured | _fields(flags, root, cwd))
+    fields = configured | _fields(flags, root, cwd)
+    options = Options(**fields, declined=frozenset(k for k in SWITCHES if fields.get(k) is False))
     for key, is_on in (("chain", options.chain), ("bridge", options.bridge)):
         if is_on and options.coexist:
             set_in_file = [name for name in (key, "coexist") if name not in flags]

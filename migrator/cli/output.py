@@ -75,14 +75,6 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
         yield advance
 
 
-@contextmanager
-def spinner(label: str) -> Iterator[None]:
-    from rich.console import Console
-
-    with Console(stderr=True).status(label):
-        yield
-
-
 def _start_bar(stack: ExitStack) -> Callable[[int, int], None]:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn

@@ -13,8 +13,6 @@ from migrator.interview.formatters import Habit, find_habit
 from migrator.interview.reach import Reach
 from migrator.model import Place, Plan
 
-_SWITCHES = ("upgrade", "helpers", "bridge")  # they accept no assumption
-
 
 @dataclass(frozen=True)
 class Question:
@@ -63,7 +61,7 @@ class Interview:
     @property
     def options(self) -> config.Options:
         options = self._configured
-        switches: dict[str, Any] = {k: v for k, v in self.answers.items() if k in _SWITCHES}
+        switches: dict[str, Any] = {k: v for k, v in self.answers.items() if k in config.SWITCHES}
         return replace(
             options,
             hosts=options.hosts.union(self.answers.get("host", ())),
@@ -85,7 +83,7 @@ class Interview:
 
     def _open_questions(self) -> Iterator[Question]:
         # One answer often moves nothing without another, so the open ones count as yes.
-        switches: dict[str, Any] = dict.fromkeys(filter(self._is_open, _SWITCHES), True)
+        switches: dict[str, Any] = dict.fromkeys(filter(self._is_open, config.SWITCHES), True)
         hopeful = replace(self.options, **switches)
         for key in switches:
             off: dict[str, Any] = {key: False}

@@ -45,7 +45,8 @@ def test_the_nearest_table_governs_a_subproject(tmp_path):
 def test_flags_win(tmp_path):
     table = 'helpers = true\nstore = true\ndrop = ["n"]'
     options = load(tmp_path, table, helpers=False, drop=["seed, stop", "audio"])
-    assert options == Options(store=True, drop=frozenset({"seed", "stop", "audio"}))
+    dropped, declined = frozenset({"seed", "stop", "audio"}), frozenset({"helpers"})
+    assert options == Options(store=True, drop=dropped, declined=declined)
 
 
 @pytest.mark.parametrize(
