@@ -1,0 +1,178 @@
+"""The user's copy of the bridge: its text, and how a later run brings it up to date."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import io
+import json
+import re
+import tokenize
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from urllib.parse import urlsplit
+
+from migrator.rewrite import copier
+from migrator.trace.index import Index
+
+OLDEST_SDK = "1.66.5"  # on an older one the bridge sends everything to Chat
+
+_DOCSTRING = '''\
+"""Sends Chat Completions requests to the Responses API.
+
+`via_responses(client)` stands for `client.chat.completions`: it takes Chat's keywords
+and returns Chat's objects. A request that Responses cannot serve faithfully goes to
+Chat as it is, and the logger "responses_bridge" says why, at INFO.
+
+Set USE_RESPONSES_API=0 to send every request to Chat.
+
+migrator wrote this file, and keeps it up to date unless more than its settings change.
+"""
+'''
+_STAMP = re.compile(r"# migrator checksum: (\w+)")
+_USERS_SETTINGS = ("HOSTS", "STORE")
+
+
+@dataclass(frozen=True)
+class BridgeFile:
+    data: bytes  # what the file should hold; its present bytes when there is nothing to write
+    hosts: tuple[str, ...]  # the settings in `data`
+    store: bool
+    is_edited: bool = False  # and so left alone, whatever was asked for
+    is_behind: bool = False  # edited, and older than this migrator's or not set as was asked
+
+
+def bridge_file(
+    index: Index, path: str, hosts: Iterable[str] = (), store: bool | None = None
+) -> BridgeFile:
+    """The bridge at `path`, with these hosts added. `store=None` keeps the copy's setting."""
+    asked = {_host_name(host) for host in hosts}
+    if not (index.project.root / path).exists():
+        added = tuple(sorted(asked))
+        return BridgeFile(bridge_text(added, bool(store)).encode(), added, bool(store))
+
+    data = index.project.read(path)
+    copy = _Copy.read(data)
+    if copy is None:
+        return BridgeFile(data, (), False, is_edited=True, is_behind=True)
+    all_hosts = (*copy.hosts, *sorted(asked.difference(copy.hosts)))
+    store = copy.store if store is None else store
+    is_set = (all_hosts, store) == (copy.hosts, copy.store)
+    is_older = copy.version < version()
+    if copy.is_edited:
+        return BridgeFile(data, copy.hosts, copy.store, True, is_behind=is_older or not is_set)
+    if is_set and not is_older:
+        return BridgeFile(data, all_hosts, store)
+    text = _with_settings(_template() if is_older else copy.text, all_hosts, store)
+    newline = "\r\n" if b"\r\n" in data else "\n"
+    return BridgeFile(text.replace("\n", newline).encode(), all_hosts, store)
+
+
+def bridge_text(hosts: Iterable[str] = (), store: bool = False) -> str:
+    return _with_settings(_template(), hosts, store)
+
+
+def version() -> int:
+    return int(ast.literal_eval(_settings(ast.parse(_template()))["VERSION"]))
+
+
+@dataclass(frozen=True)
+class _Copy:
+    text: str
+    hosts: tuple[str, ...]
+    store: bool
+    version: int
+    is_edited: bool
+
+    @classmethod
+    def read(cls, data: bytes) -> _Copy | None:
+        """None if it is edited so far that its settings cannot be read."""
+        try:
+            text = data.decode("utf-8-sig").replace("\r\n", "\n")
+            values = {k: ast.literal_eval(v) for k, v in _settings(ast.parse(text)).items()}
+            stamp = _STAMP.search(text)
+            is_edited = stamp is None or stamp[1] != checksum(text)
+            hosts = tuple(values["HOSTS"])
+            return cls(text, hosts, bool(values["STORE"]), int(values["VERSION"]), is_edited)
+        except (KeyError, SyntaxError, TypeError, ValueError):
+            return None
+
+
+@cache
+def _template() -> str:
+    code = copier.module_text(["via_responses", "VERSION"], with_headings=True)
+    return f"{_DOCSTRING}\n# migrator checksum: {checksum(_DOCSTRING + code)}\n\n{code}"
+
+
+def _host_name(host: str) -> str:
+    """`name` or `name:port`, from either or from a URL."""
+    return urlsplit(host if "//" in host else f"//{host}").netloc.rpartition("@")[2].lower()
+
+
+def _setting_of(node: ast.stmt) -> tuple[str, ast.expr] | None:
+    match node:
+        case (
+            ast.Assign(targets=[ast.Name(id=name)], value=value)
+            | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
+        ) if name in (*_USERS_SETTINGS, "VERSION"):
+            return name, value
+    return None
+
+
+def _settings(tree: ast.Module) -> dict[str, ast.expr]:
+    return dict(filter(None, map(_setting_of, tree.body)))
+
+
+def _with_settings(text: str, hosts: Iterable[str], store: bool) -> str:
+    names = [json.dumps(host) for host in hosts]
+    listed = f"[{', '.join(names)}]"
+    if len(f"HOSTS: list[str] = {listed}") > copier.LINE_LENGTH:
+        listed = "[\n" + "".join(f"    {name},\n" for name in names) + "]"
+    for name, value in (("HOSTS", listed), ("STORE", str(store))):
+        old, lines = _settings(ast.parse(text))[name], text.split("\n")
+        last = (old.end_lineno or old.lineno) - 1
+        before, after = lines[old.lineno - 1][: old.col_offset], lines[last][old.end_col_offset :]
+        lines[old.lineno - 1 : last + 1] = [before + value + after]
+        text = "\n".join(lines)
+    return text
+
+
+def checksum(text: str) -> str:
+    """Of the code and the comments. Settings, layout and the order of imports do not count."""
+    tree = ast.parse(text)
+    settings = _settings(tree)
+    unread = [settings[name] for name in _USERS_SETTINGS if name in settings]
+    tokens = tokenize.generate_tokens(io.StringIO(text).readline)
+    comments = [t.string.strip() for t in tokens if t.type == tokenize.COMMENT]
+    imported = sorted(
+        f"{getattr(node, 'module', '')} {alias.name} {alias.asname}"
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    )
+    words = [*_words(tree, unread), *imported, *(c for c in comments if not _STAMP.match(c))]
+    return hashlib.sha256("\n".join(words).encode()).hexdigest()[:16]
+
+
+def _words(node: object, unread: list[ast.expr]) -> Iterator[str]:
+    """A tree in a form that, unlike `ast.dump`, is the same on each version of Python."""
+    match node:
+        case ast.Import() | ast.ImportFrom() | None:
+            pass
+        case ast.AST() if node in unread:
+            pass
+        case ast.Expr(value=ast.Constant(value=str(docstring))):
+            yield from docstring.split()
+        case ast.Constant(value=value):
+            yield repr(value)
+        case ast.AST():
+            yield type(node).__name__
+            for _, child in ast.iter_fields(node):
+                yield from _words(child, unread)
+            yield "end"
+        case list():
+            for child in node:
+                yield from _words(child, unread)
+        case _:
+            yield str(node)

@@ -1,0 +1,189 @@
+"""What a project shows about how one of its files is reached: as a script, or under which names.
+
+A root is a folder on `sys.path`. A file's top is the highest folder that is a package when the
+file is imported; a relative import can reach that far and no further.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from migrator.rewrite.imports import source_of
+from migrator.rewrite.plugin_folders import folders_upward, is_within
+from migrator.source.project import Unreadable
+from migrator.trace.index import Index, stem_of
+from migrator.trace.kinds import Kind
+from migrator.trace.syntax import Module
+
+_IMPORT = re.compile(
+    rb"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|(?:\\\r?\n|[^\r\n#;])*)"
+    rb"|(?:import_module|__import__)\(\s*[\"'](\.*)([\w.]+)[\"']",
+    re.MULTILINE,
+)
+_LAUNCH_FILE = re.compile(
+    r"(^|/)(Dockerfile[^/]*|Procfile|Makefile|[Jj]ustfile|README[^/]*|[^/]+\.(toml|cfg|ini|sh|bat"
+    r"|ya?ml|service|conf)|(langgraph|launch|package)\.json)$"
+)
+
+
+@dataclass(frozen=True)
+class Import:
+    """An import of one of the project's modules."""
+
+    stem: str
+    start: str  # the folder that the name starts from: a root, unless it is relative
+    is_relative: bool
+
+    @property
+    def first(self) -> str:
+        """The stem of the name's first part."""
+        name = self.stem.removeprefix(self.start).lstrip("/").partition("/")[0]
+        return posixpath.join(self.start, name)
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Every way in which the project is seen to import a file."""
+
+    tops: frozenset[str] = frozenset()
+    roots: frozenset[str] = frozenset()  # from which it is imported as part of a package
+    is_top_level: bool = False  # whether it is imported by its bare name
+
+    def __or__(self, other: Reach) -> Reach:
+        is_top_level = self.is_top_level or other.is_top_level
+        return Reach(self.tops | other.tops, self.roots | other.roots, is_top_level)
+
+    def __bool__(self) -> bool:
+        return bool(self.tops) or self.is_top_level
+
+
+class ImportPaths:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._imports_in = cache(self._read_imports)
+        self.reach = cache(self._reach)
+
+    def always_imported(self, module: Module) -> list[Import]:
+        """What the file cannot be loaded without."""
+        found: list[Import] = []
+        for statement in module.imports:
+            if statement.parent is not module.root:
+                continue
+            names = [a.imported for a in statement.all("names") if a.kind is Kind.IMPORT_ALIAS]
+            if statement.kind is Kind.IMPORT_FROM:
+                source = source_of(statement).lstrip(".")
+                found += self._resolved(module.path, statement.level, _with_source(source, names))
+            else:
+                found += self._resolved(module.path, 0, names)
+        return found
+
+    def is_packaged(self, root: str) -> bool:
+        """Whether the root's packages may be installed, and run without the files beside them."""
+        if posixpath.basename(root) == "src":
+            root = posixpath.dirname(root)
+        settings = self._text(posixpath.join(root, "pyproject.toml"))
+        builds = b"[build-system]" in settings and b"package-mode = false" not in settings
+        return builds or b"setup(" in self._text(posixpath.join(root, "setup.py"))
+
+    def is_launched_by_path(self, path: str) -> bool:
+        """Whether a README, a Dockerfile or the like runs the file as a script."""
+        name = re.escape(posixpath.basename(path).encode())
+        command = re.compile(rb"(python[\d.]*|\brun|\bpy)\W[^\n]*?(?<![\w-])" + name)
+        return any(map(command.search, self._launch_texts))
+
+    def _reach(self, path: str) -> Reach:
+        """Also through relative imports, which pass on the way that their own file is reached."""
+        reach = Reach()
+        seen = {path}
+        pending = [path]
+        while pending:
+            imported = pending.pop()
+            for root in self._roots_named_for(imported):
+                reach |= _reach_from(root, path, imported)
+            for importer in sorted(self._index.importers_of(imported)):
+                for each in self._imports_of(importer, imported):
+                    if not each.is_relative:
+                        reach |= _reach_from(each.start, path, imported)
+                    elif importer not in seen:
+                        seen.add(importer)
+                        pending.append(importer)
+        starts = [
+            each.start
+            for importer in self._index.importers_of(path)
+            for each in self._imports_of(importer, path)
+            if each.is_relative
+        ]
+        if starts and not reach.tops:  # with no absolute import to go by, the dots show a package
+            reach |= Reach(frozenset(starts))
+        return reach
+
+    def _imports_of(self, importer: str, path: str) -> list[Import]:
+        stem = stem_of(path)
+        return [each for each in self._imports_in(importer) if is_within(each.stem, stem)]
+
+    def _read_imports(self, path: str) -> list[Import]:
+        found: list[Import] = []
+        for match in _IMPORT.finditer(self._index.code(path)):
+            dots, source, listed, called_dots, called = (
+                (group or b"").decode(errors="ignore") for group in match.groups()
+            )
+            names = re.findall(r"(?:^|[,(])(?:\s|\\|#.*)*([\w.]+)", listed)
+            if dots or source:
+                found += self._resolved(path, len(dots), _with_source(source, names))
+            else:
+                found += self._resolved(path, len(called_dots), [called] if called else names)
+        return found
+
+    def _resolved(self, path: str, level: int, names: list[str]) -> Iterator[Import]:
+        for dotted in names:
+            for stem in self._index.resolve(path, level, dotted):
+                start = stem.removesuffix(dotted.replace(".", "/")).rstrip("/")
+                if level or "." in dotted or not self._may_be_a_librarys_name(stem, path):
+                    yield Import(stem, start, is_relative=bool(level))
+
+    def _may_be_a_librarys_name(self, stem: str, importer: str) -> bool:
+        """`providers/ollama.py` wraps the library `ollama`, and that name means the library."""
+        folder, name = posixpath.split(stem)
+        if not folder:
+            return False
+        if is_within(importer, stem):
+            return bool(self._index.file_of(folder))
+        own_name = rb"(?m)^[ \t]*(from|import) %s\b(?!\.)" % re.escape(name.encode())
+        is_module = self._index.file_of(stem) == f"{stem}.py"
+        return is_module and bool(re.search(own_name, self._index.code(f"{stem}.py")))
+
+    def _roots_named_for(self, path: str) -> Iterator[str]:
+        """As in `uvicorn app.main:app`, `python -m app.worker` or an entry point."""
+        stem = stem_of(path)
+        for root in list(folders_upward(posixpath.dirname(stem)))[1:]:
+            dotted = stem.removeprefix(root).lstrip("/").replace("/", ".").encode()
+            spelled = re.compile(rb"(?<![\w./-])%s(?![\w/-])" % re.escape(dotted))
+            texts = (*self._launch_texts, self._index.code(path))
+            if any(dotted in text and spelled.search(text) for text in texts):
+                yield root
+
+    @cached_property
+    def _launch_texts(self) -> list[bytes]:
+        return [self._text(path) for path in self._index.project.files if _LAUNCH_FILE.search(path)]
+
+    def _text(self, path: str) -> bytes:
+        try:
+            return self._index.project.read(path)
+        except Unreadable:
+            return b""
+
+
+def _with_source(source: str, names: list[str]) -> list[str]:
+    return [source, *(f"{source}.{name}".lstrip(".") for name in names)]
+
+
+def _reach_from(root: str, path: str, imported: str) -> Reach:
+    """What follows for `path` when `imported`, which is it or leads to it, is found from a root."""
+    top = Import(stem_of(imported), root, is_relative=False).first
+    if is_within(path, top):
+        return Reach(frozenset([top]), frozenset([root]))
+    return Reach(is_top_level=imported == path)

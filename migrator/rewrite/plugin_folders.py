@@ -1,0 +1,119 @@
+"""The folders in which something loads every file, and would take a copied module for a plugin.
+
+It works on bytes and errs towards "loaded": a match moves the copy elsewhere, or holds a flow.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from migrator.trace.index import Index
+
+_LOADS = re.compile(
+    rb"(?:import_module|__import__|load_extension)\((?!\s*[\"'][\w.]+[\"']\s*[,)])"
+    rb"|spec_from_file_location|SourceFileLoader|find_spec\(\w|load_module\(|load_source\("
+    rb"|run_path\(|run_module\(|(?<![\w.])exec\(|__all__\s*\+?=[^\n]*\bfor\b|__all__\.append"
+)
+_LISTING_WORDS = (b"glob(", b"listdir(", b"iterdir(", b"scandir(", b"walk", b"iter_modules(")
+_LISTS = re.compile(rb"glob\(|(?:listdir|iterdir|scandir|\.walk|walk_packages|iter_modules)\(")
+_DESCENDS = re.compile(rb"rglob\(|\.walk\(|walk_packages\(|\*\*/")
+_OWN_FOLDER = re.compile(
+    rb"__file__|(?<!\.)__path__|listdir\((?:[\"']\.[\"'])?\)|glob\.glob\([\"']\*"
+    rb"|Path\((?:[\"']\.[\"'])?\)\.(?:glob|iterdir)"
+)
+_NAMES_FOLDER = re.compile(r"""["']([\w./\\*{}-]+)["']|(\w+)\.__(?:path|file)__""")
+# Folders that a framework reads whole: Django's commands and migrations, and Alembic's revisions.
+_BY_CONVENTION = re.compile(r"(^|/)(management/commands|migrations|(alembic|migrations)/versions)$")
+_BOT_FOLDERS = ("cogs", "extensions", "plugins")
+
+
+@dataclass(frozen=True)
+class _Loader:
+    path: str
+    folders: frozenset[str]  # empty when it does not show which
+    descends: bool
+
+
+class PluginFolders:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+
+    def is_loaded_whole(self, folder: str) -> bool:
+        """Whether a new file in the folder would be loaded."""
+        if _BY_CONVENTION.search(folder) or self.app_of_pages(folder):
+            return True
+        if posixpath.basename(folder) in _BOT_FOLDERS:
+            return True
+        return any(
+            folder == listed or (loader.descends and is_within(folder, listed))
+            for loader in self._loaders
+            for listed in loader.folders
+        )
+
+    def loaders_of(self, path: str) -> list[str]:
+        """The files that list this one's folder, or one above it, and load what they find."""
+        folder = posixpath.dirname(path)
+        found = [
+            loader.path
+            for loader in self._loaders
+            if loader.path != path and any(is_within(folder, each) for each in loader.folders)
+        ]
+        return found + self.app_of_pages(folder)
+
+    @cached_property
+    def blind_loaders(self) -> list[str]:
+        """Those that do not show which folder they read. It may be any."""
+        return [loader.path for loader in self._loaders if not loader.folders]
+
+    def app_of_pages(self, folder: str) -> list[str]:
+        """Streamlit and Dash make a page of each file in the `pages` beside an app's script."""
+        parent, name = posixpath.split(folder)
+        if name != "pages":
+            return []
+        beside = [path for path in self._index.code_files if posixpath.dirname(path) == parent]
+        return [
+            path for path in beside if re.search(rb"streamlit|\bdash\b", self._index.code(path))
+        ]
+
+    @cached_property
+    def _loaders(self) -> list[_Loader]:
+        found = []
+        for path in self._index.code_files:
+            code = self._index.code(path)
+            may_list = any(word in code for word in _LISTING_WORDS)
+            if may_list and _LISTS.search(code) and _LOADS.search(code):
+                folders = frozenset(self._folders_listed_by(path, code))
+                found.append(_Loader(path, folders, bool(_DESCENDS.search(code))))
+        return found
+
+    @cached_property
+    def _code_folders(self) -> set[str]:
+        folders = (posixpath.dirname(path) for path in self._index.code_files)
+        return {above for folder in folders for above in folders_upward(folder)}
+
+    def _folders_listed_by(self, path: str, code: bytes) -> Iterator[str]:
+        names = set()
+        for literal, package in _NAMES_FOLDER.findall(code.decode(errors="ignore")):
+            words = re.findall(r"[\w-]+", re.sub(r"\{.*?\}|\.py$", "", literal or package))
+            names.update(words[-1:])
+        named = [folder for folder in self._code_folders if posixpath.basename(folder) in names]
+        yield from filter(None, named)
+        is_package = posixpath.basename(path) == "__init__.py"
+        if (is_package or not named) and _OWN_FOLDER.search(code):
+            yield posixpath.dirname(path)
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or f"{path}/".startswith(f"{folder}/")
+
+
+def folders_upward(folder: str) -> Iterator[str]:
+    """The folder, then each above it, down to the project's root as an empty string."""
+    while folder:
+        yield folder
+        folder = posixpath.dirname(folder)
+    yield ""

@@ -1,0 +1,153 @@
+"""Events as `ChatCompletionChunk`s."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from .completions import _choice, _envelope_of, _usage_of
+from .events import _failure_of
+from .replies import _is_commentary, _tool_call, finish_reason_of
+from .sdk import _build, _sdk
+
+# The events that carry a piece of text, and the field of Chat's delta that takes it.
+_TEXT_FIELDS = {
+    "response.output_text.delta": "content",
+    "response.refusal.delta": "refusal",
+    "response.reasoning_text.delta": "reasoning_content",
+    "response.reasoning_summary_text.delta": "reasoning_content",
+}
+
+
+@dataclass
+class _StreamedCall:
+    output_index: int | None
+    has_arguments: bool = False
+
+
+class _Chunker:
+    """Turns one stream's events into chunks. It holds back nothing but commentary."""
+
+    def __init__(self, request: Any, uses_functions: bool, wants_usage: bool) -> None:
+        self._http_request = request
+        self._uses_functions = uses_functions
+        self._wants_usage = wants_usage
+        self._envelope: dict[str, Any] = {}
+        self._is_open = False
+        self._calls: list[_StreamedCall] = []
+        self._commentary: list[dict[str, Any]] = []
+        self._in_commentary = False
+        self._message_has_text = False
+        self._has_answer = False
+
+    def feed(self, event: Any) -> list[Any]:
+        """The chunks that an event gives. The first come with the first output."""
+        if failure := _failure_of(event):
+            error = _sdk().openai.APIError
+            raise error(failure["message"], self._http_request, body=failure)
+        if event.type == "response.created":
+            self._envelope = _envelope_of(event.response)
+        if event.type in ("response.completed", "response.incomplete"):
+            return self._ending(event.response)
+        return self._chunks(list(self._deltas(event)))
+
+    def _deltas(self, event: Any) -> Iterator[dict[str, Any]]:
+        if event.type in _TEXT_FIELDS:
+            yield from self._text(_TEXT_FIELDS[event.type], event.delta)
+        elif event.type == "response.function_call_arguments.delta":
+            yield from self._arguments(event, event.delta)
+        elif event.type == "response.output_item.added":
+            yield from self._item_begins(event)
+        elif event.type == "response.output_item.done":
+            yield from self._item_ends(event)
+
+    def _item_begins(self, event: Any) -> Iterator[dict[str, Any]]:
+        if event.item.type == "message":
+            self._in_commentary = _is_commentary(event.item)
+            self._message_has_text = False
+        elif event.item.type == "function_call":
+            yield from self._kept_commentary()
+            piece = {"index": len(self._calls), **_tool_call(event.item, "")}
+            self._calls.append(_StreamedCall(event.output_index))
+            yield {"tool_calls": [piece]}
+
+    def _item_ends(self, event: Any) -> Iterator[dict[str, Any]]:
+        """Some hosts send an item whole, with no pieces before it."""
+        item = event.item
+        if item.type == "function_call":
+            if self._index_of_call(event) is None:
+                yield from self._item_begins(event)
+            yield from self._arguments(event, item.arguments, is_whole=True)
+        elif item.type == "message" and not self._message_has_text:
+            for part in item.content or ():
+                if part.type == "output_text":
+                    yield from self._text("content", part.text)
+                elif part.type == "refusal":
+                    yield from self._text("refusal", part.refusal)
+
+    def _text(self, field: str, text: str) -> Iterator[dict[str, Any]]:
+        if not text:
+            return
+        if field != "reasoning_content":
+            self._message_has_text = True
+            if self._in_commentary:
+                self._commentary.append({field: text})
+                return
+            self._has_answer = True
+        yield {field: text}
+
+    def _kept_commentary(self) -> list[dict[str, Any]]:
+        """What was held back, once it is clear that no answer takes its place."""
+        held, self._commentary = self._commentary, []
+        return [] if self._has_answer else held
+
+    def _arguments(
+        self, event: Any, text: str, is_whole: bool = False
+    ) -> Iterator[dict[str, Any]]:
+        index = self._index_of_call(event)
+        if index is None or not text:
+            return
+        call = self._calls[index]
+        if not (is_whole and call.has_arguments):
+            call.has_arguments = True
+            yield {"tool_calls": [{"index": index, "function": {"arguments": text}}]}
+
+    def _index_of_call(self, event: Any) -> int | None:
+        """The latest that fits, since llama.cpp does not number its items."""
+        for index in reversed(range(len(self._calls))):
+            if self._calls[index].output_index == event.output_index:
+                return index
+        return None
+
+    def _ending(self, response: Any) -> list[Any]:
+        self._envelope = {**_envelope_of(response), **self._envelope_so_far()}
+        reason = finish_reason_of(response)
+        if reason == "stop" and self._calls:  # the last event may leave out the output
+            reason = "tool_calls"
+        chunks = self._chunks([*self._kept_commentary(), {}], reason)
+        if self._wants_usage and response.usage:
+            chunks.append(self._chunk(choices=[], usage=_usage_of(response)))
+        return chunks
+
+    def _envelope_so_far(self) -> dict[str, Any]:
+        """A stream's chunks agree on these. Its tier is known only at the end."""
+        return {k: v for k, v in self._envelope.items() if v and k != "service_tier"}
+
+    def _chunks(
+        self, deltas: list[dict[str, Any]], finish_reason: str | None = None
+    ) -> list[Any]:
+        if deltas and not self._is_open:
+            self._is_open = True
+            deltas = [{"role": "assistant", "content": ""}, *deltas]
+        choices = (
+            _choice(
+                "delta", delta, None if delta else finish_reason, self._uses_functions
+            )
+            for delta in deltas
+        )
+        return [self._chunk(choices=[choice]) for choice in choices]
+
+    def _chunk(self, **fields: Any) -> Any:
+        fields.update(self._envelope, object="chat.completion.chunk")
+        return _build(_sdk().chunk, fields)

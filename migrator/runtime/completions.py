@@ -1,0 +1,103 @@
+"""A response as a `ChatCompletion`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .fallback import _require
+from .functions import _call_as_function, _reason_as_function
+from .replies import _answer_parts, _message_fields, finish_reason_of
+from .sdk import _build, _sdk
+
+# Each count of Chat's, and its name in Responses.
+_TOKEN_COUNTS = {
+    "prompt_tokens": "input_tokens",
+    "completion_tokens": "output_tokens",
+    "total_tokens": "total_tokens",
+}
+_TOKEN_DETAILS = {
+    "prompt_tokens_details": (
+        "input_tokens_details",
+        "cached_tokens",
+        "cache_write_tokens",
+    ),
+    "completion_tokens_details": ("output_tokens_details", "reasoning_tokens"),
+}
+
+
+def _to_completion(response: Any, uses_functions: bool) -> Any:
+    # Responses can report a failure with HTTP 200, where Chat's client would raise.
+    has_ended = response.status in ("completed", "incomplete")
+    _require(has_ended and not response.error, "Responses reported a failure")
+
+    message = _message_fields(response)
+    if citations := _citations_of(response):
+        message["annotations"] = citations
+    if reasoning := _reasoning_of(response):
+        message["reasoning_content"] = reasoning
+    choice = _choice("message", message, finish_reason_of(response), uses_functions)
+
+    fields = {
+        **_envelope_of(response),
+        "object": "chat.completion",
+        "choices": [choice],
+    }
+    if response.usage:
+        fields["usage"] = _usage_of(response)
+    if response.metadata:
+        fields["metadata"] = response.metadata
+    completion = _build(_sdk().completion, fields)
+    _sdk().add_request_id(completion, getattr(response, "_request_id", None))
+    return completion
+
+
+def _choice(
+    key: str, message: dict[str, Any], finish_reason: str | None, uses_functions: bool
+) -> dict[str, Any]:
+    if uses_functions:
+        message = _call_as_function(message)
+        finish_reason = _reason_as_function(finish_reason)
+    return {"index": 0, key: message, "finish_reason": finish_reason}
+
+
+def _envelope_of(response: Any) -> dict[str, Any]:
+    """The fields that a completion has in common with each chunk."""
+    created = int(response.created_at or 0)
+    fields = {"id": response.id, "created": created, "model": response.model}
+    return {**fields, **_fields_of(response, "service_tier")}
+
+
+def _usage_of(response: Any) -> dict[str, Any]:
+    usage = {old: getattr(response.usage, new) for old, new in _TOKEN_COUNTS.items()}
+    for old, (new, *counts) in _TOKEN_DETAILS.items():
+        if details := _fields_of(getattr(response.usage, new), *counts):
+            usage[old] = details
+    return usage
+
+
+def _fields_of(source: Any, *names: str) -> dict[str, Any]:
+    """Those that the host has sent."""
+    values = {name: getattr(source, name, None) for name in names}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _citations_of(response: Any) -> list[dict[str, Any]]:
+    names = ("start_index", "end_index", "title", "url")
+    return [
+        {"type": "url_citation", "url_citation": _fields_of(annotation, *names)}
+        for part in _answer_parts(response)
+        for annotation in getattr(part, "annotations", None) or ()
+        if annotation.type == "url_citation"
+    ]
+
+
+def _reasoning_of(response: Any) -> str:
+    """The reasoning text, or else its summary, which is where xAI puts the text."""
+    parts = [
+        part
+        for item in response.output
+        if item.type == "reasoning"
+        for part in getattr(item, "content", None) or item.summary or ()
+    ]
+    # An SDK from before `content` leaves those parts as dicts.
+    return "".join(dict(part)["text"] for part in parts)

@@ -1,0 +1,87 @@
+"""Which hosts and models serve Responses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from .fallback import _MOST_REMEMBERED, _NeedsChat, _require
+from .sdk import _sdk
+from .settings import HOSTS
+
+_SERVING_HOST = re.compile(r"(.+\.)?api\.(openai\.com|x\.ai)")
+_AZURE_HOST = re.compile(r".+\.(openai|services\.ai|cognitiveservices)\.azure\.com")
+_FIRST_AZURE_VERSION = "2025-03-01"
+_CHAT_ONLY_MODEL = re.compile(
+    r"(^|/)(gpt-audio|o1-mini|gpt-5-search-api)|-(audio|search)-preview"
+)
+
+# The keywords that a host rejects or ignores on Responses alone.
+_REFUSED_KEYWORDS = {
+    r"(.+\.)?api\.x\.ai(:\d+)?": ["metadata"],
+    r"api\.groq\.com(:\d+)?": ["prompt_cache_key", "safety_identifier"],
+    r".+:11434": ["response_format", "tool_choice"],  # Ollama
+}
+
+# Nothing was generated, so Chat can be asked. A key may be allowed on Chat alone.
+_REFUSING_STATUSES = (400, 401, 403, 404)
+_not_found: set[tuple[str, str]] = set()
+
+
+class _Destination:
+    """A host and a model. Raises `_NeedsChat` unless they serve such a request."""
+
+    def __init__(self, client: Any, chat: dict[str, Any]) -> None:
+        url = client.base_url
+        self.host = f"{url.host}:{url.port}" if url.port else url.host
+        self.model = _deployment_of(client) or chat["model"]
+        self._key = (str(url), self.model)
+
+        is_azure = _AZURE_HOST.fullmatch(url.host)
+        is_named = url.host in HOSTS or f"{url.host}:{_port_of(url)}" in HOSTS
+        is_known = is_azure or is_named or _SERVING_HOST.fullmatch(url.host)
+        _require(is_known, f"{self.host} is not known to serve Responses")
+
+        query = {**url.params, **client.default_query, **chat.get("extra_query", {})}
+        if version := query.get("api-version"):
+            is_new_enough = version >= _FIRST_AZURE_VERSION
+            _require(is_new_enough, f"api-version {version} is older than Responses")
+        elif is_azure:
+            _require("/openai/v1" in url.path, f"{self.host} is given no api-version")
+
+        for pattern, keywords in _REFUSED_KEYWORDS.items():
+            if re.fullmatch(pattern, self.host):
+                for key in keywords:
+                    _require(key not in chat, f"{self.host} does not take {key!r}")
+        _require(not _CHAT_ONLY_MODEL.search(self.model), f"{self.model} needs Chat")
+        _require(self._key not in _not_found, self._answered(404))
+
+    @contextmanager
+    def may_refuse(self) -> Iterator[None]:
+        try:
+            yield
+        except _sdk().openai.APIStatusError as error:
+            if error.status_code not in _REFUSING_STATUSES:
+                raise
+            if error.status_code == 404 and len(_not_found) < _MOST_REMEMBERED:
+                _not_found.add(self._key)
+            raise _NeedsChat(self._answered(error.status_code)) from None
+
+    def _answered(self, status: int) -> str:
+        return f"Responses answered {status} for {self.model} at {self.host}"
+
+
+def _port_of(url: Any) -> int:
+    return int(url.port or (443 if url.scheme == "https" else 80))
+
+
+def _deployment_of(client: Any) -> str | None:
+    """On Chat, Azure takes the model from the URL. On Responses it is in the body."""
+    if "/deployments/" not in client.base_url.path:
+        return None
+    # Only when it was given the name apart does the SDK take it out of the URL.
+    deployment: str | None = getattr(client, "_azure_deployment", None)
+    _require(deployment, "the base URL names a deployment")
+    return deployment
