@@ -8,7 +8,7 @@ import io
 import json
 import re
 import tokenize
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from urllib.parse import urlsplit
@@ -73,6 +73,7 @@ def bridge_text(hosts: Iterable[str] = (), store: bool = False) -> str:
     return _with_settings(_template(), hosts, store)
 
 
+@cache
 def version() -> int:
     return int(ast.literal_eval(_settings(ast.parse(_template()))["VERSION"]))
 
@@ -129,50 +130,41 @@ def _with_settings(text: str, hosts: Iterable[str], store: bool) -> str:
     listed = f"[{', '.join(names)}]"
     if len(f"HOSTS: list[str] = {listed}") > copier.LINE_LENGTH:
         listed = "[\n" + "".join(f"    {name},\n" for name in names) + "]"
-    for name, value in (("HOSTS", listed), ("STORE", str(store))):
-        old, lines = _settings(ast.parse(text))[name], text.split("\n")
+    settings, lines = _settings(ast.parse(text)), text.split("\n")
+    changes = [(settings["HOSTS"], listed), (settings["STORE"], str(store))]
+    for old, value in sorted(changes, key=lambda change: -change[0].lineno):
         last = (old.end_lineno or old.lineno) - 1
         before, after = lines[old.lineno - 1][: old.col_offset], lines[last][old.end_col_offset :]
         lines[old.lineno - 1 : last + 1] = [before + value + after]
-        text = "\n".join(lines)
-    return text
+    return "\n".join(lines)
 
 
 def checksum(text: str) -> str:
-    """Of the code and the comments. Settings, layout and the order of imports do not count."""
+    """Of the code and the comments. Settings, layout and the order of imports do not count.
+
+    It does not use `ast.dump`, which differs between versions of Python.
+    """
     tree = ast.parse(text)
     settings = _settings(tree)
     unread = [settings[name] for name in _USERS_SETTINGS if name in settings]
+    words: list[str] = []
+    imported: list[str] = []
+    pending: list[object] = [tree]
+    while pending:
+        match node := pending.pop():
+            case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
+                source = getattr(node, "module", "")
+                imported += (f"{source} {alias.name} {alias.asname}" for alias in aliases)
+            case ast.Expr(value=ast.Constant(value=str(docstring))):
+                words += docstring.split()
+            case ast.AST() if node not in unread:
+                words.append(type(node).__name__)
+                pending += ["end", *(child for _, child in ast.iter_fields(node))]
+            case list():
+                pending += node
+            case str() | int() | float() | bytes():
+                words.append(repr(node))
     tokens = tokenize.generate_tokens(io.StringIO(text).readline)
-    comments = [t.string.strip() for t in tokens if t.type == tokenize.COMMENT]
-    imported = sorted(
-        f"{getattr(node, 'module', '')} {alias.name} {alias.asname}"
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Import | ast.ImportFrom)
-        for alias in node.names
-    )
-    words = [*_words(tree, unread), *imported, *(c for c in comments if not _STAMP.match(c))]
+    comments = (token.string.strip() for token in tokens if token.type == tokenize.COMMENT)
+    words += [*sorted(imported), *(comment for comment in comments if not _STAMP.match(comment))]
     return hashlib.sha256("\n".join(words).encode()).hexdigest()[:16]
-
-
-def _words(node: object, unread: list[ast.expr]) -> Iterator[str]:
-    """A tree in a form that, unlike `ast.dump`, is the same on each version of Python."""
-    match node:
-        case ast.Import() | ast.ImportFrom() | None:
-            pass
-        case ast.AST() if node in unread:
-            pass
-        case ast.Expr(value=ast.Constant(value=str(docstring))):
-            yield from docstring.split()
-        case ast.Constant(value=value):
-            yield repr(value)
-        case ast.AST():
-            yield type(node).__name__
-            for _, child in ast.iter_fields(node):
-                yield from _words(child, unread)
-            yield "end"
-        case list():
-            for child in node:
-                yield from _words(child, unread)
-        case _:
-            yield str(node)

@@ -157,22 +157,26 @@ def _statements_of(tree: ast.Module, lines: list[str]) -> Iterator[Statement]:
         yield Statement(
             text.lstrip("\n"),
             heading,
-            defines=frozenset(_bound_by(node)),
+            defines=frozenset(bound_by(node)),
             uses=frozenset(n.id for n in ast.walk(node) if isinstance(n, ast.Name)),
             is_definition=isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef),
             touches_previous=not text.startswith("\n"),
         )
 
 
-def _bound_by(node: ast.AST) -> Iterator[str]:
-    """A statement such as `TABLE.update(...)` binds nothing, and goes with the names it reads."""
+def bound_by(node: ast.AST) -> Iterator[str]:
+    """The names that a statement sets, or changes as `TABLE.update(...)` does."""
     match node:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             yield node.name
         case ast.Name(ctx=ast.Store()):
             yield node.id
-        case ast.Expr() | ast.Subscript(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
-            yield from (n.id for n in ast.walk(node.value) if isinstance(n, ast.Name))
+        case (
+            ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=changed))))
+            | ast.Subscript(value=ast.Name(id=changed), ctx=ast.Store())
+            | ast.Attribute(value=ast.Name(id=changed), ctx=ast.Store())
+        ):
+            yield changed
         case _:
             for child in ast.iter_child_nodes(node):
-                yield from _bound_by(child)
+                yield from bound_by(child)

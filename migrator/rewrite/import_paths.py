@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from migrator.rewrite.imports import source_of
-from migrator.rewrite.plugin_folders import folders_upward, is_within
+from migrator.rewrite.loaders import folders_upward, is_within
 from migrator.source.project import Unreadable
 from migrator.trace.index import Index, stem_of
 from migrator.trace.kinds import Kind
@@ -89,6 +89,12 @@ class ImportPaths:
         builds = b"[build-system]" in settings and b"package-mode = false" not in settings
         return builds or b"setup(" in self._text(posixpath.join(root, "setup.py"))
 
+    def is_copied_alone(self, package: str) -> bool:
+        """Whether a Dockerfile takes the package by name, and so not what is put beside it."""
+        name = re.escape(posixpath.basename(package).encode())
+        command = re.compile(rb"^(COPY|ADD) (\S+ )*?(\S*/)?%s/? " % name, re.MULTILINE)
+        return any(map(command.search, self._launch_texts))
+
     def is_launched_by_path(self, path: str) -> bool:
         """Whether a README, a Dockerfile or the like runs the file as a script."""
         name = re.escape(posixpath.basename(path).encode())
@@ -115,7 +121,8 @@ class ImportPaths:
             each.start
             for importer in self._index.importers_of(path)
             for each in self._imports_of(importer, path)
-            if each.is_relative
+            # A project that is imported from its root is not also a package itself.
+            if each.is_relative and (each.start or not reach.is_top_level)
         ]
         if starts and not reach.tops:  # with no absolute import to go by, the dots show a package
             reach |= Reach(frozenset(starts))

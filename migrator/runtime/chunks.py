@@ -65,7 +65,6 @@ class _Chunker:
     def _item_begins(self, event: Any) -> Iterator[dict[str, Any]]:
         if event.item.type == "message":
             self._in_commentary = _is_commentary(event.item)
-            self._message_has_text = False
         elif event.item.type == "function_call":
             yield from self._kept_commentary()
             piece = {"index": len(self._calls), **_tool_call(event.item, "")}
@@ -79,12 +78,15 @@ class _Chunker:
             if self._index_of_call(event) is None:
                 yield from self._item_begins(event)
             yield from self._arguments(event, item.arguments, is_whole=True)
-        elif item.type == "message" and not self._message_has_text:
-            for part in item.content or ():
+        elif item.type == "message":
+            unsent = () if self._message_has_text else item.content or ()
+            self._in_commentary = _is_commentary(item)
+            for part in unsent:
                 if part.type == "output_text":
                     yield from self._text("content", part.text)
                 elif part.type == "refusal":
                     yield from self._text("refusal", part.refusal)
+            self._message_has_text = self._in_commentary = False
 
     def _text(self, field: str, text: str) -> Iterator[dict[str, Any]]:
         if not text:

@@ -37,7 +37,7 @@ def _as_dict(value: Any) -> Mapping[str, Any]:
     """A dict as it is, or the fields of an object that the SDK would send."""
     if isinstance(value, Mapping):
         return value
-    return dict(value.model_dump(exclude_unset=True))
+    return dict(value.model_dump(exclude_unset=True, exclude={"parsed"}))
 
 
 def _content(role: str, content: Any) -> Any:

@@ -1,102 +1,33 @@
 """The converters that `--helpers` copies out, judged by what the stand-in reads from them."""
 
+import asyncio
 import copy
+from types import SimpleNamespace
 
 import openai
+import pydantic
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from openai.types.chat import ChatCompletionMessage
 
-from migrator.rewrite import responses_helpers as helpers
+from migrator.runtime import events, keywords, messages, replies
 from migrator.verify.standin.api import StandIn
+from tests.bridge.strategies import SCHEMA, conversations, offers, options, quick, user
 from tests.running import client_on
 
-quick = settings(derandomize=True, database=None, deadline=None, max_examples=60)
+helpers = SimpleNamespace(**vars(events) | vars(keywords) | vars(messages) | vars(replies))
 
 HOST = "http://stand-in.invalid/v1"
-SCHEMA = {"type": "object", "properties": {"sku": {"type": "string"}}}
-STRICT = {**SCHEMA, "required": ["sku"], "additionalProperties": False}
 TOOL = {"type": "function", "function": {"name": "stock", "parameters": SCHEMA}}
-ENDINGS = ["Hello", "<cut>", "<filtered>", "<refuse>", "stock", "stock <preamble> <parallel>"]
-
-
-def shaped(required, **optional):
-    """Dicts with these keys. A value that is not a strategy is a constant."""
-
-    def strategies(fields):
-        return {k: v if isinstance(v, st.SearchStrategy) else st.just(v) for k, v in fields.items()}
-
-    return st.fixed_dictionaries(strategies(required), optional=strategies(optional))
-
-
-texts = st.text("ab é\n{", max_size=5)
-text_parts = st.lists(shaped({"type": "text", "text": texts}), min_size=1, max_size=2)
-images = shaped({"url": "https://example.com/a.png"}, detail=st.sampled_from(["low", "auto"]))
-user_parts = st.lists(
-    shaped({"type": "text", "text": texts})
-    | shaped({"type": "image_url", "image_url": images})
-    | shaped({"type": "file", "file": {"file_id": "file-1"}}),
-    min_size=1,
-    max_size=3,
-)
-plain_turns = st.one_of(
-    shaped({"role": "user", "content": texts | user_parts}, sent_at="09:14"),
-    shaped({"role": st.sampled_from(["system", "developer"]), "content": texts | text_parts}),
-    shaped({"role": "assistant", "content": texts | text_parts}, tool_calls=None, refusal=None),
-    texts.map(lambda text: ChatCompletionMessage(role="assistant", content=text)),
-)
-
-
-@st.composite
-def tool_rounds(draw):
-    ids = [f"call_{n}" for n in draw(st.sets(st.integers(0, 999), min_size=1, max_size=2))]
-    function = {"name": "stock", "arguments": '{"sku": "a"}'}
-    calls = [{"id": each, "type": "function", "function": function} for each in ids]
-    turn = draw(shaped({"role": "assistant", "tool_calls": calls}, content=st.none() | texts))
-    results = [
-        shaped({"role": "tool", "tool_call_id": each, "content": texts | text_parts}, name="stock")
-        for each in ids
-    ]
-    as_object = draw(st.booleans())
-    return [ChatCompletionMessage(**turn) if as_object else turn, *map(draw, results)]
-
-
-conversations = st.lists(plain_turns.map(lambda turn: [turn]) | tool_rounds(), max_size=4).map(
-    lambda rounds: [*(turn for each in rounds for turn in each), user("Answer in JSON.")]
-)
-functions = shaped({"name": "stock"}, description=texts, parameters=SCHEMA, strict=None) | shaped(
-    {"name": "stock", "parameters": STRICT, "strict": st.booleans()}
-)
-schemas = shaped({"name": "row", "schema": STRICT}, strict=st.booleans(), description=texts)
-offers = shaped(
-    {"tools": shaped({"type": "function", "function": functions}).map(lambda tool: [tool])},
-    tool_choice=st.sampled_from(
-        ["auto", "none", "required", {"type": "function", "function": {"name": "stock"}}]
-    ),
-    parallel_tool_calls=st.booleans(),
-)
-options = shaped(
-    {"model": "gpt-5"},
-    max_completion_tokens=st.none() | st.integers(16, 99),
-    reasoning_effort=st.sampled_from([None, "low", openai.omit]),
-    verbosity="low",
-    response_format=shaped({"type": st.sampled_from(["text", "json_object"])})
-    | shaped({"type": "json_schema", "json_schema": schemas}),
-    store=st.sampled_from([None, False, True]),
-    temperature=0,
-    n=1,
-    stop=st.sampled_from([None, []]),
-    seed=st.sampled_from([None, openai.NOT_GIVEN]),
-    presence_penalty=0.0,
-    logit_bias={},
-    logprobs=False,
-    top_logprobs=None,
-)
-
-
-def user(content):
-    return {"role": "user", "content": content}
+ENDINGS = [
+    "Hello",
+    "<cut>",
+    "<filtered>",
+    "<refuse>",
+    "stock",
+    "stock <preamble> <parallel>",
+    "<exhaust>",
+]
 
 
 @pytest.fixture(scope="module")
@@ -148,6 +79,9 @@ def test_keywords_are_read_as_the_same_request(client, stand_in, options, offer)
         {"logprobs": True},
         {"modalities": ["text", "audio"]},
         {"web_search_options": {}},
+        {"extra_body": {"top_k": 3}},
+        {"top_logprobs": 2},
+        {"messages": [user({"type": "text", "text": "Hello"})]},
         {"functions": [{"name": "stock"}]},
         {"tools": [{"type": "custom", "custom": {"name": "shell"}}]},
         {"tool_choice": {"type": "allowed_tools", "allowed_tools": {}}},
@@ -191,3 +125,54 @@ def test_a_stream_that_fails_midway_raises(client, prompt):
     stream = client.responses.create(model="gpt-5", input=prompt, stream=True)
     with pytest.raises(openai.APIError, match="failed on purpose"):
         list(helpers.text_deltas(stream))
+
+
+def test_no_timeout_stays_no_timeout():
+    assert helpers.to_responses_keywords(timeout=None, user=None) == {
+        "store": False,
+        "timeout": None,
+    }
+
+
+def test_a_foundry_project_takes_the_items(stand_in):
+    project = "https://acme.services.ai.azure.com/api/projects/desk/openai/v1"
+    system = {"role": "system", "content": "Be brief."}
+    on_both(client_on(stand_in, base_url=project), model="gpt-4.1", messages=[system, user("Hi")])
+    old, new = stand_in.exchanges[-2:]
+    assert new.request == old.request
+
+
+def test_a_bare_string_is_a_text_part():
+    (item,) = helpers.to_input_items([user(["Hello"])])
+    assert item["content"] == [{"type": "input_text", "text": "Hello"}]
+
+
+def test_commentary_is_no_part_of_the_message(client):
+    old, new = on_both(client, model="gpt-5.4", messages=[user("<commentary>")])
+    assert new.output_text != old.choices[0].message.content
+    assert helpers.assistant_message(new).content == old.choices[0].message.content
+
+
+class Stock(pydantic.BaseModel):
+    sku: str
+
+
+def test_a_pydantic_tool_suits_both_create_and_parse(client, stand_in):
+    chat = {"model": "gpt-4.1", "messages": [user("Stock")]}
+    chat["tools"] = [openai.pydantic_function_tool(Stock)]
+    (old,) = client.chat.completions.parse(**chat).choices[0].message.tool_calls
+    (new,) = client.responses.parse(**helpers.to_responses_keywords(**chat)).output
+    client.responses.create(**helpers.to_responses_keywords(**chat))
+    assert isinstance(new.parsed_arguments, Stock)
+    assert new.parsed_arguments == old.function.parsed_arguments
+    first, *others = (exchange.request for exchange in stand_in.exchanges[-3:])
+    assert others == [first, first]
+
+
+def test_an_async_stream_gives_the_same_text(server):
+    async def read():
+        client = server.client(openai.AsyncOpenAI)
+        stream = await client.responses.create(model="m", input="Hello", stream=True)
+        return "".join([text async for text in helpers.async_text_deltas(stream)])
+
+    assert asyncio.run(read()) == "From Responses."

@@ -1,4 +1,4 @@
-"""The folders in which something loads every file, and would take a copied module for a plugin.
+"""The code that loads files without an import: each one in a folder, or one by its path.
 
 It works on bytes and errs towards "loaded": a match moves the copy elsewhere, or holds a flow.
 """
@@ -18,6 +18,7 @@ _LOADS = re.compile(
     rb"|spec_from_file_location|SourceFileLoader|find_spec\(\w|load_module\(|load_source\("
     rb"|run_path\(|run_module\(|(?<![\w.])exec\(|__all__\s*\+?=[^\n]*\bfor\b|__all__\.append"
 )
+_PATH_WORDS = (b"spec_from_file_location", b"SourceFileLoader", b"run_path(", b"exec(")
 _LISTING_WORDS = (b"glob(", b"listdir(", b"iterdir(", b"scandir(", b"walk", b"iter_modules(")
 _LISTS = re.compile(rb"glob\(|(?:listdir|iterdir|scandir|\.walk|walk_packages|iter_modules)\(")
 _DESCENDS = re.compile(rb"rglob\(|\.walk\(|walk_packages\(|\*\*/")
@@ -28,7 +29,7 @@ _OWN_FOLDER = re.compile(
 _NAMES_FOLDER = re.compile(r"""["']([\w./\\*{}-]+)["']|(\w+)\.__(?:path|file)__""")
 # Folders that a framework reads whole: Django's commands and migrations, and Alembic's revisions.
 _BY_CONVENTION = re.compile(r"(^|/)(management/commands|migrations|(alembic|migrations)/versions)$")
-_BOT_FOLDERS = ("cogs", "extensions", "plugins")
+_PLUGIN_FOLDERS = ("cogs", "extensions", "plugins")
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,15 @@ class _Loader:
     descends: bool
 
 
-class PluginFolders:
+class Loaders:
     def __init__(self, index: Index) -> None:
         self._index = index
 
     def is_loaded_whole(self, folder: str) -> bool:
         """Whether a new file in the folder would be loaded."""
-        if _BY_CONVENTION.search(folder) or self.app_of_pages(folder):
+        if _BY_CONVENTION.search(folder) or self._apps_of_pages(folder):
             return True
-        if posixpath.basename(folder) in _BOT_FOLDERS:
+        if posixpath.basename(folder) in _PLUGIN_FOLDERS:
             return True
         return any(
             folder == listed or (loader.descends and is_within(folder, listed))
@@ -54,7 +55,7 @@ class PluginFolders:
             for listed in loader.folders
         )
 
-    def loaders_of(self, path: str) -> list[str]:
+    def listing(self, path: str) -> list[str]:
         """The files that list this one's folder, or one above it, and load what they find."""
         folder = posixpath.dirname(path)
         found = [
@@ -62,14 +63,37 @@ class PluginFolders:
             for loader in self._loaders
             if loader.path != path and any(is_within(folder, each) for each in loader.folders)
         ]
-        return found + self.app_of_pages(folder)
+        return found + self._apps_of_pages(folder)
+
+    def naming(self, path: str) -> list[str]:
+        """The files that load this one by its path, and do not put its folder on `sys.path`."""
+        folder, name = posixpath.split(path)
+        if not name.endswith(".py"):
+            sharers = self._index.project.sharing_globals_with(path)  # as `%run` does
+            stem = posixpath.splitext(name)[0].encode()
+            return sorted(each for each in sharers - {path} if stem in self._index.code(each))
+        quoted = re.compile(rb"[\"'/]%s[\"']" % re.escape(name.encode()))
+        last = re.escape(posixpath.basename(folder).encode())
+        adds_folder = re.compile(rb"sys\.path\b.*%s/?[\"']" % last)
+        return [
+            loader
+            for loader in self._path_loaders
+            if loader != path
+            and quoted.search(code := self._index.code(loader))
+            and not (folder and adds_folder.search(code))
+        ]
 
     @cached_property
-    def blind_loaders(self) -> list[str]:
+    def _path_loaders(self) -> list[str]:
+        files = self._index.code_files
+        return [path for path in files if any(w in self._index.code(path) for w in _PATH_WORDS)]
+
+    @cached_property
+    def blind(self) -> list[str]:
         """Those that do not show which folder they read. It may be any."""
         return [loader.path for loader in self._loaders if not loader.folders]
 
-    def app_of_pages(self, folder: str) -> list[str]:
+    def _apps_of_pages(self, folder: str) -> list[str]:
         """Streamlit and Dash make a page of each file in the `pages` beside an app's script."""
         parent, name = posixpath.split(folder)
         if name != "pages":
