@@ -22,7 +22,7 @@ from tests.engine.projects import write_tree
 
 PATH = "app/responses_bridge.py"
 SOURCES = [path for path in Path(runtime.__file__).parent.glob("*.py") if path.stem != "__init__"]
-CHECKSUMS = {1: "CHECKSUM"}
+CHECKSUMS = {1: "ff192ea2b858fd7d"}
 
 
 def updated(root, data=None, **settings):

@@ -1,6 +1,5 @@
 """A random request gives the same Chat objects through the bridge, or goes to Chat whole."""
 
-import copy
 import json
 import re
 from collections import Counter
@@ -104,13 +103,13 @@ def test_a_request_gives_the_same_objects_or_goes_to_chat_byte_for_byte(bridge):
     @settings(quick, max_examples=200, suppress_health_check=list(HealthCheck))
     @given(chat_requests())
     def check(request):
-        original = copy.deepcopy(request)
+        original = repr(request)
         old, old_bodies, old_exchanges = observe(lambda client: client.chat.completions, request)
         new, new_bodies, new_exchanges = observe(bridge.via_responses, request)
         route = tuple(exchange.endpoint for exchange in new_exchanges)
         routes[route] += 1
         assert new == old
-        assert repr(request) == repr(original)
+        assert repr(request) == original
         if route == ("responses",):
             ((before,), (after,)) = old_exchanges, new_exchanges
             invented_ids = r'"call_function_\d+"'
