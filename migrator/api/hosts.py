@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
+from urllib.parse import urlsplit
 
 
 class Serves(Enum):
@@ -19,28 +20,48 @@ class Host:
     pattern: str
     serves: Serves
     refuses: tuple[str, ...] = ()  # Chat keywords that its Responses rejects or ignores
+    needs_item_types: bool = False  # rejects a message that has a role and no `type`
 
 
 OPENAI = Host("OpenAI", r"(^|//|\.)api\.openai\.com(/|:|$)", Serves.FULLY)
+OPENAI_URL = "https://api.openai.com/v1"
+AZURE = Host("Azure", r"\.(openai|services\.ai|cognitiveservices)\.azure\.com", Serves.FULLY)
 UNKNOWN = Host("this host", "", Serves.PERHAPS)
 HOSTS = (
     OPENAI,
     Host("xAI", r"(//|\.)api\.x\.ai(/|:|$)", Serves.FULLY, refuses=("metadata",)),
-    Host("Azure", r"\.(openai\.azure|services\.ai\.azure)\.com/openai/v1", Serves.FULLY),
+    Host("A Foundry project", r"/api/projects/", Serves.FULLY, needs_item_types=True),
+    AZURE,
     Host("Gemini", r"generativelanguage\.googleapis\.com", Serves.NEVER),
     Host("Anthropic", r"api\.anthropic\.com", Serves.NEVER),
     Host("Cerebras", r"api\.cerebras\.ai", Serves.NEVER),
     Host("GitHub Models", r"models\.github\.ai|models\.inference\.ai\.azure\.com", Serves.NEVER),
     Host("Perplexity's Chat host", r"api\.perplexity\.ai/?$", Serves.NEVER),
+    Host("Zhipu's Chat host", r"(bigmodel\.cn|z\.ai)/api/(coding/)?paas/v4", Serves.NEVER),
     Host("Groq", r"api\.groq\.com", Serves.PERHAPS, ("safety_identifier", "prompt_cache_key")),
     Host("Ollama", r":11434", Serves.PERHAPS, refuses=("response_format", "tool_choice")),
 )
 
 FIRST_AZURE_VERSION = "2025-03-01"
+UPGRADED_AZURE_VERSION = "2025-04-01-preview"  # the last dated one
+_NAME = re.compile(r"[\w.:-]+")
 
 
 def host_at(url: str) -> Host:
     return next((host for host in HOSTS if re.search(host.pattern, url)), UNKNOWN)
+
+
+def name_at(url: str) -> str:
+    """The host's name; empty for a placeholder, or where a part of the name varies."""
+    try:
+        name = urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+    return name if _NAME.fullmatch(name) else ""
+
+
+def is_too_old(azure_version: str) -> bool:
+    return azure_version[:4].isdigit() and azure_version < FIRST_AZURE_VERSION
 
 
 def is_own_machine(url: str) -> bool:

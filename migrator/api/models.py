@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import re
 
-_CHAT_ONLY = re.compile(r"(^|/)(gpt-audio|o1-mini|gpt-5-search-api)|-(audio|search)-preview")
-_VERSION = re.compile(r"gpt-(\d+)(?:\.(\d+))?")
+_CHAT_ONLY = re.compile(r"(^|/)(gpt-audio|o1-mini)|-(audio|search)-preview|-search-api")
+_CHAT_ONLY_ON_AZURE = re.compile(r"gpt-35-turbo")
+_REASONING = re.compile(r"(^|/)(o\d|gpt-[5-9](?!.*-chat)|gpt-oss)|(?<!non)-reason")
+_VERSION = re.compile(r"(?:^|/)gpt-(\d+)(?:\.(\d+))?")
 
 
-def needs_chat(model: str) -> bool:
-    return bool(_CHAT_ONLY.search(model))
+def needs_chat(model: str, on_azure: bool = False) -> bool:
+    return bool(_CHAT_ONLY.search(model) or (on_azure and _CHAT_ONLY_ON_AZURE.match(model)))
 
 
 def reasons(model: str) -> bool:
     """Whether the model is known to produce reasoning items."""
-    if model.endswith("-reasoning"):
-        return "non-reasoning" not in model
-    return model.startswith(("gpt-5", "o1", "o3", "o4")) and "-chat" not in model
+    return bool(_REASONING.search(model))
 
 
 def comments(model: str) -> bool:
     """Whether the model may put commentary before its final answer."""
-    version = _VERSION.match(model)
-    # Azure spells 3.5 as 35.
-    return version is not None and (5, 4) <= (int(version[1]), int(version[2] or 0)) < (30, 0)
+    return _version(model) >= (5, 4)
+
+
+def _version(model: str) -> tuple[int, int]:
+    match = _VERSION.search(model.replace("gpt-35", "gpt-3.5"))  # as Azure spells it
+    return (int(match[1]), int(match[2] or 0)) if match else (0, 0)

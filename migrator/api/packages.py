@@ -21,11 +21,27 @@ LOOK_ALIKES = frozenset(
         "sambanova",
         "volcenginesdkarkruntime",
         "llama_api_client",
+        "llama_stack_client",
+        "writerai",
+        "xai_sdk",
     ]
 )
+# Most code imports these for something else. Their client's class has this in its name.
+OTHER_USES = {"huggingface_hub": "InferenceClient"}
 # Their clients have no `.chat.completions`, so a project that picks one takes another branch.
 OTHER_INTERFACES = re.compile(
     r"(anthropic|boto3|cohere|google\.(genai|generativeai)|llama_cpp|mistralai|ollama|replicate"
     r"|transformers|vertexai)\b"
 )
 KNOWN_PACKAGES = LOOK_ALIKES | {"openai", "instructor", "litellm", "anthropic", "langfuse"}
+
+SDK_CLASS = re.compile(
+    r"(langfuse\.)?(openai\.)+(lib\.azure\.)?(Async)?(OpenAI|Client|AzureOpenAI)"
+)
+SDK_MODULES = ("openai", "langfuse.openai.openai", "langfuse.openai")
+# These return the client that they are given, with its methods wrapped.
+PASSING_WRAPPERS = (
+    "langsmith.wrappers.wrap_openai",
+    "braintrust.wrap_openai",
+    "opik.integrations.openai.track_openai",
+)

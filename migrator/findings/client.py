@@ -1,21 +1,31 @@
 """Findings about whose client a call is made on, its host and its model."""
 
-from migrator.findings.code import Code, keep, manual, note, review
+from migrator.findings.code import Code, Status, keep, manual, note, review
 
 CODES: dict[str, Code] = {
     "chat-only-host": keep("Leave it on Chat until this host serves Responses."),
     "chat-only-model": keep("Leave it on Chat, or choose a model that Responses serves."),
     "look-alike-sdk": keep("Leave it: this client is not the OpenAI SDK's."),
     "instructor": keep("Leave it, or switch instructor to one of its Responses modes."),
+    "sometimes-needs-chat": manual(
+        "Give the requests that need Chat a call of their own, or take this choice out."
+    ),
+    "foundry-project": manual(
+        "Point the client at the resource's own URL, which ends in /openai/v1.", project_wide=True
+    ),
     "azure-api-version": manual(
-        'Set api_version="2025-03-01-preview" or later.', project_wide=True
+        "Set it to 2025-03-01-preview or later. Where Python code spells it, --upgrade does that.",
+        project_wide=True,
     ),
     "azure-deployment": manual(
         "Pass the deployment name as `model`, and take it out of the client.", project_wide=True
     ),
     "unknown-sdk": manual("Construct the OpenAI client where migrator can trace it."),
-    "unknown-host": review(
-        "Check that the host serves /responses, then add --accept unknown-host.", project_wide=True
+    "unknown-host": Code(
+        Status.REVIEW,
+        "Check that the host serves /responses, as `migrator probe` does, then add --host NAME.",
+        project_wide=True,
+        by_subject={"": "Check that the host serves /responses, then add --accept unknown-host."},
     ),
     "unknown-api-version": review(
         "Check that it is 2025-03-01-preview or later, then add --accept unknown-api-version.",
@@ -24,6 +34,9 @@ CODES: dict[str, Code] = {
     "unknown-client": review(
         "Check that it is an OpenAI client for a host that serves /responses, "
         "then add --accept unknown-client."
+    ),
+    "azure-version-left": note(
+        "Set it to 2025-03-01-preview or later. Until then, its requests go to Chat."
     ),
     "commentary": note(
         "Keep only `final_answer` messages if commentary shows up in the text.", direct_only=True

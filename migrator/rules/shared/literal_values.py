@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
-from operator import add, mul, sub
+from operator import add, itemgetter, mul, sub
 
 from migrator.trace.kinds import Kind, Op
 from migrator.trace.literals import (
@@ -21,7 +21,7 @@ from migrator.trace.literals import (
 from migrator.trace.spelling import spells
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Origin, OriginKind
+from migrator.trace.values import Origin, OriginKind, unknown
 
 _LOOKUPS = ("os.getenv", "os.environ.get")
 _CASTS = {"int": int, "float": float, "str": str}
@@ -59,6 +59,18 @@ def is_absent(origin: Origin) -> bool:
     return name in _OMITTED or (origin.kind is OriginKind.BUILT and is_none(origin.node))
 
 
+def is_fixed(tracer: Tracer, value: Node) -> bool:
+    """Whether it is the same each time in one run: a literal, or one named setting."""
+    origins = tracer.origins(value)
+    if len(origins) != 1 or not all(isinstance(step.key, str) for step in origins[0].path):
+        return False
+    only = origins[0]
+    if only.kind is OriginKind.RESULT and only.name in _LOOKUPS:
+        return all(constant(each) is not VARIES for each in arguments(only.node))
+    is_literal = only.kind is OriginKind.BUILT and constant(only.node) is not VARIES
+    return is_literal or only.kind is OriginKind.IMPORTED
+
+
 def lookup_keys(tracer: Tracer, value: Node) -> list[str]:
     """The names under which an untraced value may be read from a configuration."""
     keys: list[object] = []
@@ -71,7 +83,12 @@ def lookup_keys(tracer: Tracer, value: Node) -> list[str]:
     return [key for key in dict.fromkeys(keys) if key and isinstance(key, str)]
 
 
-def setting(tracer: Tracer, node: Node, depth: int = 0) -> Setting:
+def setting(tracer: Tracer, node: Node) -> Setting:
+    """What is too far to trace is known only at run time, like any other hidden value."""
+    return tracer.within_budget(lambda: _setting(tracer, node, 0), Setting(others=unknown(node)))
+
+
+def _setting(tracer: Tracer, node: Node, depth: int) -> Setting:
     return sum((_of_origin(tracer, origin, depth) for origin in tracer.origins(node)), Setting())
 
 
@@ -82,22 +99,24 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
     if origin.kind is OriginKind.BUILT and (value := constant(node)) is not VARIES:
         return Setting(((value, node),))
     if depth < _MAX_DEPTH and (default := _option_default(origin)):
-        return hidden + setting(tracer, default, depth + 1)
+        return hidden + _setting(tracer, default, depth + 1)
     if depth >= _MAX_DEPTH or origin.path:
         return hidden
     if origin.kind is OriginKind.RESULT and origin.name in _LOOKUPS:
         default = argument_at(node, 1) or keyword(node, "default")
-        return hidden + setting(tracer, default, depth + 1) if default else hidden
+        return hidden + _setting(tracer, default, depth + 1) if default else hidden
     if (
         origin.kind is OriginKind.RESULT
         and origin.name in _CASTS
         and (inner := argument_at(node, 0))
     ):
-        found = setting(tracer, inner, depth + 1)
+        found = _setting(tracer, inner, depth + 1)
         digits = [(str(value), at) for value, at in found.values if str(value).isdecimal()]
         return hidden + Setting(tuple((_CASTS[origin.name](value), at) for value, at in digits))
     if origin.kind is OriginKind.RESULT and origin.name == "min":
-        return sum((setting(tracer, value, depth + 1) for value in arguments(node)), hidden)
+        return sum((_setting(tracer, value, depth + 1) for value in arguments(node)), hidden)
+    if origin.kind is OriginKind.RESULT and origin.name == "max":
+        return hidden + _floor(tracer, node, depth)
     if origin.kind is OriginKind.BUILT and (numbers := _computed(tracer, node, depth)):
         return hidden + Setting(tuple((number, node) for number in numbers))
     if origin.kind is OriginKind.BUILT and node.kind in (
@@ -108,13 +127,24 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
     return hidden
 
 
+def _floor(tracer: Tracer, call: Node, depth: int) -> Setting:
+    """The least that `max(...)` is seen to give: the greatest of its arguments' least values."""
+    least = []
+    for value in arguments(call):
+        found = _setting(tracer, value, depth + 1).values
+        numbers = [(number, at) for number, at in found if isinstance(number, int)]
+        if numbers:
+            least.append(min(numbers, key=itemgetter(0)))
+    return Setting((max(least, key=itemgetter(0)),) if least else ())
+
+
 def _computed(tracer: Tracer, node: Node, depth: int) -> list[int]:
     """The results of arithmetic on the least and the greatest of its operands' known values."""
     if node.kind is not Kind.BINARY_OPERATION or node.operator not in _ARITHMETIC:
         return []
     sides = []
     for operand in node.kids:
-        numbers = [v for v, _ in setting(tracer, operand, depth + 1).values if isinstance(v, int)]
+        numbers = [v for v, _ in _setting(tracer, operand, depth + 1).values if isinstance(v, int)]
         if not numbers:
             return []
         sides.append(sorted({min(numbers), max(numbers)}))
@@ -144,5 +174,5 @@ def _sketch(tracer: Tracer, node: Node, depth: int) -> str:
         return "".join(_sketch(tracer, kid, depth) for kid in node.kids)
     if node.kind is Kind.BINARY_OPERATION:
         return "*"
-    found = setting(tracer, node.get("expression") or node, depth + 1)
+    found = _setting(tracer, node.get("expression") or node, depth + 1)
     return found.texts[0][0] if len(found.texts) == 1 and not found.others else "*"

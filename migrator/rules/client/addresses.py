@@ -1,0 +1,176 @@
+"""Where a client may send its requests, by the way that it is set up."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from migrator.api.hosts import AZURE, OPENAI_URL, host_at
+from migrator.api.packages import SDK_MODULES
+from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.choices import Basis, Choice, choices, environment_choices
+from migrator.rules.shared.literal_values import setting
+from migrator.rules.shared.production import speaks_for
+from migrator.rules.shared.project_settings import written
+from migrator.rules.shared.request import Fields, fields_of, keywords_of
+from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
+from migrator.trace.names import assigned
+from migrator.trace.scopes import is_target
+from migrator.trace.syntax import Node
+from migrator.trace.values import UseKind
+
+_AZURE_VARIABLES = ("AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN")
+
+
+@dataclass(frozen=True)
+class Address:
+    urls: tuple[Choice, ...] = ()
+    is_azure_client: bool = False
+    versions: tuple[Choice, ...] = ()  # of Azure's API
+    deployments: tuple[Entry, ...] = ()  # each `azure_deployment` that may be set
+
+    @property
+    def is_azure(self) -> bool:
+        return self.is_azure_client or {host_at(url.text) for url in self.urls} == {AZURE}
+
+
+class Addresses:
+    """Reads set-up code, for the call in the file `user`."""
+
+    def __init__(self, analysis: Analysis, user: str) -> None:
+        self.analysis = analysis
+        self.tracer = analysis.tracer
+        self.user = user
+
+    def of_constructor(self, call: Node, is_azure: bool) -> Address:
+        keywords = keywords_of(self.tracer, call.all("args"))
+        urls = self._given(keywords, call, "base_url", "azure_endpoint")
+        urls += self._of_values(self._assigned_later(call))
+        if not is_azure:
+            default = Choice(Basis.LITERAL, OPENAI_URL, call)
+            plain = Address(self._or_variable(urls, "OPENAI_BASE_URL", default))
+            return self.with_query(plain, keywords["default_query"])
+        unknown = Choice(Basis.RUN_TIME, None, call)
+        versions = self._given(keywords, call, "api_version")
+        deployments = keywords["azure_deployment"]
+        address = Address(
+            self._or_variable(urls, "AZURE_OPENAI_ENDPOINT", unknown),
+            is_azure_client=True,
+            versions=self._or_variable(versions, "OPENAI_API_VERSION", unknown),
+            deployments=tuple(e for e in deployments if not self._is_none(e.value)),
+        )
+        return self.with_query(address, keywords["default_query"])
+
+    def of_module(self, alias: Node) -> list[Address]:
+        """The module's own client is set up by assignments, such as `openai.base_url = ...`."""
+        unset, unknown = Choice(Basis.LITERAL, None, alias), Choice(Basis.RUN_TIME, None, alias)
+        kinds = self._or_variable(self._module_setting(alias, "api_type"), "OPENAI_API_TYPE", unset)
+        urls = self._module_setting(alias, "base_url")
+        endpoints = self._module_setting(alias, "azure_endpoint")
+        versions = self._module_setting(alias, "api_version")
+        default = Choice(Basis.LITERAL, OPENAI_URL, alias)
+        plain = Address(self._or_variable(urls, "OPENAI_BASE_URL", default))
+        azure = Address(
+            self._or_variable(urls + endpoints, "AZURE_OPENAI_ENDPOINT", unknown),
+            is_azure_client=True,
+            versions=self._or_variable(versions, "OPENAI_API_VERSION", unknown),
+        )
+        named = {kind.text for kind in kinds if not kind.is_overridden}
+        if named == {"azure"} or (named == {""} and not any(map(_is_unset, endpoints))):
+            return [azure]
+        is_hinted = not all(map(_is_unset, endpoints + versions)) or self._has_azure_variable()
+        return [plain, azure] if "azure" in named or ("" in named and is_hinted) else [plain]
+
+    def changed_by(self, call: Node, address: Address) -> Address:
+        """After `with_options(...)`, or the call of a subclass, with these keywords."""
+        keywords = keywords_of(self.tracer, call.all("args"))
+        urls = self._given(keywords, call, "base_url", "azure_endpoint")
+        versions = self._given(keywords, call, "api_version")
+        changed = replace(
+            address,
+            urls=_or_else(urls, address.urls),
+            versions=_or_else(versions, address.versions),
+            deployments=(*address.deployments, *keywords["azure_deployment"]),
+        )
+        return self.with_query(changed, keywords["default_query"])
+
+    def with_query(self, address: Address, queries: list[Entry]) -> Address:
+        """An `api-version` in the query wins over the client's own."""
+        versions: list[Choice] = []
+        is_certain = bool(queries)
+        for origin in (origin for query in queries for origin in self.tracer.origins(query.value)):
+            entries = fields_of(self.tracer, origin)["api-version"]
+            versions += self._of_values(entry.value for entry in entries)
+            is_certain = is_certain and bool(entries)
+        kept = () if is_certain else address.versions
+        return replace(address, versions=(*versions, *kept))
+
+    def _given(self, keywords: Fields, call: Node, *keys: str) -> list[Choice]:
+        """What the call gives under one of these keys. A literal None stands for nothing."""
+        entries = [entry for key in keys for entry in keywords[key]]
+        entries = [entry for entry in entries if speaks_for(entry.site.module.path, self.user)]
+        found = self._of_values(entry.value for entry in entries)
+        if any(entry.site.parent is call for entry in entries):
+            return found
+        if keywords.hidden:
+            return [*found, Choice(Basis.RUN_TIME, None, call)]
+        return [*found, Choice(Basis.LITERAL, None, call)]
+
+    def _of_values(self, values: Iterable[Node]) -> list[Choice]:
+        return [choice for value in values for choice in choices(self.analysis, value, self.user)]
+
+    def _or_variable(self, given: list[Choice], key: str, unset: Choice) -> tuple[Choice, ...]:
+        if not any(map(_is_unset, given)):
+            return tuple(dict.fromkeys(given))
+        return _or_else(given, environment_choices(self.analysis, key, unset, self.user))
+
+    def _is_none(self, value: Node) -> bool:
+        return setting(self.tracer, value).is_always(None)
+
+    def _has_azure_variable(self) -> bool:
+        lines = (
+            line for key in _AZURE_VARIABLES for line in written(self.analysis, key, self.user)
+        )
+        return any(not line.is_template for line in lines)
+
+    def _assigned_later(self, client: Node) -> list[Node]:
+        """`client.base_url = ...`, through any alias."""
+        index = self.analysis.index
+        near = index.neighbours(client.module.path).intersection(
+            self.analysis.containing(b".base_url")
+        )
+        if not index.mentioning("base_url", near, r"(?<!\bself)\.WORD\s*=(?!=)"):
+            return []
+        uses = self.tracer.uses(client)
+        sites = (use.node.parent for use in uses if use.how is UseKind.ATTRIBUTE)
+        edges = (assigned(site) for site in sites if site.name == "base_url" and is_target(site))
+        return [edge.source for edge in edges if edge]
+
+    def _module_setting(self, alias: Node, name: str) -> list[Choice]:
+        index = self.analysis.index
+        paths = self.analysis.containing(f".{name}".encode())
+        near = (path for path in paths if path in index.neighbours(alias.module.path))
+        modules = filter(None, (index.module(path) for path in near if speaks_for(path, self.user)))
+        values = [
+            edge.source
+            for module in modules
+            for site in module.dotted(name)
+            if is_target(site) and (edge := assigned(site))
+            if any(origin.name in SDK_MODULES for origin in self.tracer.origins(site["value"]))
+        ]
+        found = self._of_values(values)
+        if all(value.enclosing(Kind.IF) for value in values):
+            found.append(Choice(Basis.LITERAL, None, alias))
+        return found
+
+
+def _is_unset(choice: Choice) -> bool:
+    return choice.basis is Basis.LITERAL and choice.value is None
+
+
+def _or_else(given: list[Choice], otherwise: Iterable[Choice]) -> tuple[Choice, ...]:
+    found = [choice for choice in given if not _is_unset(choice)]
+    if len(found) < len(given):
+        found += otherwise
+    return tuple(dict.fromkeys(found))

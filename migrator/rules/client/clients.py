@@ -1,0 +1,188 @@
+"""What the client of a call may be. These are values, and the other modules judge them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+from migrator.api.methods import VIEWS
+from migrator.api.packages import (
+    LOOK_ALIKES,
+    OTHER_INTERFACES,
+    PASSING_WRAPPERS,
+    SDK_CLASS,
+    SDK_MODULES,
+)
+from migrator.rules.client.addresses import Address, Addresses
+from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.finder import ChatCall
+from migrator.rules.shared.literal_values import is_absent
+from migrator.rules.shared.production import speaks_for
+from migrator.trace.classes import OBJECTS, foreign_bases, lineage
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import keyword, method_name
+from migrator.trace.syntax import Node
+from migrator.trace.values import Origin, OriginKind, Origins, Step, StepKind, UseKind, unknown
+
+_MOCKS = re.compile(r"(unittest\.)?mock\.|types\.SimpleNamespace")
+_MAX_WRAPPERS = 5
+
+
+class Sdk(Enum):
+    OPENAI = auto()
+    UNTRACED = auto()
+    FOREIGN = auto()  # another package made it, perhaps out of the OpenAI SDK
+    PROXY = auto()  # a class of the project's own, which may hand out a real client's `chat`
+    LOOK_ALIKE = auto()
+    HAND_WRITTEN = auto()
+    INSTRUCTOR = auto()
+    TEST_DOUBLE = auto()  # hand-written, in a test
+
+
+@dataclass(frozen=True)
+class Client:
+    sdk: Sdk
+    origin: Origin
+    address: Address = field(default_factory=Address)  # as far as it is seen
+    package: str = ""  # that it comes from, if that is not `openai`
+    wrappers: tuple[Origin, ...] = ()  # calls that return the client, with its methods wrapped
+    changes: tuple[Node, ...] = ()  # its `with_options(...)` calls
+
+    @property
+    def node(self) -> Node:
+        return self.origin.node
+
+    @property
+    def is_module(self) -> bool:
+        return self.sdk is Sdk.OPENAI and self.origin.kind is OriginKind.IMPORTED
+
+
+def possible_clients(analysis: Analysis, call: ChatCall) -> list[Client]:
+    """Never empty. Mocks are left out, since they take any shape."""
+    return analysis.once(_possible_clients, call)
+
+
+def _possible_clients(analysis: Analysis, call: ChatCall) -> list[Client]:
+    reader = _Reader(analysis, call.node.module.path)
+    nodes = [endpoint.client or endpoint.resource["value"] for endpoint in call.endpoints]
+
+    def read() -> list[Client]:
+        queries = analysis.request(call).keywords["extra_query"]
+        return [
+            replace(client, address=reader.addresses.with_query(client.address, queries))
+            for node in nodes
+            for client in reader.clients_at(node, 0)
+        ]
+
+    untraced = [Client(Sdk.UNTRACED, unknown(node)[0]) for node in nodes or [call.node]]
+    found = analysis.tracer.within_budget(read, otherwise=None) or untraced
+    if all(client.sdk is Sdk.TEST_DOUBLE for client in found):
+        found += untraced
+    return list(dict.fromkeys(found))
+
+
+class _Reader:
+    def __init__(self, analysis: Analysis, user: str) -> None:
+        self.tracer = analysis.tracer
+        self.addresses = Addresses(analysis, user)
+        self.user = user
+
+    def clients_at(self, node: Node, depth: int) -> Iterator[Client]:
+        while node.kind is Kind.ATTRIBUTE and node.name in VIEWS:
+            node = node["value"]
+        origins = [o for o in self.tracer.origins(node) if not is_absent(o)]
+        origins = [o for o in origins if not _MOCKS.match(o.name)]
+        origins = [o for o in origins if not OTHER_INTERFACES.match(o.name)] or origins
+        # A test's own client says nothing of production's, but its hand-written fake must move.
+        origins = [o for o in origins if self._is_evidence(o) or o.kind in OBJECTS] or origins
+        for origin in origins or unknown(node):
+            yield from self._clients_from(origin, depth)
+
+    def _is_evidence(self, origin: Origin) -> bool:
+        return speaks_for(origin.node.module.path, self.user)
+
+    def _clients_from(self, origin: Origin, depth: int) -> list[Client]:
+        node, package = origin.node, origin.name.partition(".")[0]
+        is_call = origin.kind in (OriginKind.RESULT, OriginKind.BUILT) and node.kind is Kind.CALL
+        is_made = is_call and not origin.path
+        if origin.kind is OriginKind.IMPORTED and origin.name in SDK_MODULES:
+            return [Client(Sdk.OPENAI, origin, each) for each in self.addresses.of_module(node)]
+        if is_made and SDK_CLASS.fullmatch(origin.name):
+            address = self.addresses.of_constructor(node, origin.name.endswith("AzureOpenAI"))
+            return [Client(Sdk.OPENAI, origin, address)]
+        if is_made and depth < _MAX_WRAPPERS and (derived := self._derived(origin, depth + 1)):
+            return derived
+        if package == "instructor":
+            return [Client(Sdk.INSTRUCTOR, origin)]
+        if package in LOOK_ALIKES:
+            return [Client(Sdk.LOOK_ALIKE, origin, package=package)]
+        if is_call and (sdk := _made_by_another_package(origin)):
+            return [Client(sdk, origin, package=package)]
+        if origin.kind in OBJECTS:
+            return [self._own_object(origin)]
+        annotation = node.get("annotation")
+        declared = self.tracer.origins(annotation) if annotation else ()
+        return [_look_alike(origin, declared) or Client(Sdk.UNTRACED, origin)]
+
+    def _derived(self, origin: Origin, depth: int) -> list[Client]:
+        """The clients that a call returns, changed or wrapped, if it is such a call."""
+        call = origin.node
+        if method_name(call) in ("with_options", "copy"):
+            return [
+                replace(
+                    client,
+                    address=self.addresses.changed_by(call, client.address),
+                    changes=(*client.changes, call),
+                )
+                for client in self.clients_at(call["func"]["value"], depth)
+            ]
+        if origin.name in PASSING_WRAPPERS and (first := call.get("args")):
+            inner = self.clients_at(first["value"], depth)
+            return [replace(client, wrappers=(*client.wrappers, origin)) for client in inner]
+        return []
+
+    def _own_object(self, origin: Origin) -> Client:
+        if bases := foreign_bases(self.tracer, origin.node):
+            subclass = Client(Sdk.UNTRACED, origin, self._address_of_subclass(origin.node))
+            return _look_alike(origin, bases) or subclass
+        if not self._is_evidence(origin):
+            return Client(Sdk.TEST_DOUBLE, origin)
+        path = (Step(StepKind.ATTRIBUTE, "chat"), Step(StepKind.ATTRIBUTE, "completions"))
+        resources = self.tracer.select((origin,), *path)
+        is_own = all(each.kind in OBJECTS or _MOCKS.match(each.name) for each in resources)
+        return Client(Sdk.HAND_WRITTEN if resources and is_own else Sdk.PROXY, origin)
+
+    def _address_of_subclass(self, cls: Node) -> Address:
+        """A host may be set where the class is called, or where it calls its base."""
+        uses = self.tracer.uses(cls)
+        calls = [use.node.parent for use in uses if use.how is UseKind.CALLED]
+        for ancestor in lineage(self.tracer, cls):
+            calls += [n.parent for n in ancestor.module.dotted("__init__") if ancestor.contains(n)]
+        seen = [self.addresses.changed_by(call, Address()) for call in calls]
+        return Address(
+            urls=tuple(url for each in seen for url in each.urls if url.text),
+            versions=tuple(version for each in seen for version in each.versions if version.text),
+            deployments=tuple(entry for each in seen for entry in each.deployments),
+        )
+
+
+def _look_alike(origin: Origin, classes: Origins) -> Client | None:
+    packages = [each.name.partition(".")[0] for each in classes]
+    if "openai" in packages or LOOK_ALIKES.isdisjoint(packages):
+        return None
+    return Client(Sdk.LOOK_ALIKE, origin, package=min(LOOK_ALIKES.intersection(packages)))
+
+
+def _made_by_another_package(origin: Origin) -> Sdk | None:
+    """For an instance of another package's class, or an attribute of its API client."""
+    package, _, rest = origin.name.partition(".")
+    name = rest.rpartition(".")[2]
+    if package == "openai" or not name[:1].isupper():
+        return None
+    is_api_client = name.endswith("Client") or bool(keyword(origin.node, "api_key"))
+    if not origin.path:
+        return Sdk.LOOK_ALIKE if is_api_client and "OpenAI" not in name else Sdk.FOREIGN
+    is_attribute = all(step.via is StepKind.ATTRIBUTE for step in origin.path)
+    return Sdk.FOREIGN if is_api_client and is_attribute and "OpenAI" not in name else None

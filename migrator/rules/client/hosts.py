@@ -1,0 +1,62 @@
+"""Whether a client's host is known to serve Responses, and all of this request."""
+
+from __future__ import annotations
+
+from migrator.api.hosts import AZURE, UNKNOWN, Host, Serves, host_at, is_own_machine, name_at
+from migrator.rules.client.addresses import Address
+from migrator.rules.client.environment import Environment
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.choices import Choice
+from migrator.rules.shared.literal_values import setting
+from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.trace.syntax import Node
+
+
+def host_of(url: Choice, address: Address) -> Host:
+    """An Azure client talks to Azure, unless its URL names another host."""
+    host = host_at(url.text)
+    name = name_at(url.text)
+    is_azure = not name or name.endswith((".microsoft.com", ".azure.us", ".azure.cn"))
+    return AZURE if host is UNKNOWN and address.is_azure_client and is_azure else host
+
+
+def check_hosts(draft: Draft, environment: Environment, address: Address) -> None:
+    for url in address.urls:
+        host = host_of(url, address)
+        if reason := under_a_deployment(url) or _doubt(draft, environment, url, host):
+            draft.refuse(reason)
+        if host.needs_item_types:
+            message = f"{host.name} rejects a message that has no `type`."
+            draft.refuse(Refusal("foundry-project", url.at, message))
+        for entry in (entry for key in host.refuses for entry in draft.request.keywords[key]):
+            if not setting(draft.tracer, entry.value).is_always(None, "auto"):
+                message = f"{host.name} does not honour `{entry.key}` on Responses."
+                draft.refuse(Refusal("unsupported-input", entry.site, message, subject=entry.key))
+
+
+def under_a_deployment(url: Choice) -> Refusal | None:
+    if "/deployments/" not in url.text:
+        return None
+    return Refusal("azure-deployment", url.at, "Responses is not served under a deployment's URL.")
+
+
+def not_vouched_for(draft: Draft, url: Choice) -> Refusal | None:
+    """For a URL that names its host."""
+    name = name_at(url.text)
+    if not name or name in draft.options.hosts or host_at(url.text).serves is Serves.FULLY:
+        return None
+    message = f"The source does not show that {name} serves Responses."
+    return Refusal("unknown-host", url.at, message, subject=name)
+
+
+def _doubt(draft: Draft, environment: Environment, url: Choice, host: Host) -> Refusal | None:
+    if host.serves is not Serves.PERHAPS:
+        return None
+    if not name_at(url.text):
+        spelling = f": {excerpt(url.at)}" if isinstance(url.at, Node) else ""
+        return Refusal("unknown-host", url.at, f"The host is known only at run time{spelling}.")
+    doubt = not_vouched_for(draft, url)
+    if doubt and is_own_machine(url.text) and (server := environment.chat_only_server):
+        message = f"This may be {server}, which serves only Chat."
+        return Refusal("sometimes-needs-chat", url.at, message, subject=doubt.subject)
+    return doubt

@@ -1,0 +1,86 @@
+"""Which of a call's requests only Chat can serve, by their client, host and model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from migrator.api import models
+from migrator.api.hosts import Serves, host_at, name_at
+from migrator.rules.client.clients import Client, Sdk, possible_clients
+from migrator.rules.client.models import possible_models
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.choices import Basis, Choice, usual
+from migrator.rules.shared.refusals import Refusal
+
+
+@dataclass(frozen=True)
+class Share:
+    """The reasons that hold some requests, and whether they leave none."""
+
+    reasons: tuple[Refusal, ...] = ()
+    is_all: bool = False
+
+    def __or__(self, other: Share) -> Share:
+        """Two causes, of which either is enough. One that holds every request tells it all."""
+        causes = [each for each in (self, other) if each.is_all] or [self, other]
+        return Share(tuple(r for each in causes for r in each.reasons), self.is_all or other.is_all)
+
+
+def whole(reason: Refusal | None) -> Share:
+    return Share((reason,), is_all=True) if reason else Share()
+
+
+def among(found: Sequence[Choice], judge: Callable[[Choice], Refusal | None]) -> Share:
+    reasons = {choice: reason for choice in found if (reason := judge(choice))}
+    is_all = bool(reasons) and all(choice in reasons for choice in usual(found))
+    return Share(tuple(reasons.values()), is_all)
+
+
+def among_clients(draft: Draft, judge: Callable[[Client], Share]) -> Share:
+    clients = possible_clients(draft.analysis, draft.call)
+    shares = [judge(client) for client in clients if client.sdk is not Sdk.TEST_DOUBLE]
+    reasons = tuple(reason for share in shares for reason in share.reasons)
+    return Share(reasons, all(share.is_all for share in shares))
+
+
+def chat_only(draft: Draft, client: Client) -> Share:
+    """Whatever the strategy, and whatever the user accepts."""
+    is_azure = client.address.is_azure
+    return (
+        whole(_other_sdk(client))
+        | among(client.address.urls, _chat_only_host)
+        | among(possible_models(draft), lambda model: _chat_only_model(model, is_azure))
+    )
+
+
+def _other_sdk(client: Client) -> Refusal | None:
+    match client.sdk:
+        case Sdk.INSTRUCTOR:
+            return Refusal("instructor", client.node, "instructor wraps this client.")
+        case Sdk.LOOK_ALIKE:
+            message = f"This client comes from `{client.package}`."
+            return Refusal("look-alike-sdk", client.node, message, subject=client.package)
+        case Sdk.HAND_WRITTEN:
+            message = f"This client is a hand-written `{client.node.name}`."
+            return Refusal("look-alike-sdk", client.node, message, subject=client.node.name)
+    return None
+
+
+def _chat_only_host(url: Choice) -> Refusal | None:
+    host = host_at(url.text)
+    if host.serves is not Serves.NEVER:
+        return None
+    message = f"{_lead(url)}{host.name} does not serve Responses."
+    return Refusal("chat-only-host", url.at, message, subject=name_at(url.text))
+
+
+def _chat_only_model(model: Choice, is_azure: bool) -> Refusal | None:
+    if not models.needs_chat(model.text, is_azure):
+        return None
+    message = f"{_lead(model)}Responses does not serve {model.text}."
+    return Refusal("chat-only-model", model.at, message, subject=model.text)
+
+
+def _lead(choice: Choice) -> str:
+    return "The project's settings choose this. " if choice.basis is Basis.SETTINGS else ""

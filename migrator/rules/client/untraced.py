@@ -1,0 +1,50 @@
+"""The finding for a client whose constructor the trace does not reach."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from migrator.api.packages import LOOK_ALIKES, OTHER_USES, SDK_CLASS
+from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.production import speaks_for
+from migrator.rules.shared.refusals import Refusal, untraced
+from migrator.trace.classes import OBJECTS, foreign_bases
+from migrator.trace.kinds import Kind
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import Origin
+
+_IMPORT = r"\b(import|from) +WORD\b"
+
+
+def doubt_about(draft: Draft, origin: Origin) -> Refusal:
+    refusal = untraced(origin, "The client", "unknown-client")
+    if refusal.code != "unknown-client" or _is_declared(draft.tracer, origin):
+        return refusal
+    user = draft.call.node.module.path
+    for package, path in draft.analysis.once(_look_alikes):
+        if speaks_for(path, user):
+            message = f"{refusal.message[:-1]}, and the project also imports `{package}`."
+            return replace(refusal, code="unknown-sdk", message=message, subject=package)
+    return refusal
+
+
+def _is_declared(tracer: Tracer, origin: Origin) -> bool:
+    """Whether an annotation or a base class says that it is the SDK's."""
+    if annotation := origin.node.get("annotation"):
+        names = (node for node in annotation.walk() if node.kind in (Kind.NAME, Kind.ATTRIBUTE))
+        classes = tuple(each for name in names for each in tracer.origins(name))
+    else:
+        classes = foreign_bases(tracer, origin.node) if origin.kind in OBJECTS else ()
+    return any(SDK_CLASS.fullmatch(each.name) for each in classes)
+
+
+def _look_alikes(analysis: Analysis) -> list[tuple[str, str]]:
+    """Each SDK that imitates OpenAI's, with a file that imports its client."""
+    index, found = analysis.index, []
+    for package in sorted(LOOK_ALIKES):
+        paths = index.mentioning(package, analysis.containing(package.encode()), _IMPORT)
+        if package in OTHER_USES:
+            paths = index.mentioning(OTHER_USES[package], paths, "WORD")
+        found += [(package, path) for path in paths]
+    return found

@@ -1,0 +1,92 @@
+"""What a host, a model or a cap may be in production, by the code and the project's settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from migrator.model import Place
+from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.literal_values import lookup_keys, setting
+from migrator.rules.shared.production import speaks_for
+from migrator.rules.shared.project_settings import Written, written
+from migrator.trace.syntax import Node
+
+
+class Basis(Enum):
+    LITERAL = auto()  # its value is None for a keyword that is left out
+    SKETCH = auto()  # text built at run time, with `*` for each part that varies
+    SETTINGS = auto()  # these can contradict an assumption, and never prove one
+    RUN_TIME = auto()
+
+
+@dataclass(frozen=True)
+class Choice:
+    basis: Basis
+    value: object
+    at: Node | Place
+    is_overridden: bool = False  # on an ordinary run, the project's settings take its place
+
+    @property
+    def text(self) -> str:
+        return self.value if isinstance(self.value, str) else ""
+
+    @property
+    def place(self) -> Place:
+        return self.at if isinstance(self.at, Place) else self.at.place
+
+
+def choices(analysis: Analysis, value: Node, user: str = "") -> list[Choice]:
+    """Never empty. `user` is the file that the answer is about, if it is not the value's own."""
+    user = user or value.module.path
+    found = _in_code(analysis, value, user)
+    if all(choice.basis is not Basis.RUN_TIME for choice in found):
+        return found
+    keys = lookup_keys(analysis.tracer, value)
+    lines = [line for key in keys for line in written(analysis, key, user) if not line.is_template]
+    if any(line.is_usual for line in lines):
+        found = [replace(each, is_overridden=each.basis is Basis.RUN_TIME) for each in found]
+    return found + _of_lines(analysis, lines, user)
+
+
+def environment_choices(analysis: Analysis, key: str, unset: Choice, user: str) -> list[Choice]:
+    """For a variable that the SDK reads by itself. Even a template shows that it may be set."""
+    lines = written(analysis, key, user)
+    is_set = any(line.is_usual and not line.is_template for line in lines)
+    return [replace(unset, is_overridden=is_set), *_of_lines(analysis, lines, user)]
+
+
+def configured_numbers(analysis: Analysis, value: Node) -> list[tuple[int, Place]]:
+    """The whole numbers that the project's settings give to a looked-up value, such as a cap."""
+    found = (each for each in choices(analysis, value) if each.basis is Basis.SETTINGS)
+    return [(int(each.text), each.place) for each in found if each.text.isdecimal()]
+
+
+def usual(found: Iterable[Choice]) -> list[Choice]:
+    """Those that an ordinary run can meet."""
+    return [choice for choice in found if not choice.is_overridden]
+
+
+def _in_code(analysis: Analysis, value: Node, user: str) -> list[Choice]:
+    known = setting(analysis.tracer, value)
+    literals = [Choice(Basis.LITERAL, literal, node) for literal, node in known.values]
+    sketches = [Choice(Basis.SKETCH, text, node) for text, node in known.fragments]
+    found = [choice for choice in (*literals, *sketches) if speaks_for(choice.place.path, user)]
+    sketched = {node for _, node in known.fragments}
+    hidden = (origin.node for origin in known.others if origin.node not in sketched)
+    if not found or any(speaks_for(node.module.path, user) for node in hidden):
+        found.append(Choice(Basis.RUN_TIME, None, value))
+    return found
+
+
+def _of_lines(analysis: Analysis, lines: list[Written], user: str) -> list[Choice]:
+    found = []
+    for line in lines:
+        if isinstance(line.value, Node):
+            given = _in_code(analysis, line.value, user)
+            found += [choice for choice in given if choice.basis is Basis.RUN_TIME or choice.text]
+        else:
+            basis = Basis.RUN_TIME if line.value is None else Basis.SETTINGS
+            found.append(Choice(basis, line.value, line.place))
+    return list(dict.fromkeys(found))

@@ -1,0 +1,20 @@
+"""Which files are tests. What a test passes says nothing about production's settings."""
+
+from __future__ import annotations
+
+import re
+
+_TEST = re.compile(
+    r"(^|/)(tests?|testing|[a-z0-9]+[_-]tests)/"
+    r"|(^|/)(test_[^/]*|tests\.py|conftest\.py|pytest\.ini|tox\.ini)$"
+    r"|[._-]test(ing)?(\.\w+)?$"
+)
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
+
+
+def speaks_for(path: str, user: str) -> bool:
+    """Whether a value written in one file is evidence about the code in another."""
+    return is_test(user) or not is_test(path)

@@ -1,0 +1,151 @@
+"""What a project sets a key to, in its settings files and by writing to `os.environ`."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from migrator.model import Place
+from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.production import speaks_for
+from migrator.source.project import Unreadable
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import argument_at, method_name, string
+from migrator.trace.names import assigned
+from migrator.trace.scopes import is_target
+from migrator.trace.spelling import spells
+from migrator.trace.syntax import Module, Node
+
+_TEMPLATE = re.compile(r"example|sample|template|\.dist$", re.IGNORECASE)
+_LOADED_BY_TOOLS = (".env", ".env.local", ".envrc", ".flaskenv", "secrets.toml")
+_SEPARATOR = r"""["']?(?:[ \t]*[?:]?[=:][ \t]*|,?\s+["']?value["']?[ ]*[:=][ ]*|[ \t]+)"""
+_VALUE = r"""(?P<quote>["']?)(?P<value>[^\s"',;]+)"""
+_SHELL_DEFAULT = re.compile(r"\$\{\w+:?[-=](.*)\}")
+_DECLARED = r"""(?:(?:param|var) {0}(?: string)? *=|variable "{0}" *\{{[^}}]*?default *=) *"""
+_INFRASTRUCTURE = (".bicep", ".tf")
+
+
+@dataclass(frozen=True)
+class Written:
+    """One line that gives a key its value."""
+
+    value: str | Node | None  # text in a settings file, or code; None if the file computes it
+    place: Place
+    is_usual: bool = False  # in force on an ordinary run, and not in one script or deployment
+
+    @property
+    def is_template(self) -> bool:
+        is_code = isinstance(self.value, Node)
+        return not is_code and bool(_TEMPLATE.search(posixpath.basename(self.place.path)))
+
+
+def written(analysis: Analysis, key: str, user: str) -> list[Written]:
+    """The values that the code in the file `user` may find under this key."""
+    found = [
+        Written(value, place, _is_loaded(analysis, place.path, user))
+        for value, place in analysis.once(_in_files, key)
+        if user.startswith(analysis.once(_governed_folder, place.path))
+    ]
+    index = analysis.index
+    for path in analysis.containing(key.encode()):
+        is_near = b"env" in index.code(path) and path in index.neighbours(user)
+        if is_near and speaks_for(path, user) and (module := index.module(path)):
+            found += _in_code(analysis, module, key, is_run=path in index.dependencies(user))
+    return [each for each in found if speaks_for(each.place.path, user)]
+
+
+def _texts(analysis: Analysis) -> dict[str, str]:
+    project, texts = analysis.index.project, {}
+    for path in project.settings_files:
+        with suppress(Unreadable):
+            texts[path] = project.read(path).decode(errors="replace")
+    return texts
+
+
+def _in_files(analysis: Analysis, key: str) -> list[tuple[str | None, Place]]:
+    found = []
+    for path, text in analysis.once(_texts).items():
+        for match in _assignments(key, text):
+            if path.endswith(_INFRASTRUCTURE) and not match["quote"]:
+                value_match = _declaration(match["value"].removeprefix("var."), text)
+            else:
+                value_match = match
+            line = text.count("\n", 0, (value_match or match).start("value")) + 1
+            # The line itself is left out: it may hold a secret.
+            place = Place(path, 0, line, f"{key}=...")
+            found.append((_value(value_match) if value_match else None, place))
+    return found
+
+
+def _assignments(key: str, text: str) -> Iterator[re.Match[str]]:
+    if key not in text:
+        return
+    for match in re.finditer(rf"(?<![\w{{$.]){re.escape(key)}{_SEPARATOR}{_VALUE}", text):
+        before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
+        separator = text[match.start() + len(key) : match.start("quote")]
+        is_prose = not separator.strip("\"' \t") and before.split()[-1:] not in (["ENV"], ["setx"])
+        if not is_prose and not re.search(r"(^|\s)(#|//)", before):
+            yield match
+
+
+def _declaration(name: str, text: str) -> re.Match[str] | None:
+    """Infrastructure code gives a setting the name of a parameter, which has the value."""
+    return re.search(_DECLARED.format(re.escape(name)) + _VALUE, text)
+
+
+def _value(match: re.Match[str]) -> str | None:
+    value = match["value"]
+    if default := _SHELL_DEFAULT.fullmatch(value):
+        value = default[1]
+    return None if not value or value[0] in "${%" else value.rstrip("}]")
+
+
+def _governed_folder(analysis: Analysis, path: str) -> str:
+    """The nearest folder around a settings file that holds a program which may load it."""
+    callers = analysis.containing(b"completions")
+    folder = posixpath.dirname(path)
+    while folder and not any(file.startswith(f"{folder}/") for file in callers):
+        folder = posixpath.dirname(folder)
+    return posixpath.join(folder, "")
+
+
+def _is_loaded(analysis: Analysis, path: str, user: str) -> bool:
+    name, index = posixpath.basename(path), analysis.index
+    if name in _LOADED_BY_TOOLS:
+        return True
+    return not index.dependencies(user).isdisjoint(analysis.containing(name.encode()))
+
+
+def _in_code(analysis: Analysis, module: Module, key: str, is_run: bool) -> Iterator[Written]:
+    for name in (node for node in module.strings if string(node) == key):
+        if value := _value_beside(analysis, name):
+            yield Written(value, name.place, is_run and _is_unconditional(name))
+    for update in module.dotted("update"):
+        for argument in update.parent.all("args") if spells(update, "environ") else ():
+            if argument.name == key:
+                is_usual = is_run and _is_unconditional(argument)
+                yield Written(argument["value"], argument.place, is_usual)
+    for place, text in module.source.unread:  # a notebook's `%env`
+        yield from (Written(_value(match), place, is_run) for match in _assignments(key, text))
+
+
+def _value_beside(analysis: Analysis, name: Node) -> Node | None:
+    """What is stored in the environment under the key that this literal spells."""
+    parent = name.parent
+    if parent.kind is Kind.SUBSCRIPT and is_target(parent) and spells(parent, "environ"):
+        return edge.source if (edge := assigned(parent)) else None
+    if parent.kind is Kind.ARG and parent.parent.kind is Kind.CALL:
+        call = parent.parent
+        is_default = method_name(call) == "setdefault" and spells(call["func"], "environ")
+        return argument_at(call, 1) if is_default or call["func"].name == "putenv" else None
+    if name.is_in(Kind.DICT_ELEMENT, "key") and name.module.dotted("environ"):
+        return parent["value"]  # such a table is there to be copied into the environment
+    return None
+
+
+def _is_unconditional(node: Node) -> bool:
+    statement = node.statement
+    return statement.parent.kind is Kind.MODULE and spells(statement, "environ", "putenv")
