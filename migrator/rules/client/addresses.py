@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from migrator.api.hosts import AZURE, OPENAI_URL, host_at
 from migrator.api.packages import SDK_MODULES
@@ -46,7 +47,10 @@ class Addresses:
     def of_constructor(self, call: Node, is_azure: bool) -> Address:
         keywords = keywords_of(self.tracer, call.all("args"))
         urls = self._given(keywords, call, "base_url", "azure_endpoint")
-        urls += self._of_values(self._assigned_later(call))
+        later = self._assigned_later(call)
+        if any(_follows(value.statement, call.statement) for value in later):
+            urls = []
+        urls += self._of_values(later)
         if not is_azure:
             default = Choice(Basis.LITERAL, OPENAI_URL, call)
             plain = Address(self._or_variable(urls, "OPENAI_BASE_URL", default))
@@ -163,6 +167,13 @@ class Addresses:
         if all(value.enclosing(Kind.IF) for value in values):
             found.append(Choice(Basis.LITERAL, None, alias))
         return found
+
+
+def _follows(statement: Node, first: Node) -> bool:
+    """Whether it runs straight after the first, with nothing but assignments between them."""
+    block = first.parent.all(first.field)
+    rest = block[block.index(first) + 1 :]
+    return statement in takewhile(lambda each: each.kind is Kind.ASSIGN, rest)
 
 
 def _is_unset(choice: Choice) -> bool:
