@@ -27,7 +27,8 @@ class TestTheSummaryOfATicket(unittest.TestCase):
 MOCKED = """
 import app
 from unittest import mock
-def test_go():
+def test_go(monkeypatch):
+    monkeypatch.setattr("json.loads", mock.MagicMock())
     with mock.patch("app.post"):
         app.go()
 def test_fails_alike():

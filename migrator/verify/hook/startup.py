@@ -5,12 +5,12 @@ from __future__ import annotations
 import _socket
 import contextlib
 import functools
-import json
 import os
 import sys
 from collections.abc import Callable
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
+from json import dumps, load, loads  # by name, since a test may patch the module
 from types import ModuleType
 from typing import Any
 
@@ -22,7 +22,7 @@ _HOME = os.path.dirname(os.path.dirname(__file__))
 
 def start() -> None:
     with open(os.path.join(_HOME, "settings.json"), encoding="utf-8") as file:
-        settings = json.load(file)
+        settings = load(file)
     ask = functools.partial(_ask, settings["port"])
     divert = functools.partial(intercept.divert_httpx, ask=ask)
     patches: dict[str, Callable[[ModuleType], None]] = {
@@ -54,8 +54,8 @@ def _ask(port: int, message: dict[str, Any]) -> dict[str, Any]:
     try:
         connection.settimeout(None)
         connection.connect(("127.0.0.1", port))
-        connection.sendall(json.dumps(message).encode() + b"\n")
-        reply: dict[str, Any] = json.loads(b"".join(iter(lambda: connection.recv(1 << 16), b"")))
+        connection.sendall(dumps(message).encode() + b"\n")
+        reply: dict[str, Any] = loads(b"".join(iter(lambda: connection.recv(1 << 16), b"")))
     finally:
         connection.close()
     if reply["give_up"]:
