@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from migrator.model import FileChange, Patch
 from migrator.pipeline.grouping import Group
@@ -90,4 +90,4 @@ def join_patch(index: Index, parts: list[Rewritten]) -> Patch:
     before = {p: project.read(p) if (project.root / p).exists() else None for p in after}
     changes = [FileChange(p, before[p], after[p]) for p in sorted(after) if after[p] != before[p]]
     finished = sum(part.finished for part in parts)
-    return Patch(tuple(changes), raised.versions, raised.commands, finished, notices=raised.notices)
+    return replace(raised.patch, changes=tuple(changes), finished=finished)

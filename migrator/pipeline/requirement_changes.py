@@ -1,53 +1,111 @@
-"""What rewritten calls need of the files that declare the SDK."""
+"""What rewritten calls need of the files that declare the SDK, and what is left to the user."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import posixpath
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from packaging.version import Version
 
+from migrator.model import Patch
 from migrator.rules.planner import CallPlan
+from migrator.source.locks import Refresh
 from migrator.source.project import Project
-from migrator.source.requirements import Requirements, raise_requirement
+from migrator.source.raising import raised
+from migrator.source.requirements import Install, Requirements
+from migrator.source.upgrade import SDK, Upgrade
 
 
 @dataclass
 class Needs:
     """Plain data, since it may come from another process."""
 
-    versions: list[tuple[str, str]] = field(default_factory=list)  # a file, and a version
-    commands: list[str] = field(default_factory=list)
-
-    @property
-    def paths(self) -> set[str]:
-        return {path for path, _ in self.versions}
+    versions: set[tuple[str, str]] = field(default_factory=set)  # a code file, and its SDK
+    paths: set[str] = field(default_factory=set)  # the files that are edited for them
 
 
 @dataclass(frozen=True)
 class Raised:
-    versions: tuple[tuple[str, str], ...]
     files: dict[str, bytes]
-    commands: tuple[str, ...]
-    notices: tuple[str, ...] = ()
+    patch: Patch  # only its fields about requirements are filled
 
 
 def needs_of(requirements: Requirements, plans: Iterable[CallPlan]) -> Needs:
-    needs = Needs()
-    for plan in plans:
-        verdict = requirements.assess(plan.call.node.module.path, plan.sdk)
-        needs.commands += verdict.lock_commands
-        needs.versions += [(path, plan.sdk) for path in verdict.editable]
-    return needs
+    versions = {(plan.call.node.module.path, plan.sdk) for plan in plans}
+    moves = (move for path, sdk in versions for move in requirements.assess(path, sdk).edits)
+    return Needs(versions, {move.declaration.place.path for move in moves})
 
 
 def raise_requirements(project: Project, parts: list[Needs], after: dict[str, bytes]) -> Raised:
     """`after` holds the rewritten files, since a notebook may also install the SDK."""
-    versions = (needed for part in parts for needed in part.versions)
-    highest = dict(sorted(versions, key=lambda needed: (needed[0], Version(needed[1]))))
-    files = {
-        path: raise_requirement(path, after.get(path) or project.read(path), version)
-        for path, version in highest.items()
-    }
-    commands = dict.fromkeys(command for part in parts for command in part.commands)
-    return Raised(tuple(highest.items()), files, tuple(commands))
+    upgrades = _upgrades(Requirements(project), parts)
+    moves = sorted((move for each in upgrades for move in each.edits), key=lambda m: m.version)
+    files: dict[str, bytes] = {}
+    versions = {}
+    for move in moves:
+        path = move.declaration.place.path
+        data = files.get(path) or after.get(path) or project.read(path)
+        files[path] = raised(path, data, move.change)
+        versions[path, move.change.package] = move.version
+    rows = sorted(versions.items())
+    unensured = [each.needed for each in upgrades if not each.is_ensured]
+    patch = Patch(
+        raised=tuple((path, str(version)) for (path, name), version in rows if name == SDK),
+        also_raised=tuple((path, f"{name} {to}") for (path, name), to in rows if name != SDK),
+        lock_commands=tuple(dict.fromkeys(line for each in upgrades for line in _commands(each))),
+        by_hand=tuple(dict.fromkeys(line for each in upgrades for line in _by_hand(each))),
+        sdk_needed=str(max(unensured)) if unensured else "",
+    )
+    return Raised(files, patch)
+
+
+def _upgrades(requirements: Requirements, parts: list[Needs]) -> list[Upgrade]:
+    """One for each set of files that share an SDK, to the highest version that any needs."""
+    needed: dict[Install, list[Version]] = defaultdict(list)
+    for path, version in sorted(pair for part in parts for pair in part.versions):
+        needed[requirements.install_of(path)].append(Version(version))
+    return [requirements.upgrade(install, max(each)) for install, each in needed.items()]
+
+
+def _unedited(upgrade: Upgrade) -> Iterator[tuple[str, Refresh, list[tuple[str, str]]]]:
+    """Each file that is never edited, with the constraints that it must come to meet."""
+    sdk = f"=={upgrade.pin}" if upgrade.pin else f">={upgrade.needed}"
+    moving = [(move.declaration, sdk) for move in upgrade.sdk_moves]
+    others = [(move.declaration, f">={move.version}") for move in upgrade.dependency_moves]
+    others += [(each, f">={cap.lifted}") for each, cap in upgrade.caps]
+    locks = {each.place.path: each.refresh for each in upgrade.declared(SDK)}
+    locks |= {each.place.path: each.refresh for each, _ in others}
+    for path, refresh in locks.items():
+        wanted = {each.package: to for each, to in moving + others if each.place.path == path}
+        if refresh:
+            yield path, refresh, list(({SDK: sdk} | wanted).items()) if wanted else []
+
+
+def _commands(upgrade: Upgrade) -> Iterator[str]:
+    edited = {posixpath.basename(move.declaration.place.path) for move in upgrade.edits}
+    for path, refresh, wanted in _unedited(upgrade):
+        if wanted and refresh.upgrade:
+            yield _run_beside(path, refresh.command(wanted))
+        elif refresh.manifest in edited:
+            yield _run_beside(path, refresh.restate)
+
+
+def _by_hand(upgrade: Upgrade) -> Iterator[str]:
+    for path, refresh, wanted in _unedited(upgrade):
+        if wanted and not refresh.upgrade:
+            requirements = " and ".join(name + constraint for name, constraint in wanted)
+            hashes = "" if path.lower().endswith((".py", ".pyw")) else ", and renew its hashes"
+            yield f"Require {requirements} in {path}{hashes}."
+    for each in upgrade.lost_pythons:
+        yield f"Require Python {upgrade.python} or later in {each.place.path}."
+
+
+def _run_beside(path: str, command: str) -> str:
+    folder = posixpath.dirname(path)
+    # A compiled file's header may give its paths from the root already.
+    if not folder or f"{folder}/" in command:
+        return command
+    return f"cd {shlex.quote(folder)} && {command}"

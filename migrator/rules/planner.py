@@ -15,7 +15,7 @@ from migrator.model import Finding
 from migrator.rules.client.environment import Environment
 from migrator.rules.direct import rewrite_directly
 from migrator.rules.doubles.reach import Doubles
-from migrator.rules.sdk_version import check_sdk
+from migrator.rules.sdk_version import add_floors, check_sdk
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.finder import ChatCall, Finder
@@ -60,6 +60,8 @@ class Planner:
         draft = Draft(self.analysis, call, options, forced)
         self.analysis.tracer.renew_budget()
         draft.run(rewrite_directly, self._environment, self._doubles)
+        if draft.edits:
+            draft.run(add_floors, draft)
         sdk = max({FIRST_SDK, *draft.floors}, key=Version)
         if draft.edits:
             draft.run(check_sdk, self.requirements, sdk)

@@ -1,65 +1,74 @@
-"""Whether the SDK that a file runs on has the Responses API, and raising it if not."""
+"""Which files say what is installed for a piece of code, and what they say."""
 
 from __future__ import annotations
 
-import json
 import os
 import posixpath
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from packaging.version import Version
 
 from migrator.model import Place
-from migrator.source import declarations, notebooks
-from migrator.source.declarations import LOCKS, Span
+from migrator.source import declarations, locks, notebooks, pythons
+from migrator.source.declarations import Span
 from migrator.source.project import Project, Unreadable
-from migrator.source.splicing import Replacement
+from migrator.source.raising import decode
+from migrator.source.upgrade import SDK, Declaration, Upgrade, plan_upgrade
 from migrator.source.versions import Constraint
 
-_FIRST_MODERN_SDK = Version("1.0")
-
 
 @dataclass(frozen=True)
-class Verdict:
-    too_old: tuple[Place, ...] = ()  # excludes the needed version and all above it
-    floors: tuple[Place, ...] = ()  # starts below it, but admits a newer SDK
-    legacy: bool = False  # restricted to the SDK before 1.0
-    editable: tuple[str, ...] = ()  # the files that `raise_requirement` would change
-    lock_commands: tuple[str, ...] = ()  # run from the project's root
+class Install:
+    """The declarations that govern some code. Files with the same one share an SDK."""
 
-
-@dataclass(frozen=True)
-class _Declaration:
-    place: Place
-    constraint: Constraint
-    lock_command: str | None = None
+    files: tuple[str, ...]
+    pythons: tuple[Declaration, ...]
 
 
 class Requirements:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._folders: dict[str, list[_Declaration]] = {}
-        self._verdicts: dict[tuple[str, str], Verdict] = {}
+        self.install_of = cache(self._install_of)
+        self.upgrade = cache(self._upgrade)
+        self._declared_in = cache(self._read_declarations)
+        self._files_above = cache(self._find_files_above)
+        self._pythons_above = cache(self._find_pythons_above)
 
-    def assess(self, code_path: str, needed: str) -> Verdict:
-        """Judges the nearest declarations: the file's own, else those of a folder above it."""
-        if (code_path, needed) not in self._verdicts:
-            governing = self._declared_in(code_path) or self._above(posixpath.dirname(code_path))
-            self._verdicts[code_path, needed] = _judge(governing, Version(needed))
-        return self._verdicts[code_path, needed]
+    def assess(self, code_path: str, needed: str) -> Upgrade:
+        return self.upgrade(self.install_of(code_path), Version(needed))
 
-    def _above(self, folder: str) -> list[_Declaration]:
-        if folder not in self._folders:
-            paths = self._requirements_files(folder)
-            found = [declaration for path in paths for declaration in self._declared_in(path)]
-            if found:
-                found += self._workspace_lock(folder)
-            elif folder:
-                found = self._above(posixpath.dirname(folder))
-            self._folders[folder] = found
-        return self._folders[folder]
+    def _upgrade(self, install: Install, needed: Version) -> Upgrade:
+        def declared(package: str) -> list[Declaration]:
+            return [found for path in install.files for found in self._declared_in(path, package)]
+
+        return plan_upgrade(declared, install.pythons, needed)
+
+    def _install_of(self, code_path: str) -> Install:
+        """The file's own declarations, else the nearest above it and above each link to it."""
+        folders = [posixpath.dirname(path) for path in self._project.paths_to(code_path)]
+        around = tuple(found for folder in folders for found in self._pythons_above(folder))
+        if self._declared_in(code_path, SDK):
+            return Install((code_path,), tuple(self._pythons_in(code_path)) or around)
+        files = (path for folder in folders for path in self._files_above(folder))
+        return Install(tuple(dict.fromkeys(files)), tuple(dict.fromkeys(around)))
+
+    def _find_files_above(self, folder: str) -> list[str]:
+        paths = self._requirements_files(folder)
+        if any(self._declared_in(path, SDK) for path in paths):
+            return paths + self._workspace_lock(folder)
+        return self._files_above(posixpath.dirname(folder)) if folder else []
+
+    def _find_pythons_above(self, folder: str) -> list[Declaration]:
+        names = sorted(filter(pythons.may_name_python, self._list(folder)))
+        found = [each for name in names for each in self._pythons_in(posixpath.join(folder, name))]
+        return self._pythons_above(posixpath.dirname(folder)) if folder and not found else found
+
+    def _pythons_in(self, path: str) -> Iterator[Declaration]:
+        text = self._text(path)
+        for span in pythons.in_file(posixpath.basename(path), text):
+            yield _declaration("python", path, 0, text, span)
 
     def _requirements_files(self, folder: str) -> list[str]:
         """Those of a folder, and all that they include."""
@@ -81,7 +90,7 @@ class Requirements:
             pending += [posixpath.join(posixpath.dirname(path), name) for name in names]
         return sorted(found)
 
-    def _workspace_lock(self, member: str) -> list[_Declaration]:
+    def _workspace_lock(self, member: str) -> list[str]:
         """The members of a uv workspace share one lock, at its root."""
         folder = member
         while folder:
@@ -90,33 +99,34 @@ class Requirements:
             name = member.removeprefix(folder).lstrip("/")
             text = self._text(lock)
             if any(f'source = {{ {kind} = "{name}" }}' in text for kind in ("editable", "virtual")):
-                return self._declared_in(lock)
+                return [lock]
         return []
 
-    def _declared_in(self, path: str) -> list[_Declaration]:
+    def _read_declarations(self, path: str, package: str) -> list[Declaration]:
         if notebooks.is_notebook(path):
-            return list(self._installed_by(path))
+            return list(self._installed_by(path, package))
         text = self._text(path)
-        spans = declarations.in_file(path, text)
-        command = declarations.lock_command(path, text) if spans else None
-        if command and (folder := posixpath.dirname(path)):
-            command = _run_in(folder, command)
-        return [_declaration(path, 0, text, span, command) for span in spans]
+        spans = declarations.in_file(path, text, package)
+        refresh = locks.refresh_of(path, text, self._exists) if spans else None
+        return [_declaration(package, path, 0, text, span, refresh) for span in spans]
 
-    def _installed_by(self, path: str) -> Iterator[_Declaration]:
+    def _installed_by(self, path: str, package: str) -> Iterator[Declaration]:
         try:
             cells = notebooks.code_cells(self._project.read(path))
         except Unreadable:
             return
         for cell in cells:
-            for span in declarations.in_cell(cell.text):
-                yield _declaration(path, cell.number, cell.text, span, None)
+            for span in declarations.in_commands(cell.text, package):
+                yield _declaration(package, path, cell.number, cell.text, span)
 
     def _text(self, path: str) -> str:
         try:
-            return _decode(self._project.read(path))
+            return decode(self._project.read(path))
         except (Unreadable, UnicodeError):
             return ""  # no installer can read it either
+
+    def _exists(self, path: str) -> bool:
+        return os.path.isfile(self._project.root / path)
 
     def _list(self, folder: str) -> list[str]:
         try:
@@ -125,72 +135,11 @@ class Requirements:
             return []
 
 
-def raise_requirement(path: str, data: bytes, needed: str) -> bytes:
-    """The file with every constraint on `openai` that is below `needed` raised to it."""
-    version = Version(needed)
-    if notebooks.is_notebook(path):
-        edits = {
-            cell.number: notebooks.CellEdit(raised)
-            for cell in notebooks.code_cells(data)
-            if (raised := _raised(cell.text, declarations.in_cell(cell.text), version))
-        }
-        return notebooks.splice(data, edits)
-    text = _decode(data)
-    replacements = _raised(text, declarations.in_file(path, text), version)
-    if not replacements or declarations.lock_command(path, text):
-        return data
-    for start, end, new in reversed(replacements):
-        text = text[:start] + new + text[end:]
-    return text.encode(json.detect_encoding(data), "surrogateescape")
-
-
-def _decode(data: bytes) -> str:
-    # Like pip, this goes by the BOM: `pip freeze >` in Windows PowerShell writes UTF-16.
-    return data.decode(json.detect_encoding(data), "surrogateescape")
-
-
-def _raised(text: str, spans: list[Span], needed: Version) -> list[Replacement]:
-    return [
-        (start, end, new)
-        for start, end in spans
-        if (new := Constraint(text[start:end]).raised(needed)) != text[start:end]
-    ]
-
-
-def _declaration(path: str, cell: int, text: str, span: Span, command: str | None) -> _Declaration:
+def _declaration(
+    package: str, path: str, cell: int, text: str, span: Span, refresh: locks.Refresh | None = None
+) -> Declaration:
     start, end = span
     line = text[text.rfind("\n", 0, start) + 1 :].partition("\n")[0]
     shown = line.strip().encode(errors="replace").decode()
     place = Place(path, cell, text.count("\n", 0, start) + 1, shown)
-    return _Declaration(place, Constraint(text[start:end]), command)
-
-
-def _run_in(folder: str, command: str) -> str:
-    # A compiled file's header may give its paths from the root already.
-    return command if f"{folder}/" in command else f"cd {shlex.quote(folder)} && {command}"
-
-
-def _judge(governing: list[_Declaration], needed: Version) -> Verdict:
-    below = [d for d in governing if d.constraint.is_below(needed)]
-    too_old = [d for d in below if d.constraint.stops_below(needed)]
-    editable = sorted({d.place.path for d in below if d.lock_command is None})
-    edited_names = set(map(posixpath.basename, editable))
-    commands = [
-        d.lock_command.replace("NEEDED", str(needed))
-        for d in governing
-        if d.lock_command and (d in below or _manifest_of(d.place.path) in edited_names)
-    ]
-    floors = [d.constraint.floor for d in governing if d.constraint.floor is not None]
-    return Verdict(
-        too_old=tuple(d.place for d in too_old),
-        floors=tuple(d.place for d in below if d not in too_old and d.lock_command is None),
-        legacy=any(d.constraint.stops_below(_FIRST_MODERN_SDK) for d in governing)
-        and all(floor < _FIRST_MODERN_SDK for floor in floors),
-        editable=tuple(editable),
-        lock_commands=tuple(dict.fromkeys(commands)),
-    )
-
-
-def _manifest_of(lock: str) -> str | None:
-    name = posixpath.basename(lock)
-    return LOCKS[name][0] if name in LOCKS else None
+    return Declaration(package, place, Constraint(text[start:end]), refresh)

@@ -4,13 +4,25 @@ import json
 import re
 import subprocess
 
+from migrator.source.project import Project
 from migrator.source.reading import read_source
+from migrator.source.requirements import Requirements
 
 
 def make(root, files):
     for path, content in files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def assess(root, files, path="app.py", needed="1.66.0"):
+    make(root, files)
+    return Requirements(Project(root)).assess(path, needed)
+
+
+def toml_lock(version, others=(("openai-agents", "0.1"),)):
+    packages = [*others, ("openai", version)]
+    return "\n".join(f'[[package]]\nname = "{name}"\nversion = "{at}"\n' for name, at in packages)
 
 
 def git(root, *arguments):

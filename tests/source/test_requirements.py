@@ -1,22 +1,22 @@
 import pytest
+from packaging.version import Version
 
-from migrator.source.project import Project
-from migrator.source.requirements import Requirements, Verdict, raise_requirement
-from tests.source.support import make, notebook
+from migrator.source.raising import Raise, raised
+from tests.source.support import assess, make, notebook, toml_lock
 
 NEEDED = "1.66.0"
 
 
-def assess(root, files, path="app.py"):
-    make(root, files)
-    return Requirements(Project(root)).assess(path, NEEDED)
+def raise_requirement(path, data, needed):
+    return raised(path, data, Raise("openai", Version(needed)))
 
 
-def toml_lock(version):
-    return (
-        '[[package]]\nname = "openai-agents"\nversion = "0.1"\n\n'
-        f'[[package]]\nname = "openai"\nversion = "{version}"\n'
-    )
+def places(declarations):
+    return [each.place for each in declarations]
+
+
+def edited(upgrade):
+    return tuple(move.declaration.place.path for move in upgrade.edits)
 
 
 PIP = ("requirements.txt", "openai{}\n")
@@ -60,16 +60,16 @@ CONDA = ("environment.yml", "dependencies:\n  - conda-forge::openai{}  # a\n")
 )
 def test_constraints(tmp_path, kind, before, state, after):
     path, template = kind
-    verdict = assess(tmp_path, {path: template.format(before)})
-    assert bool(verdict.floors) == (state == "floor")
-    assert bool(verdict.too_old) == (state in ("old", "legacy"))
-    assert verdict.legacy == (state == "legacy")
-    assert verdict.editable == (() if state == "fine" else (path,))
+    upgrade = assess(tmp_path, {path: template.format(before)})
+    assert bool(upgrade.sdk_moves) == (state != "fine")
+    assert bool(upgrade.too_old) == (state in ("old", "legacy"))
+    assert upgrade.is_legacy == (state == "legacy")
+    assert edited(upgrade) == (() if state == "fine" else (path,))
 
-    raised = raise_requirement(path, template.format(before).encode(), NEEDED)
-    assert raised.decode() == template.format(after)
-    assert raise_requirement(path, raised, NEEDED) == raised
-    assert assess(tmp_path, {path: raised}) == Verdict()
+    new = raise_requirement(path, template.format(before).encode(), NEEDED)
+    assert new.decode() == template.format(after)
+    assert raise_requirement(path, new, NEEDED) == new
+    assert not assess(tmp_path, {path: new}).sdk_moves
 
 
 def test_a_range_keeps_its_ceiling_when_a_patch_release_is_needed():
@@ -105,34 +105,34 @@ FILES = [
     ("setup.cfg", "[options.extras_require]\nopenai = openai==1.30.1\n"),
     ("setup.cfg", "[options]\ninstall_requires = rich; openai==1.30.1; typer\n"),
     ("Pipfile", '[packages]\n"openai" = "==1.30.1"\n'),
+    ("Dockerfile", "# pip install openai==1.2\r\nRUN pip install a \\\r\n  openai==1.30.1\r\n"),
     ("environment.yaml", "dependencies:\n  - pip:\n    - openai==1.30.1\n"),
 ]
 
 
 @pytest.mark.parametrize(("path", "content"), FILES)
 def test_each_kind_of_file_is_read_and_raised(tmp_path, path, content):
-    verdict = assess(tmp_path, {path: content})
+    upgrade = assess(tmp_path, {path: content})
     data = (tmp_path / path).read_bytes()
     line = data[: data.index(b"1.30.1")].count(b"\n") + 1
-    assert [(place.path, place.line) for place in verdict.too_old] == [(path, line)]
-    assert verdict.editable == (path,)
+    assert [(place.path, place.line) for place in places(upgrade.too_old)] == [(path, line)]
+    assert edited(upgrade) == (path,)
     assert raise_requirement(path, data, NEEDED) == data.replace(b"1.30.1", b"1.66.0")
 
 
 @pytest.mark.parametrize(("spec", "is_too_old"), [("==1.30.1", True), (">=1.30.1", False)])
 def test_inline_script_metadata_is_read_and_left_to_its_tool(tmp_path, spec, is_too_old):
     script = f'# /// script\r\n# dependencies = ["openai{spec}"]\r\n# ///\r\n"openai==1.2"\r\n'
-    verdict = assess(tmp_path, {"app.py": script})
-    assert [place.line for place in verdict.too_old] == [2] * is_too_old
-    assert verdict.editable == ()
-    assert verdict.lock_commands == ("uv add --script app.py 'openai>=1.66.0'",)
+    upgrade = assess(tmp_path, {"app.py": script})
+    assert [place.line for place in places(upgrade.too_old)] == [2] * is_too_old
+    assert edited(upgrade) == ()
 
 
 def test_a_pin_saved_by_powershell_counts(tmp_path):
     data = "a==1\r\nopenai==1.30.1\r\n".encode("utf-16")
-    assert assess(tmp_path, {"requirements.txt": data}).too_old[0].text == "openai==1.30.1"
-    raised = raise_requirement("requirements.txt", data, NEEDED)
-    assert raised == "a==1\r\nopenai==1.66.0\r\n".encode("utf-16")
+    assert assess(tmp_path, {"requirements.txt": data}).too_old[0].place.text == "openai==1.30.1"
+    new = raise_requirement("requirements.txt", data, NEEDED)
+    assert new == "a==1\r\nopenai==1.66.0\r\n".encode("utf-16")
 
 
 @pytest.mark.parametrize(
@@ -145,14 +145,14 @@ def test_a_pin_saved_by_powershell_counts(tmp_path):
 )
 def test_a_notebook_pins_its_own_sdk(tmp_path, line):
     data = notebook("md:pip install openai==1.2", "# !pip install openai==1.2", line)
-    verdict = assess(tmp_path, {"n.ipynb": data, "requirements.txt": "openai==1.2"}, "n.ipynb")
-    assert [(place.path, place.cell) for place in verdict.too_old] == [("n.ipynb", 3)]
+    upgrade = assess(tmp_path, {"n.ipynb": data, "requirements.txt": "openai==1.2"}, "n.ipynb")
+    assert [(place.path, place.cell) for place in places(upgrade.too_old)] == [("n.ipynb", 3)]
     assert raise_requirement("n.ipynb", data, NEEDED) == data.replace(b"1.30.1", b"1.66.0")
 
 
 def test_an_install_with_no_version_does_not_hide_a_pin(tmp_path):
     files = {"n.ipynb": notebook("!pip install openai"), "requirements.txt": "openai==1.2"}
-    assert assess(tmp_path, files, "n.ipynb").editable == ("requirements.txt",)
+    assert edited(assess(tmp_path, files, "n.ipynb")) == ("requirements.txt",)
 
 
 def test_the_nearest_folder_that_names_openai_governs(tmp_path):
@@ -164,8 +164,8 @@ def test_the_nearest_folder_that_names_openai_governs(tmp_path):
         "b/setup.py": 'setup(keywords=["openai"], extras_require={"openai": []})',
         "b/c/pyproject.toml": "not toml [ openai",
     }
-    assert assess(tmp_path, files, "a/x/app.py") == Verdict()
-    assert assess(tmp_path, files, "b/c/app.py").legacy
+    assert not assess(tmp_path, files, "a/x/app.py").sdk_moves
+    assert assess(tmp_path, files, "b/c/app.py").is_legacy
 
 
 @pytest.mark.parametrize(
@@ -176,12 +176,12 @@ def test_the_nearest_folder_that_names_openai_governs(tmp_path):
     ],
 )
 def test_a_file_that_setuptools_reads_counts(tmp_path, path, content):
-    verdict = assess(tmp_path, {path: content, "deps/run.txt": "openai==1.2"})
-    assert verdict.editable == ("deps/run.txt",)
+    upgrade = assess(tmp_path, {path: content, "deps/run.txt": "openai==1.2"})
+    assert edited(upgrade) == ("deps/run.txt",)
 
 
 def test_no_requirements(tmp_path):
-    assert assess(tmp_path, {}) == Verdict()
+    assert not assess(tmp_path, {}).is_ensured
 
 
 def test_includes_are_followed_within_the_project(tmp_path):
@@ -191,47 +191,8 @@ def test_includes_are_followed_within_the_project(tmp_path):
         "deps/ai.txt": "-c pins.txt\n-r ../requirements.txt\nopenai>=1",
         "deps/pins.txt": "openai==1.2",
     }
-    verdict = assess(tmp_path / "project", files)
-    assert (verdict.editable, verdict.legacy) == (("deps/ai.txt", "deps/pins.txt"), False)
-
-
-@pytest.mark.parametrize(
-    ("path", "content", "command"),
-    [
-        ("uv.lock", toml_lock("1.2.0"), "uv lock --upgrade-package openai"),
-        ("poetry.lock", toml_lock("1.2.0"), "poetry update openai"),
-        ("pdm.lock", toml_lock("1.2.0"), "pdm update openai"),
-        ("pylock.toml", toml_lock("1.2.0"), "uv export -o pylock.toml --upgrade-package openai"),
-        ("requirements.lock", "openai==1.2.0\n", "rye lock --update openai"),
-        (
-            "Pipfile.lock",
-            '{"default": {"openai": {"hashes": ["a"], "version": "==1.2.0"}}}',
-            "pipenv update openai",
-        ),
-        (
-            "requirements.txt",
-            "openai==1.2.0 \\\n    --hash=sha256:00\n",
-            "pip-compile --generate-hashes --upgrade-package openai",
-        ),
-        (
-            "requirements.txt",
-            "# generated\n#    uv pip compile a.in -o requirements.txt\nopenai==1.2.0\n",
-            "uv pip compile a.in -o requirements.txt --upgrade-package openai",
-        ),
-    ],
-)
-def test_a_lock_is_refreshed_and_never_edited(tmp_path, path, content, command):
-    verdict = assess(tmp_path, {f"my app/{path}": content}, "my app/app.py")
-    assert [place.path for place in verdict.too_old] == [f"my app/{path}"]
-    assert (verdict.editable, verdict.lock_commands) == ((), (f"cd 'my app' && {command}",))
-    assert raise_requirement(path, content.encode(), NEEDED) == content.encode()
-
-
-@pytest.mark.parametrize(("floor", "stale"), [("1.2", True), ("1.70", False)])
-def test_a_new_enough_lock_goes_stale_when_its_floor_is_raised(tmp_path, floor, stale):
-    manifest = f'[project]\ndependencies = ["openai>={floor}"]'
-    verdict = assess(tmp_path, {"pyproject.toml": manifest, "uv.lock": toml_lock("1.99.0")})
-    assert (verdict.too_old, bool(verdict.lock_commands)) == ((), stale)
+    upgrade = assess(tmp_path / "project", files)
+    assert (edited(upgrade), upgrade.is_legacy) == (("deps/ai.txt", "deps/pins.txt"), False)
 
 
 def test_a_workspace_member_uses_the_lock_at_the_root(tmp_path):
@@ -240,11 +201,32 @@ def test_a_workspace_member_uses_the_lock_at_the_root(tmp_path):
         "libs/a/pyproject.toml": '[project]\ndependencies = ["openai"]',
         "libs/b/pyproject.toml": '[project]\ndependencies = ["openai"]',
     }
-    assert [place.path for place in assess(tmp_path, files, "libs/a/x.py").too_old] == ["uv.lock"]
-    assert assess(tmp_path, files, "libs/b/x.py") == Verdict()
+    assert assess(tmp_path, files, "libs/a/x.py").too_old[0].place.path == "uv.lock"
+    assert not assess(tmp_path, files, "libs/b/x.py").sdk_moves
 
 
 def test_an_old_pin_for_some_pythons_is_not_legacy(tmp_path):
     text = 'openai==0.28; python_version < "3.7"\nopenai>=1.70; python_version >= "3.7"\n'
-    verdict = assess(tmp_path, {"requirements.txt": text})
-    assert (len(verdict.too_old), verdict.legacy) == (1, False)
+    upgrade = assess(tmp_path, {"requirements.txt": text})
+    assert (len(upgrade.too_old), upgrade.is_legacy) == (1, False)
+
+
+def test_code_behind_a_link_is_governed_where_it_is_imported_too(tmp_path):
+    make(tmp_path, {"common/lib.py": "", "svc/requirements.txt": "openai==1.2"})
+    (tmp_path / "svc/shared").symlink_to("../common")
+    assert edited(assess(tmp_path, {}, "common/lib.py")) == ("svc/requirements.txt",)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("!pip install openai==1.30.* a", '!pip install "openai>=1.97.2,<1.98" a'),
+        ("%pip install -q openai[realtime]>=1.2", '%pip install -q "openai[realtime]>=1.97.2"'),
+        ("!pip install 'openai~=1.2'", "!pip install 'openai>=1.97.2,<2'"),
+        ('!pip install "openai >= 1.2"', '!pip install "openai >= 1.97.2"'),
+        ('system("pip install openai~=1.2")', """system("pip install 'openai>=1.97.2,<2'")"""),
+        ("!pip install openai==1.30.1", "!pip install openai==1.97.2"),
+    ],
+)
+def test_an_install_line_stays_a_shell_command(before, after):
+    assert raise_requirement("n.ipynb", notebook(before), "1.97.2") == notebook(after)

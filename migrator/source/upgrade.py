@@ -1,0 +1,161 @@
+"""What must change in a project's requirements for it to get the SDK that new code needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from packaging.version import Version
+
+from migrator.api.sdk import CAPS, DEPENDENCIES, PYTHON_3_14_SDK, PYTHONS, SETTLED_SDK, Cap
+from migrator.model import Place
+from migrator.source.locks import Refresh
+from migrator.source.raising import Raise
+from migrator.source.versions import Constraint
+
+SDK = "openai"
+_ANY = Version("0")
+_FIRST_MODERN_SDK = Version("1.0")
+_PYTHON_3_14 = Version("3.14")
+
+
+@dataclass(frozen=True)
+class Declaration:
+    package: str
+    place: Place
+    constraint: Constraint = field(compare=False)
+    refresh: Refresh | None = None  # None where the file may be edited
+
+    @property
+    def lowest(self) -> Version:
+        return self.constraint.floor or _ANY
+
+    @property
+    def is_resolved(self) -> bool:
+        return self.refresh is not None and self.refresh.is_resolved
+
+
+Declared = Callable[[str], list[Declaration]]
+
+
+@dataclass(frozen=True)
+class Move:
+    declaration: Declaration
+    version: Version
+    change: Raise
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    declared: Declared
+    pythons: Sequence[Declaration]
+    needed: Version
+    pin: Version | None = None  # where the pins go, if one of them has to move
+
+    @property
+    def old(self) -> Version:
+        """The oldest SDK that may be installed today."""
+        return min((each.lowest for each in self.declared(SDK)), default=_ANY)
+
+    @property
+    def new(self) -> Version:
+        return self.pin or self.needed
+
+    @property
+    def is_legacy(self) -> bool:
+        declared = self.declared(SDK)
+        is_held = any(each.constraint.stops_below(_FIRST_MODERN_SDK) for each in declared)
+        return is_held and all(each.lowest < _FIRST_MODERN_SDK for each in declared)
+
+    @property
+    def is_ensured(self) -> bool:
+        """Whether installing the requirements replaces an SDK that is too old."""
+        return self.pin is not None or any(each.constraint.floor for each in self.declared(SDK))
+
+    @property
+    def too_old(self) -> list[Declaration]:
+        return [each for each in self.declared(SDK) if each.constraint.stops_below(self.needed)]
+
+    @property
+    def sdk_moves(self) -> list[Move]:
+        return list(self._moves(Raise(SDK, self.needed, self.pin)))
+
+    @property
+    def dependency_moves(self) -> list[Move]:
+        """The pins of what the new SDK needs that are too old for it."""
+        if self.old >= self.new:
+            return []
+        changes = (Raise(name, pin=pin) for name, pin in _dependencies(self.new).items())
+        return [move for change in changes for move in self._moves(change)]
+
+    @property
+    def caps(self) -> list[tuple[Declaration, Cap]]:
+        """The other packages that are held at a release which refuses the new SDK."""
+        wanted = {SDK: self.new, **_dependencies(self.new)}
+        return [
+            (each, cap)
+            for cap in CAPS
+            if wanted[cap.capped] >= Version(cap.ceiling)
+            for each in self.declared(cap.package)
+            if each.lowest >= Version(cap.first)
+            and each.constraint.stops_below(Version(cap.lifted))
+        ]
+
+    @property
+    def python(self) -> Version:
+        return _python_for(self.new)
+
+    @property
+    def lost_pythons(self) -> list[Declaration]:
+        """Those that admit a Python which runs today's SDK, and not the new one."""
+        oldest = _python_for(self.old)
+        if oldest >= self.python:
+            return []
+        return [each for each in self.pythons if oldest <= each.lowest < self.python]
+
+    @property
+    def unserved_pythons(self) -> list[Declaration]:
+        """Those that admit Python 3.14, while the SDK is held below the release that it needs."""
+        release = Version(PYTHON_3_14_SDK)
+        is_held = any(each.constraint.stops_below(release) for each in self.declared(SDK))
+        return self._admitting_3_14() if is_held and self.new < release else []
+
+    @property
+    def edits(self) -> list[Move]:
+        moves = self.sdk_moves + self.dependency_moves
+        return [move for move in moves if move.declaration.refresh is None]
+
+    def _moves(self, change: Raise) -> Iterator[Move]:
+        for each in self.declared(change.package):
+            if version := change.target(each.constraint):
+                yield Move(each, version, change)
+
+    def _admitting_3_14(self) -> list[Declaration]:
+        return [each for each in self.pythons if not each.constraint.stops_below(_PYTHON_3_14)]
+
+
+def plan_upgrade(declared: Declared, pythons: Sequence[Declaration], needed: Version) -> Upgrade:
+    if any(each.lowest >= _PYTHON_3_14 for each in pythons):
+        needed = max(needed, Version(PYTHON_3_14_SDK))
+    unpinned = Upgrade(declared, pythons, needed)
+    if not unpinned.too_old:
+        return unpinned
+    floors = [each.lowest for each in declared(SDK) if not each.is_resolved]
+    settled = Upgrade(declared, pythons, needed, max(needed, Version(SETTLED_SDK), *floors))
+    newer = Upgrade(declared, pythons, needed, Version(PYTHON_3_14_SDK))
+    if settled.unserved_pythons and not newer.caps and not _needs_later_python(newer):
+        return newer
+    return settled
+
+
+def _needs_later_python(upgrade: Upgrade) -> bool:
+    return any(each.lowest < upgrade.python for each in upgrade.pythons)
+
+
+def _python_for(sdk: Version) -> Version:
+    return max(Version(python) for first, python in PYTHONS.items() if Version(first) <= sdk)
+
+
+def _dependencies(sdk: Version) -> dict[str, Version]:
+    rows = (row for first, row in DEPENDENCIES.items() if Version(first) <= sdk)
+    return {name: Version(version) for row in rows for name, version in row.items()}
