@@ -13,6 +13,7 @@ from migrator.cli import output
 from migrator.cli.planning import Planner, finish
 from migrator.findings import CODES
 from migrator.model import Call, Flow, Place, UsageError
+from migrator.report.standing import Standing, standing_of
 from migrator.report.view import View
 
 
@@ -22,11 +23,14 @@ def explain(
         str | None,
         typer.Argument(metavar="CODE|PATH:LINE", help="In a notebook, PATH:CELL:LINE."),
     ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Show every place of a call, and the way to each.")
+    ] = False,
 ) -> int:
     """Explain a finding code, or trace one call.
 
     For a code: why, the risk, and a before and after. For a call: where its client and input come
-    from, where its result goes, and its diff or what holds it. With neither: every code.
+    from, where its result goes, and its diff or the steps that free it. With neither: every code.
     """
     from migrator.report import explain as screens
 
@@ -37,15 +41,14 @@ def explain(
         with output.screen() as screen:
             screens.draw_code(screen, subject)
     elif ":" in subject or "." in subject:
-        return _explain_place(planner, subject)
+        return _explain_place(planner, subject, everything)
     else:
         raise config.unknown("code", subject, CODES, "`migrator explain` lists the codes")
     return 0
 
 
-def _explain_place(planner: Planner, subject: str) -> int:
+def _explain_place(planner: Planner, subject: str, everything: bool) -> int:
     from migrator.report import explain as screens
-    from migrator.source.patches import readable
     from migrator.source.project import Project
 
     root = Project.find(Path.cwd()).root
@@ -58,13 +61,18 @@ def _explain_place(planner: Planner, subject: str) -> int:
     calls = _calls_at(view, place)
     faults = [f for f in view.plan.half_migrated if _covers(f.place, f.place.line, place)]
     if not (calls or faults or skipped):
+        if unread := [file for file in view.plan.unread if file.path == place.path]:
+            raise UsageError(f"{view.path(place.path)} was not read: {unread[0].reason}")
         raise UsageError(f"no Chat Completions call at {subject}{_nearest(view, place)}")
     with output.screen() as screen:
         for flow, call in calls:
-            changes = view.plan.patch([flow]).changes if flow.rewrites else ()
-            diffs = [readable(change, view.path(change.path)) for change in changes]
+            changes = view.plan.patch([flow]).changes if call in flow.rewritten_calls else ()
+            is_held = standing_of(flow, call) is Standing.HELD
+            flags = _bridge_flags(planner, view, flow, call) if is_held else []
             screen.blank()
-            screens.draw_call(screen, view, flow, call, diffs)
+            screens.draw_call(
+                screen, view, screens.Explained(flow, call, changes, flags), everything
+            )
         screens.draw_findings(screen, view, "Half migrated", faults)
     return finish(view)
 
@@ -73,9 +81,26 @@ def _plan_around(planner: Planner, root: Path, place: Place) -> View:
     """Plan one file, which is quick, or the project if the answer lies beyond that file."""
     view = planner.plan([str(root / place.path)], staged=False)
     flows = [flow for flow, _ in _calls_at(view, place)]
+    if view.plan.unread:
+        return view
     if flows and all(f.code != "outside-paths" for flow in flows for f in flow.findings):
         return view
     return planner.plan([str(root)], staged=False)
+
+
+def _bridge_flags(planner: Planner, view: View, flow: Flow, call: Call) -> list[str]:
+    """The flags with which the bridge would take a held call. Only a plan with them can tell."""
+    wanted = {"bridge": view.options.bridge}
+    if any("--upgrade" in finding.advice for finding in flow.blockers):
+        wanted["upgrade"] = view.options.upgrade
+    missing = [key for key, is_on in wanted.items() if not is_on]
+    if view.options.coexist or not missing:
+        return []
+    hopeful = Planner(planner.flags | dict.fromkeys(missing, True))
+    other = hopeful.plan([str(view.plan.root / call.place.path)], staged=False)
+    if any(standing_of(*pair) is Standing.BRIDGE for pair in _calls_at(other, call.place)):
+        return [f"--{key}" for key in missing]
+    return []
 
 
 def _from_here(view: View) -> tuple[str, ...]:

@@ -101,7 +101,7 @@ def check(
     if style is not Format.TERMINAL:
         output.emit(_render(style, verdict.view, verdict), file)
     elif verdict.passed:
-        output.emit(" ".join([verdict.headline, *verdict.remarks]) + "\n", file)
+        output.emit(printable(" ".join([verdict.headline, *verdict.remarks])) + "\n", file)
     else:
         from migrator.report import gate_screen
 

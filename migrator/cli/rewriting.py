@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from migrator.cli import output
 from migrator.cli.planning import Paths, Planner, finish
 from migrator.model import Flow, Patch, UsageError
+from migrator.report.standing import standing_of
 from migrator.report.view import View, accepted, notes
-from migrator.report.words import counted
-
-if TYPE_CHECKING:
-    from migrator.report.screen import Screen
+from migrator.report.words import counted, printable
 
 _FinishFlag = Annotated[
     bool, typer.Option("--finish", help="End a coexistence: remove the old branches.")
@@ -36,7 +35,7 @@ def diff(
 
     The patch goes to stdout and all else to stderr, so it can be piped to `git apply`.
     """
-    from migrator.report import summary
+    from migrator.report import blocks, summary
     from migrator.source.patches import unified
 
     view = planner.plan(paths, finish=ends_coexistence)
@@ -44,7 +43,7 @@ def diff(
     shown = [view.path(change.path) for change in patch.changes]
     if file is None and sys.stdout.isatty():
         with output.screen() as screen:
-            _draw_patch(screen, view, patch)
+            blocks.diffs(screen, view, patch.changes)
     else:
         output.emit(b"".join(map(unified, patch.changes, shown)), file)
     with output.screen(sys.stderr) as screen:
@@ -63,6 +62,10 @@ def apply(
     interactive: Annotated[
         bool, typer.Option("--interactive", help="Show each flow's diff, and ask.")
     ] = False,
+    summary_file: Annotated[
+        Path | None,
+        typer.Option("--summary", metavar="FILE", help="Write the pull request's text to a file."),
+    ] = None,
     ends_coexistence: _FinishFlag = False,
 ) -> int:
     """Rewrite the flows that nothing holds.
@@ -74,6 +77,8 @@ def apply(
 
     if interactive and ends_coexistence:
         raise UsageError("--finish cannot be combined with --interactive; stage it with PATHS")
+    if summary_file:
+        _check_summary_file(summary_file)
     view = planner.plan(paths, unlocks=True, finish=ends_coexistence)
     flows, refusals = _writable(view)
     if interactive:
@@ -86,21 +91,37 @@ def apply(
         return finish(view, 2)
     with output.screen() as screen:
         summary.draw_applied(screen, view, flows, patch)
+    if summary_file:
+        _write_summary(summary_file, view, flows, patch)
     for refusal in refusals:
         output.complain(refusal)
     return finish(view, 2 if refusals else 0)
 
 
+def _check_summary_file(file: Path) -> None:
+    """Refuse before the code changes: a second `apply` has nothing left to summarise."""
+    if file.suffix.lower() in (".py", ".pyi", ".pyw", ".ipynb") or file.is_dir():
+        raise UsageError(f"--summary takes a file to write, such as pr.md, and not {file}")
+    if not file.parent.is_dir():
+        raise UsageError(f"--summary: no such folder: {file.parent}")
+    if not os.access(file if file.exists() else file.parent, os.W_OK):
+        raise UsageError(f"--summary: cannot write {file}")
+
+
+def _write_summary(file: Path, view: View, flows: Sequence[Flow], patch: Patch) -> None:
+    from migrator.report import pull_request
+
+    # Running the command again must not wipe out the text that its first run wrote.
+    if not patch.changes and file.is_file() and file.stat().st_size:
+        remark = f"Nothing changed, so {file} is left as it was."
+    else:
+        output.emit(pull_request.render(view, flows, patch), file)
+        remark = f"The pull request's text is in {file}."
+    output.emit(f"\n{printable(remark)}\n")
+
+
 def _patch(view: View, flows: Sequence[Flow]) -> Patch:
     return view.plan.patch(flows) if flows or view.options.finish else Patch()
-
-
-def _draw_patch(screen: Screen, view: View, patch: Patch) -> None:
-    from migrator.source.patches import readable
-
-    for change in patch.changes:
-        screen.diff(readable(change, view.path(change.path)))
-        screen.blank()
 
 
 def _writable(view: View) -> tuple[list[Flow], list[str]]:
@@ -128,14 +149,16 @@ def _choose(view: View, flows: Sequence[Flow]) -> list[Flow]:
     chosen = []
     for index, flow in enumerate(flows):
         with output.screen() as screen:
-            screen.heading(f"Flow {index + 1} of {len(flows)}", flow.status, COLOURS[flow.status])
-            for call in flow.calls:
-                blocks.call_row(screen, view, call, ("●", COLOURS[flow.status]))
-            for finding in accepted(flow) + notes(flow):
+            how = "by the bridge" if flow.blockers else flow.status
+            screen.heading(f"Flow {index + 1} of {len(flows)}", how, COLOURS[flow.status])
+            for call in flow.rewritten_calls:
+                mark = blocks.mark_of(standing_of(flow, call))
+                blocks.call_row(screen, view, call, (mark, COLOURS[flow.status]))
+            for finding in accepted(flow, view.options) + notes(flow):
                 code = (finding.code, COLOURS[finding.status])
                 screen.text(code, "  ", *prose(finding.message), indent=4)
             screen.blank()
-            _draw_patch(screen, view, view.plan.patch([flow]))
+            blocks.diffs(screen, view, view.plan.patch([flow]).changes, with_new_files=False)
         match _ask():
             case "y":
                 chosen.append(flow)

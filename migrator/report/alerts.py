@@ -8,12 +8,20 @@ from dataclasses import dataclass
 from migrator.findings import Status
 from migrator.model import Call, Finding, Flow, Place
 from migrator.report.gate import Verdict
-from migrator.report.view import View, causes
+from migrator.report.standing import Standing, standing_of
+from migrator.report.view import View, causes, move_first
 from migrator.report.words import mention_kind
 
 # The rules of alerts that no finding code stands behind.
 READY_CALL = "ready-call"
 MENTION = "mention"
+
+_PROSPECTS = {
+    Standing.DIRECT: "`migrator apply` can rewrite it.",
+    Standing.BRIDGE: "`migrator apply` can move it by the bridge, and not directly.",
+    Standing.BRIDGED: "It goes through the bridge already.",
+    Standing.LATER: "It is left for a later stage.",
+}
 
 
 @dataclass(frozen=True)
@@ -29,15 +37,17 @@ class Alert:
 def alerts(view: View, verdict: Verdict | None) -> Iterator[Alert]:
     """What fails `check` is an error. An audit warns, and only notes what stays on Chat."""
     for flow, call in view.calls:
-        level = "error" if verdict else "note" if flow.status is Status.KEEP else "warning"
-        blockers = causes(flow)
+        standing = standing_of(flow, call)
+        passes = call.was_bridged or flow.status is Status.KEEP
+        level = "error" if verdict else "note" if passes else "warning"
+        blockers = view.holds(flow) if standing is Standing.HELD else causes(flow)
         sentences = [_describe(flow, call), verdict.excess(call) if verdict else ""]
+        sentences.append(_PROSPECTS.get(standing, ""))
         if blockers:
             first = blockers[0]
             where = "" if first.place == call.place else f"See {view.place(first.place)}."
             sentences += [first.message, where, first.advice]
-        else:
-            sentences.append("`migrator apply` can rewrite it.")
+        sentences += dict.fromkeys(note.message for note in move_first(flow))
         rule = blockers[0].code if blockers else READY_CALL
         message = _located(call.place, " ".join(filter(None, sentences)))
         yield Alert(rule, level, call.place, call.last_line, message, tuple(blockers))

@@ -11,16 +11,23 @@ from collections.abc import Callable
 from pathlib import Path
 
 from migrator.findings import Status
-from migrator.model import Plan, UsageError
+from migrator.model import Call, Flow, Plan, UsageError
 
 VERSION = 1
 
 Counts = Counter[tuple[str, str]]  # by path and function
 
 
+def gated(flow: Flow) -> list[Call]:
+    """The calls that fail `check` unless the baseline has them."""
+    if flow.status is Status.KEEP:
+        return []
+    return [call for call in flow.calls if not call.was_bridged]
+
+
 def count(plan: Plan) -> Counts:
-    flows = (flow for flow in plan.flows if flow.status is not Status.KEEP)
-    return Counter((call.place.path, call.function) for flow in flows for call in flow.calls)
+    calls = (call for flow in plan.flows for call in gated(flow))
+    return Counter((call.place.path, call.function) for call in calls)
 
 
 def refreshed(old: Counts, plan: Plan, was_examined: Callable[[str], bool]) -> Counts:

@@ -4,11 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from migrator.model import Call, Finding, Place
+from migrator.model import Call, FileChange, Finding, Place
+from migrator.report import outlook
 from migrator.report.screen import COLOURS, Piece, Screen, prose
+from migrator.report.standing import Standing
 from migrator.report.tally import Tally
 from migrator.report.view import View
 from migrator.report.words import counted
+
+_MARKS = {Standing.DIRECT: "●", Standing.BRIDGE: "◆", Standing.BRIDGED: "◇"}
+
+
+def mark_of(standing: Standing) -> str:
+    """A filled mark is a call that `apply` changes."""
+    return _MARKS.get(standing, "○")
+
+
+def command_row(command: str, effect: str) -> tuple[Piece, str]:
+    return (command, "bold cyan"), effect
 
 
 def call_row(screen: Screen, view: View, call: Call, mark: Piece) -> None:
@@ -55,11 +68,40 @@ def half_migrated(screen: Screen, view: View) -> None:
             screen.blank()
 
 
+def init_rows(view: View) -> list[tuple[Piece, str]]:
+    if moves := outlook.after_init(view):
+        more = counted(moves.total - outlook.now(view).total, "more call")
+        return [command_row("migrator init", f"asks a few questions, and unlocks {more}")]
+    return []
+
+
 def unlock_rows(view: View) -> list[tuple[Piece, str]]:
     return [
-        ((option, "yellow"), f"unlocks {counted(calls, 'more call')}")
-        for option, calls in view.unlocks
+        ((option, "yellow"), outlook.effect(view, option, calls))
+        for option, calls in outlook.options_to_add(view)
     ]
+
+
+def unread(screen: Screen, view: View) -> None:
+    if files := view.plan.unread:
+        screen.heading("Not read", f"{counted(len(files), 'file')} that you named", "yellow")
+        screen.pairs([((view.path(file.path), "bold"), file.reason) for file in files])
+
+
+def diffs(
+    screen: Screen, view: View, changes: Iterable[FileChange], *, with_new_files: bool = True
+) -> None:
+    """A new file is a module of ours, which would bury the few lines of one flow."""
+    from migrator.source.patches import readable
+
+    for change in changes:
+        path = view.path(change.path)
+        if change.before is None and not with_new_files:
+            size = counted(len(change.after.splitlines()), "line")
+            screen.text((f"+++ {path}", "bold"), (f"  a new module of {size}", "dim"))
+        else:
+            screen.diff(readable(change, path))
+        screen.blank()
 
 
 def notebook_hint(screen: Screen, places: Iterable[Place]) -> None:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from migrator.findings import Status
 from migrator.model import Call
 from migrator.report import baseline
+from migrator.report.standing import Standing, standing_of
 from migrator.report.view import View, count_calls
 from migrator.report.words import counted
+
+_MOVING = (Standing.DIRECT, Standing.BRIDGE)
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,8 @@ class Verdict:
     tolerated: int  # calls that the baseline covers
     waiting: int  # calls that only --fail-on ready lets through
     stale: int  # calls in the baseline that are gone
-    unread: int = 0  # mentions in notebook code that is not plain Python
+    bridged: int = 0  # calls that pass because they go through the bridge
+    unparsed: int = 0  # mentions in notebook code that is not plain Python
 
     @property
     def passed(self) -> bool:
@@ -59,9 +62,14 @@ class Verdict:
             remarks.append(f"--fail-on ready lets {counted(self.waiting, 'call')} through.")
         if self.stale:
             remarks.append(f"--update-baseline would prune {counted(self.stale, 'call')}.")
-        if self.unread:
-            calls = counted(self.unread, "call")
+        if self.bridged:
+            calls = counted(self.bridged, "call passes", "calls pass")
+            remarks.append(f"{calls} by the bridge.")
+        if self.unparsed:
+            calls = counted(self.unparsed, "call")
             remarks.append(f"Not checked: {calls} in notebook code that is not plain Python.")
+        for file in self.view.plan.unread:
+            remarks.append(f"Not read: {self.view.path(file.path)} ({file.reason}).")
         return remarks
 
 
@@ -71,14 +79,20 @@ def judge(view: View, allowed: baseline.Counts, *, only_ready: bool = False) -> 
     exceeded = found - allowed
     failing, tolerated, waiting = [], 0, 0
     for flow in view.plan.flows:
-        if flow.status is Status.KEEP:
-            continue
-        calls = tuple(call for call in flow.calls if (call.place.path, call.function) in exceeded)
-        tolerated += len(flow.calls) - len(calls)
-        if only_ready and not flow.rewrites:
-            waiting += len(calls)
-        elif calls:
+        gated = baseline.gated(flow)
+        new = [call for call in gated if (call.place.path, call.function) in exceeded]
+        calls = tuple(call for call in new if not only_ready or standing_of(flow, call) in _MOVING)
+        tolerated += len(gated) - len(new)
+        waiting += len(new) - len(calls)
+        if calls:
             failing.append(replace(flow, calls=calls))
-    narrowed = replace(view, plan=replace(view.plan, flows=tuple(failing), mentions=()))
-    unread = sum(mention.kind == "unread" for mention in view.plan.mentions)
-    return Verdict(narrowed, allowed, found, tolerated, waiting, (allowed - found).total(), unread)
+    return Verdict(
+        replace(view, plan=replace(view.plan, flows=tuple(failing), mentions=())),
+        allowed,
+        found,
+        tolerated,
+        waiting,
+        stale=(allowed - found).total(),
+        bridged=sum(call.was_bridged for flow in view.plan.flows for call in flow.calls),
+        unparsed=sum(mention.kind == "unread" for mention in view.plan.mentions),
+    )

@@ -6,7 +6,7 @@ from migrator.model import Finding
 from migrator.report import blocks
 from migrator.report.gate import Verdict
 from migrator.report.screen import COLOURS, Piece, Screen
-from migrator.report.view import causes, count_calls
+from migrator.report.standing import Standing, count_rewrites, standing_of, ways_of
 from migrator.report.words import counted
 
 
@@ -17,9 +17,11 @@ def draw(screen: Screen, verdict: Verdict) -> None:
         blocks.call_row(screen, view, call, (f"{flow.status:<6}", COLOURS[flow.status]))
         if excess := verdict.excess(call):
             screen.text(excess, indent=9)
-        if not flow.blockers:
+        if standing_of(flow, call) is Standing.BRIDGE:
+            screen.text(("apply sends it through the bridge", "dim"), indent=9)
+        if standing_of(flow, call) is not Standing.HELD:
             continue
-        blocker = causes(flow)[0]
+        blocker = view.holds(flow)[0]
         if blocker in told:
             screen.text((f"{blocker.code}, as above", "dim"), indent=9)
         else:
@@ -31,14 +33,15 @@ def draw(screen: Screen, verdict: Verdict) -> None:
     screen.blank()
     screen.text((verdict.headline, "bold red"), " ", " ".join(verdict.remarks))
     rows: list[tuple[Piece, str]] = []
-    if calls := count_calls(view.rewritten):
+    if calls := count_rewrites(view.rewritten):
         # A bare `apply` would also rewrite the calls that the baseline leaves for later.
         only = [flow.calls[0].place for flow in view.rewritten]
         command = view.apply_only_command(only) if verdict.tolerated else view.command("apply")
-        rows.append(((command, "bold cyan"), f"rewrites {counted(calls, 'failing call')}"))
+        how = f", {ways_of(view.rewritten)}" if view.having(Standing.BRIDGE) else ""
+        rows.append(blocks.command_row(command, f"rewrites {counted(calls, 'failing call')}{how}"))
     if held := view.held:
         command = view.explain_command(held[0].calls[0].place)
-        rows.append(((command, "bold cyan"), "traces a held call"))
+        rows.append(blocks.command_row(command, "says what a held call needs"))
     if places:
         rows.append((("# migrator: ignore -- reason", "cyan"), "keeps a call on Chat"))
     screen.pairs(rows)

@@ -11,7 +11,7 @@ _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
 def render(view: View, verdict: Verdict | None = None) -> str:
-    lines = []
+    view, lines = view.from_root, []
     for alert in alerts(view, verdict):
         properties = {"file": view.path(alert.place.path)}
         if not alert.place.cell:
@@ -21,6 +21,9 @@ def render(view: View, verdict: Verdict | None = None) -> str:
     for file in view.plan.skipped:
         properties = {"file": view.path(file.path), "title": "migrator skipped this file"}
         lines.append(_command("error", properties, file.reason))
+    for file in view.plan.unread:
+        properties = {"file": file.path, "title": "migrator did not read this file"}
+        lines.append(_command("warning", properties, file.reason))
     return "".join(lines)
 
 

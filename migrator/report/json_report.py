@@ -6,9 +6,11 @@ import json
 from collections import Counter
 from typing import Any
 
-from migrator.model import Call, Complexity, Finding, Flow, Place
+from migrator.model import Call, Complexity, Finding, Flow, Place, Skipped, Strategy
 from migrator.report.gate import Verdict
-from migrator.report.view import View, count_calls
+from migrator.report.secrets import masked
+from migrator.report.standing import Standing, count_standings, standing_of
+from migrator.report.view import View, codes_of, count_calls
 
 VERSION = 1
 
@@ -21,13 +23,15 @@ def render(view: View, verdict: Verdict | None = None) -> str:
         "calls": [_call(view, flow, call) for flow, call in view.calls],
         "half_migrated": [_finding(view, finding, blocks=True) for finding in plan.half_migrated],
         "mentions": [{**_place(view, m.place), "kind": m.kind} for m in plan.mentions],
-        "skipped": [{"path": view.path(file.path), "reason": file.reason} for file in plan.skipped],
+        "skipped": [_file(view, file) for file in plan.skipped],
+        "unread": [_file(view, file) for file in plan.unread],
     }
     if verdict:
         document["check"] = {
             "passed": verdict.passed and not plan.skipped,
             "tolerated": verdict.tolerated,
             "stale": verdict.stale,
+            "bridged": verdict.bridged,
         }
     else:
         document["unlocks"] = dict(sorted(plan.unlocks.items()))
@@ -36,11 +40,15 @@ def render(view: View, verdict: Verdict | None = None) -> str:
 
 def _summary(view: View) -> dict[str, Any]:
     levels = Counter(call.complexity for _, call in view.calls)
+    counts = count_standings(view.plan.flows)
+    direct, bridged = counts[Standing.DIRECT], counts[Standing.BRIDGE]
     return {
         "calls": count_calls(view.plan.flows),
         "flows": len(view.plan.flows),
         "files": len(view.files),
-        "rewrites": count_calls(view.rewritten),
+        "rewrites": direct + bridged,
+        "strategy": {Strategy.DIRECT: direct, Strategy.BRIDGE: bridged},
+        "bridged": counts[Standing.BRIDGED],
         "status": view.totals,
         "complexity": {level: levels[level] for level in Complexity},
     }
@@ -58,7 +66,9 @@ def _call(view: View, flow: Flow, call: Call) -> dict[str, Any]:
         "complexity": call.complexity,
         "status": flow.status,
         "strategy": call.strategy,
-        "rewrites": flow.rewrites,
+        "rewrites": standing_of(flow, call) in (Standing.DIRECT, Standing.BRIDGE),
+        "bridged": call.was_bridged,
+        "bridge_blockers": codes_of(call.bridge_blockers),
         "findings": [_finding(view, f, blocks=f in blockers) for f in flow.findings],
     }
 
@@ -68,11 +78,16 @@ def _finding(view: View, finding: Finding, *, blocks: bool) -> dict[str, Any]:
         "code": finding.code,
         "status": finding.status,
         "blocks": blocks,
-        "message": finding.message,
+        "message": masked(finding.message),
+        "subject": masked(finding.subject),
         **_place(view, finding.place),
-        "advice": finding.advice,
+        "advice": masked(finding.advice),
         "trail": [_place(view, place) for place in finding.trail],
     }
+
+
+def _file(view: View, file: Skipped) -> dict[str, str]:
+    return {"path": view.path(file.path), "reason": masked(file.reason)}
 
 
 def _place(view: View, place: Place) -> dict[str, Any]:

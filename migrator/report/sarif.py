@@ -14,6 +14,7 @@ from migrator.model import Place
 from migrator.report.alerts import MENTION, READY_CALL, Alert, alerts
 from migrator.report.explanations import explanations
 from migrator.report.gate import Verdict
+from migrator.report.secrets import masked
 from migrator.report.view import View
 
 _SCHEMA = (
@@ -32,22 +33,23 @@ _OTHER_RULES = {
 
 
 def render(view: View, verdict: Verdict | None = None) -> str:
+    view = view.from_root
     found = list(alerts(view, verdict))
     rules = sorted({alert.rule for alert in found})
-    skipped = [
+    # Code scanning drops every result of a run that failed, and an error would say that it did.
+    notifications = [
         {
-            "level": "error",
-            "message": _message(f"Skipped: {file.reason}"),
+            "level": "warning",
+            "message": _message(f"{label}: {file.reason}"),
             "locations": [{"physicalLocation": _artifact(view, file.path)}],
         }
-        for file in view.plan.skipped
+        for label, files in (("Skipped", view.plan.skipped), ("Not read", view.plan.unread))
+        for file in files
     ]
     driver = {"name": "migrator", "version": __version__, "rules": list(map(_rule, rules))}
     run = {
         "tool": {"driver": driver},
-        "invocations": [
-            {"executionSuccessful": not skipped, "toolExecutionNotifications": skipped}
-        ],
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
         "results": [_result(view, alert, rules.index(alert.rule)) for alert in found],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
@@ -106,5 +108,5 @@ def _artifact(view: View, path: str) -> dict[str, Any]:
 
 def _message(text: str) -> dict[str, str]:
     """In a SARIF message, `[text](target)` is a link and `{0}` is a placeholder."""
-    text = re.sub(r"\{\d+\}", r"{\g<0>}", text)
+    text = re.sub(r"\{\d+\}", r"{\g<0>}", masked(text))
     return {"text": re.sub(r"[][\\]", r"\\\g<0>", text) if "](" in text else text}

@@ -15,6 +15,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from migrator.findings import Status
+from migrator.report.secrets import masked
 from migrator.report.words import printable
 
 Piece = str | tuple[str, str]  # text, or text and its style
@@ -117,7 +118,7 @@ class Screen:
 
 def prose(text: str, style: str = "") -> list[Piece]:
     """A sentence, with what it quotes in backticks set in bold."""
-    parts = re.split(r"(`[^`]+`)", text)
+    parts = re.split(r"(`[^`]+`)", masked(text))
     return [(part, f"bold {style}" if index % 2 else style) for index, part in enumerate(parts)]
 
 

@@ -6,14 +6,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from migrator.findings import CODES, Status
-from migrator.model import Finding, Flow, Place
+from migrator.model import Finding, Flow
 
 
 @dataclass
 class Tally:
     code: str
     calls: int = 0
-    findings: dict[Place, Finding] = field(default_factory=dict)  # the first at each place
+    findings: set[Finding] = field(default_factory=set)
+
+    @property
+    def by_place(self) -> list[Finding]:
+        """The first finding at each place."""
+        return sorted({f.place: f for f in sorted(self.findings, reverse=True)}.values())
 
     @property
     def status(self) -> Status:
@@ -21,7 +26,9 @@ class Tally:
 
     @property
     def advice(self) -> str:
-        return CODES[self.code].advice
+        """That of its findings if they agree, since it may name their subject."""
+        advice = {finding.advice for finding in self.findings}
+        return advice.pop() if len(advice) == 1 else CODES[self.code].advice
 
 
 def by_code(flows: Iterable[Flow], select: Callable[[Flow], Iterable[Finding]]) -> list[Tally]:
@@ -32,5 +39,5 @@ def by_code(flows: Iterable[Flow], select: Callable[[Flow], Iterable[Finding]]) 
         for code in {finding.code for finding in findings}:
             tallies.setdefault(code, Tally(code)).calls += len(flow.calls)
         for finding in findings:
-            tallies[finding.code].findings.setdefault(finding.place, finding)
+            tallies[finding.code].findings.add(finding)
     return sorted(tallies.values(), key=lambda tally: (-tally.calls, tally.code))

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from migrator.findings import CODES, Status
-from migrator.model import Complexity, Flow
-from migrator.report import blocks
-from migrator.report.screen import COLOURS, Piece, Screen, prose
+from migrator.model import Finding, Flow
+from migrator.report import blocks, overview
+from migrator.report.screen import COLOURS, Screen
+from migrator.report.standing import Standing, count_rewrites, standing_of
+from migrator.report.steps import steps_for
 from migrator.report.tally import by_code
 from migrator.report.view import (
+    MOVE_FIRST,
     View,
     accepted,
     causes,
@@ -19,9 +22,8 @@ from migrator.report.view import (
     count_calls,
     difficulty,
     notes,
-    project_wide,
 )
-from migrator.report.words import MEANINGS, counted, mention_kind
+from migrator.report.words import counted, mention_kind
 
 
 @dataclass(frozen=True)
@@ -34,115 +36,102 @@ class _Limits:
 _LISTED_IN_FULL = 50  # flows; a longer list is no longer read from top to bottom
 _USUAL = _Limits(blockers=4)
 _SHORTENED = _Limits(flows=5, items=3, blockers=2)
-_BAR_WIDTH = 24
+_URGENT_PLACES = 4
+_BRIDGED = (Standing.BRIDGE, Standing.BRIDGED)
 
 
 def draw(screen: Screen, view: View, *, everything: bool = False) -> None:
     plan = view.plan
     is_long = len(plan.flows) > _LISTED_IN_FULL or len(plan.mentions) > _LISTED_IN_FULL
     limits = _Limits() if everything else _SHORTENED if is_long else _USUAL
-    _totals(screen, view)
-    _project_blockers(screen, view, limits)
+    overview.draw_totals(screen, view)
+    overview.draw_urgent(screen, view, None if everything else _URGENT_PLACES)
+    overview.draw_project_blockers(screen, view, limits.items)
+    unbridged = view.having(*(standing for standing in Standing if standing not in _BRIDGED))
     for status in Status:
-        flows = sorted((flow for flow in plan.flows if flow.status is status), key=difficulty)
-        if flows:
-            _flows(screen, view, flows, limits)
+        flows = [flow for flow in unbridged if flow.status is status]
+        _flows(screen, view, status.capitalize(), COLOURS[status], flows, limits)
+        if status is Status.READY:
+            _flows(screen, view, "By the bridge", "cyan", view.having(Standing.BRIDGE), limits)
+    _flows(screen, view, "Bridged already", "cyan", view.having(Standing.BRIDGED), limits)
     blocks.half_migrated(screen, view)
-    if tallies := by_code((f for f in plan.flows if f.status.rank < Status.MANUAL.rank), notes):
+    near = [flow for flow in unbridged if flow.status.rank < Status.MANUAL.rank]
+    if tallies := by_code(near + view.having(*_BRIDGED), _plain_notes):
         screen.heading("Notes", "these hold nothing")
         blocks.tally_rows(screen, tallies)
     _mentions(screen, view, limits)
     if plan.skipped:
         screen.heading("Skipped", f"{counted(len(plan.skipped), 'file')} not audited", "red")
         screen.pairs([((view.path(file.path), "bold"), file.reason) for file in plan.skipped])
+    blocks.unread(screen, view)
     places = [call.place for _, call in view.calls]
     blocks.notebook_hint(screen, places + [x.place for x in plan.mentions + plan.half_migrated])
     _next(screen, view, shortened=limits is _SHORTENED)
 
 
-def _totals(screen: Screen, view: View) -> None:
-    flows, totals = view.plan.flows, view.totals
-    total = count_calls(flows)
-    if not total:
-        is_clean = not (view.plan.skipped or view.plan.mentions or view.plan.half_migrated)
-        screen.text(("No Chat Completions calls found.", "bold green" if is_clean else "bold"))
+def _plain_notes(flow: Flow) -> list[Finding]:
+    return [note for note in notes(flow) if note.code not in MOVE_FIRST]
+
+
+def _flows(
+    screen: Screen, view: View, title: str, colour: str, flows: Sequence[Flow], limits: _Limits
+) -> None:
+    if not flows:
         return
-    where = f" in {counted(len(flows), 'flow')} and {counted(len(view.files), 'file')}"
-    screen.text((counted(total, "Chat Completions call"), "bold"), where)
-    screen.blank()
-    digits = len(f"{max(totals.values()):,}")
-    for status, calls in totals.items():
-        filled = max(round(_BAR_WIDTH * calls / total), 1) if calls else 0
-        colour = COLOURS[status] if calls else "dim"
-        screen.text(
-            (f"{status:<8}", colour),
-            ("━" * filled, colour),
-            ("·" * (_BAR_WIDTH - filled), "dim"),
-            (f" {calls:>{digits},}  ", "bold" if calls else "dim"),
-            (MEANINGS[status], "dim"),
-            indent=2,
-            hang=8,
-        )
-    levels = Counter(call.complexity for _, call in view.calls)
-    screen.blank()
-    screen.text(" · ".join(f"{levels[level]:,} {level}" for level in Complexity), indent=2)
-
-
-def _project_blockers(screen: Screen, view: View, limits: _Limits) -> None:
-    tallies = by_code(view.held, project_wide)
-    if tallies:
-        screen.heading("Project blockers", "one cause can hold many flows")
-    for tally in tallies:
-        code = (tally.code, f"bold {COLOURS[tally.status]}")
-        screen.text(code, f"  holds {counted(tally.calls, 'call')}", indent=2)
-        shown = sorted(tally.findings.values())[: limits.items]
-        for message in dict.fromkeys(finding.message for finding in shown):
-            screen.text(*prose(message), indent=4)
-            for place in (finding.place for finding in shown if finding.message == message):
-                screen.source(view.place(place), place.text, indent=4)
-        blocks.more(screen, len(tally.findings) - len(shown), "place", indent=4)
-        blocks.next_step(screen, tally.advice, indent=4)
-        screen.blank()
-
-
-def _flows(screen: Screen, view: View, flows: Sequence[Flow], limits: _Limits) -> None:
-    status = flows[0].status
     detail = f"{counted(count_calls(flows), 'call')} in {counted(len(flows), 'flow')}"
-    screen.heading(status.capitalize(), detail, COLOURS[status])
+    screen.heading(title, detail, colour)
+    flows = sorted(flows, key=difficulty)
     shown = flows[: limits.flows]
     for flow in shown:
-        _flow(screen, view, flow, limits)
+        _flow(screen, view, flow, colour, limits)
     hidden = flows[len(shown) :]
     tallies = by_code(hidden, causes)
-    blocks.more(screen, len(hidden), "flow", indent=2, hint="held by:" if tallies else "")
+    blocks.more(screen, len(hidden), "flow", indent=2, hint="blockers:" if tallies else "")
     blocks.tally_rows(screen, tallies, advise=False, indent=4)
 
 
-def _flow(screen: Screen, view: View, flow: Flow, limits: _Limits) -> None:
+def _flow(screen: Screen, view: View, flow: Flow, colour: str, limits: _Limits) -> None:
     calls = flow.calls[: limits.items]
+    standing = standing_of(flow, calls[0])
     for call in calls:
-        # A filled dot is a flow that `apply` rewrites; a plus is a further call of the same flow.
-        mark = "+" if call is not calls[0] else "●" if flow.rewrites else "○"
-        blocks.call_row(screen, view, call, (mark, COLOURS[flow.status]))
+        # A plus is a further call of the same flow.
+        mark = blocks.mark_of(standing) if call is calls[0] else "+"
+        blocks.call_row(screen, view, call, (mark, colour))
     blocks.more(screen, len(flow.calls) - len(calls), "call", indent=4)
-    own = [finding for finding in causes(flow) if not CODES[finding.code].project_wide]
-    shown = own
-    if limits.blockers:
-        firsts = [next(f for f in own if f.code == code) for code in codes_of(own)]
-        shown = firsts[: limits.blockers]
+    if standing in _BRIDGED:
+        _not_direct(screen, view, flow, limits)
+        return
+    holds = view.holds(flow) if standing is Standing.HELD else causes(flow)
+    wide = [f for f in holds if CODES[f.code].project_wide and standing is Standing.HELD]
+    own = [finding for finding in holds if finding not in wide]
+    shown = [step.first for step in steps_for(own)][: limits.blockers] if limits.blockers else own
     for finding in shown:
         blocks.finding_block(screen, view, finding, indent=4, below=flow.calls)
     blocks.more(screen, len(own) - len(shown), "blocker", indent=4, hint="explain lists them")
-    remarks = {"project blocker": project_wide(flow)}
+    remarks = {"project blocker": wide}
+    remarks["also" if flow.status is Status.KEEP else "also, for a direct rewrite"] = [
+        finding for finding in flow.blockers if finding.code not in codes_of(holds)
+    ]
     if flow.status.rank < Status.MANUAL.rank:
-        remarks |= {"accepted": accepted(flow), "notes": notes(flow)}
+        remarks |= {"accepted": accepted(flow, view.options), "notes": _plain_notes(flow)}
     for label, findings in remarks.items():
         if findings:
             screen.text((f"{label}: {', '.join(codes_of(findings))}", "dim"), indent=4, hang=2)
-    if not flow.selected and not flow.blockers:
+    if standing is Standing.LATER:
         screen.text(("left for a later stage", "dim"), indent=4)
     if own:
         screen.blank()
+
+
+def _not_direct(screen: Screen, view: View, flow: Flow, limits: _Limits) -> None:
+    """What keeps bridged calls from a direct rewrite. None of it needs doing, so it is brief."""
+    if limits.blockers and flow.blockers:
+        codes = ", ".join(codes_of(step.first for step in steps_for(flow.blockers)))
+        screen.text((f"no direct rewrite: {codes}", "dim"), indent=4, hang=2)
+        return
+    for finding in flow.blockers:
+        blocks.finding_block(screen, view, finding, indent=4, below=flow.calls)
+    screen.blank()
 
 
 def _mentions(screen: Screen, view: View, limits: _Limits) -> None:
@@ -159,16 +148,24 @@ def _mentions(screen: Screen, view: View, limits: _Limits) -> None:
 
 def _next(screen: Screen, view: View, *, shortened: bool) -> None:
     commands: list[tuple[str, str]] = []
-    if calls := count_calls(view.rewritten):
+    if calls := count_rewrites(view.rewritten):
         commands.append((view.command("diff"), f"shows the rewrite of {counted(calls, 'call')}"))
         commands.append((view.command("apply"), "writes it"))
+    bridged = [flow for flow in view.having(*_BRIDGED) if flow.blockers]
     if held := view.held:
-        commands.append((view.explain_command(held[0].calls[0].place), "traces a held call"))
-    if not commands and view.plan.flows and not view.deferred:
+        commands.append(
+            (view.explain_command(held[0].calls[0].place), "says what a held call needs")
+        )
+    elif bridged:
+        place = min(bridged, key=difficulty).calls[0].place
+        commands.append((view.explain_command(place), "says what a direct rewrite needs"))
+    if any("unknown-host" in codes_of(flow.blockers) for flow in held + bridged):
+        commands.append(("migrator probe URL --model NAME", "asks a host if it serves Responses"))
+    if view.plan.flows and not held and not view.left_for_later([]):
         commands.append(("migrator check", "keeps new Chat calls out"))
     if shortened:
         commands.append((view.command("audit", "--all"), "lists everything"))
-    rows: list[tuple[Piece, str]] = [((command, "bold cyan"), text) for command, text in commands]
-    if rows := rows + blocks.unlock_rows(view):
+    rows = [blocks.command_row(*command) for command in commands]
+    if rows := blocks.init_rows(view) + rows + blocks.unlock_rows(view):
         screen.heading("Next")
         screen.pairs(rows)

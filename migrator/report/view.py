@@ -5,12 +5,16 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from migrator.config import Options
 from migrator.findings import CODES, Status
-from migrator.model import Call, Finding, Flow, Place, Plan
+from migrator.model import Call, Finding, Flow, Place, Plan, Strategy
+from migrator.report.standing import Standing, narrowed
+
+MOVE_FIRST = ("model-shutdown", "tools-need-responses")  # notes that give a reason to hurry
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,13 @@ class View:
     cwd: Path
     paths: tuple[str, ...] = ()  # as typed, like `flags`, for the commands that we suggest
     flags: tuple[str, ...] = ()
+
+    @property
+    def from_root(self) -> View:
+        """For a report that is read on the code's host, which knows no current folder."""
+        targets = [os.path.relpath(self.cwd / path, self.plan.root) for path in self.paths or "."]
+        paths = () if targets == ["."] else tuple(path.replace(os.sep, "/") for path in targets)
+        return replace(self, cwd=self.plan.root, paths=paths)
 
     def path(self, path: str) -> str:
         if self.cwd == self.plan.root:
@@ -37,10 +48,10 @@ class View:
     def explain_command(self, place: Place) -> str:
         return shlex.join(["migrator", "explain", self.place(place), *self.flags])
 
-    def apply_only_command(self, places: Iterable[Place]) -> str:
+    def apply_only_command(self, places: Iterable[Place], *more: str) -> str:
         only = (word for place in places for word in ("--only", self.place(place)))
         paths = () if self.cwd == self.plan.root else self.paths
-        return shlex.join(["migrator", "apply", *paths, *self.flags, *only])
+        return shlex.join(["migrator", "apply", *paths, *self.flags, *more, *only])
 
     @property
     def calls(self) -> list[tuple[Flow, Call]]:
@@ -61,33 +72,33 @@ class View:
     def rewritten(self) -> list[Flow]:
         return [flow for flow in self.plan.flows if flow.rewrites]
 
-    @property
+    def having(self, *standings: Standing) -> list[Flow]:
+        """The flows that have such calls, each with only those."""
+        return narrowed(self.plan.flows, *standings)
+
+    @cached_property
     def held(self) -> list[Flow]:
-        """The flows that are meant to migrate and cannot yet, easiest first."""
-        flows = (f for f in self.plan.flows if f.blockers and f.status is not Status.KEEP)
-        return sorted(flows, key=difficulty)
+        """What is meant to migrate and cannot yet, easiest first."""
+        return sorted(self.having(Standing.HELD), key=difficulty)
 
     @property
-    def deferred(self) -> list[Flow]:
-        """The flows that only --only or --max-complexity leaves out."""
-        return [flow for flow in self.plan.flows if not flow.blockers and not flow.selected]
+    def kept(self) -> list[Flow]:
+        """What stays on Chat for good. That is not so of the branches that --finish removes."""
+        flows = self.having(Standing.KEPT)
+        if self.options.finish:
+            return [flow for flow in flows if "coexist-branch" not in codes_of(flow.findings)]
+        return flows
 
-    @property
-    def unlocks(self) -> list[tuple[str, int]]:
-        """The options worth suggesting: not one that gives no more than a part of it does."""
-        unlocks = self.plan.unlocks
-        single = [
-            option
-            for option in unlocks
-            if (rule := CODES.get(option.removeprefix("--accept "))) and not rule.by_name_only
-        ]
-        parts = {"--accept all": single, "--helpers --accept all": ["--helpers", "--accept all"]}
-        useful = (
-            (option, calls)
-            for option, calls in unlocks.items()
-            if all(calls > unlocks.get(part, 0) for part in parts.get(option, ()))
-        )
-        return sorted(useful, key=lambda item: (-item[1], item[0]))
+    def left_for_later(self, written: Iterable[Flow]) -> list[Flow]:
+        """What nothing blocks, and is not among `written`."""
+        done = {flow.id for flow in written}
+        flows = self.having(Standing.DIRECT, Standing.BRIDGE, Standing.LATER)
+        return [flow for flow in flows if flow.id not in done]
+
+    def holds(self, flow: Flow) -> list[Finding]:
+        """Why held calls do not move. With --bridge, what stops the bridge is all that matters."""
+        found = [finding for call in flow.calls for finding in call.bridge_blockers]
+        return list(dict.fromkeys(found)) if found and self.options.bridge else causes(flow)
 
 
 def count_calls(flows: Iterable[Flow]) -> int:
@@ -99,21 +110,31 @@ def difficulty(flow: Flow) -> tuple[int, bool, int, int, int]:
 
 
 def causes(flow: Flow) -> list[Finding]:
-    """The blockers worth showing: nothing else matters in a flow that should stay on Chat."""
+    """The blockers to show first: in a flow that should stay on Chat, those that say so."""
     keeps = [finding for finding in flow.blockers if finding.status is Status.KEEP]
     return keeps or list(flow.blockers)
 
 
-def accepted(flow: Flow) -> list[Finding]:
-    return [f for f in flow.findings if f.status is Status.REVIEW and f not in flow.blockers]
+def accepted(flow: Flow, options: Options) -> list[Finding]:
+    """The assumptions that the flow's rewrite rests on. An upgrade is a change, and not one."""
+    found = [f for f in flow.findings if f.status is Status.REVIEW and f not in flow.blockers]
+    if _is_bridged(flow):
+        return [finding for finding in found if CODES[finding.code].by_name_only]
+    return [finding for finding in found if not (options.upgrade and finding.code == "sdk-too-old")]
 
 
 def notes(flow: Flow) -> list[Finding]:
-    return [finding for finding in flow.findings if finding.status is Status.READY]
+    found = [finding for finding in flow.findings if finding.status is Status.READY]
+    return [note for note in found if not (CODES[note.code].direct_only and _is_bridged(flow))]
 
 
-def project_wide(flow: Flow) -> list[Finding]:
-    return [finding for finding in causes(flow) if CODES[finding.code].project_wide]
+def move_first(flow: Flow) -> list[Finding]:
+    return [finding for finding in flow.findings if finding.code in MOVE_FIRST]
+
+
+def _is_bridged(flow: Flow) -> bool:
+    is_bridged = (call.was_bridged or call.strategy is Strategy.BRIDGE for call in flow.calls)
+    return bool(flow.blockers) and all(is_bridged)
 
 
 def codes_of(findings: Iterable[Finding]) -> list[str]:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from migrator.findings import Status
+from migrator.report.secrets import masked
 
 MEANINGS = {
     Status.READY: "same behaviour, shown from the source",
     Status.REVIEW: "same behaviour if an assumption holds",
-    Status.MANUAL: "needs a change from you first",
+    Status.MANUAL: "no direct rewrite as it stands",
     Status.KEEP: "should stay on Chat",
 }
 
@@ -25,12 +28,14 @@ def mention_kind(kind: str) -> str:
     return _MENTION_KINDS.get(kind, kind)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+@lru_cache(maxsize=1024)
 def printable(text: str) -> str:
-    """Spell out control characters, so that text from a file cannot steer a terminal."""
+    """Hide keys, and spell out control characters so that a file cannot steer a terminal."""
+    text = masked(text)
     if text.isprintable():
         return text
     return "".join(

@@ -31,6 +31,7 @@ STOCK = {
     "model": 'model = "gpt-4.1"',
     "question": "question = input()",
     "messages": 'messages = [{"role": "user", "content": question}]',
+    "tools": 'tools = [{"type": "function", "function": {"name": "now"}}]',
     "reply": f"reply = {_CALL})",
     "stream": f"stream = {_CALL}, stream=True)",
     "through_many_layers": f"def layer_0(value):\n    return value\n{_LAYERS}"

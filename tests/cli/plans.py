@@ -7,7 +7,7 @@ from pathlib import Path
 from rich.console import Console
 
 from migrator.config import Options
-from migrator.model import Call, Finding, Flow, Mention, Place, Plan, Skipped
+from migrator.model import Call, Finding, Flow, Mention, Place, Plan, Skipped, Strategy
 from migrator.report.screen import Screen
 from migrator.report.view import View
 
@@ -16,22 +16,25 @@ AWKWARD_PATH = "app/[id]/a, b:c%`x`|<b>.py"
 AWKWARD_TEXT = 'd[a:smile:b] = choices[i] + "[/INST] <img> \x1b[2J @team *x* [a](b)"'
 
 
-def finding(code, path="app.py", line=1, message="Something is in the way.", text="use(reply)"):
-    return Finding(Place(path, 0, line, text), code, message)
+def finding(
+    code, path="app.py", line=1, message="Something is in the way.", text="use(reply)", subject=""
+):
+    return Finding(Place(path, 0, line, text), code, message, subject=subject)
 
 
 def flow(path, line, *findings, function="ask", features=("basic",), cell=0, accept=()):
     options = Options(accept=frozenset(accept))
     place = Place(path, cell, line, "reply = client.chat.completions.create(")
-    call = Call(place, line + 2, function, features, findings)
     ordered = tuple(sorted(findings, key=lambda found: -found.status.rank))
     blockers = tuple(found for found in ordered if options.blocks(found.code))
+    strategy = Strategy.NONE if blockers else Strategy.DIRECT
+    call = Call(place, line + 2, function, features, findings, strategy=strategy)
     return Flow(0, (call,), ordered, blockers, selected=True, paths=(path,))
 
 
-def view(*flows, cwd=ROOT, **fields):
+def view(*flows, cwd=ROOT, options=None, **fields):
     numbered = tuple(replace(each, id=number) for number, each in enumerate(flows, 1))
-    return View(Plan(ROOT, numbered, **fields), Options(), cwd)
+    return View(Plan(ROOT, numbered, **fields), options or Options(), cwd)
 
 
 def mixed(cwd=ROOT):
@@ -50,6 +53,23 @@ def mixed(cwd=ROOT):
         mentions=(Mention(Place("web/chat.ts", 0, 6, "openai.chat.completions"), "javascript"),),
         skipped=(Skipped("old.py", "line 3 is not Python 3"),),
         unlocks={"--accept unknown-host": 2},
+    )
+
+
+def bridging():
+    """With --bridge: one direct call, one of a pair bridged, and one that was bridged before."""
+    escapes = finding("result-escapes", "pair.py", 9, "The result is queued.")
+    seed = finding("no-equivalent", "pair.py", 21, "No `seed`.", "seed=7,", subject="seed")
+    pair = flow("pair.py", 5, escapes, seed, finding("empty-content"), function="first")
+    first = replace(pair.calls[0], strategy=Strategy.BRIDGE)
+    second = replace(flow("pair.py", 20, seed, function="second").calls[0], bridge_blockers=(seed,))
+    old = flow("old.py", 3, finding("stream-use", "old.py", 6), function="relay")
+    was_bridged = replace(old.calls[0], strategy=Strategy.BRIDGE, was_bridged=True)
+    return view(
+        flow("direct.py", 2),
+        replace(old, calls=(was_bridged,)),
+        replace(pair, calls=(first, second)),
+        options=Options(bridge=True),
     )
 
 
@@ -73,6 +93,16 @@ def crowded():
             for n in range(1000)
         )
     )
+
+
+def in_order(text, *parts):
+    """Whether the parts follow one another, however the lines were wrapped."""
+    text, position = " ".join(text.split()), 0
+    for part in parts:
+        position = text.find(" ".join(part.split()), position)
+        if position < 0:
+            return False
+    return True
 
 
 def drawn(draw, *arguments, width=80, **keywords):

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from migrator.cli.reporting import Format
 from tests.cli import programs
 
 BASELINE = ("--baseline", "baseline.json")
@@ -119,6 +120,30 @@ def test_explain_shows_the_blocker_or_what_accepting_it_gives(project):
 
 
 @pytest.mark.parametrize(
+    "command",
+    [
+        *(f"check --format {style}" for style in Format),
+        *(f"audit --format {style}" for style in Format),
+        "diff",
+        "apply",
+    ],
+)
+def test_a_named_file_that_was_not_read_is_said(project, command):
+    project.write("bot/pyvenv.cfg", "")
+    project.write("bot/app.py", programs.SIMPLE)
+    result = project.migrator(*command.split(), "bot/app.py")
+    assert result.status == 0
+    assert "bot/app.py" in result.out + result.err
+
+
+def test_one_skipped_file_leaves_the_sarif_valid(project):
+    project.write("app.py", programs.SIMPLE)
+    project.write("old.py", programs.UNPARSABLE)
+    (run,) = json.loads(project.migrator("check", "--format", "sarif").out)["runs"]
+    assert run["results"] and run["invocations"][0]["executionSuccessful"]
+
+
+@pytest.mark.parametrize(
     ("program", "on_any", "on_ready"),
     [
         (programs.SIMPLE, 1, 1),
@@ -134,7 +159,7 @@ def test_what_fails_check(project, program, on_any, on_ready):
     assert project.migrator("check", "--fail-on", "ready").status == on_ready
 
 
-@pytest.mark.parametrize("style", ["terminal", "json", "sarif", "markdown", "github"])
+@pytest.mark.parametrize("style", Format)
 @pytest.mark.parametrize(("command", "status"), [("audit", 0), ("check", 1)])
 def test_every_format_can_go_to_a_file(project, command, status, style):
     project.write("app.py", programs.SIMPLE)

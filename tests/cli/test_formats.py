@@ -1,6 +1,7 @@
 import html
 import json
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -9,7 +10,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from migrator.findings import CODES
-from migrator.report import gate, github, json_report, markdown, sarif
+from migrator.model import Skipped
+from migrator.report import gate, github, json_report, markdown, markup, sarif
 from tests.cli import plans
 
 SARIF_SCHEMA = json.loads((Path(__file__).parent / "sarif/sarif-schema-2.1.0.json").read_bytes())
@@ -35,7 +37,10 @@ def test_json_has_the_documented_shape():
         "features": ["tools"],
         "complexity": "complex",
         "status": "manual",
+        "strategy": "none",
         "rewrites": False,
+        "bridged": False,
+        "bridge_blockers": [],
         "findings": None,
     }
     expected = {"code": "result-escapes", "path": "app/log.py", "line": 9, "blocks": True}
@@ -55,7 +60,25 @@ def test_sarif_has_rule_help_and_the_blocking_line():
         "artifactLocation": {"uri": "app/log.py"},
         "region": {"startLine": 9, "endLine": 9},
     }
-    assert not run["invocations"][0]["executionSuccessful"]
+
+
+def test_a_file_that_was_not_read_is_a_warning_and_does_not_void_the_sarif():
+    view = plans.mixed()
+    view = replace(view, plan=replace(view.plan, unread=(Skipped("env/a.py", "in a venv"),)))
+    (invocation,) = sarif_run(view)["invocations"]
+    assert invocation["executionSuccessful"]
+    assert [
+        (n["level"], n["message"]["text"]) for n in invocation["toolExecutionNotifications"]
+    ] == [
+        ("warning", "Skipped: line 3 is not Python 3"),
+        ("warning", "Not read: in a venv"),
+    ]
+
+
+def test_sarif_and_annotations_have_paths_from_the_root():
+    below = plans.mixed(cwd=plans.ROOT / "app")
+    assert sarif.render(below) == sarif.render(plans.mixed())
+    assert github.render(below).startswith("::warning file=app/agent.py,")
 
 
 def test_sarif_is_valid_for_every_code_and_for_none():
@@ -116,7 +139,7 @@ def test_markdown_keeps_paths_and_code_text():
 
 @pytest.mark.parametrize("text", ["`a``<i>`", "a ` <i> b", "\\`<i>`", "@x`<i>`", "`` <i> `"])
 def test_backticks_in_a_message_cannot_let_html_out(text):
-    assert "<i>" not in MarkdownIt().render(f"- x: {markdown.sentence(text)}")
+    assert "<i>" not in MarkdownIt().render(f"- x: {markup.sentence(text)}")
 
 
 def test_markdown_fits_a_pull_request_however_large_the_plan():

@@ -2,17 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from migrator.cli import verify_screen
-from migrator.model import FileChange, Patch, Place
-from migrator.report import summary, terminal
-from migrator.verify.outcome import Difference, Outcome, ScenarioResult
+from migrator.model import FileChange, Patch
+from migrator.report import outlook, summary, terminal
 from tests.cli import plans
-from tests.cli.plans import drawn
-
-
-def in_order(text, *parts):
-    positions = [text.index(part) for part in parts]
-    return positions == sorted(positions)
+from tests.cli.plans import drawn, in_order
 
 
 def test_the_audit_goes_from_totals_through_the_easiest_flow_to_the_next_command():
@@ -73,7 +66,10 @@ def test_a_flow_shows_each_code_once_unless_all_are_wanted():
 def test_a_broad_option_is_suggested_only_if_it_unlocks_more():
     unlocks = {"--accept unknown-host": 2, "--accept all": 2, "--helpers --accept all": 3}
     view = plans.view(unlocks=unlocks)
-    assert view.unlocks == [("--helpers --accept all", 3), ("--accept unknown-host", 2)]
+    assert outlook.options_to_add(view) == [
+        ("--helpers --accept all", 3),
+        ("--accept unknown-host", 2),
+    ]
 
 
 def test_the_users_text_stays_text():
@@ -109,29 +105,3 @@ def test_apply_says_what_it_did_and_what_is_left():
         "uv lock",
         "migrator audit",
     )
-
-
-def test_verify_shows_the_difference_at_its_call_and_labels_known_ones():
-    view = plans.mixed()
-    first, *others = view.rewritten
-    strict = Difference("request", "false", "true", Place("app.py", 0, 7), "tools[0].strict")
-    known = Difference("output", "None", "[/b]", known="Empty text replaces None.")
-    results = ScenarioResult("plain", 1, known=(known,)), ScenarioResult("tools", 2, strict)
-    assert in_order(
-        drawn(verify_screen.draw, view, Outcome(results, (first,), tuple(others))),
-        "Known difference: Empty text replaces None.",
-        "new  [/b]",
-        "A request differs (tools[0].strict)",
-        "app.py:7",
-        "old  false",
-        "Never reached  2 flows",
-        "app/tools.py:8",
-        "The behaviour differs.",
-    )
-
-
-def test_verify_does_not_call_it_a_pass_when_no_flow_was_reached():
-    view = plans.mixed()
-    crashed = ScenarioResult("plain", 0, exit_status=1, last_error="KeyError: 'TOKEN'")
-    text = drawn(verify_screen.draw, view, Outcome((crashed,), (), tuple(view.rewritten)))
-    assert in_order(text, "exits with 1: KeyError: 'TOKEN'", "Nothing was verified.")

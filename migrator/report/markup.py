@@ -1,0 +1,63 @@
+"""Markdown in which a user's text stays text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from migrator.report.secrets import masked
+from migrator.report.words import printable
+
+_DESCRIPTION_LIMIT = 60_000  # GitHub refuses a description above 65,536 characters
+_LONGEST_CODE = 120
+
+
+def fitted(blocks: Callable[[int], Iterable[str]], longest: int = 50) -> str:
+    """A page that fits a pull request. `blocks` is told how long its lists may be."""
+    for items in (longest, 20, 8, 3, 1):
+        page = "\n\n".join(blocks(items)) + "\n"
+        if len(page) <= _DESCRIPTION_LIMIT:
+            break
+    return page
+
+
+def code(text: str) -> str:
+    """A code span that no character of `text` can end."""
+    text = printable(text)
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def quoted_line(line: str) -> str:
+    """A line of source, to follow a sentence on a line of its own."""
+    line = line if len(line) <= _LONGEST_CODE else line[:_LONGEST_CODE] + "…"
+    return f"<br>{code(line)}" if line else ""
+
+
+def sentence(text: str) -> str:
+    """Plain text. What it quotes, and what GitHub would link or notify, goes in code spans."""
+    parts = re.split(r"(`[^`]+`|(?<!\S)[^\s`]*(?:@\w|#\d|://|www\.|:\w+:)[^\s`]*)", masked(text))
+    pieces = [
+        code(part.strip("`"))
+        if index % 2
+        else re.sub(r"[][\\`*_<>&~|$]", r"\\\g<0>", printable(part))
+        for index, part in enumerate(parts)
+    ]
+    # Two spans that touched would make one longer fence.
+    line = "".join(piece or " " for piece in pieces).strip()
+    # At the start of a list item, these would begin a heading or another list.
+    return re.sub(r"^(#|[-+](?= ))|^(\d+)(?=[.)] )", lambda m: f"{m[2] or ''}\\{m[1] or ''}", line)
+
+
+def bullets(entries: Iterable[str], longest: int) -> str:
+    lines = list(entries)
+    if len(lines) > longest:
+        lines[longest:] = [f"and {len(lines) - longest:,} more"]
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Only for our own words and numbers: a cell cannot hold all text."""
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
