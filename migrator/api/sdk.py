@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 FIRST_SDK = "1.66.0"
 MODULE_CLIENT_SDK = "1.66.3"  # `openai.responses`
+BRIDGE_SDK = "1.66.5"  # before it, a stream's `event.response` may be a plain dict
 NESTED_OMISSION_SDK = "1.73.0"  # `{"effort": NOT_GIVEN}` was a `TypeError`
 ENCRYPTED_REASONING_SDK = "1.77.0"
 RAW_PARSE_SDK = "1.85.0"  # `with_raw_response.parse`

@@ -39,6 +39,12 @@ class Requirements:
     def assess(self, code_path: str, needed: str) -> Upgrade:
         return self.upgrade(self.install_of(code_path), Version(needed))
 
+    def declared(self, code_path: str, package: str) -> list[Declaration]:
+        """What is said of any package beside the SDK, else in the nearest folder that names it."""
+        folder = posixpath.dirname(code_path)
+        files = self.install_of(code_path).files or self._files_above(folder, package)
+        return [found for path in files for found in self._declared_in(path, package)]
+
     def _upgrade(self, install: Install, needed: Version) -> Upgrade:
         def declared(package: str) -> list[Declaration]:
             return [found for path in install.files for found in self._declared_in(path, package)]
@@ -51,14 +57,14 @@ class Requirements:
         around = tuple(found for folder in folders for found in self._pythons_above(folder))
         if self._declared_in(code_path, SDK):
             return Install((code_path,), tuple(self._pythons_in(code_path)) or around)
-        files = (path for folder in folders for path in self._files_above(folder))
+        files = (path for folder in folders for path in self._files_above(folder, SDK))
         return Install(tuple(dict.fromkeys(files)), tuple(dict.fromkeys(around)))
 
-    def _find_files_above(self, folder: str) -> list[str]:
+    def _find_files_above(self, folder: str, package: str) -> list[str]:
         paths = self._requirements_files(folder)
-        if any(self._declared_in(path, SDK) for path in paths):
+        if any(self._declared_in(path, package) for path in paths):
             return paths + self._workspace_lock(folder)
-        return self._files_above(posixpath.dirname(folder)) if folder else []
+        return self._files_above(posixpath.dirname(folder), package) if folder else []
 
     def _find_pythons_above(self, folder: str) -> list[Declaration]:
         names = sorted(filter(pythons.may_name_python, self._list(folder)))

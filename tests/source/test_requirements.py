@@ -1,7 +1,9 @@
 import pytest
 from packaging.version import Version
 
+from migrator.source.project import Project
 from migrator.source.raising import Raise, raised
+from migrator.source.requirements import Requirements
 from tests.source.support import assess, make, notebook, toml_lock
 
 NEEDED = "1.66.0"
@@ -178,6 +180,13 @@ def test_the_nearest_folder_that_names_openai_governs(tmp_path):
 def test_a_file_that_setuptools_reads_counts(tmp_path, path, content):
     upgrade = assess(tmp_path, {path: content, "deps/run.txt": "openai==1.2"})
     assert edited(upgrade) == ("deps/run.txt",)
+
+
+@pytest.mark.parametrize("sdk", ["", "openai\n"])
+def test_any_package_can_be_asked_for(tmp_path, sdk):
+    make(tmp_path, {"requirements.txt": f"{sdk}Tracing_Kit==2.0\n"})
+    [found] = Requirements(Project(tmp_path)).declared("app/main.py", "tracing-kit")
+    assert (found.place.text, found.lowest) == ("Tracing_Kit==2.0", Version("2.0"))
 
 
 def test_no_requirements(tmp_path):
