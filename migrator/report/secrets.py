@@ -36,10 +36,14 @@ _SHAPES = [
     )
 ]
 # A name that is given a value: as a target, keyword or key, or as a lookup with a default.
-_GIVEN = re.compile(rf"""{_NAME}(?:["']\]?)? *(?=[:=]|!=)|(?P<default>{_NAME}["'] *,)""")
+# `key == ...` tests a dict's key.
+_GIVEN = re.compile(
+    rf"""(?!(?<!\w)key [=!]=){_NAME}(?:["']\]?)? *(?=[:=]|!=)|(?P<default>{_NAME}["'] *,)"""
+)
 _LOOKUP = re.compile(r"""\(\s*["'][\w.-]*$""")
 _TOKEN = re.compile(
-    r"""(?P<quote>"{3}|'{3}|["'])(?P<text>(?:\\.|(?!(?P=quote))[^\\`])*)(?P=quote)?|\w+|\S"""
+    r"""(?P<quote>"{3}|'{3}|["'])(?P<text>(?:\\.|(?!(?P=quote))[^\\`])*)(?P=quote)?"""
+    r"|\w+(?:'s )?|\S"
 )
 _TOKENS_OF_A_VALUE = 60
 _NAMES_A_SETTING = re.compile(r"(?:[\w\])]\[|\b(?:get\w*|pop|input)\((?:\w+, *)?) *f?$")

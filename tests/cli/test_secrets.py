@@ -18,6 +18,7 @@ KEY = "madeUp0123456789"
         ("openai.api_key = 'two words'", "openai.api_key = '***'"),
         ('API_KEY_PROD: str = r"""abc"""', 'API_KEY_PROD: str = r"""***"""'),
         ('azureKey = SecretStr("abc")', 'azureKey = SecretStr("***")'),
+        ('if api_key == "abc":', 'if api_key == "***":'),
         ('keys = ["abc", "def"]', 'keys = ["***", "***"]'),
         ('token=settings.get("name") or "abc")', 'token=settings.get("name") or "***")'),
         ('OpenAI(api_key="ab" "cd" + "ef")', 'OpenAI(api_key="***" "***" + "***")'),
@@ -57,6 +58,8 @@ def test_a_secret_is_hidden(text, shown):
         "The key `messages` must change, but the call's dict is read.",
         "Responses rejects a token cap of 10; the least is 16.",
         'monkey = "Curious"',
+        'if key == "max_tokens":',
+        "It has one key: the call's own.",
     ],
 )
 def test_other_text_is_left(text):
