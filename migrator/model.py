@@ -71,7 +71,7 @@ class Finding:
 
     @property
     def advice(self) -> str:
-        return CODES[self.code].advice
+        return CODES[self.code].advice_on(self.subject)
 
 
 @dataclass(frozen=True)
@@ -179,7 +179,9 @@ class Plan:
     unread: tuple[Skipped, ...] = ()  # files that were named, and are not the project's own code
     # How many more calls each further option would rewrite, by its text: "--accept CODE",
     # "--accept all", "--helpers", "--helpers --accept all", "--drop PARAM", "--bridge",
-    # "--upgrade", "--host NAME" or "--helpers --bridge --upgrade". No zeros.
+    # "--upgrade", "--host NAME", "--helpers --upgrade" or "--helpers --bridge --upgrade". No zeros.
     unlocks: Mapping[str, int] = field(default_factory=dict)
+    # How many calls would be direct and bridged with --helpers --bridge --upgrade.
+    after_init: Mapping[Strategy, int] = field(default_factory=dict)
     # The patch for some of the flows whose `rewrites` is true.
     patch: Callable[[Sequence[Flow]], Patch] = lambda flows: Patch()

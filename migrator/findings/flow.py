@@ -16,7 +16,12 @@ CODES: dict[str, Code] = {
     ),
     "skipped-file": manual("Mend the skipped file, then run migrator again."),
     "outside-paths": manual("Add that file to PATHS, or take it out of --exclude."),
-    "faulty-rewrite": manual("Give the read a statement of its own, or add --bridge."),
+    "faulty-rewrite": manual("Give each read of the reply a statement of its own."),
+    "bridge-preferred": manual("Build this value where it can be traced, or leave it bridged."),
+    "bridge-stores": manual("Set `STORE = False` in that file, or add --store."),
+    "no-place-for-module": manual(
+        "Import a module of the project at the top of this file, or move the call into one."
+    ),
     "coexist-unfit": manual("Migrate this flow without --coexist."),
     "fallback-branch": review(
         "Add --accept fallback-branch if the Chat branch is no longer wanted.", by_name_only=True

@@ -24,15 +24,24 @@ def plan(
     *,
     progress: Callable[[int, int], None] | None = None,
     unlocks: bool = False,
+    project: Project | None = None,
 ) -> Plan:
-    found = scan(Project.find(cwd), paths, options)
-    if found.candidates:
-        # Trees live until the end, and each collection would walk all of them, at exit too.
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        atexit.register(gc.freeze)
+    """A `project` is given by a caller whose process this is not, so nothing is tuned or forked."""
+    found = scan(project or Project.find(cwd), paths, options)
+    if found.candidates or found.bridges:
+        if project is None:
+            # Trees live until the end, and each collection would walk all of them, at exit too.
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+            atexit.register(gc.freeze)
         from migrator.pipeline.engine import run
 
-        return run(found, options, progress or (lambda done, total: None), unlocks)
+        tick = progress or (lambda done, total: None)
+        return run(found, options, tick, unlocks, may_fork=project is None)
     if options.only:
         raise UsageError(f"--only: no call at {options.only[0].path}:{options.only[0].line}")
-    return Plan(found.project.root, mentions=tuple(found.mentions), skipped=tuple(found.skipped))
+    return Plan(
+        found.project.root,
+        mentions=tuple(found.mentions),
+        skipped=tuple(found.skipped),
+        unread=found.unread,
+    )

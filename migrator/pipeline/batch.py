@@ -4,35 +4,23 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 
 from migrator.config import Options
-from migrator.findings import Status
-from migrator.model import Call, Finding, Flow, Mention, Skipped, Story, Strategy
+from migrator.model import Finding, Flow, Mention, Skipped, Strategy
+from migrator.pipeline.describing import describe
 from migrator.pipeline.grouping import Group, Grouper
-from migrator.pipeline.last_check import hold_faulty
-from migrator.pipeline.patching import Rewritten, paths_of, rewrite_flows
+from migrator.pipeline.patching import Rewritten, rewrite_flows
 from migrator.pipeline.scan import Scan
+from migrator.pipeline.strategies import decide
 from migrator.pipeline.unlocks import count_unlocks
 from migrator.rules import mentions
 from migrator.rules.half_migrated import half_migrated
-from migrator.rules.planner import CallPlan, Planner
+from migrator.rules.planner import Planner
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Trait
 from migrator.rules.shared.finder import ChatCall
-from migrator.trace.scopes import qualified_name
 from migrator.trace.syntax import Module
-
-_STORY_LENGTH = 12
-_FEATURES = {
-    Trait.TUNED: "params",
-    Trait.STREAMED: "streaming",
-    Trait.MEDIA: "vision",
-    Trait.STRUCTURED: "structured",
-    Trait.HISTORY: "multi-turn",
-    Trait.TOOLS: "tools",
-}
 
 
 @dataclass(frozen=True)
@@ -42,6 +30,7 @@ class Outcome:
     mentions: set[Mention]
     skipped: set[Skipped]
     unlocks: Counter[str]
+    after_init: Counter[Strategy]
     touched: set[str]  # the files of its calls and its edits
 
 
@@ -71,24 +60,28 @@ class Batch:
             for call in own:
                 grouper.plan(call)
             tick()
-        self.groups = groups = grouper.groups(calls)
-        hold_faulty(self.analysis, [group for group in groups if not group.blockers(self.options)])
+        self.groups = groups = decide(grouper, calls)
+        unlocks, after_init = (
+            count_unlocks(grouper, calls, groups) if self.counts_unlocks else (Counter(), Counter())
+        )
         faults = (f for module in self.modules for f in half_migrated(self.analysis.finder, module))
         return Outcome(
             {
-                group.plans[0].call.node.order: _flow(number, group, self.calls, grouper)
+                group.plans[0].call.node.order: describe(number, group, self.calls, grouper)
                 for number, group in enumerate(groups)
             },
             {finding for finding in faults if finding.place.path in self.scan.selected},
             {mention for module in self.modules for mention in _mentions(module)},
             _skipped(self.scan, self.analysis, groups),
-            count_unlocks(grouper, calls, groups) if self.counts_unlocks else Counter(),
+            unlocks,
+            after_init,
             {path for group in groups for path in group.files},
         )
 
     def rewrite(self, numbers: Iterable[int]) -> Rewritten:
         switches = self.modules if self.options.finish else []
-        return rewrite_flows(self.planner, [self.groups[n] for n in numbers], switches)
+        chosen = [each for n in numbers for each in self.groups[n].chosen(self.options)]
+        return rewrite_flows(self.planner, chosen, switches)
 
 
 def _mentions(module: Module) -> list[Mention]:
@@ -104,39 +97,3 @@ def _skipped(scan: Scan, analysis: Analysis, groups: list[Group]) -> set[Skipped
     return {
         Skipped(path, why) for path, why in unreadable if path in scan.candidates or path in blamed
     }
-
-
-def _last_line(call: ChatCall) -> int:
-    return call.node.module.source.place(call.node.end - 1).line
-
-
-def _flow(number: int, group: Group, listed: set[ChatCall], grouper: Grouper) -> Flow:
-    options = grouper.options
-    strategy = Strategy.NONE if group.blockers(options) else Strategy.DIRECT
-    calls = tuple(_call(plan, group, strategy) for plan in group.plans if plan.call in listed)
-    blockers = tuple(group.blockers(options))
-    paths = () if blockers else paths_of(grouper.planner, group)
-    flow = Flow(number, calls, tuple(group.all_findings), blockers, True, paths)
-    is_named = any(call.is_at(place) for call in calls for place in options.only)
-    is_due = flow.complexity.rank <= options.max_complexity.rank and (is_named or not options.only)
-    return replace(flow, selected=is_due)
-
-
-def _call(plan: CallPlan, group: Group, strategy: Strategy) -> Call:
-    """A call lists what holds its flow, even where another of the flow's calls found it."""
-    node = plan.call.node
-    own = set(plan.findings)
-    findings = [f for f in group.all_findings if f in own or f.status is not Status.READY]
-    traits, told = plan.attempt.traits, plan.attempt.story
-    features = tuple(name for trait, name in _FEATURES.items() if trait in traits) or ("basic",)
-    chapters = (nodes[:_STORY_LENGTH] for nodes in (told.client, told.input, told.result))
-    story = Story(*(tuple(dict.fromkeys(each.place for each in nodes)) for nodes in chapters))
-    return Call(
-        node.place,
-        _last_line(plan.call),
-        qualified_name(node),
-        features,
-        tuple(findings),
-        story,
-        strategy,
-    )

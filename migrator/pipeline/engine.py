@@ -12,7 +12,7 @@ from posixpath import commonpath
 from typing import TYPE_CHECKING
 
 from migrator.config import Options
-from migrator.model import Flow, Patch, Plan, Skipped, UsageError
+from migrator.model import Flow, Patch, Plan, Skipped, Strategy, UsageError
 from migrator.pipeline.batch import Batch, Outcome
 from migrator.pipeline.patching import join_patch
 from migrator.pipeline.scan import Scan
@@ -25,9 +25,15 @@ BYTES_FOR_A_PROCESS = 50_000  # less code than this is planned faster than a pro
 _BUDGET_CODES = ("trace-budget", "untraced-text")
 
 
-def run(scan: Scan, options: Options, progress: Callable[[int, int], None], unlocks: bool) -> Plan:
+def run(
+    scan: Scan,
+    options: Options,
+    progress: Callable[[int, int], None],
+    unlocks: bool,
+    may_fork: bool,
+) -> Plan:
     batch = Batch(scan, options, unlocks)
-    own, *others = parts = _divide(scan)
+    own, *others = parts = _divide(scan) if may_fork and scan.candidates else [scan.candidates]
     workers = [_start(batch, paths) for paths in others]
     done = count(1)
 
@@ -98,7 +104,9 @@ def _joined(scan: Scan, batch: Batch, workers: list[Worker], outcomes: list[Outc
             worker.ask("rewrite", theirs)
         own = with_deep_stack(lambda: batch.rewrite(numbers[0]))
         parts = [own, *(worker.answer() for worker in workers)]
-        return with_deep_stack(lambda: join_patch(batch.analysis.index, parts))
+        return with_deep_stack(
+            lambda: join_patch(batch.analysis.index, parts, batch.options, scan.bridges)
+        )
 
     for worker in workers:
         weakref.finalize(patch, worker.stop)
@@ -111,5 +119,7 @@ def _joined(scan: Scan, batch: Batch, workers: list[Worker], outcomes: list[Outc
         tuple(sorted(set(scan.mentions).union(*(each.mentions for each in outcomes)))),
         tuple(sorted({*scan.skipped, *stale}.union(*(each.skipped for each in outcomes)))),
         unlocks=dict(sorted(sum((each.unlocks for each in outcomes), Counter[str]()).items())),
+        after_init=dict(sum((each.after_init for each in outcomes), Counter[Strategy]())),
+        unread=scan.unread,
         patch=patch,
     )

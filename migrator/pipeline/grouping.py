@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from migrator.config import Options
+from migrator.findings import CODES
 from migrator.model import Finding, Place
 from migrator.rewrite import coexist
 from migrator.rewrite.edits import Edit, Replace, extent
@@ -22,6 +23,7 @@ class Group:
     plans: list[CallPlan]
     findings: list[Finding] = field(default_factory=list)  # of the flow as a whole
     run: coexist.Run | None = None
+    bridges: dict[ChatCall, Group] = field(default_factory=dict)  # each call's second attempt
 
     @property
     def edits(self) -> list[Edit]:
@@ -30,7 +32,8 @@ class Group:
     @property
     def files(self) -> set[str]:
         called = {plan.call.node.module.path for plan in self.plans}
-        return called | {edit.module.path for edit in self.edits}
+        bridged = (path for bridge in self.bridges.values() for path in bridge.files)
+        return called.union(bridged, (edit.module.path for edit in self.edits))
 
     @property
     def all_findings(self) -> list[Finding]:
@@ -41,7 +44,14 @@ class Group:
         self.findings.append(refusal.finding((by or self.plans[0]).call.node))
 
     def blockers(self, options: Options) -> list[Finding]:
-        return [finding for finding in self.all_findings if options.blocks(finding.code)]
+        final = {finding for plan in self.plans for finding in plan.unacceptable}
+        return [f for f in self.all_findings if f in final or options.blocks(f.code)]
+
+    def chosen(self, options: Options) -> list[Group]:
+        """What is written for this flow: its direct rewrite, or else the calls that are bridged."""
+        if not self.blockers(options):
+            return [self]
+        return [bridge for bridge in self.bridges.values() if not bridge.blockers(options)]
 
 
 class Grouper:
@@ -60,7 +70,7 @@ class Grouper:
             self.plan(call)
         while self._untie():
             pass
-        groups = [self._judge(members) for members in self._components()]
+        groups = [self.judge(members) for members in self._components()]
         wanted = set(calls)
         return [group for group in groups if any(plan.call in wanted for plan in group.plans)]
 
@@ -108,7 +118,7 @@ class Grouper:
                 )
         return components
 
-    def _judge(self, plans: list[CallPlan]) -> Group:
+    def judge(self, plans: list[CallPlan]) -> Group:
         group = Group(plans)
         if plans[0].is_kept:
             return group
@@ -136,11 +146,15 @@ class Grouper:
                 group.run = run
         return group
 
-    def with_helpers(self) -> Grouper:
-        """The same project as --helpers would plan it. What it cannot change is reused."""
-        other = Grouper(self.planner, self.selected, replace(self.options, helpers=True))
+    def under(self, options: Options) -> Grouper:
+        """The same project as other options would plan it. What they cannot change is reused."""
+        other = Grouper(self.planner, self.selected, options)
+        adds_helpers = options.helpers and not self.options.helpers
+        adds_upgrade = options.upgrade and not self.options.upgrade
         for call, plan in self.plans.items():
-            if not plan.attempt.needs_converter:
+            may_convert = adds_helpers and plan.attempt.needs_converter
+            may_upgrade = adds_upgrade and any(CODES[f.code].project_wide for f in plan.findings)
+            if not may_convert and not may_upgrade:
                 other.plans[call] = plan
         return other
 

@@ -3,38 +3,74 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 
+from migrator.config import Options
 from migrator.pipeline.grouping import Group
 from migrator.pipeline.patching import edits_by_module
 from migrator.rewrite.files import Fault, spliced
+from migrator.rules.leftovers import leftover_keywords, leftover_reads, request_fault
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal
 from migrator.trace.syntax import Module
 
+_Check = Callable[[Module, list[Group]], str | None]
 
-def hold_faulty(analysis: Analysis, groups: list[Group]) -> None:
+
+def hold_faulty(analysis: Analysis, groups: list[Group], options: Options) -> None:
+    """For direct rewrites. No question here is put to the rules that made the edits."""
+
+    def fault(module: Module, some: list[Group]) -> str | None:
+        source = spliced(analysis.index, module, edits_by_module(some)[module], {})
+        calls = [plan.call for group in some for plan in group.plans]
+        return request_fault(analysis, module, Module(source), calls, may_store=options.store)
+
+    for module, editors in _by_module(groups).items():
+        _hold_first_at_fault(module, editors, fault)
+        owners = {plan.call: group for group in editors for plan in group.plans}
+        edits = [edit for group in editors for edit in group.edits if edit.module is module]
+        for call, refusal in leftover_reads(analysis, module, edits, list(owners)):
+            owners[call].refuse(refusal)
+    for group in groups:
+        for plan in group.plans:
+            for refusal in leftover_keywords(analysis, plan.call, group.edits):
+                group.refuse(refusal, plan)
+
+
+def hold_unrenderable(analysis: Analysis, groups: list[Group], checked: Iterable[Group]) -> None:
+    """For bridged calls, beside the direct rewrites of the same files."""
+
+    def fault(module: Module, some: list[Group]) -> None:
+        spliced(analysis.index, module, edits_by_module(some)[module], {})
+
+    direct = set(checked)
+    for module, editors in _by_module(groups).items():
+        if not direct.issuperset(editors):
+            _hold_first_at_fault(module, sorted(editors, key=lambda g: g not in direct), fault)
+
+
+def _by_module(groups: list[Group]) -> dict[Module, list[Group]]:
     editors: dict[Module, list[Group]] = defaultdict(list)
     for group in groups:
-        for module in dict.fromkeys(edit.module for edit in group.edits):
+        called = (plan.call.node.module for plan in group.plans)
+        for module in dict.fromkeys([*called, *(edit.module for edit in group.edits)]):
             editors[module].append(group)
-    held: set[Group] = set()
-    for module, its_groups in editors.items():
-        # A file is rendered once, and flow by flow only to find the one at fault.
-        if _fault(analysis, module, its_groups) is None:
-            continue
-        sound: list[Group] = []
-        for group in (group for group in its_groups if group not in held):
-            if refusal := _fault(analysis, module, [*sound, group]):
-                group.refuse(refusal)
-                held.add(group)
-            else:
-                sound.append(group)
+    return editors
 
 
-def _fault(analysis: Analysis, module: Module, groups: list[Group]) -> Refusal | None:
-    try:
-        spliced(analysis.index, module, edits_by_module(groups)[module], {})
-    except Fault as fault:
-        message = f"The rewrite of {module.path} is not offered: {fault}."
-        return Refusal("faulty-rewrite", groups[-1].plans[0].call.node, message)
-    return None
+def _hold_first_at_fault(module: Module, groups: list[Group], check: _Check) -> None:
+    """A file is rendered once, and flow by flow only to find those at fault."""
+
+    def cause_in(some: list[Group]) -> str | None:
+        try:
+            return check(module, some)
+        except Fault as fault:
+            return str(fault)
+
+    sound: list[Group] = []
+    for group in groups if cause_in(groups) else ():
+        if cause := cause_in([*sound, group]):
+            message = f"The rewrite of {module.path} is not offered: {cause}."
+            group.refuse(Refusal("faulty-rewrite", group.plans[0].call.node, message))
+        else:
+            sound.append(group)

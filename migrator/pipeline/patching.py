@@ -6,13 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from migrator.config import Options
 from migrator.model import FileChange, Patch
+from migrator.pipeline.copied_modules import Copy, write_copies
 from migrator.pipeline.grouping import Group
 from migrator.pipeline.requirement_changes import Needs, needs_of, raise_requirements
-from migrator.rewrite import coexist, helper_module
-from migrator.rewrite.edits import HELPERS, Edit, Insert, Replace, symbols
+from migrator.rewrite import coexist
+from migrator.rewrite.edits import Edit, copied_names
 from migrator.rewrite.files import rewrite
+from migrator.rewrite.placement import home_for
 from migrator.rules.planner import Planner
+from migrator.source.formatting import format_files
 from migrator.trace.index import Index
 from migrator.trace.syntax import Module
 
@@ -22,25 +26,19 @@ class Rewritten:
     """Some flows' own files, and what they need of the files that all flows share."""
 
     files: dict[str, bytes] = field(default_factory=dict)
-    helpers: list[tuple[str, str]] = field(default_factory=list)  # a module, and a function
+    copies: list[Copy] = field(default_factory=list)
     needs: Needs = field(default_factory=Needs)
     finished: int = 0
 
 
-def _helpers_by_module(edits: Iterable[Edit]) -> dict[Module, set[str]]:
-    wanted = defaultdict(set)
-    for edit in edits:
-        for symbol in symbols(edit.pieces) if isinstance(edit, Replace | Insert) else ():
-            if symbol.module == HELPERS:
-                wanted[edit.module].add(symbol.name)
-    return wanted
-
-
-def paths_of(planner: Planner, group: Group) -> tuple[str, ...]:
-    edits, index = group.edits, planner.analysis.index
+def paths_of(planner: Planner, groups: list[Group]) -> tuple[str, ...]:
+    edits = [edit for group in groups for edit in group.edits]
     paths = {edit.module.path for edit in edits}
-    paths.update(helper_module.home_for(index, module).path for module in _helpers_by_module(edits))
-    return tuple(sorted(paths | needs_of(planner.requirements, group.plans).paths))
+    for module, name in copied_names(edits):
+        home = home_for(planner.analysis.index, module, name)
+        paths.update(home.paths if home else ())
+    plans = (plan for group in groups for plan in group.plans)
+    return tuple(sorted(paths | needs_of(planner.requirements, plans).paths))
 
 
 def edits_by_module(groups: Iterable[Group]) -> dict[Module, list[Edit]]:
@@ -65,10 +63,10 @@ def rewrite_flows(planner: Planner, groups: list[Group], switches: list[Module])
     result = Rewritten(finished=len(finished))
     for module, own in edits.items():
         spellings = {}
-        if names := _helpers_by_module(own).get(module):
-            home = helper_module.home_for(analysis.index, module)
-            result.helpers += [(home.path, name) for name in names]
-            spellings[HELPERS] = home.spellings[-1]
+        for (_, name), wanted in copied_names(own).items():
+            if home := home_for(analysis.index, module, name):
+                result.copies += [Copy(path, name, frozenset(wanted)) for path in home.paths]
+                spellings[name] = home.spelling
         result.files[module.path] = rewrite(analysis.index, module, own, spellings)
     result.needs = needs_of(
         planner.requirements, (plan for group in groups for plan in group.plans)
@@ -76,18 +74,19 @@ def rewrite_flows(planner: Planner, groups: list[Group], switches: list[Module])
     return result
 
 
-def join_patch(index: Index, parts: list[Rewritten]) -> Patch:
-    """Add the files that flows have in common: helper modules and requirements."""
+def join_patch(index: Index, parts: list[Rewritten], options: Options, bridges: list[str]) -> Patch:
+    """Add the files that flows have in common: copied modules and requirements."""
     project = index.project
     after = {path: data for part in parts for path, data in part.files.items()}
-    helpers = defaultdict(set)
-    for path, name in (wanted for part in parts for wanted in part.helpers):
-        helpers[path].add(name)
-    for path, names in helpers.items():
-        after[path] = helper_module.contents(index, path, names)
+    copies = write_copies(index, [copy for part in parts for copy in part.copies], bridges, options)
+    after |= copies.files
     raised = raise_requirements(project, [part.needs for part in parts], after)
     after |= raised.files
     before = {p: project.read(p) if (project.root / p).exists() else None for p in after}
+    if options.formatter:
+        code = {p: data for p, data in after.items() if project.is_code(p) and data != before[p]}
+        after |= format_files(options.formatter, project.root, before, code)
     changes = [FileChange(p, before[p], after[p]) for p in sorted(after) if after[p] != before[p]]
     finished = sum(part.finished for part in parts)
-    return replace(raised.patch, changes=tuple(changes), finished=finished)
+    notices = (*raised.patch.notices, *copies.notices)
+    return replace(raised.patch, changes=tuple(changes), finished=finished, notices=notices)

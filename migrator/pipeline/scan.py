@@ -9,8 +9,9 @@ from pathlib import Path
 
 from migrator.config import Options
 from migrator.model import Mention, Skipped
+from migrator.rewrite.copies import is_bridge
 from migrator.rules import mentions
-from migrator.source.project import Project, Unreadable
+from migrator.source.project import NOT_PYTHON, Project, Unreadable
 
 _CHAT = re.compile(rb"\.[\s\\]*completions\b|ChatCompletion[\s\\]*\.")
 _RESPONSES = re.compile(rb"\.responses\s*\.\s*(create|parse|stream)\b")
@@ -21,13 +22,19 @@ class Scan:
     project: Project
     selected: set[str]
     candidates: list[str] = field(default_factory=list)
+    bridges: list[str] = field(default_factory=list)  # copies, whose own calls are not reported
     mentions: list[Mention] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    unread: tuple[Skipped, ...] = ()
 
 
 def may_call(code: bytes) -> bool:
     has_chat = b"ompletion" in code and bool(_CHAT.search(code))
-    return has_chat or (b".responses" in code and bool(_RESPONSES.search(code)))
+    return (
+        has_chat
+        or b"via_responses" in code
+        or (b".responses" in code and bool(_RESPONSES.search(code)))
+    )
 
 
 def scan(project: Project, paths: Sequence[Path], options: Options) -> Scan:
@@ -37,7 +44,9 @@ def scan(project: Project, paths: Sequence[Path], options: Options) -> Scan:
         try:
             if project.is_code(path):
                 code = project.code_bytes(path)
-                if may_call(code) or mentions.may_mention(code):
+                if is_bridge(code):
+                    found.bridges.append(path)
+                elif may_call(code) or mentions.may_mention(code):
                     found.candidates.append(path)
             elif path.lower().endswith(mentions.SCRIPT_SUFFIXES) and b"ompletion" in project.read(
                 path
@@ -48,7 +57,12 @@ def scan(project: Project, paths: Sequence[Path], options: Options) -> Scan:
         except Unreadable as error:
             if project.is_code(path) and _may_hide_a_call(project, path):
                 found.skipped.append(Skipped(path, error.reason))
+    found.unread = tuple(file for file in project.unread if not _was_searched(file))
     return found
+
+
+def _was_searched(file: Skipped) -> bool:
+    return file.reason == NOT_PYTHON and file.path.lower().endswith(mentions.SCRIPT_SUFFIXES)
 
 
 def _may_hide_a_call(project: Project, path: str) -> bool:

@@ -7,31 +7,61 @@ from dataclasses import replace
 
 from migrator.api.keywords import DROPPABLE
 from migrator.findings import CODES, Status
+from migrator.model import Finding, Strategy
 from migrator.pipeline.grouping import Group, Grouper
+from migrator.pipeline.strategies import estimate, strategies_in
 from migrator.rules.shared.finder import ChatCall
 
 
-def count_unlocks(grouper: Grouper, calls: list[ChatCall], groups: list[Group]) -> Counter[str]:
+def count_unlocks(
+    grouper: Grouper, calls: list[ChatCall], groups: list[Group]
+) -> tuple[Counter[str], Counter[Strategy]]:
+    """By option; and each strategy's calls under the options that `init` offers."""
     options, listed = grouper.options, set(calls)
     everything = replace(options, accept=options.accept | {"all"})
     counts: Counter[str] = Counter()
-    rewritten: set[ChatCall] = set()
+    waiting: set[ChatCall] = set()
     for group in groups:
-        members = [plan.call for plan in group.plans if plan.call in listed]
-        blockers = group.blockers(options)
-        codes = {finding.code for finding in blockers}
-        rewritten.update(members if not codes else ())
-        if len(codes) == 1 and CODES[code := next(iter(codes))].status is Status.REVIEW:
-            counts[f"--accept {code}"] += len(members)
-        if codes and not group.blockers(everything):
-            counts["--accept all"] += len(members)
-        keys = {finding.subject for finding in blockers if finding.code == "no-equivalent"}
-        if codes == {"no-equivalent"} and len(keys) == 1 and keys <= DROPPABLE - {"n"}:
-            counts[f"--drop {keys.pop()}"] += len(members)
-    for group in () if options.helpers else grouper.with_helpers().groups(calls):
-        gained = sum(plan.call in listed and plan.call not in rewritten for plan in group.plans)
-        if not group.blockers(options):
-            counts["--helpers"] += gained
+        strategies = strategies_in(group, options)
+        left = {c for c in listed & strategies.keys() if strategies[c] is Strategy.NONE}
+        waiting |= left
+        for option in _sufficient(group.blockers(options)):
+            counts[option] += len(left)
         if not group.blockers(everything):
-            counts["--helpers --accept all"] += gained
-    return +counts
+            counts["--accept all"] += len(left)
+
+    def gain(name: str, other: Grouper) -> dict[ChatCall, Strategy]:
+        strategies = estimate(other, calls)
+        counts[name] = sum(strategies[call] is not Strategy.NONE for call in waiting)
+        return strategies
+
+    may_bridge = not options.coexist
+    converting = grouper.under(replace(options, helpers=True))
+    if waiting and not options.helpers:
+        gain("--helpers", converting)
+        gain("--helpers --accept all", converting.under(replace(everything, helpers=True)))
+    if waiting and not options.upgrade:
+        gain("--upgrade", grouper.under(replace(options, upgrade=True)))
+    if waiting and not options.bridge and may_bridge:
+        gain("--bridge", grouper.under(replace(options, bridge=True)))
+    upgraded = converting.under(replace(converting.options, upgrade=True))
+    gain("--helpers --upgrade", upgraded)
+    offered = upgraded.under(replace(upgraded.options, bridge=may_bridge))
+    after_init = gain("--helpers --bridge --upgrade", offered)
+    if not may_bridge:
+        del counts["--helpers --bridge --upgrade"]
+    return +counts, Counter(after_init.values())
+
+
+def _sufficient(blockers: list[Finding]) -> list[str]:
+    """The options that answer these blockers alone, where all have one code."""
+    codes, subjects = {f.code for f in blockers}, {f.subject for f in blockers}
+    if len(codes) != 1:
+        return []
+    code, subject = codes.pop(), subjects.pop() if len(subjects) == 1 else ""
+    found = [f"--accept {code}"] if CODES[code].status is Status.REVIEW else []
+    if code == "no-equivalent" and subject in DROPPABLE - {"n"}:
+        found.append(f"--drop {subject}")
+    if code == "unknown-host" and subject:
+        found.append(f"--host {subject}")
+    return found

@@ -11,6 +11,7 @@ import warnings
 from multiprocessing.connection import Connection
 from typing import Any
 
+from migrator.model import UsageError
 from migrator.source.limits import with_deep_stack
 
 _MAX_PROCESSES = 4
@@ -36,13 +37,28 @@ class Worker:
         theirs.close()
 
     def ask(self, method: str, *arguments: object) -> None:
-        self._pipe.send((method, arguments))
+        try:
+            self._pipe.send((method, arguments))
+        except ConnectionError:
+            raise self._death() from None
 
     def answer(self) -> Any:
-        result, error = self._pipe.recv()
+        try:
+            result, error = self._pipe.recv()
+        except (EOFError, ConnectionError):
+            raise self._death() from None
         if error:
             raise error
         return result
+
+    def _death(self) -> UsageError:
+        self._process.join()
+        status = self._process.exitcode or 0
+        how = f"by {signal.Signals(-status).name}" if status < 0 else f"with status {status}"
+        return UsageError(
+            f"a worker process was ended {how}, perhaps for want of memory; "
+            "nothing was written, and narrower PATHS need less"
+        )
 
     def stop(self) -> None:
         self._process.kill()

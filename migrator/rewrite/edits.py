@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from migrator.rewrite.copies import BRIDGE
 from migrator.trace.syntax import Module, Node
 
 HELPERS = "responses_helpers"
@@ -100,3 +103,13 @@ def extent(edit: Edit) -> tuple[int, int]:
 def symbols(pieces: Pieces) -> list[Symbol]:
     nested = [s for piece in pieces if isinstance(piece, Shift) for s in symbols(piece.pieces)]
     return [piece for piece in pieces if isinstance(piece, Symbol)] + nested
+
+
+def copied_names(edits: Iterable[Edit]) -> dict[tuple[Module, str], set[str]]:
+    """For each file and each module that is copied into the project, the names that it imports."""
+    wanted = defaultdict(set)
+    for edit in edits:
+        for symbol in () if isinstance(edit, Remove) else symbols(edit.pieces):
+            if symbol.module in (HELPERS, BRIDGE):
+                wanted[edit.module, symbol.module].add(symbol.name)
+    return wanted

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from migrator.findings import CODES, Status
 from migrator.rules import gates
 from migrator.rules.chain import plan_chain
 from migrator.rules.client.environment import Environment
@@ -38,8 +37,6 @@ def rewrite_directly(draft: Draft, environment: Environment, doubles: Doubles) -
     request = draft.run(plan_keywords)
     if call.method == "parse":
         draft.run(check_parse)
-    if any(CODES[refusal.code].status is Status.KEEP for refusal in draft.refusals):
-        return
     endpoint = draft.run(plan_endpoint, request)
     result = draft.run(plan_result)
     rewrite = Attempt(traits=draft.traits) + client + request + endpoint + result

@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator
 
 from migrator.rewrite import layout
-from migrator.rewrite.edits import Edit, Pieces, Replace, Shift, extent
+from migrator.rewrite.edits import Edit, Pieces, Replace, Shift, copied_names, extent
+from migrator.rewrite.placement import Home, home_for
+from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.refusals import Refusal
 from migrator.trace.kinds import Kind
 from migrator.trace.scopes import is_target, scope_of
-from migrator.trace.syntax import Node
+from migrator.trace.syntax import Module, Node
 
 _BUILT_IN = re.compile(r"(?<![\w.])(any|bool|int|list|next)(?:\(|$)")
 
@@ -19,6 +21,20 @@ _BUILT_IN = re.compile(r"(?<![\w.])(any|bool|int|list|next)(?:\(|$)")
 def check_edits(draft: Draft, edits: list[Edit]) -> None:
     _check_f_strings(draft, edits)
     _check_built_ins(draft, edits)
+    _check_imports(draft, edits)
+
+
+def _check_imports(draft: Draft, edits: list[Edit]) -> None:
+    for module, name in copied_names(edits):
+        if draft.analysis.once(_home, module, name) is None:
+            message = (
+                f"No place for {name}.py is importable in every way that {module.path} is run."
+            )
+            draft.refuse(Refusal("no-place-for-module", draft.call.node, message, subject=name))
+
+
+def _home(analysis: Analysis, module: Module, name: str) -> Home | None:
+    return home_for(analysis.index, module, name)
 
 
 def _check_built_ins(draft: Draft, edits: list[Edit]) -> None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from migrator.api.sdk import RAW_PARSE_SDK
 from migrator.rewrite import builders
-from migrator.rewrite.edits import Replace
+from migrator.rewrite.edits import Replace, replace
 from migrator.rules.shared.attempt import Attempt, Draft, Part
+from migrator.rules.shared.bridge_calls import bridged_client
 from migrator.rules.shared.literal_values import is_absent
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.trace.calls import callee_and_arguments
@@ -13,23 +14,19 @@ from migrator.trace.values import OriginKind
 
 
 def plan_endpoint(draft: Draft, request: Attempt) -> None:
-    call, finder = draft.call, draft.finder
+    call = draft.call
     for endpoint in call.endpoints:
-        resource = endpoint.resource
-        if client := endpoint.client:
-            draft.edits.append(
-                Replace(resource.module, client.outer_end, resource.end, (".responses",))
-            )
-        if (
-            client
-            and Part.KEYWORDS not in request.converted
-            and call.node["func"].contains(resource)
-        ):
-            draft.edits += builders.realign(call.node, client.outer_end, resource.end, ".responses")
+        resource, client = endpoint.resource, endpoint.client
         is_aliased = not call.node["func"].contains(resource)
-        for other in finder.calls_in(resource.module) if is_aliased else ():
-            if any(each.resource is resource for each in other.endpoints):
-                draft.tie(other, resource)
+        if client and endpoint.is_bridged:
+            draft.edits.append(replace(resource, *builders.operand(client), ".responses"))
+        elif client:
+            start, end = client.outer_end, resource.end
+            draft.edits.append(Replace(resource.module, start, end, (".responses",)))
+            if not is_aliased and Part.KEYWORDS not in request.converted:
+                draft.edits += builders.realign(call.node, start, end, ".responses")
+        for other in draft.finder.sharing(resource) if is_aliased else ():
+            draft.tie(other, resource)
     if call.view and call.method == "parse":
         draft.floors.add(RAW_PARSE_SDK)
     if not call.node["func"].contains(call.endpoints[0].resource):
@@ -41,8 +38,10 @@ def _check_callee(draft: Draft) -> None:
     callee = callee_and_arguments(draft.tracer, draft.call.node)[0]
     for origin in draft.tracer.origins(callee):
         steps = [origin.name, *(str(step.key) for step in origin.path)]
-        is_method = "completions" in ".".join(steps) or (
-            origin.is_opaque and origin.kind is not OriginKind.RESULT and origin.path
+        is_method = (
+            "completions" in ".".join(steps)
+            or bridged_client(origin.node)
+            or (origin.is_opaque and origin.kind is not OriginKind.RESULT and origin.path)
         )
         if not is_method and origin.kind is not OriginKind.PARTIAL and not is_absent(origin):
             draft.refuse(

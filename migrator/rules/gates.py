@@ -5,9 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from migrator.api.methods import INSTRUCTOR_METHODS, LOOK_ALIKE_METHODS, REQUESTS, STORED_METHODS
+from migrator.api.methods import (
+    BRIDGED_METHODS,
+    INSTRUCTOR_METHODS,
+    LOOK_ALIKE_METHODS,
+    REQUESTS,
+    STORED_METHODS,
+)
 from migrator.rewrite import coexist, layout
 from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.refusals import Refusal
 from migrator.trace.kinds import Kind
@@ -28,6 +35,14 @@ def ignore_reason(node: Node) -> str | None:
 
 def check_form(draft: Draft) -> None:
     """Whether the call is of a form that can be rewritten at all."""
+    _check_form(draft, _unsupported_form(draft.call))
+
+
+def check_form_for_bridge(draft: Draft) -> None:
+    _check_form(draft, _unbridgeable_form(draft))
+
+
+def _check_form(draft: Draft, problem: str | None) -> None:
     call, node = draft.call, draft.call.node
     if (reason := ignore_reason(node)) is not None:
         draft.refuse(
@@ -43,12 +58,29 @@ def check_form(draft: Draft) -> None:
         draft.refuse(Refusal("instructor", node, "This call goes through instructor."))
     elif call.method in LOOK_ALIKE_METHODS:
         draft.refuse(Refusal("look-alike-sdk", node, f"The OpenAI SDK has no `{call.method}`."))
-    elif problem := _unsupported_form(draft):
+    elif problem:
         draft.refuse(Refusal("unsupported-method", node, problem))
 
 
-def _unsupported_form(draft: Draft) -> str | None:
+def _unbridgeable_form(draft: Draft) -> str | None:
     call = draft.call
+    for endpoint in call.endpoints:
+        if endpoint.method.name not in BRIDGED_METHODS or endpoint.view:
+            return f"The bridge leaves `{endpoint.view or endpoint.method.name}` to Chat."
+        if endpoint.client is None:
+            return "`.chat` is reached through an alias."
+        if call_of(endpoint.method) and endpoint.method["value"] is endpoint.resource:
+            continue
+        if draft.finder.mocked_in(endpoint.resource.module):
+            # A wrapper that calls the saved method would be sent back to itself.
+            return "The method is kept as a value, in a file that replaces it."
+        sharing = draft.finder.sharing(endpoint.resource)
+        if any(ignore_reason(other.node) is not None for other in sharing):
+            return "An ignored call shares this `chat.completions`."
+    return None
+
+
+def _unsupported_form(call: ChatCall) -> str | None:
     if call.method in STORED_METHODS:
         return f"`{call.method}` addresses stored Chat completions, and has no counterpart."
     if call.method == "stream":

@@ -12,6 +12,8 @@ from migrator.api.sdk import FIRST_SDK
 from migrator.config import Options
 from migrator.findings import Status
 from migrator.model import Finding
+from migrator.rewrite.copies import bridge_copies
+from migrator.rules.bridged import rewrite_through_bridge
 from migrator.rules.client.environment import Environment
 from migrator.rules.direct import rewrite_directly
 from migrator.rules.doubles.reach import Doubles
@@ -39,6 +41,7 @@ class CallPlan:
     findings: tuple[Finding, ...]
     sdk: str  # the oldest that runs the new code
     forced: frozenset[Part] = frozenset()
+    unacceptable: frozenset[Finding] = frozenset()  # these block, whatever was accepted
 
     @property
     def is_kept(self) -> bool:
@@ -47,7 +50,7 @@ class CallPlan:
 
 class Planner:
     def __init__(self, project: Project, options: Options) -> None:
-        tracer = Tracer(Index(project, KNOWN_PACKAGES), HINTS)
+        tracer = Tracer(Index(project, KNOWN_PACKAGES, frozenset(bridge_copies(project))), HINTS)
         finder = Finder(tracer)
         self.requirements = Requirements(project)
         self._environment = Environment(tracer)
@@ -62,10 +65,22 @@ class Planner:
         draft.run(rewrite_directly, self._environment, self._doubles)
         if draft.edits:
             draft.run(add_floors, draft)
+        return self._completed(draft)
+
+    def through_bridge(self, call: ChatCall, options: Options) -> CallPlan:
+        draft = Draft(self.analysis, call, options)
+        self.analysis.tracer.renew_budget()
+        draft.run(rewrite_through_bridge, self._environment, self._doubles)
+        plan = self._completed(draft)
+        # No assumption changes where the bridge sends a request.
+        final = (refusal.finding(call.node) for refusal in draft.refusals if refusal.is_final)
+        return replace(plan, unacceptable=frozenset(final))
+
+    def _completed(self, draft: Draft) -> CallPlan:
         sdk = max({FIRST_SDK, *draft.floors}, key=Version)
         if draft.edits:
             draft.run(check_sdk, self.requirements, sdk)
-        return CallPlan(call, draft, _findings(draft), sdk, forced)
+        return CallPlan(draft.call, draft, _findings(draft), sdk, draft.forced)
 
 
 def _findings(draft: Draft) -> tuple[Finding, ...]:
@@ -73,8 +88,7 @@ def _findings(draft: Draft) -> tuple[Finding, ...]:
     if draft.options.helpers:
         refusals = list(map(_beyond_helpers, refusals))
     findings = [*(refusal.finding(draft.call.node) for refusal in refusals), *draft.notes]
-    kept = [finding for finding in findings if finding.status is Status.KEEP]
-    return _thinned(kept or findings)
+    return _thinned(findings)
 
 
 def _beyond_helpers(refusal: Refusal) -> Refusal:

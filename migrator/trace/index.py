@@ -28,8 +28,14 @@ _CONTEXT = 200
 
 
 class Index:
-    def __init__(self, project: Project, installed: frozenset[str]) -> None:
-        """`installed` names packages that a project's file of the same name does not hide."""
+    def __init__(
+        self, project: Project, installed: frozenset[str], copied: frozenset[str] = frozenset()
+    ) -> None:
+        """`installed` names packages that a project's file of the same name does not hide.
+
+        `copied` files are taken for installed ones too, and are not looked into.
+        """
+        self._copied = copied
         self.project = project
         self.skipped: dict[str, str] = {}
         self._installed = installed | sys.stdlib_module_names
@@ -47,7 +53,8 @@ class Index:
 
     @cached_property
     def code_files(self) -> list[str]:
-        return [path for path in self.project.files if self.project.is_code(path)]
+        files = (path for path in self.project.files if path not in self._copied)
+        return list(filter(self.project.is_code, files))
 
     def module(self, path: str) -> Module | None:
         if path not in self._modules:

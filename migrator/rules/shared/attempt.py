@@ -83,6 +83,7 @@ class Attempt:
 
     edits: list[Edit] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
+    misgivings: list[Refusal] = field(default_factory=list)  # refusals only if the bridge will do
     notes: list[Finding] = field(default_factory=list)
     ties: list[Tie] = field(default_factory=list)
     floors: set[str] = field(default_factory=set)  # versions of the SDK that the edits need
@@ -99,6 +100,7 @@ class Attempt:
     def adopt(self, other: Attempt) -> None:
         self.edits += other.edits
         self.refusals += other.refusals
+        self.misgivings += other.misgivings
         self.notes += other.notes
         self.ties += other.ties
         self.floors |= other.floors
@@ -151,6 +153,10 @@ class Draft(Attempt):
     def refuse(self, refusal: Refusal) -> None:
         self.refusals.append(refusal)
 
+    def prefer_bridge(self, at: Node | Place, why: str) -> None:
+        """The direct form is sound, but rests on a converter's guess or is hard to read."""
+        self.misgivings.append(Refusal("bridge-preferred", at, why))
+
     def note(self, code: str, at: Node | Place, message: str, subject: str = "") -> None:
         place = at if isinstance(at, Place) else at.place
         self.notes.append(Finding(place, code, message, subject=subject))
@@ -174,7 +180,7 @@ class Draft(Attempt):
                 return refusal
             return None
 
-        spent = Refusal("trace-budget", self.call.node, OVER_BUDGET)
+        spent = Refusal("trace-budget", self.call.node, OVER_BUDGET, is_untraced=True)
         if ending := self.tracer.within_budget(run, otherwise=spent):
             trial.refuse(ending)
         if part in self.forced and trial.ties:
@@ -197,4 +203,8 @@ class Draft(Attempt):
             return False
         self.adopt(direct.about_the_call() + converter)
         self.converted.add(part)
+        # A converter raises on a shape with no equivalent, and the bridge never does.
+        for refusal in direct.refusals if part is not Part.REPLY else ():
+            if refusal.is_untraced and _is_lifted(refusal):
+                self.prefer_bridge(refusal.at, refusal.message)
         return True

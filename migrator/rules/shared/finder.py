@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from migrator.api.methods import (
+    BRIDGED_METHODS,
     INSTRUCTOR_METHODS,
     LOOK_ALIKE_METHODS,
     REQUESTS,
     STORED_METHODS,
     VIEWS,
 )
+from migrator.rules.shared.bridge_calls import bridged_client, bridges_in
 from migrator.trace.calls import invocations
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import call_of, dotted_name
@@ -30,18 +32,27 @@ _CHAT = Step(StepKind.ATTRIBUTE, "chat")
 class Endpoint:
     """One spelling of `client.chat.completions.method`."""
 
-    resource: Node  # the `.completions` attribute
+    resource: Node  # the `.completions` attribute, or the `via_responses(...)` in its place
     method: Node
     view: str = ""
 
     @property
-    def client(self) -> Node | None:
-        """None where `.chat` came through an alias."""
+    def is_bridged(self) -> bool:
+        return self.resource.kind is Kind.CALL
+
+    @property
+    def owner(self) -> Node | None:
+        """What has the `.chat`. None where that came through an alias."""
+        if self.is_bridged:
+            return bridged_client(self.resource)
         chat = self.resource["value"]
-        if chat.kind is not Kind.ATTRIBUTE or chat.name != "chat":
-            return None
-        owner = chat["value"]
-        return owner["value"] if owner.kind is Kind.ATTRIBUTE and owner.name == "beta" else owner
+        return chat["value"] if chat.kind is Kind.ATTRIBUTE and chat.name == "chat" else None
+
+    @property
+    def client(self) -> Node | None:
+        owner = self.owner
+        is_beta = owner is not None and owner.kind is Kind.ATTRIBUTE and owner.name == "beta"
+        return owner["value"] if owner and is_beta else owner
 
 
 @dataclass(eq=False)
@@ -58,6 +69,11 @@ class ChatCall:
     @property
     def view(self) -> str:
         return self.endpoints[0].view if self.endpoints else ""
+
+    @property
+    def is_bridged(self) -> bool:
+        is_routed = self.method in BRIDGED_METHODS and not self.view
+        return is_routed and bool(self.endpoints) and all(e.is_bridged for e in self.endpoints)
 
 
 class Finder:
@@ -84,11 +100,18 @@ class Finder:
         self.calls_in(node.module)
         return self._by_node.get(node)
 
+    def sharing(self, resource: Node) -> list[ChatCall]:
+        """The calls that go through this one spelling of `chat.completions`."""
+        calls = self.calls_in(resource.module)
+        return [call for call in calls if any(e.resource is resource for e in call.endpoints)]
+
     def receiving(self, value: Node) -> ChatCall | None:
         """The call that takes this expression as an argument."""
         return self.at(value.parent.parent) if value.parent.kind is Kind.ARG else None
 
     def _endpoints(self, module: Module) -> Iterator[Endpoint]:
+        for bridge in bridges_in(module):
+            yield from self._methods(bridge, bridge, "")
         for resource in module.dotted("completions"):
             if resource.statement.kind is not Kind.IMPORT_FROM and self._is_chat(resource["value"]):
                 names = dotted_name(resource).split(".")

@@ -22,6 +22,7 @@ class Refusal(Exception):
     trail: Sequence[Node] = ()
     subject: str = ""
     is_final: bool = False  # no converter lifts it, whatever its code
+    is_untraced: bool = False  # nothing is known of the value
 
     def finding(self, call: Node) -> Finding:
         if isinstance(self.at, Place):
@@ -47,7 +48,7 @@ def untraced(origin: Origin, what: str, code: str) -> Refusal:
     else:
         reason = f": {origin.name}" if origin.kind is OriginKind.UNSEEN else ""
         message = f"{what} cannot be traced past {excerpt(origin.node)}{reason}."
-    return Refusal(code, origin.node, message, origin.trail)
+    return Refusal(code, origin.node, message, origin.trail, is_untraced=True)
 
 
 _VERBS = {

@@ -1,0 +1,70 @@
+"""Gives each call its strategy: direct where that is proved, and else the bridge, if allowed."""
+
+from __future__ import annotations
+
+from migrator.config import Options
+from migrator.model import Strategy
+from migrator.pipeline.grouping import Group, Grouper
+from migrator.pipeline.last_check import hold_faulty, hold_unrenderable
+from migrator.rules.shared.finder import ChatCall
+
+
+def decide(grouper: Grouper, calls: list[ChatCall]) -> list[Group]:
+    """The flows of these calls, each checked in the form in which it would be written."""
+    options, analysis = grouper.options, grouper.planner.analysis
+    groups = grouper.groups(calls)
+    for group in groups:
+        _weigh_misgivings(grouper, group)
+    direct = [group for group in groups if not group.blockers(options)]
+    hold_faulty(analysis, direct, options)
+    for group in groups:
+        _try_bridge(grouper, group)
+    hold_unrenderable(
+        analysis, [each for group in groups for each in group.chosen(options)], direct
+    )
+    return groups
+
+
+def estimate(grouper: Grouper, calls: list[ChatCall]) -> dict[ChatCall, Strategy]:
+    """The strategies that `decide` would give, short of its check of the new text."""
+    found: dict[ChatCall, Strategy] = {}
+    for group in grouper.groups(calls):
+        _weigh_misgivings(grouper, group)
+        _try_bridge(grouper, group)
+        found |= strategies_in(group, grouper.options)
+    return {call: found[call] for call in calls}
+
+
+def strategies_in(group: Group, options: Options) -> dict[ChatCall, Strategy]:
+    calls = [plan.call for plan in group.plans]
+    if not group.blockers(options):
+        return dict.fromkeys(calls, Strategy.DIRECT)
+    bridged = {bridge.plans[0].call for bridge in group.chosen(options)}
+    return {c: Strategy.BRIDGE if c.is_bridged or c in bridged else Strategy.NONE for c in calls}
+
+
+def _weigh_misgivings(grouper: Grouper, group: Group) -> None:
+    doubted = [plan for plan in group.plans if plan.attempt.misgivings]
+    if not doubted or group.blockers(grouper.options):
+        return
+    bridges = _bridges(grouper, group)
+    if all(
+        plan.call.is_bridged
+        or (plan.call in bridges and not bridges[plan.call].blockers(grouper.options))
+        for plan in group.plans
+    ):
+        for plan in doubted:
+            group.refuse(plan.attempt.misgivings[0], plan)
+
+
+def _try_bridge(grouper: Grouper, group: Group) -> None:
+    if group.blockers(grouper.options):
+        group.bridges = _bridges(grouper, group)
+
+
+def _bridges(grouper: Grouper, group: Group) -> dict[ChatCall, Group]:
+    """The bridge leaves every value as it is, so each call takes it or not by itself."""
+    if not grouper.options.bridge:
+        return {}
+    calls = (plan.call for plan in group.plans if not plan.is_kept and not plan.call.is_bridged)
+    return {c: grouper.judge([grouper.planner.through_bridge(c, grouper.options)]) for c in calls}

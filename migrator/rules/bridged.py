@@ -1,0 +1,66 @@
+"""The bridge strategy. It edits one expression, so it asks only whether that would move anything.
+
+client.chat.completions.create(...)  ->  via_responses(client).create(...)
+"""
+
+from __future__ import annotations
+
+from migrator.rewrite import builders
+from migrator.rewrite.bridge_module import OLDEST_SDK, bridge_file
+from migrator.rewrite.copies import BRIDGE
+from migrator.rewrite.edits import Edit, Span, Symbol, replace, span
+from migrator.rewrite.placement import home_for
+from migrator.rules import gates
+from migrator.rules.client.bridgeable import check_client_for_bridge
+from migrator.rules.client.environment import Environment
+from migrator.rules.doubles.reach import Doubles
+from migrator.rules.doubles.recordings import check_doubles_for_bridge
+from migrator.rules.edit_checks import check_edits
+from migrator.rules.request.routing import check_request_for_bridge
+from migrator.rules.result.unfilled import check_result_for_bridge
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.bridge_calls import ENTRY_POINT
+from migrator.rules.shared.refusals import Refusal
+from migrator.trace.kinds import Kind
+
+
+def rewrite_through_bridge(draft: Draft, environment: Environment, doubles: Doubles) -> None:
+    if draft.run(gates.check_form_for_bridge).refusals:
+        return
+    wrapping = draft.run(_wrap_client)
+    draft.run(_check_storage, wrapping.edits)
+    draft.run(check_client_for_bridge, environment)
+    draft.run(check_doubles_for_bridge, doubles)
+    for check in (check_request_for_bridge, check_result_for_bridge):
+        # These look for what would make bridging idle, so a spent budget finds nothing.
+        found = draft.attempt(check).refusals
+        draft.refusals += [refusal for refusal in found if refusal.code != "trace-budget"]
+    draft.run(gates.check_fallback)
+    draft.run(gates.check_stored)
+    draft.run(check_edits, wrapping.edits)
+
+
+def _wrap_client(draft: Draft) -> None:
+    draft.floors.add(OLDEST_SDK)
+    call = draft.call.node
+    for endpoint in draft.call.endpoints:
+        resource, owner = endpoint.resource, endpoint.owner
+        if owner is None or endpoint.is_bridged:
+            continue
+        is_plain = owner.kind not in (Kind.NAMED_EXPR, Kind.YIELD) and "\n" not in owner.text
+        client = Span(owner.start, owner.end) if is_plain else span(owner)
+        draft.edits.append(replace(resource, Symbol(BRIDGE, ENTRY_POINT), "(", client, ")"))
+        if call.kind is Kind.CALL and call["func"].contains(resource):
+            shorter = f"{ENTRY_POINT}()"
+            draft.edits += builders.realign(call, owner.outer_end, resource.end, shorter)
+
+
+def _check_storage(draft: Draft, edits: list[Edit]) -> None:
+    """One copy serves many calls, and all of them store if it does."""
+    index = draft.analysis.index
+    for module in dict.fromkeys(edit.module for edit in edits):
+        home = home_for(index, module, BRIDGE)
+        for path in home.paths if home and not draft.options.store else ():
+            if (index.project.root / path).exists() and bridge_file(index, path).store:
+                message = f"{path} has `STORE = True`, so this call would be stored too."
+                draft.refuse(Refusal("bridge-stores", draft.call.node, message, subject=path))

@@ -1,0 +1,104 @@
+"""What makes every request of a call need Chat, so that bridging it would move nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from migrator.api.bridge_gaps import CHAT_ONLY_KEYWORDS
+from migrator.api.keywords import DROPPABLE, KEYWORDS, MIN_TOKEN_CAP, TOKEN_CAP, Keyword
+from migrator.api.messages import CONTENT_PARTS
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.literal_values import Setting, setting
+from migrator.rules.shared.refusals import Refusal
+from migrator.rules.shared.request import Fields, fields_of
+from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import string
+from migrator.trace.syntax import Node
+from migrator.trace.values import Origin, OriginKind
+
+_DISPLAYS = (Kind.LIST, Kind.TUPLE, Kind.DICT)
+_NUMBER_MAKERS = ("int", "hash", "random.randint", "random.randrange", "random.getrandbits")
+
+
+def check_request_for_bridge(draft: Draft) -> None:
+    for key, entries in draft.request.keywords.entries.items():
+        if any(_is_always_sent(draft, entry) for entry in entries):
+            _check_keyword(draft, key, entries)
+    for entry in draft.request.keywords["messages"]:
+        if entry.site in draft.call.args:
+            for message in _always_held(draft, entry.value):
+                _check_message(draft, message)
+
+
+def _is_always_sent(draft: Draft, entry: Entry) -> bool:
+    if entry.site in draft.call.args:
+        return True
+    spread = (argument["value"] for argument in draft.call.args if argument.star == "**")
+    return any(_sole_origin(draft, value) is entry.site.parent for value in spread)
+
+
+def _sole_origin(draft: Draft, value: Node) -> Node | None:
+    origins = draft.tracer.origins(value)
+    is_sole = len(origins) == 1 and origins[0].kind is OriginKind.BUILT
+    return origins[0].node if is_sole else None
+
+
+def _check_keyword(draft: Draft, key: str, entries: list[Entry]) -> None:
+    row, site = KEYWORDS.get(key), entries[0].site
+    found = sum((setting(draft.tracer, entry.value) for entry in entries), Setting())
+    if row and row.becomes == TOKEN_CAP:
+        is_low = (isinstance(cap, int) and cap < MIN_TOKEN_CAP for cap, _ in found.values)
+        if found.values and not found.others and all(is_low):
+            message = f"Responses rejects a token cap below {MIN_TOKEN_CAP}."
+            draft.refuse(Refusal("token-cap-too-low", found.values[0][1], message, [site]))
+    elif row is None:
+        draft.refuse(
+            Refusal("no-equivalent", site, f"`{key}` is not a keyword of the SDK.", (), key)
+        )
+    elif (key in DROPPABLE or key in CHAT_ONLY_KEYWORDS) and _is_always_active(found, key, row):
+        message = f"Responses has no equivalent of `{key}`."
+        at = found.values[0][1] if found.values else site
+        draft.refuse(Refusal("no-equivalent", at, message, [site], key))
+
+
+def _is_always_active(found: Setting, key: str, row: Keyword) -> bool:
+    if not found.values and not found.others:
+        return False
+    if any(value in row.idle for value, _ in found.values):
+        return False
+    return all(_is_active(origin, key) for origin in found.others)
+
+
+def _is_active(origin: Origin, key: str) -> bool:
+    node = origin.node
+    if origin.kind is OriginKind.RESULT:
+        return key == "seed" and origin.name in _NUMBER_MAKERS and not origin.path
+    if origin.kind is not OriginKind.BUILT or node.kind not in _DISPLAYS:
+        return False
+    if key == "modalities":
+        return any(string(kid) == "audio" for kid in node.kids)
+    spread = (Kind.STARRED_ELEMENT, Kind.STARRED_DICT_ELEMENT)
+    return key == "web_search_options" or any(kid.kind not in spread for kid in node.kids)
+
+
+def _always_held(draft: Draft, value: Node) -> Iterator[Fields]:
+    """The dicts that a list starts with."""
+    display = _sole_origin(draft, value)
+    for element in display.kids if display and display.kind is Kind.LIST else ():
+        if element.kind is Kind.DICT:
+            yield fields_of(draft.tracer, Origin(OriginKind.BUILT, element))
+
+
+def _check_message(draft: Draft, message: Fields) -> None:
+    role, name = message.sole("role"), message.sole("name")
+    is_speaker = role is not None and string(role.value) not in (None, "tool", "function")
+    if is_speaker and name and (string(name.value) or name.value.kind is Kind.FORMATTED_STRING):
+        draft.refuse(Refusal("message-name", name.site, "Responses has no `name` on a message."))
+    for entry in message["content"]:
+        for part in _always_held(draft, entry.value):
+            label = part.sole("type")
+            kind = string(label.value) if label else None
+            if label and kind and kind not in (*CONTENT_PARTS, "refusal"):
+                why = f"Responses has no `{kind}` content part."
+                draft.refuse(Refusal("unsupported-input", label.site.parent, why, subject=kind))

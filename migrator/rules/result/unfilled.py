@@ -1,0 +1,63 @@
+"""Reads of a field that the bridge cannot fill."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from migrator.api.bridge_gaps import UNFILLED_FIELDS
+from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.finder import ChatCall, Finder
+from migrator.rules.shared.refusals import Refusal
+from migrator.trace.access import Access, access_at
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import arguments, method_name, string
+from migrator.trace.scopes import is_target
+from migrator.trace.syntax import Module, Node
+from migrator.trace.values import OriginKind
+
+_MAX_METHODS = 3  # between a result and its field, as in `reply.model_dump().get(...)`
+
+
+def check_result_for_bridge(draft: Draft) -> None:
+    readers = draft.analysis.once(_unfilled_reads, draft.call.node.module.path)
+    for read in readers.get(draft.call, ()):
+        message = f"The bridge cannot fill `{read.name}`."
+        draft.refuse(Refusal("unsupported-read", read.node, message, subject=read.name))
+
+
+def _unfilled_reads(analysis: Analysis, path: str) -> dict[ChatCall, list[Access]]:
+    index, found = analysis.index, defaultdict(list)
+    for name in UNFILLED_FIELDS:
+        for other in index.mentioning(name, index.neighbours(path), r"""[."']WORD\b"""):
+            module = index.module(other)
+            for read in _reads(module, name) if module else ():
+                question = partial(_producers, analysis.finder, read.owner, _MAX_METHODS)
+                for call in analysis.tracer.within_budget(question, otherwise=()):
+                    found[call].append(read)
+    return found
+
+
+def _reads(module: Module, name: str) -> Iterator[Access]:
+    keys = (node for node in module.strings if string(node) == name)
+    holders = (key.parent.parent if key.parent.kind is Kind.ARG else key.parent for key in keys)
+    accesses = filter(None, map(access_at, [*module.dotted(name), *holders]))
+    return (access for access in accesses if access.name == name and not is_target(access.node))
+
+
+def _producers(finder: Finder, value: Node, depth: int) -> set[ChatCall]:
+    found = set()
+    for origin in finder.tracer.origins(value):
+        node = origin.node
+        if origin.kind is not OriginKind.RESULT or node.kind is not Kind.CALL:
+            continue
+        if call := finder.at(node):
+            found.add(call)
+        elif depth:
+            # A dump of the result, or what `json` makes of one.
+            sources = [node["func"]["value"]] if method_name(node) else []
+            for source in (*sources, *arguments(node)[:1]):
+                found |= _producers(finder, source, depth - 1)
+    return found
