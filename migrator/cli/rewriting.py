@@ -39,7 +39,7 @@ def diff(
     from migrator.source.patches import unified
 
     view = planner.plan(paths, finish=ends_coexistence)
-    patch = _patch(view, view.rewritten)
+    patch = view.plan.patch(view.rewritten)
     shown = [view.path(change.path) for change in patch.changes]
     if file is None and sys.stdout.isatty():
         with output.screen() as screen:
@@ -81,9 +81,11 @@ def apply(
         _check_summary_file(summary_file)
     view = planner.plan(paths, unlocks=True, finish=ends_coexistence)
     flows, refusals = _writable(view)
-    if interactive:
+    is_asked = interactive and bool(flows)
+    if is_asked:
         flows = _choose(view, flows)
-    patch = _patch(view, flows)
+    # A patch of no flows may still update a copied module, which a no to each should not.
+    patch = Patch() if is_asked and not flows else view.plan.patch(flows)
     try:
         write(view.plan.root, patch.changes)
     except WriteError as error:
@@ -118,10 +120,6 @@ def _write_summary(file: Path, view: View, flows: Sequence[Flow], patch: Patch) 
         output.emit(pull_request.render(view, flows, patch), file)
         remark = f"The pull request's text is in {file}."
     output.emit(f"\n{printable(remark)}\n")
-
-
-def _patch(view: View, flows: Sequence[Flow]) -> Patch:
-    return view.plan.patch(flows) if flows or view.options.finish else Patch()
 
 
 def _writable(view: View) -> tuple[list[Flow], list[str]]:

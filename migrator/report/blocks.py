@@ -69,8 +69,8 @@ def half_migrated(screen: Screen, view: View) -> None:
 
 
 def init_rows(view: View) -> list[tuple[Piece, str]]:
-    if moves := outlook.after_init(view):
-        more = counted(moves.total - outlook.now(view).total, "more call")
+    if calls := outlook.unlocked_by_init(view):
+        more = counted(calls, "more call")
         return [command_row("migrator init", f"asks a few questions, and unlocks {more}")]
     return []
 

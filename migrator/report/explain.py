@@ -13,7 +13,7 @@ from migrator.report.screen import COLOURS, Screen, prose
 from migrator.report.standing import Standing, standing_of
 from migrator.report.step_screen import draw_places, draw_steps, is_long
 from migrator.report.steps import Step, flags_for, steps_for
-from migrator.report.view import View, accepted, causes, notes
+from migrator.report.view import View, accepted, causes, codes_of, notes
 from migrator.report.words import MEANINGS
 
 _PLACES_OF_A_CHAPTER = 3
@@ -74,8 +74,9 @@ def draw_call(screen: Screen, view: View, explained: Explained, everything: bool
         draw_steps(screen, view, title, steps, everything)
         draw_findings(screen, view, "Accepted", accepted(flow, view.options), advise=False)
     if standing is Standing.HELD and call.bridge_blockers:
-        codes = ", ".join(dict.fromkeys(finding.code for finding in call.bridge_blockers))
-        screen.text(("The bridge cannot take it either: ", "bold"), codes, indent=2, hang=2)
+        screen.heading("Kept from the bridge by", ", ".join(codes_of(call.bridge_blockers)))
+        untold = [finding for finding in call.bridge_blockers if finding not in flow.blockers]
+        _findings(screen, view, untold, advise=True)
     draw_findings(screen, view, "Notes", notes(flow))
     if explained.changes:
         screen.heading("The rewrite")
@@ -89,6 +90,10 @@ def draw_findings(
 ) -> None:
     if findings:
         screen.heading(title)
+    _findings(screen, view, findings, advise)
+
+
+def _findings(screen: Screen, view: View, findings: Sequence[Finding], advise: bool) -> None:
     for step in steps_for(findings):
         for cause in step.causes:
             finding = cause.finding

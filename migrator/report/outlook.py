@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from migrator.findings import CODES
+from migrator.model import Complexity, Strategy
 from migrator.report.standing import Standing, count_standings, ways
 from migrator.report.view import View
 from migrator.report.words import counted
@@ -17,19 +18,14 @@ _INIT_BUT_THE_BRIDGE = "--helpers --upgrade"
 class Moves:
     direct: int
     bridged: int
-    unsure: int = 0  # that move one way or the other
-
-    @property
-    def total(self) -> int:
-        return self.direct + self.bridged + self.unsure
+    remark: str = ""
 
     def __str__(self) -> str:
-        calls = counted(self.total, "call") if self.total else "no call"
-        if self.unsure:
-            return f"{calls}, at least {self.direct:,} of them directly" if self.direct else calls
-        if self.direct and self.bridged:
-            return f"{calls}: {ways(self.direct, self.bridged)}"
-        return f"{calls} {ways(self.direct, self.bridged)}" if self.total else calls
+        if not self.direct and not self.bridged:
+            return "no call"
+        calls = counted(self.direct + self.bridged, "call")
+        joint = ":" if self.direct and self.bridged else ""
+        return f"{calls}{joint} {ways(self.direct, self.bridged)}{self.remark}"
 
 
 def now(view: View) -> Moves:
@@ -37,17 +33,28 @@ def now(view: View) -> Moves:
     return Moves(counts[Standing.DIRECT], counts[Standing.BRIDGE])
 
 
+def unlocked_by_init(view: View) -> int:
+    """`init` does not ask again what the user has declined."""
+    declined = view.options.declined
+    if declined - {"bridge"}:
+        return 0
+    has_no_bridge = view.options.coexist or "bridge" in declined
+    return view.plan.unlocks.get(_INIT_BUT_THE_BRIDGE if has_no_bridge else _INIT, 0)
+
+
 def after_init(view: View) -> Moves | None:
-    """None where `init` would move no more, or would not ask again what the user has declined."""
-    unlocks, options, today = view.plan.unlocks, view.options, now(view)
-    has_no_bridge = options.coexist or "bridge" in options.declined
-    more = unlocks.get(_INIT_BUT_THE_BRIDGE if has_no_bridge else _INIT, 0)
-    if not more or options.declined - {"bridge"}:
+    """None where `init` would move no more."""
+    options, counts = view.options, view.plan.after_init
+    if not (more := unlocked_by_init(view)):
         return None
-    if options.bridge:
-        return Moves(today.direct, 0, today.bridged + more)
-    direct = min(unlocks.get(_INIT_BUT_THE_BRIDGE, 0), more)
-    return Moves(today.direct + direct, more - direct)
+    if "bridge" in options.declined:
+        return Moves(now(view).direct + more, 0)
+    remark = ""
+    if view.having(Standing.BRIDGED):
+        remark = ", counting those bridged already"
+    elif options.only or options.max_complexity is not Complexity.COMPLEX:
+        remark = ", over all stages"
+    return Moves(counts.get(Strategy.DIRECT, 0), counts.get(Strategy.BRIDGE, 0), remark)
 
 
 def options_to_add(view: View) -> list[tuple[str, int]]:
@@ -65,7 +72,7 @@ def options_to_add(view: View) -> list[tuple[str, int]]:
         _INIT_BUT_THE_BRIDGE: ["--helpers", "--upgrade"],
         _INIT: ["--bridge", _INIT_BUT_THE_BRIDGE],
     }
-    said_by_init = (_INIT, _INIT_BUT_THE_BRIDGE) if after_init(view) else ()
+    said_by_init = (_INIT, _INIT_BUT_THE_BRIDGE) if unlocked_by_init(view) else ()
     useful = (
         (option, calls)
         for option, calls in unlocks.items()

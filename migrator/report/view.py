@@ -117,24 +117,23 @@ def causes(flow: Flow) -> list[Finding]:
 
 def accepted(flow: Flow, options: Options) -> list[Finding]:
     """The assumptions that the flow's rewrite rests on. An upgrade is a change, and not one."""
-    found = [f for f in flow.findings if f.status is Status.REVIEW and f not in flow.blockers]
-    if _is_bridged(flow):
+    reviews = (finding for finding in flow.findings if finding.status is Status.REVIEW)
+    found = [f for f in reviews if f not in flow.blockers and not _stops_the_bridge(flow, f)]
+    if flow.blockers and all(call.strategy is Strategy.BRIDGE for call in flow.calls):
         return [finding for finding in found if CODES[finding.code].by_name_only]
     return [finding for finding in found if not (options.upgrade and finding.code == "sdk-too-old")]
 
 
 def notes(flow: Flow) -> list[Finding]:
-    found = [finding for finding in flow.findings if finding.status is Status.READY]
-    return [note for note in found if not (CODES[note.code].direct_only and _is_bridged(flow))]
+    return [finding for finding in flow.findings if finding.status is Status.READY]
 
 
 def move_first(flow: Flow) -> list[Finding]:
     return [finding for finding in flow.findings if finding.code in MOVE_FIRST]
 
 
-def _is_bridged(flow: Flow) -> bool:
-    is_bridged = (call.was_bridged or call.strategy is Strategy.BRIDGE for call in flow.calls)
-    return bool(flow.blockers) and all(is_bridged)
+def _stops_the_bridge(flow: Flow, finding: Finding) -> bool:
+    return any(finding in call.bridge_blockers for call in flow.calls)
 
 
 def codes_of(findings: Iterable[Finding]) -> list[str]:

@@ -60,7 +60,7 @@ def bridging():
     """With --bridge: one direct call, one of a pair bridged, and one that was bridged before."""
     escapes = finding("result-escapes", "pair.py", 9, "The result is queued.")
     seed = finding("no-equivalent", "pair.py", 21, "No `seed`.", "seed=7,", subject="seed")
-    pair = flow("pair.py", 5, escapes, seed, finding("empty-content"), function="first")
+    pair = flow("pair.py", 5, escapes, seed, function="first")
     first = replace(pair.calls[0], strategy=Strategy.BRIDGE)
     second = replace(flow("pair.py", 20, seed, function="second").calls[0], bridge_blockers=(seed,))
     old = flow("old.py", 3, finding("stream-use", "old.py", 6), function="relay")

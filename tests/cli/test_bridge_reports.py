@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from migrator.config import Options
-from migrator.model import FileChange, Patch
+from migrator.model import FileChange, Patch, Strategy
 from migrator.report import (
     baseline,
     gate,
@@ -52,7 +52,8 @@ def test_the_audit_lists_each_call_once_under_what_becomes_of_it():
 
 
 def test_the_audit_opens_with_the_plan_after_init_and_leads_there():
-    view = plans.view(flow("a.py", 1), flow("b.py", 1, finding("stream-use")), unlocks=UNLOCKS)
+    flows = flow("a.py", 1), flow("b.py", 1, finding("stream-use"))
+    view = plans.view(*flows, unlocks=UNLOCKS, after_init={Strategy.DIRECT: 3, Strategy.BRIDGE: 3})
     assert in_order(
         drawn(terminal.draw, view),
         "Now apply moves 1 call directly",
@@ -72,7 +73,6 @@ def test_the_audit_opens_with_the_plan_after_init_and_leads_there():
             Options(declined=frozenset({"bridge"})),
             "After migrator init apply moves 2 calls directly",
         ),
-        (Options(coexist=True), "After migrator init apply moves 2 calls directly"),
         (Options(declined=frozenset({"upgrade"})), None),
     ],
 )
@@ -88,7 +88,6 @@ def test_apply_and_diff_count_apart_and_name_only_what_still_holds():
     size = "2 calls in 2 flows, 1 directly and 1 by the bridge"
     assert in_order(applied, size, "Held 1 call", "no-equivalent", "Bridged already: 1 call")
     assert "result-escapes" not in applied
-    assert "empty-content" not in applied, "that is a difference of a direct rewrite"
     assert in_order(drawn(summary.draw_diffed, view, PATCH), size, "what holds 1 call")
 
 

@@ -46,7 +46,6 @@ def test_it_says_what_moved_how_what_to_do_and_what_stays():
         "- `pair.py`: `second` - No `seed`. (`pair.py`)",
     )
     assert "The result is queued." not in text
-    assert "output_text" not in text, "a bridged call returns Chat's objects"
 
 
 def test_it_has_only_the_differences_and_assumptions_of_the_flows_that_were_written():

@@ -52,7 +52,7 @@ def test_a_keep_does_not_hide_the_other_findings():
 
 
 def test_the_command_under_next_moves_the_call(project):
-    project.write("app.py", programs.HOSTED.replace('"gpt-4.1",', '"gpt-4.1", seed=7,'))
+    project.write("app.py", programs.SEEDED.replace("return reply.", "print(reply); return reply."))
     lines = project.migrator("explain", "app.py:7").out.splitlines()
     (command,) = [line.strip().split("  ")[0] for line in lines if "apply --drop" in line]
     project.migrator(*command.split()[1:])
