@@ -60,7 +60,7 @@ def _bars(screen: Screen, view: View, total: int) -> None:
 def draw_urgent(screen: Screen, view: View, places: int | None) -> None:
     tallies = by_code(view.plan.flows, move_first)
     if tallies:
-        screen.heading("Move first", "these will not work as they are for long", "magenta")
+        screen.heading("Move first", "their model is ending, or needs Responses", "magenta")
     for tally in tallies:
         screen.text((tally.code, "bold magenta"), f"  {counted(tally.calls, 'call')}", indent=2)
         _findings(screen, view, tally, places)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -14,15 +15,13 @@ from migrator.report.markup import bullets, code, fitted, quoted_line, sentence
 from migrator.report.standing import Standing, count_rewrites, narrowed, ways_of
 from migrator.report.steps import steps_for
 from migrator.report.tally import Tally, by_code
-from migrator.report.view import MOVE_FIRST, View, accepted, causes, count_calls, move_first, notes
+from migrator.report.view import View, accepted, causes, count_calls, move_first, notes
 from migrator.report.words import counted, mention_kind
 
-_DIRECT = (
-    "These now call `client.responses`, and the code that reads their results has changed too."
-)
+_DIRECT = "Each now calls `client.responses`, and the code that reads its result has changed too."
 _BRIDGE = (
-    "These now call `via_responses(client)`, which takes Chat's keywords and returns Chat's "
-    "objects, so the code around them is unchanged. It sends a request to Responses if that gives "
+    "Each now calls `via_responses(client)`, which takes Chat's keywords and returns Chat's "
+    "objects, so the code around it is unchanged. It sends a request to Responses if that gives "
     "the same result, and otherwise to Chat. It logs each reason for Chat once, at `INFO`. "
     "To turn it off with no deployment, set `USE_RESPONSES_API=0`."
 )
@@ -39,13 +38,25 @@ _BRIDGED_FIELDS = (
     "A bridged reply that came from Responses has another form of `id`, and neither "
     "`system_fingerprint` nor Azure's filter annotations."
 )
-_UNKNOWN_HOSTS = (
-    "Some bridged calls may reach a host that is not known to serve Responses. Those requests "
-    "stay on Chat until the host is listed under `host` in migrator's settings."
+_NEW_MODULE = (
+    " is new. It is copied from migrator, which can update it for as long as it is unedited."
 )
-# These notes offer an option or a reason to hurry, and mark no difference.
-_NO_DIFFERENCE = {"sdk-floor-raised", "could-chain", "not-chained", *MOVE_FIRST}
-_FILES_IN_A_SENTENCE = 4
+_UPGRADES = ("azure-version-raised", "deployment-as-model")
+_NO_DIFFERENCE = ("could-chain", "not-chained", "tests-use-chat", *_UPGRADES)
+_STILL_TO_CHAT = (
+    "Those requests of bridged calls that Responses cannot serve. That includes all to a host other "
+    "than OpenAI, xAI or Azure, until it is listed under `host` in migrator's settings."
+)
+# What keeps a call from a direct rewrite, and also sends some of its bridged requests to Chat.
+_DECIDE_THE_ROUTE = {"unknown-host", "sometimes-needs-chat", "no-equivalent", "token-cap-too-low"}
+_DECIDE_THE_ROUTE |= {
+    "message-name",
+    "unknown-api-version",
+    "azure-api-version",
+    "azure-deployment",
+}
+_REASONS_OF_THE_BRIDGE = 8
+_PLACES_IN_A_SENTENCE = 4
 _REASONS_OF_A_FLOW = 3
 
 
@@ -60,11 +71,12 @@ class _Text:
         self.items = items  # the longest that a list may be
         self.direct = narrowed(flows, Standing.DIRECT)
         self.bridged = narrowed(flows, Standing.BRIDGE)
+        self.moved = self.direct + self.bridged
         self.changed = {change.path for change in patch.changes}
 
     def blocks(self) -> Iterator[str]:
         yield from self._opening()
-        yield from self._section("Before you merge", self._chores())
+        yield from self._section("To do", self._chores())
         yield from self._moved()
         yield from self._section("Upgrades", self._upgrades())
         yield from self._section("What behaves differently", self._differences())
@@ -96,12 +108,6 @@ class _Text:
         if self.flows and self.view.options.coexist:
             sentences.append(_COEXIST)
         yield " ".join(sentences) or "No call was rewritten."
-        for finding in self._urgent(self.direct + self.bridged)[: self.items]:
-            yield f"> {sentence(finding.message)}"
-
-    def _urgent(self, flows: Iterable[Flow]) -> list[Finding]:
-        found = (note for flow in flows for note in move_first(flow))
-        return list({note.message: note for note in found}.values())
 
     def _chores(self) -> Iterator[str]:
         for command, effect in chores.commands(self.patch):
@@ -110,6 +116,13 @@ class _Text:
             yield "[ ] Reinstall the requirements wherever this code runs."
         for notice in chores.notices(self.patch):
             yield f"[ ] {sentence(notice)}"
+        for step in steps_for(chores.lines_to_change(self.moved)):
+            for cause in step.causes:
+                text = sentence(f"{cause.finding.message} {chores.next_step(cause.finding)}")
+                yield f"[ ] {text} ({self._places(cause.places)})"
+        for tally in by_code(self.moved, chores.remarks):
+            if tally.code == "tests-use-chat":
+                yield f"[ ] {self._explained(tally)} Try them with `migrator verify`."
 
     def _moved(self) -> Iterator[str]:
         for title, meaning, flows in (
@@ -125,21 +138,22 @@ class _Text:
         others = [change for change in self.patch.changes if change.path not in told]
         yield from self._section(
             "Other files" if self.flows else "Files",
-            (f"{code(c.path)}{' is new' if c.before is None else ''}" for c in others),
+            (f"{code(c.path)}{_NEW_MODULE if c.before is None else ''}" for c in others),
         )
 
     def _upgrades(self) -> Iterator[str]:
         for path, requirement in chores.raised(self.patch):
             yield f"{code(path)}: {sentence(requirement)}"
+        raised = {note for flow in self.moved for note in notes(flow) if note.code in _UPGRADES}
+        for note in sorted(raised):
+            yield f"{self._places([note.place])}: {sentence(note.message)} {sentence(note.advice)}"
 
     def _differences(self) -> Iterator[str]:
         if self.flows:
             yield _STORED if self.view.options.store else _NOT_STORED
         if self.bridged:
             yield _BRIDGED_FIELDS
-        if any(f.code == "unknown-host" for flow in self.bridged for f in flow.findings):
-            yield _UNKNOWN_HOSTS
-        for tally in by_code(self.direct + self.bridged, notes):
+        for tally in by_code(self.moved, chores.remarks):
             if tally.code not in _NO_DIFFERENCE:
                 yield self._explained(tally)
 
@@ -147,27 +161,29 @@ class _Text:
         options = self.view.options
         for host in sorted(options.hosts) if self.flows else ():
             yield f"{code(host)} serves the Responses API."
-        for tally in by_code(self.direct + self.bridged, lambda flow: accepted(flow, options)):
+        for tally in by_code(self.moved, lambda flow: accepted(flow, options)):
             yield f"Accepted {code(tally.code)}. {self._explained(tally)}"
 
     def _explained(self, tally: Tally) -> str:
         entry = explanations()[tally.code]
-        paths = sorted({finding.place.path for finding in tally.findings})
-        files = ", ".join(map(code, paths[:_FILES_IN_A_SENTENCE]))
-        if len(paths) > _FILES_IN_A_SENTENCE:
-            files += f" and {len(paths) - _FILES_IN_A_SENTENCE:,} more"
-        reach = f"{counted(tally.calls, 'call')}; see {files}"
+        places = self._places(finding.place for finding in tally.findings)
+        reach = f"{counted(tally.calls, 'call')}; see {places}"
         return f"{sentence(entry.why)} {sentence(entry.risk)} ({reach})"
 
     def _left(self) -> Iterator[str]:
         view = self.view
         for flow in view.held + view.kept:
             steps = steps_for(causes(flow) if flow.status is Status.KEEP else view.holds(flow))
-            reasons = [step.first for step in steps[:_REASONS_OF_A_FLOW]] + self._urgent([flow])
+            reasons = [step.first for step in steps[:_REASONS_OF_A_FLOW]]
             lines = ["; ".join(_by_file([flow])), *map(self._reason, reasons)]
             if len(steps) > _REASONS_OF_A_FLOW:
                 lines.append(f"and {counted(len(steps) - _REASONS_OF_A_FLOW, 'more reason')}")
+            lines += dict.fromkeys(f"**{sentence(note.message)}**" for note in move_first(flow))
             yield "\n  - ".join(lines)
+        routed = (f for flow in self.bridged for f in flow.blockers if f.code in _DECIDE_THE_ROUTE)
+        if found := [cause.finding for step in steps_for(routed) for cause in step.causes]:
+            reasons = bullets(map(self._reason, found), min(self.items, _REASONS_OF_THE_BRIDGE))
+            yield f"{_STILL_TO_CHAT}\n{textwrap.indent(reasons, '  ')}"
         for calls in _by_file(view.left_for_later(self.flows)):
             yield f"{calls}, left for a later change"
         kinds: defaultdict[str, set[str]] = defaultdict(set)
@@ -180,11 +196,15 @@ class _Text:
 
     def _reason(self, finding: Finding) -> str:
         place = finding.place
-        return f"{sentence(finding.message)} ({self._place(place)}){quoted_line(place.text)}"
+        return f"{sentence(finding.message)} ({self._places([place])}){quoted_line(place.text)}"
 
-    def _place(self, place: Place) -> str:
+    def _places(self, places: Iterable[Place]) -> str:
         """The plan's line numbers no longer hold in a file that the patch has changed."""
-        return code(place.path if place.path in self.changed else self.view.place(place))
+        named = (p.path if p.path in self.changed else self.view.place(p) for p in sorted(places))
+        shown = list(map(code, dict.fromkeys(named)))
+        if len(shown) > _PLACES_IN_A_SENTENCE:
+            shown[_PLACES_IN_A_SENTENCE:] = [f"and {len(shown) - _PLACES_IN_A_SENTENCE:,} more"]
+        return ", ".join(shown)
 
 
 def _by_file(flows: Iterable[Flow]) -> Iterator[str]:

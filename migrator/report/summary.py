@@ -8,8 +8,10 @@ from migrator.model import Flow, Patch
 from migrator.report import blocks, chores
 from migrator.report.screen import Screen, prose
 from migrator.report.standing import Standing, count_rewrites, narrowed, ways_of
+from migrator.report.step_screen import draw_places
+from migrator.report.steps import steps_for
 from migrator.report.tally import by_code
-from migrator.report.view import View, accepted, causes, count_calls, notes
+from migrator.report.view import View, accepted, causes, count_calls
 from migrator.report.words import counted
 
 _FILES_LISTED = 20
@@ -39,12 +41,12 @@ def draw_applied(screen: Screen, view: View, flows: Sequence[Flow], patch: Patch
     if raised := chores.raised(patch):
         screen.heading("Requirements raised", "reinstall before you run the code")
         screen.pairs([(view.path(path), requirement) for path, requirement in raised])
-    if tallies := [tally for tally in by_code(moved, notes) if tally.code != "sdk-floor-raised"]:
+    if tallies := by_code(moved, chores.remarks):
         screen.heading("Notes")
         blocks.tally_rows(screen, tallies)
     _left(screen, view, flows)
     blocks.unread(screen, view)
-    _notices(screen, patch)
+    _chores(screen, view, moved, patch)
     _next(screen, view, flows, patch)
 
 
@@ -62,7 +64,7 @@ def draw_diffed(screen: Screen, view: View, patch: Patch) -> None:
         rows.append((view.command("audit"), f"shows what holds {_size(view.held)}"))
     screen.pairs([blocks.command_row(*row) for row in rows])
     blocks.unread(screen, view)
-    _notices(screen, patch)
+    _chores(screen, view, view.having(Standing.DIRECT, Standing.BRIDGE), patch)
 
 
 def _size(flows: Sequence[Flow]) -> str:
@@ -74,11 +76,16 @@ def _rewrites(flows: Sequence[Flow]) -> str:
     return f"{size}, {ways_of(flows)}" if narrowed(flows, Standing.BRIDGE) else size
 
 
-def _notices(screen: Screen, patch: Patch) -> None:
-    if notices := chores.notices(patch):
+def _chores(screen: Screen, view: View, moved: Sequence[Flow], patch: Patch) -> None:
+    notices, steps = chores.notices(patch), steps_for(chores.lines_to_change(moved))
+    if notices or steps:
         screen.heading("Left for you", colour="yellow")
-        for notice in notices:
-            screen.text("• ", *prose(notice), indent=2, hang=2)
+    for notice in notices:
+        screen.text("• ", *prose(notice), indent=2, hang=2)
+    for cause in (cause for step in steps for cause in step.causes):
+        advice = chores.next_step(cause.finding)
+        screen.text("• ", *prose(f"{cause.finding.message} {advice}"), indent=2, hang=2)
+        draw_places(screen, view, "at", cause.places, indent=4)
 
 
 def _left(screen: Screen, view: View, written: Sequence[Flow]) -> None:

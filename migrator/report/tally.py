@@ -26,9 +26,11 @@ class Tally:
 
     @property
     def advice(self) -> str:
-        """That of its findings if they agree, since it may name their subject."""
-        advice = {finding.advice for finding in self.findings}
-        return advice.pop() if len(advice) == 1 else CODES[self.code].advice
+        """It names the findings' subject only if they have one between them."""
+        rule, subjects = CODES[self.code], sorted({finding.subject for finding in self.findings})
+        if len(subjects) == 1:
+            return rule.advice_on(subjects[0])
+        return " Or: ".join(dict.fromkeys(rule.by_subject.get(s, rule.advice) for s in subjects))
 
 
 def by_code(flows: Iterable[Flow], select: Callable[[Flow], Iterable[Finding]]) -> list[Tally]:

@@ -7,8 +7,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from migrator.config import Options
-from migrator.model import FileChange, Patch
-from migrator.report import markup, pull_request
+from migrator.model import FileChange, Patch, Strategy
+from migrator.report import markup, pull_request, summary
 from tests.cli import plans, programs
 from tests.cli.plans import finding, flow, in_order
 
@@ -30,6 +30,7 @@ def test_it_says_what_moved_how_what_to_do_and_what_stays():
     assert in_order(
         text,
         "This moves 2 of 4 calls, 1 directly and 1 by the bridge.",
+        "### To do",
         "- [ ] Run `uv lock`",
         "- [ ] Reinstall",
         "- [ ] Raise the version in `.env`.",
@@ -59,6 +60,23 @@ def test_it_has_only_the_differences_and_assumptions_of_the_flows_that_were_writ
     text = pull_request.render(view, [notebook], Patch())
     assert "`output_text` is always a string" in text
     assert "Assumptions" not in text
+
+
+def test_it_says_which_bridged_requests_still_go_to_chat_and_which_lines_are_left():
+    host = finding("unknown-host", "client.py", 3, "The host is unknown.", "OpenAI(base_url=url)")
+    left = finding("azure-version-left", "infra/main.tf", 8, "This version is too old.")
+    held = flow("a.py", 1, host, left)
+    view = plans.view(replace(held, calls=(replace(held.calls[0], strategy=Strategy.BRIDGE),)))
+    patch = Patch(changed("a.py"))
+    assert in_order(
+        pull_request.render(view, view.rewritten, patch),
+        "- [ ] This version is too old.",
+        "(`infra/main.tf:8`)",
+        "### What stays on Chat",
+        "- The host is unknown. (`client.py:3`)",
+    )
+    screen = plans.drawn(summary.draw_applied, view, view.rewritten, patch)
+    assert in_order(screen, "Left for you", "This version is too old.", "at infra/main.tf:8")
 
 
 def test_it_says_so_when_requests_are_now_stored():
