@@ -10,6 +10,8 @@ from migrator.model import Complexity, Finding, Place
 from migrator.report import blocks, outlook
 from migrator.report.screen import COLOURS, Piece, Screen, prose
 from migrator.report.standing import Standing
+from migrator.report.step_screen import draw_places
+from migrator.report.steps import steps_for
 from migrator.report.tally import Tally, by_code
 from migrator.report.view import View, count_calls, move_first
 from migrator.report.words import MEANINGS, counted
@@ -63,7 +65,13 @@ def draw_urgent(screen: Screen, view: View, places: int | None) -> None:
         screen.heading("Move first", "their model is ending, or needs Responses", "magenta")
     for tally in tallies:
         screen.text((tally.code, "bold magenta"), f"  {counted(tally.calls, 'call')}", indent=2)
-        _findings(screen, view, tally, places)
+        # Every model is named, since each has a date of its own.
+        for cause in (cause for step in steps_for(tally.findings) for cause in step.causes):
+            screen.text(*prose(cause.finding.message), indent=4)
+            draw_places(screen, view, "at", cause.places[:places], indent=4)
+            blocks.more(screen, len(cause.places) - len(cause.places[:places]), "place", indent=4)
+        blocks.next_step(screen, tally.advice, indent=4)
+        screen.blank()
 
 
 def draw_project_blockers(screen: Screen, view: View, places: int | None) -> None:

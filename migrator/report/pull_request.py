@@ -44,8 +44,8 @@ _NEW_MODULE = (
 _UPGRADES = ("azure-version-raised", "deployment-as-model")
 _NO_DIFFERENCE = ("could-chain", "not-chained", "tests-use-chat", *_UPGRADES)
 _STILL_TO_CHAT = (
-    "Those requests of bridged calls that Responses cannot serve. That includes all to a host other "
-    "than OpenAI, xAI or Azure, until it is listed under `host` in migrator's settings."
+    "Those requests of bridged calls that Responses cannot serve. That includes all to a host "
+    "other than OpenAI, xAI or Azure, until it is listed under `host` in migrator's settings."
 )
 # What keeps a call from a direct rewrite, and also sends some of its bridged requests to Chat.
 _DECIDE_THE_ROUTE = {"unknown-host", "sometimes-needs-chat", "no-equivalent", "token-cap-too-low"}
@@ -182,8 +182,8 @@ class _Text:
             yield "\n  - ".join(lines)
         routed = (f for flow in self.bridged for f in flow.blockers if f.code in _DECIDE_THE_ROUTE)
         if found := [cause.finding for step in steps_for(routed) for cause in step.causes]:
-            reasons = bullets(map(self._reason, found), min(self.items, _REASONS_OF_THE_BRIDGE))
-            yield f"{_STILL_TO_CHAT}\n{textwrap.indent(reasons, '  ')}"
+            listed = bullets(map(self._reason, found), min(self.items, _REASONS_OF_THE_BRIDGE))
+            yield f"{_STILL_TO_CHAT}\n{textwrap.indent(listed, '  ')}"
         for calls in _by_file(view.left_for_later(self.flows)):
             yield f"{calls}, left for a later change"
         kinds: defaultdict[str, set[str]] = defaultdict(set)

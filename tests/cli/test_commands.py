@@ -5,6 +5,7 @@ import pytest
 
 from migrator.cli.reporting import Format
 from tests.cli import programs
+from tests.cli.plans import in_order
 
 BASELINE = ("--baseline", "baseline.json")
 
@@ -134,6 +135,13 @@ def test_a_named_file_that_was_not_read_is_said(project, command):
     result = project.migrator(*command.split(), "bot/app.py")
     assert result.status == 0
     assert "bot/app.py" in result.out + result.err
+
+
+def test_a_models_shutdown_leads_the_audit_even_for_a_held_call(project):
+    project.write("app.py", programs.SEEDED)
+    assert in_order(project.migrator("audit").out, "Move first", "gpt-4.1 is 2027-01-14", "Manual")
+    for style in ("markdown", "github"):
+        assert "2027-01-14" in project.migrator("audit", "--format", style).out
 
 
 def test_one_skipped_file_leaves_the_sarif_valid(project):
