@@ -5,7 +5,6 @@ from __future__ import annotations
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from migrator.model import Call, Strategy
 from migrator.report import blocks
@@ -80,19 +79,22 @@ def _missed(screen: Screen, view: View, missed: Sequence[Sighting], flows: int) 
             " The stand-in answers, so it needs no key. For example:",
             indent=2,
         )
-        example = f"{view.command('verify')} -- {_command_for(view, silent[0].call)}"
-        screen.verbatim((example, "bold cyan"), indent=4)
+        screen.verbatim((_command_for(view, silent[0].call), "bold cyan"), indent=4)
 
 
 def _command_for(view: View, call: Call) -> str:
+    verify = f"{view.command('verify')} --"
     path = view.path(call.place.path)
     if call.place.cell:
-        return f"{_PRINT_NOTEBOOK} {shlex.quote(path)}"
-    module = PurePosixPath(path).with_suffix("").parts
-    module = tuple(part for part in module if part not in ("src", "__init__"))
+        return f"{verify} {_PRINT_NOTEBOOK} {shlex.quote(path)}"
+    folder, source_root, inner = path.rpartition("src/")
+    if not source_root or not f"/{folder}".endswith("/"):
+        folder, source_root, inner = "", "", path
+    module = [part for part in inner.removesuffix(".py").split("/") if part != "__init__"]
     names = call.function.split(".")
     if not module or not all(part.isidentifier() for part in (*module, *names)):
-        return f"python {shlex.quote(path)}"
+        return f"{verify} python {shlex.quote(path)}"
     is_method = len(names) > 1 and names[0].lstrip("_")[:1].isupper()
     use = f"{names[0]}(...).{names[1]}(...)" if is_method else f"{names[0]}(...)"
-    return f'python -c "from {".".join(module)} import {names[0]}; print({use})"'
+    command = f'{verify} python -c "from {".".join(module)} import {names[0]}; print({use})"'
+    return f"PYTHONPATH={shlex.quote(folder + 'src')} {command}" if source_root else command

@@ -23,6 +23,10 @@ _KINDS = {
     "error": "The error differs",
     "exit-status": "The exit status differs",
 }
+_UNHOOKED = (
+    "No Python process loaded the hook, which is on `PYTHONPATH`. Set that variable before"
+    " `migrator` and not in the command, and do not use `python -I` or a container."
+)
 _LISTED = 10
 _WIDEST = 160
 
@@ -69,6 +73,8 @@ def _scenario(screen: Screen, view: View, result: ScenarioResult) -> None:
     if result.exit_status and not result.tests["failed"]:
         status = f"The old code exits with {result.exit_status}"
         screen.text((f"{status}: {result.last_error}".rstrip(": "), "dim"), indent=4, hang=2)
+    if not result.is_hooked:
+        screen.text(*prose(_UNHOOKED, "yellow"), indent=4)
     if result.difference:
         _difference(screen, view, result.difference)
     for difference in result.known[:_LISTED]:

@@ -45,6 +45,7 @@ class Comparison:
             exit_status=old.exit_status,
             last_error=(old.error or "") if old.stderr.strip() and not old.tests else "",
             crashed=old.crashed,
+            is_hooked=old.is_hooked,
             rejected=sum(1 for exchange in old.exchanges if exchange.rejection),
             tests=Counter({test.name: test.outcome for test in _worst_last(old)}.values()),
         )

@@ -58,9 +58,9 @@ def differences(
     if old.host != new.host and not noise.explains(old.host, again.host, new.host):
         yield Difference("host", old.host, new.host)
 
-    was, repeat = (_as_renamed(exchange.request, new.request) for exchange in (old, again))
-    varied = {path: value for path, _, value in _unequal(was, repeat, "")}
-    for path, before, after in _unequal(was, new.request, ""):
+    asked, repeat = (_as_renamed(exchange.request, new.request) for exchange in (old, again))
+    varied = {path: value for path, _, value in _unequal(asked, repeat, "")}
+    for path, before, after in _unequal(asked, new.request, ""):
         texts = isinstance(before, str) and isinstance(after, str)
         if path in varied and (not texts or noise.explains(before, str(varied[path]), after)):
             continue
@@ -79,9 +79,9 @@ def differences(
 def _as_renamed(old: Json, new: Json) -> Json:
     """The stand-in passes on what both endpoints take, even a keyword that has a successor."""
     renamed = dict(old)
-    for name in old.keys() & (KEYWORDS.keys() - new.keys()):
-        row = KEYWORDS[name]
-        if row.fate is Fate.RENAMED and row.becomes in new and row.becomes not in old:
+    for name, row in KEYWORDS.items():
+        is_gone = name in old and name not in new
+        if row.fate is Fate.RENAMED and is_gone and row.becomes in new.keys() - old.keys():
             renamed[row.becomes] = renamed.pop(name)
     return renamed
 

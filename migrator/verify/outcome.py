@@ -51,6 +51,7 @@ class ScenarioResult:
     crashed: bool = False  # whether the old code was cut short
     rejected: int = 0  # of the old code's requests
     tests: Counter[str] = field(default_factory=Counter)  # of the old code, by outcome
+    is_hooked: bool = True  # whether any process loaded the hook
     is_skipped: bool = False  # it would have affected none of the requests
 
 

@@ -66,6 +66,7 @@ class Program:
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(_TICK)
                 on_tick(len(exchanges), len(listener.tests))
+            is_hooked = any(workspace.roll.iterdir())
             output, errors = (path.read_text("utf-8", "replace") for path in (stdout, stderr))
         return Run(
             output,
@@ -74,4 +75,5 @@ class Program:
             tuple(exchanges),
             tuple(listener.tests),
             tuple(listener.chat_reasons),
+            is_hooked,
         )

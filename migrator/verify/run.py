@@ -31,6 +31,7 @@ class Run:
     exchanges: tuple[Exchange, ...]
     tests: tuple[CaseResult, ...] = ()
     chat_reasons: tuple[str, ...] = ()  # what the bridge logged
+    is_hooked: bool = True  # whether any process loaded the hook
 
     @property
     def error(self) -> str | None:

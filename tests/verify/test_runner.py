@@ -205,6 +205,7 @@ def test_a_model_request_that_cannot_be_answered_is_not_sent(project, own_server
     code = f"import urllib.request as r; r.urlopen('{own_server}/v1/chat/completions', timeout=5)"
     outcome = project.verify(code, code, command=[sys.executable, *flags, "main.py"])
     assert error in outcome.scenarios[0].last_error
+    assert outcome.scenarios[0].is_hooked == (not flags)
 
 
 def test_other_requests_and_mock_transports_are_left_alone(project):

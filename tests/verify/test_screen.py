@@ -73,6 +73,11 @@ def test_a_long_line_is_shown_where_it_differs():
     assert "x" * 200 not in text
 
 
+def test_a_command_that_skipped_the_hook_is_told_so():
+    text = shown((ScenarioResult("plain", 0, is_hooked=False),), Sighting(call_at()))
+    assert_in_order(text, "No Python process loaded the hook", "Nothing was verified.")
+
+
 def test_a_rejection_is_given_as_the_reason():
     rejected = Sighting(call_at(), rejection="'model' is required.")
     text = shown((ScenarioResult("plain", 1, rejected=1),), rejected)
@@ -98,6 +103,8 @@ def test_mocked_tests_say_what_they_showed():
     ("call", "command"),
     [
         (call_at("src/shop/llm.py"), 'python -c "from shop.llm import ask; print(ask(...))"'),
+        (call_at("app/src/llm.py"), "PYTHONPATH=app/src migrator verify -- python -c"),
+        (call_at("websrc/llm.py"), "from websrc.llm import"),
         (call_at("a/__init__.py", "Bot.say"), 'from a import Bot; print(Bot(...).say(...))"'),
         (call_at("my script.py", "<module>"), "migrator verify -- python 'my script.py'"),
         (call_at("a.ipynb", cell=2), "--stdout a.ipynb"),

@@ -71,10 +71,12 @@ def _steady_cells(iostream: ModuleType) -> None:
 
 def _sign_in(roll: str) -> None:
     """Names this process's group in a file, and holds a lock on that for as long as it lives."""
-    if sys.platform != "win32":
-        import fcntl
+    with contextlib.suppress(OSError):  # as another user, it could not be ended anyway
+        if sys.platform == "win32":
+            open(os.path.join(roll, "any"), "wb").close()
+        else:
+            import fcntl
 
-        with contextlib.suppress(OSError):  # as another user, it could not be ended anyway
             name = os.path.join(roll, f"{os.getpgrp()}.{os.getpid()}")
             fcntl.lockf(os.open(name, os.O_WRONLY | os.O_CREAT), fcntl.LOCK_EX)
 
