@@ -14,6 +14,7 @@ lint: .venv/installed
 
 demo: .venv/installed
 	cd fixtures/demo && ../../$(BIN)/migrator audit && ../../$(BIN)/migrator diff
+	cd fixtures/demo && ../../$(BIN)/migrator explain helpdesk/tickets.py:48 --bridge
 
 # For example: make bench ARGS="--only audit diff --keep build/bench"
 bench: .venv/installed

@@ -104,13 +104,18 @@ def _gain(interview: Interview, question: Question) -> str:
         gains.append(f"moves {counted(question.calls, 'call')}")
     if (unbridged := question.direct - max(question.calls, 0)) > 0:
         gains.append(f"moves {counted(unbridged, 'call')} directly, not by the bridge")
+    if not gains:
+        return f"lets {counted(question.routed, 'bridged call')} use Responses there"
     return "; ".join(gains)
 
 
 def _moved(reach: Reach) -> str:
     if not reach.moved:
         return "none"
-    return f"{reach.moved:,}: {reach.direct:,} directly and {reach.bridged:,} by the bridge"
+    calls = counted(reach.moved, "call")
+    if reach.direct and reach.bridged:
+        return f"{calls}: {reach.direct:,} directly and {reach.bridged:,} by the bridge"
+    return f"{calls} {'directly' if reach.direct else 'by the bridge'}"
 
 
 def _left(reach: Reach) -> str:
@@ -121,6 +126,11 @@ def _left(reach: Reach) -> str:
 
 def _notes(interview: Interview) -> list[str]:
     notes = []
+    if named := sorted({finding.subject for finding in interview.reach.unknown_hosts} - {""}):
+        notes.append(
+            f"Requests to {', '.join(named)} stay on Chat. Once you know that a host serves "
+            "Responses, list it under `host`, or run `migrator init` again."
+        )
     at_run_time = any(not finding.subject for finding in interview.reach.unknown_hosts)
     if at_run_time and interview.options.bridge and interview.reach.bridged:
         notes.append(

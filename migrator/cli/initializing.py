@@ -51,12 +51,14 @@ def init(
     interview = Interview(root, file, plan)
     with output.screen() as screen:
         init_screen.draw_start(screen, interview.reach)
-    for question in interview.questions():
+    for question in interview.questions(with_assumptions=not yes):
         output.emit("\n")
         with output.screen() as screen:
             init_screen.draw_question(screen, interview, question, cwd)
-        is_yes = _ask(init_screen.prompt(question), not question.is_assumption, takes_default=yes)
-        interview.answer(question, is_yes)
+        prompt = init_screen.prompt(question)
+        if yes:
+            output.emit(f"  {prompt} Yes.\n")
+        interview.answer(question, yes or _ask(prompt, default=not question.is_assumption))
     if interview.answers:
         _save(interview, cwd)
     if interview.reach.calls:
@@ -68,10 +70,7 @@ def init(
     raise typer.Exit(2 if interview.reach.skipped else 0)
 
 
-def _ask(prompt: str, default: bool, takes_default: bool) -> bool:
-    if takes_default:
-        output.emit(f"  {prompt} {'Yes' if default else 'No: --yes takes no assumption'}.\n")
-        return default
+def _ask(prompt: str, default: bool) -> bool:
     while True:
         output.emit(f"  {prompt} {'[Y/n]' if default else '[y/N]'} ")
         answer = sys.stdin.readline()

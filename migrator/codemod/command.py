@@ -9,6 +9,7 @@ from libcst.codemod import CodemodContext, VisitorBasedCodemodCommand
 
 from migrator.codemod.one_file import migrate
 from migrator.codemod.statements import Changes, compare
+from migrator.report.words import printable
 
 
 class ChatToResponses(VisitorBasedCodemodCommand):
@@ -29,7 +30,7 @@ class ChatToResponses(VisitorBasedCodemodCommand):
         self._new, self._changes = None, Changes()
         code, warnings = migrate(self.context.filename, node.bytes)
         for warning in warnings:
-            self.warn(warning)
+            self.warn(printable(warning))
         if code is None:
             return False
         self._new = cst.parse_module(code, node.config_for_parsing)

@@ -20,6 +20,7 @@ class Question:
     value: str | bool  # what yes sets it to, or adds to its list
     calls: int = 0  # that move only on a yes
     direct: int = 0  # that get a direct rewrite only on a yes
+    routed: int = 0  # that are bridged either way, and use Responses on this host only on a yes
     place: Place | None = None  # where an unknown host is set
 
     @property
@@ -37,9 +38,9 @@ class Interview:
         self._asked: set[tuple[str, str | bool]] = set()
         self._reach = cache(lambda options: Reach.of(plan(options)))
 
-    def questions(self) -> Iterator[Question]:
+    def questions(self, with_assumptions: bool) -> Iterator[Question]:
         """Answer each before taking the next: a yes can make an earlier question matter."""
-        while question := next(filter(self._matters, self._open_questions()), None):
+        while question := next(filter(self._matters, self._open_questions(with_assumptions)), None):
             self._asked.add((question.key, question.value))
             yield question
         if self._is_open("formatter") and self.habit and self.habit.formatted:
@@ -79,22 +80,29 @@ class Interview:
         return not (is_ruled_out or key in self.answers or key in self.file.settings)
 
     def _matters(self, question: Question) -> bool:
-        return question.calls > 0 or question.direct > 0
+        return question.calls > 0 or question.direct > 0 or question.routed > 0
 
-    def _open_questions(self) -> Iterator[Question]:
+    def _open_questions(self, with_assumptions: bool) -> Iterator[Question]:
         # One answer often moves nothing without another, so the open ones count as yes.
         switches: dict[str, Any] = dict.fromkeys(filter(self._is_open, config.SWITCHES), True)
         hopeful = replace(self.options, **switches)
         for key in switches:
             off: dict[str, Any] = {key: False}
             yield self._weighed(Question(key, True), hopeful, replace(hopeful, **off))
+        if with_assumptions:
+            yield from self._host_questions(hopeful)
+
+    def _host_questions(self, hopeful: config.Options) -> Iterator[Question]:
         places: dict[str, Place] = {}
         for finding in self._reach(hopeful).unknown_hosts:
             places.setdefault(finding.subject, finding.place)
         for name, place in places.items():
             if name and ("host", name) not in self._asked:
                 vouched = replace(hopeful, hosts=hopeful.hosts | {name})
-                yield self._weighed(Question("host", name, place=place), vouched, hopeful)
+                question = Question(
+                    "host", name, routed=self._reach(hopeful).bridged_to[name], place=place
+                )
+                yield self._weighed(question, vouched, hopeful)
         # Accepting the code vouches for every host, a refused one too. The bridge needs no promise.
         is_needed = list(places) == [""] and not hopeful.bridge
         if is_needed and ("accept", "unknown-host") not in self._asked:

@@ -20,6 +20,7 @@ class Reach:
     kept: int
     paths: frozenset[str]
     unknown_hosts: tuple[Finding, ...]
+    bridged_to: Counter[str]  # by unknown host, the bridged calls that may reach it
     skipped: tuple[Skipped, ...]
 
     @classmethod
@@ -41,6 +42,13 @@ class Reach:
             kept=sum(flow.status is Status.KEEP and not call.was_bridged for flow, call in left),
             paths=frozenset(path for flow in plan.flows if flow.rewrites for path in flow.paths),
             unknown_hosts=tuple(sorted(f for f in blockers if f.code == "unknown-host")),
+            bridged_to=Counter(
+                host
+                for flow in plan.flows
+                for call in flow.calls
+                if call.strategy is Strategy.BRIDGE
+                for host in {f.subject for f in call.findings if f.code == "unknown-host"}
+            ),
             skipped=plan.skipped,
         )
 

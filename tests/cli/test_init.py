@@ -76,7 +76,8 @@ def test_yes_takes_what_is_needed_changes_no_code_and_then_has_nothing_to_do(pro
     result = project.migrator("init", "--yes")
     assert result.status == 0
     assert saved(project) == {"upgrade": True, "bridge": True}
-    assert "Now apply moves 1: 0 directly and 1 by the bridge" in result.out
+    assert "Now apply moves 1 call by the bridge" in result.out
+    assert "Requests to llm.example.com stay on Chat" in result.out
     after = read_tree(project.root)
     assert after == before | {"migrator.toml": after["migrator.toml"]}
     assert "Nothing to save" in project.migrator("init", "--yes").out
@@ -110,6 +111,13 @@ def test_each_host_is_asked_for_and_can_make_the_upgrade_matter(project, intervi
     assert saved(project) == {"bridge": False, "host": ["a.example.com"], "upgrade": True}
     interview("y")
     assert sorted(saved(project)["host"]) == ["a.example.com", "b.example.com"]
+
+
+def test_a_default_host_is_asked_for_since_the_bridge_can_learn_it(project, interview):
+    default = 'os.getenv("LLM_URL", "https://llm.example.com/v1")'
+    project.write("app.py", programs.HOSTED.replace('os.environ["LLM_URL"]', default))
+    assert "lets 1 bridged call use Responses there" in interview("y", "y").out
+    assert saved(project) == {"bridge": True, "host": ["llm.example.com"]}
 
 
 def test_without_the_bridge_a_host_set_at_run_time_can_be_vouched_for(project, interview):

@@ -1,5 +1,6 @@
 """The app that the README shows."""
 
+import re
 import sys
 
 import pytest
@@ -22,7 +23,7 @@ def test_the_demo_shows_every_status(demo):
         "Chat.say": "ready",
         "resolve": "ready",
         "redact": "review",
-        "subject_line": "manual",
+        "write": "manual",
         "translate": "keep",
     }
 
@@ -34,8 +35,13 @@ def test_verify_passes_on_the_demo_and_leaves_it_alone(demo):
     assert read_tree(demo) == DEMO
 
 
-def test_the_readme_shows_a_part_of_the_real_diff(demo):
-    readme = (FIXTURES.parent / "README.md").read_text("utf-8")
-    shown = readme.partition("```diff\n")[2].partition("```")[0]
-    assert "responses.create" in shown
-    assert shown in migrator(demo, "diff").out.decode()
+def test_make_demo_shows_both_of_the_readmes_diffs(demo):
+    makefile, readme = ((FIXTURES.parent / n).read_text("utf-8") for n in ("Makefile", "README.md"))
+    recipe = makefile.partition("\ndemo:")[2].partition("\n\n")[0]
+    commands = re.findall(r"/migrator ([^&\n]+)", recipe)
+    printed = "".join(migrator(demo, *command.split()).out.decode() for command in commands)
+    direct, bridged = re.findall(r"```diff\n(.*?)```", readme, re.DOTALL)
+    assert "responses.create" in direct
+    assert "via_responses" in bridged
+    assert direct in printed
+    assert bridged in printed
