@@ -15,7 +15,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.engine.cases import CASES, Case
-from tests.engine.projects import applied, audited, findings_in, write_tree
+from tests.engine.projects import applied, audited, write_tree
 
 _FINDINGS = re.compile(r"^findings = \[.*?\]\n", re.MULTILINE | re.DOTALL)
 
@@ -24,7 +24,7 @@ def refresh(case: Case) -> bool:
     """Leaves the case alone, and returns False, if the engine contradicts its `migrates`."""
     with tempfile.TemporaryDirectory() as scratch:
         root = write_tree(Path(scratch), case.before)
-        findings = findings_in(audited(root, *case.audit_flags))
+        findings = case.findings_in(audited(root, *case.audit_flags))
         after = applied(root, *case.flags)
     if (after != case.before) != bool(case.migrates):
         return False

@@ -19,6 +19,12 @@ def reasons(model: str) -> bool:
     return bool(_REASONING.search(model))
 
 
+def never_reasons(model: str) -> bool:
+    """Whether the model is known not to. Of most names, such as a deployment's, neither is."""
+    is_known = _version(model) > (0, 0) or model.endswith("-non-reasoning")
+    return is_known and not reasons(model)
+
+
 def comments(model: str) -> bool:
     """Whether the model may put commentary before its final answer."""
     return _version(model) >= (5, 4)

@@ -9,6 +9,7 @@ from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Insert, Piece, Pieces, Replace, Shift, Span, replace, span
 from migrator.trace.containers import Entry
 from migrator.trace.kinds import Kind, Op
+from migrator.trace.literals import is_pure
 from migrator.trace.scopes import frame_of, visible
 from migrator.trace.syntax import Node
 
@@ -186,3 +187,9 @@ def is_free(name: str, node: Node) -> bool:
 def fresh_name(node: Node, *wishes: str) -> str:
     numbered = (f"{wishes[0]}_{number}" for number in count(2))
     return next(name for group in (wishes, numbered) for name in group if is_free(name, node))
+
+
+def keeps_order(*values: Node) -> bool:
+    """Whether writing these expressions in this order runs their calls as they ran before."""
+    starts = [value.start for value in values if not is_pure(value)]
+    return starts == sorted(starts)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Container, Iterable, Iterator
+from itertools import groupby, takewhile
 
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Insert, Remove, Replace
@@ -90,7 +90,7 @@ def _remove_items(items: list[Node], removed: set[Node]) -> Iterator[Replace]:
             )
 
 
-def _insert(edit: Insert, removed: Iterable[Node], commas: set[Node]) -> Iterator[Replace]:
+def _insert(edit: Insert, removed: Container[Node], commas: set[Node]) -> Iterator[Replace]:
     container, module = edit.container, edit.module
     kept = [kid for kid in container.kids if kid.field != "func" and kid not in removed]
     named = [kid for kid in kept if kid.kind is not Kind.ARG or kid.star != "**"]
@@ -100,7 +100,9 @@ def _insert(edit: Insert, removed: Iterable[Node], commas: set[Node]) -> Iterato
         return
     end, tail, indent = anchor.outer_end, layout.rest_of_line(anchor), layout.indent_of(anchor)
     is_tall = layout.starts_line(anchor) and (len(kept) > 1 or bool(tail and tail[1]))
-    if tail and is_tall:
+    # What is removed after the anchor takes the anchor's line end along, unless it has own lines.
+    following = takewhile(removed.__contains__, container.kids[container.kids.index(anchor) + 1 :])
+    if tail and is_tall and all(map(layout.has_own_lines, following)):
         if not tail[1]:
             # A later insertion at this anchor continues the same list.
             yield Replace(module, end, end, ("," * (anchor not in commas),))

@@ -104,7 +104,7 @@ def indent_unit(node: Node) -> str:
 
 def quote_at(node: Node) -> str:
     """The quote to write here: the owner's, but not that of an f-string around the node."""
-    taken = {_closing(outer.text) for outer in node.ancestors() if outer.kind in _F_STRINGS}
+    taken = {closing_quote(outer) for outer in node.ancestors() if outer.kind in _F_STRINGS}
     nearby = (part for part in node.walk(skip=_F_STRINGS) if part.kind in _QUOTED)
     own = next(nearby, None)
     usual = own.text[-1] if own else _usual_quote(node.module)
@@ -117,7 +117,8 @@ def _usual_quote(module: Module) -> str:
     return "'" if 2 * sum(module.text[end - 1] == "'" for _, end in spans) > len(spans) else '"'
 
 
-def _closing(literal: str) -> str:
+def closing_quote(string: Node) -> str:
+    literal = string.text
     return literal[-3:] if literal[-3:] == literal[-1] * 3 else literal[-1]
 
 

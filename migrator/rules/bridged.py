@@ -5,8 +5,11 @@ client.chat.completions.create(...)  ->  via_responses(client).create(...)
 
 from __future__ import annotations
 
+from functools import partial
+
+from migrator.api.sdk import BRIDGE_SDK
 from migrator.rewrite import builders
-from migrator.rewrite.bridge_module import OLDEST_SDK, bridge_file
+from migrator.rewrite.bridge_module import bridge_file
 from migrator.rewrite.copies import BRIDGE
 from migrator.rewrite.edits import Edit, Span, Symbol, replace, span
 from migrator.rewrite.placement import home_for
@@ -29,19 +32,20 @@ def rewrite_through_bridge(draft: Draft, environment: Environment, doubles: Doub
         return
     wrapping = draft.run(_wrap_client)
     draft.run(_check_storage, wrapping.edits)
-    draft.run(check_client_for_bridge, environment)
     draft.run(check_doubles_for_bridge, doubles)
-    for check in (check_request_for_bridge, check_result_for_bridge):
-        # These look for what would make bridging idle, so a spent budget finds nothing.
-        found = draft.attempt(check).refusals
-        draft.refusals += [refusal for refusal in found if refusal.code != "trace-budget"]
+    client = partial(check_client_for_bridge, environment=environment)
+    for check in (client, check_request_for_bridge, check_result_for_bridge):
+        # These look for what the source shows, so a spent budget has found nothing.
+        found = draft.attempt(check)
+        found.refusals = [each for each in found.refusals if each.code != "trace-budget"]
+        draft.adopt(found)
     draft.run(gates.check_fallback)
     draft.run(gates.check_stored)
     draft.run(check_edits, wrapping.edits)
 
 
 def _wrap_client(draft: Draft) -> None:
-    draft.floors.add(OLDEST_SDK)
+    draft.floors.add(BRIDGE_SDK)
     call = draft.call.node
     for endpoint in draft.call.endpoints:
         resource, owner = endpoint.resource, endpoint.owner

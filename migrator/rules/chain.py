@@ -19,7 +19,8 @@ from migrator.rules.shared.attempt import Attempt, Draft, Trait
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import fields_of
-from migrator.trace.kinds import Kind
+from migrator.trace.classes import descendants, lineage
+from migrator.trace.kinds import Kind, Op
 from migrator.trace.library import library_name
 from migrator.trace.literals import call_of, string
 from migrator.trace.scopes import frame_of, variable
@@ -57,7 +58,7 @@ class _Chain:
     def __init__(self, draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
         self.draft, self.tracer, self.call = draft, draft.tracer, draft.call.node
         self.rewrite = rewrite
-        if Trait.ONE_ACCOUNT not in rewrite.traits:
+        if not draft.is_one_account:
             raise _unfit(self.call, "no single provider is known to keep it")
         entry = draft.request.keywords.sole("messages")
         if (
@@ -147,9 +148,7 @@ class _Chain:
             or self.draft.request.offers_tools
         ):
             return False
-        origins = [
-            origin for origin in self.tracer.origins(text.value) if string(origin.node) != ""
-        ]
+        origins = [o for o in self.tracer.origins(text.value) if not _is_blank_default(o.node)]
         parts = {reply_part(self.draft.finder, origin) for origin in origins}
         return parts == {(self.draft.call, Shape.CONTENT)}
 
@@ -170,34 +169,25 @@ class _Chain:
             raise _unfit(stored, "it may change between the call and the reply")
         return stored
 
-    def edits(self) -> list[Edit]:
-        stored, history = self.reply_statement(), self.history
-        slot = (
-            builders.fresh_name(history.module.root.kids[0], _ID)
-            if history.kind is Kind.NAME
-            else f"{history['value'].text}.{_ID}"
-        )
-        if (
-            history.kind is Kind.NAME
-            and history.module.named(_ID)
-            and not builders.is_free(slot, self.call)
-        ):
-            raise _unfit(history, f"the name `{slot}` is taken")
-        if history.kind is not Kind.NAME and (
-            history["value"].name != "self" or history.module.dotted(_ID)
-        ):
+    def slot(self) -> str:
+        """Where the id is kept: beside the history, under a name that nothing else has."""
+        history, module = self.history, self.call.module
+        name = f"{history.name}_{_ID}" if self.has_siblings() else _ID
+        if history.kind is Kind.NAME:
+            if module.named(name) and not builders.is_free(name, self.call):
+                raise _unfit(history, f"the name `{name}` is taken")
+            return builders.fresh_name(module.root.kids[0], name)
+        is_own = history.kind is Kind.ATTRIBUTE and history["value"].name == "self"
+        if not is_own or self.draft.analysis.containing(f".{name}".encode()):
             raise _unfit(history, "it is not an attribute of `self` with room for an id")
-        if history.kind is not Kind.NAME and history.module.named("__slots__"):
+        if module.named("__slots__"):
             raise _unfit(history, "`__slots__` leaves no room for an id")
+        return f"self.{name}"
+
+    def edits(self) -> list[Edit]:
+        stored, history, slot = self.reply_statement(), self.history, self.slot()
         if any(frame_of(start).kind is Kind.CLASS_DEF for start in self.starts):
             raise _unfit(history, "all instances share it")
-        slot = (
-            slot
-            if history.kind is not Kind.NAME
-            else f"{history.name}_{_ID}"
-            if self.has_siblings()
-            else slot
-        )
         response, naming = self.response(self.rewrite.edits)
         gap = f"\n{layout.indent_of(stored)}"
         return [
@@ -209,10 +199,16 @@ class _Chain:
         ]
 
     def has_siblings(self) -> bool:
-        """Whether another conversation may live in the same scope."""
-        scope = variable(self.history).scope
+        """Whether another conversation may live in the same scope, or on the same object."""
         calls = self.draft.finder.calls_in(self.call.module)
-        return sum(scope.contains(call.node) for call in calls) > 1
+        if self.history.kind is Kind.NAME:
+            scope = variable(self.history).scope
+            return sum(scope.contains(call.node) for call in calls) > 1
+        owner = self.call.enclosing(Kind.CLASS_DEF)
+        if owner is None:
+            return True
+        family = {*lineage(self.tracer, owner), *descendants(self.tracer, owner)}
+        return len(family) > 1 or sum(owner.contains(call.node) for call in calls) > 1
 
     def response(self, edits: list[Edit]) -> tuple[str, list[Edit]]:
         """A name for the Response, and the edits that give it one."""
@@ -256,6 +252,11 @@ class _Chain:
                 text = f"{word} {slot}\n{layout.indent_of(first)}"
                 edits.append(Replace(first.module, first.start, first.start, (text,)))
         return edits
+
+
+def _is_blank_default(node: Node) -> bool:
+    """The `""` of `text or ""`."""
+    return string(node) == "" and node.field == "right" and node.parent.operator is Op.OR
 
 
 def _line_after(statement: Node, text: str) -> Replace:

@@ -30,6 +30,7 @@ def rewrite_directly(draft: Draft, environment: Environment, doubles: Doubles) -
         draft.traits.add(Trait.STREAMED)
     form = draft.run(gates.check_form)
     client = draft.run(check_client, environment)
+    draft.is_one_account = Trait.ONE_ACCOUNT in client.traits
     draft.run(check_models)
     if form.refusals:
         draft.traits.update(trait for key, trait in _TRAITS_OF_KEYWORDS.items() if key in keywords)
@@ -39,7 +40,7 @@ def rewrite_directly(draft: Draft, environment: Environment, doubles: Doubles) -
         draft.run(check_parse)
     endpoint = draft.run(plan_endpoint, request)
     result = draft.run(plan_result)
-    rewrite = Attempt(traits=draft.traits) + client + request + endpoint + result
+    rewrite = Attempt(traits=draft.traits) + request + endpoint + result
     if not plan_chain(draft, doubles, rewrite):
         draft.run(plan_storage, rewrite)
     draft.run(check_edits, rewrite.edits)

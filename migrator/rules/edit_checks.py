@@ -22,6 +22,27 @@ def check_edits(draft: Draft, edits: list[Edit]) -> None:
     _check_f_strings(draft, edits)
     _check_built_ins(draft, edits)
     _check_imports(draft, edits)
+    _check_quotes(draft, edits)
+
+
+def _check_quotes(draft: Draft, edits: list[Edit]) -> None:
+    """Before Python 3.12, a field of an f-string cannot hold a quote that is open around it."""
+    for edit in (edit for edit in edits if isinstance(edit, Replace)):
+        if not layout.in_string(edit.module, edit.start):
+            continue
+        around = [s for s in edit.module.strings if s.start < edit.start and edit.end < s.end]
+        taken = {layout.closing_quote(node) for node in around}
+        if any(quote in text for text in _texts(edit.pieces) for quote in taken):
+            message = "The new code needs a quote that this f-string cannot hold."
+            draft.refuse(Refusal("faulty-rewrite", around[-1], message))
+
+
+def _texts(pieces: Pieces) -> Iterator[str]:
+    for piece in pieces:
+        if isinstance(piece, Shift):
+            yield from _texts(piece.pieces)
+        elif isinstance(piece, str):
+            yield piece
 
 
 def _check_imports(draft: Draft, edits: list[Edit]) -> None:
@@ -39,7 +60,7 @@ def _home(analysis: Analysis, module: Module, name: str) -> Home | None:
 
 def _check_built_ins(draft: Draft, edits: list[Edit]) -> None:
     for edit in (edit for edit in edits if isinstance(edit, Replace)):
-        for name in _built_ins(edit.pieces):
+        for name in (name for text in _texts(edit.pieces) for name in _BUILT_IN.findall(text)):
             for node in edit.module.named(name):
                 scope = scope_of(node)
                 is_around = (
@@ -48,14 +69,6 @@ def _check_built_ins(draft: Draft, edits: list[Edit]) -> None:
                 if is_around and (node.kind is not Kind.NAME or is_target(node)):
                     message = f"The new code needs the built-in `{name}`, which this hides."
                     draft.refuse(Refusal("unsupported-read", node, message))
-
-
-def _built_ins(pieces: Pieces) -> Iterator[str]:
-    for piece in pieces:
-        if isinstance(piece, Shift):
-            yield from _built_ins(piece.pieces)
-        elif isinstance(piece, str):
-            yield from _BUILT_IN.findall(piece)
 
 
 def _check_f_strings(draft: Draft, edits: list[Edit]) -> None:

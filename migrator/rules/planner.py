@@ -29,7 +29,14 @@ from migrator.trace.index import Index
 from migrator.trace.tracer import Tracer
 
 _MAX_OF_ONE_CODE = 4
-_ALWAYS_LISTED = ("no-equivalent", "dropped-parameter", "sdk-too-old", "sdk-floor-raised")
+_ALWAYS_LISTED = (
+    "no-equivalent",
+    "dropped-parameter",
+    "sdk-too-old",
+    "sdk-floor-raised",
+    "pin-raised",
+    "pin-in-the-way",
+)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from tests.engine.projects import read_tree
+from tests.engine.projects import findings_in, read_tree
 
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
 
@@ -38,6 +38,11 @@ class Case:
     @property
     def audit_flags(self):
         return [flag for flag in self.flags if flag != "--finish"]
+
+    def findings_in(self, report):
+        """Nearly every model has a shutdown date, so only the cases about that list its note."""
+        found = findings_in(report)
+        return [row for row in found if "shutdown" in str(self) or "model-shutdown" not in row]
 
     @property
     def allowances(self):

@@ -26,7 +26,7 @@ def old_run(case):
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_findings_and_files_are_as_expected(case, tmp_path):
     write_tree(tmp_path, case.before)
-    assert findings_in(audited(tmp_path, *case.audit_flags)) == case.findings
+    assert case.findings_in(audited(tmp_path, *case.audit_flags)) == case.findings
     assert applied(tmp_path, *case.flags) == case.after
     assert (case.after != case.before) == bool(case.migrates)
 

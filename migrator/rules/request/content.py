@@ -12,6 +12,7 @@ from migrator.api.messages import ASSISTANT_TEXT, CONTENT_PARTS
 from migrator.rewrite import builders, layout
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import replace
+from migrator.rules.request.unseen_messages import check_unseen_content
 from migrator.rules.shared import none_or_empty, retyping
 from migrator.rules.shared.attempt import Draft, Trait
 from migrator.rules.shared.in_place import require_private
@@ -75,6 +76,7 @@ def plan_content(draft: Draft, entry: Entry, roles: set[str]) -> None:
         draft.edits.append(
             builders.substitute(value, Binds.OR, *builders.operand(value, Binds.OR), fallback)
         )
+    check_unseen_content(draft, value)
     lists = lists_among(draft, value)
     parts = draft.tracer.select(lists, ELEMENT)
     if roles == {"assistant"} and (text := _sole_text(draft, value)):
@@ -153,6 +155,11 @@ def _image(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
     if not nested or not details or not url or details.entries.keys() - {"url", "detail"}:
         return None
     detail = details.sole("detail")
+    written = (entry.site.parent for entries in details.entries.values() for entry in entries)
+    if any(display is not nested.value for display in written):
+        return None
+    if detail and not builders.keeps_order(url.value, detail.value):
+        return None
     level = (
         builders.moved(detail.value, nested.site)
         if detail

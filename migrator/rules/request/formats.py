@@ -19,9 +19,11 @@ from migrator.rules.shared.request import fields_of
 from migrator.trace.containers import Entry
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import is_none, is_pure, string
+from migrator.trace.scopes import is_target
 from migrator.trace.syntax import Node
-from migrator.trace.values import Origin, OriginKind
+from migrator.trace.values import Origin, OriginKind, UseKind
 
+_DICT_READERS = ("get", "keys", "values", "items", "copy")
 _LAX_DEFAULTS = {"parameters": '"parameters": None', "strict": '"strict": False'}
 KEYWORDS = ("response_format", "verbosity")  # both go into `text`
 
@@ -165,14 +167,12 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
                         "`strict` may be `None`, whose meaning differs.",
                     )
                 )
-        if late := [e for each in spec.entries.values() for e in each if not builders.is_item(e)]:
-            draft.refuse(
-                Refusal("needs-helpers", late[0].site, "The schema is changed after it is built.")
-            )
         if schema_key == "schema" and "schema" not in spec and not spec.hidden:
             draft.refuse(
                 Refusal("unsupported-input", value, "Responses needs a `schema` in this format.")
             )
+    if change := _later_change(draft, value):
+        draft.refuse(Refusal("needs-helpers", change, "The schema is changed after it is built."))
     lacks = {key for key in ("strict", schema_key) if any(key not in spec for spec in specs)}
     extra = [default for key, default in _LAX_DEFAULTS.items() if key in lacks]
     if nested.site.kind is not Kind.DICT_ELEMENT:
@@ -188,6 +188,18 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
         defaults = [layout.quoted(text, nested.site) + gap for text in extra]
         spread = builders.enclose((span(value),), builders.binding_of(value), Binds.TIGHTLY)
         draft.edits.append(replace(nested.site, *defaults, "**", *spread))
+
+
+def _later_change(draft: Draft, spec: Node) -> Node | None:
+    """Flattening copies the schema's keys, so a later change to them would not be seen."""
+    for origin in draft.tracer.origins(spec):
+        uses = draft.tracer.uses(origin.node) if origin.kind is OriginKind.BUILT else ()
+        for use in (use for use in uses if not use.path):
+            parent = use.node.parent
+            is_method = use.how is UseKind.ATTRIBUTE and parent.name not in _DICT_READERS
+            if is_method or is_target(parent) or is_target(use.node):
+                return parent
+    return None
 
 
 def _is_plain_display(node: Node) -> bool:

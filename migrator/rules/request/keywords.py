@@ -17,6 +17,7 @@ from migrator.api.keywords import (
     Keyword,
     having,
 )
+from migrator.model import Place
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import (
     Pieces,
@@ -28,7 +29,8 @@ from migrator.rewrite.edits import (
     replace,
 )
 from migrator.rules.request import formats, messages, storage, tools
-from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
+from migrator.rules.shared.attempt import OVER_BUDGET, Attempt, Draft, Part, Trait
+from migrator.rules.shared.choices import configured_numbers
 from migrator.rules.shared.in_place import require_private_key
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.name_matches import stray_dicts
@@ -54,6 +56,8 @@ _TRIVIAL = (
 
 def plan_keywords(draft: Draft) -> None:
     keywords = draft.request.keywords
+    if draft.request.is_over_budget:
+        raise Refusal("trace-budget", draft.call.node, OVER_BUDGET)
     if any(key not in _TRIVIAL for key in keywords.entries):
         draft.traits.add(Trait.TUNED)
     # Both methods take only keywords, so a forwarded `*args` is empty.
@@ -198,7 +202,7 @@ def _remove_if_idle(draft: Draft, entry: Entry, row: Keyword) -> None:
     unseen = [origin for origin in others if origin.kind is OriginKind.UNSEEN and found.values]
     if key in draft.options.drop and (active or others):
         draft.note("dropped-parameter", entry.site, f"`{key}` is removed, as --drop asks.", key)
-    elif active or len(others) > len(unseen):
+    elif active or len(others) > len(unseen) or not (found.values or found.others):
         _refuse_active(draft, entry, active[0] if active else entry.site)
         return
     else:
@@ -245,10 +249,11 @@ def _refuse_active(draft: Draft, entry: Entry, node: Node) -> None:
 
 
 def _check_cap(draft: Draft, entry: Entry) -> None:
-    for value, node in setting(draft.tracer, entry.value).values:
+    caps: list[tuple[object, Node | Place]] = [*setting(draft.tracer, entry.value).values]
+    for value, at in (*caps, *configured_numbers(draft.analysis, entry.value)):
         if isinstance(value, int) and value < MIN_TOKEN_CAP:
             message = f"Responses rejects a token cap of {value}; the least is {MIN_TOKEN_CAP}."
-            draft.refuse(Refusal("token-cap-too-low", node, message, [entry.site]))
+            draft.refuse(Refusal("token-cap-too-low", at, message, [entry.site]))
     if entry.key == "max_tokens" and draft.request.reasons:
         draft.note("reasoning-tokens", entry.site, "The new cap counts reasoning tokens too.")
 

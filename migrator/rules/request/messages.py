@@ -14,6 +14,8 @@ from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Remove, Replace, Span, helper, replace, wrap
 from migrator.rules.request import content, formats, turns
+from migrator.rules.request.replay import is_deque, is_dump
+from migrator.rules.request.unseen_messages import check_unseen_messages
 from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
 from migrator.rules.shared.finder import ChatCall
@@ -28,7 +30,6 @@ from migrator.trace.kinds import Kind
 from migrator.trace.library import library_name
 from migrator.trace.literals import STRINGS, is_none, string
 from migrator.trace.syntax import Node
-from migrator.trace.tracer import Tracer
 from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
 
 _LIST_MAKERS = ("list", "tuple", "sorted", ".copy", "copy.copy")
@@ -77,12 +78,6 @@ def _is_other_iterable(draft: Draft, origin: Origin) -> bool:
     return node.kind in (Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
 
 
-def is_deque(tracer: Tracer, origin: Origin) -> bool:
-    return (
-        origin.node.kind is Kind.CALL and library_name(tracer, origin.node) == "collections.deque"
-    )
-
-
 def _plan_message(draft: Draft, message: Origin) -> None:
     if producer := _producer(draft, message):
         draft.traits.add(Trait.HISTORY)
@@ -93,6 +88,7 @@ def _plan_message(draft: Draft, message: Origin) -> None:
     fields = fields_of(draft.tracer, message)
     if fields.hidden:
         draft.refuse(untraced(fields.hidden[0], "The messages", "untraced-messages"))
+        check_unseen_messages(draft, fields.hidden[0])
         for node, stray in stray_dicts(draft, fields.hidden[0], "role"):
             _check_stray(draft, node, stray)
     found = [setting(draft.tracer, entry.value) for entry in fields["role"]]
@@ -126,7 +122,7 @@ def _check_stray(draft: Draft, message: Node, fields: Fields) -> None:
 def _producer(draft: Draft, message: Origin) -> ChatCall | None:
     """The call whose reply this message is, as an object or as its dump."""
     sources: Origins = (message,)
-    if message.kind is OriginKind.RESULT and not message.path and turns.is_dump(message.node):
+    if message.kind is OriginKind.RESULT and not message.path and is_dump(message.node):
         sources = draft.tracer.origins(message.node["func"]["value"])
     parts = [reply_part(draft.finder, origin) for origin in sources]
     calls = [part[0] for part in parts if part and part[1] is Shape.MESSAGE]

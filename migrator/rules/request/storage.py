@@ -5,6 +5,7 @@ from __future__ import annotations
 from migrator.api.sdk import ENCRYPTED_REASONING_SDK
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Insert
+from migrator.rules.request.reasoning import reasons
 from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.refusals import Refusal
@@ -33,7 +34,7 @@ def plan_storage(draft: Draft, rewrite: Attempt) -> None:
     if not is_given and Part.KEYWORDS not in rewrite.converted:
         draft.edits.append(add_keyword(draft, "store", "False"))
     is_replayed = any(replay.is_whole_output for replay in rewrite.replays)
-    if is_replayed and draft.request.reasons and Part.REPLY not in rewrite.converted:
+    if is_replayed and reasons(draft, draft.call):
         # Nothing is stored, so reasoning that is replayed must travel with the reply.
         value = layout.quoted('["reasoning.encrypted_content"]', draft.call.node)
         draft.edits.append(add_keyword(draft, "include", value))

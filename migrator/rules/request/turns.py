@@ -1,10 +1,8 @@
-"""Assistant and tool turns in a history.
+"""Tool results, and assistant turns that are built by hand.
 
-    history.append(message)  ->  history.extend(response.output)
     {"role": "tool", "tool_call_id": i, "content": r}
     ->  {"type": "function_call_output", "call_id": i, "output": r}
 
-Output is replayed whole, or its calls are rebuilt without ids; a part of it is rejected.
 https://platform.openai.com/docs/guides/function-calling
 """
 
@@ -15,69 +13,18 @@ from migrator.rewrite import builders, layout
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Edit, Pieces, Remove, Shift, replace, span
 from migrator.rules.request import content
+from migrator.rules.request.reasoning import can_replay_output
+from migrator.rules.request.replay import REBUILT_CALL, appending, require_room, spread
 from migrator.rules.shared.attempt import Draft, Part, Replay, Trait
 from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Fields, fields_of
 from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import constant, is_none, is_pure, method_name, string
+from migrator.trace.literals import constant, is_none, is_pure, string
 from migrator.trace.spelling import are_alike
 from migrator.trace.syntax import Node
 from migrator.trace.values import Origin, OriginKind, UseKind
-
-_REBUILT_CALL = (
-    '{"type": "function_call", "call_id": X.call_id, "name": X.name, "arguments": X.arguments}'
-)
-
-
-def is_dump(node: Node) -> bool:
-    return node.kind is Kind.CALL and method_name(node) in ("model_dump", "to_dict", "dict")
-
-
-def _appending(item: Node) -> Node | None:
-    """The statement `history.append(item)`."""
-    call = item.parent.parent
-    is_append = (
-        item.parent.kind is Kind.ARG and call.kind is Kind.CALL and method_name(call) == "append"
-    )
-    return call.parent if is_append and call.parent.kind is Kind.EXPR else None
-
-
-def enters_history(draft: Draft, item: Node) -> bool:
-    """Whether the item is put, right here, in a list that a call takes as its messages."""
-    if not _appending(item) and not item.is_in(Kind.LIST, "elements"):
-        return False
-    passed = (use.node for use in draft.tracer.uses(item) if use.how is UseKind.PASSED and use.path)
-    return any(map(draft.finder.receiving, passed))
-
-
-def _spread(item: Node, items: Pieces) -> list[Edit]:
-    """Put several items where one went."""
-    if _appending(item):
-        return [
-            builders.rename_attribute(item.parent.parent["func"], "extend"),
-            replace(item, *items),
-        ]
-    return [replace(item, "*", *items)]
-
-
-def replay(draft: Draft, item: Node, response: Node, with_calls: bool) -> None:
-    """`item` is the reply or its dump, and `response` the expression that is now the Response."""
-    require_private(
-        draft, item, "The reply joins a history that", resized=with_calls, theirs=Part.MESSAGES
-    )
-    source = builders.operand(response)
-    draft.replays.append(Replay(item, is_whole_output=with_calls))
-    if not with_calls:
-        opening = layout.quoted('{"role": "assistant", "content": ', item)
-        draft.edits.append(replace(item, opening, *source, ".output_text}"))
-        return
-    if draft.call.method == "parse":
-        draft.refuse(
-            Refusal("needs-helpers", item, "Some SDK versions cannot replay the output of `parse`.")
-        )
-    draft.edits += _spread(item, (*source, ".output"))
 
 
 def plan_tool_result(draft: Draft, fields: Fields, roles: set[str], node: Node) -> None:
@@ -116,21 +63,20 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
     calls, text = fields.sole("tool_calls"), fields.sole("content")
     entries = [entry for each in fields.entries.values() for entry in each]
     is_whole = all(entry.site.parent is node for entry in entries) and not fields.hidden
-    if not calls or not is_whole or not (_appending(node) or node.is_in(Kind.LIST, "elements")):
+    if not calls or not is_whole or not (appending(node) or node.is_in(Kind.LIST, "elements")):
         draft.refuse(
             Refusal("needs-helpers", node, "This assistant turn is built away from its history.")
         )
         return
-    require_private(draft, node, "The turn becomes several items, but its history", resized=True)
+    require_room(draft, node, "The turn becomes several items, but its history")
     said = text.value if text and not is_none(text.value) and string(text.value) != "" else None
-    if (response := _same_reply(said, calls.value)) and _is_reply(
-        draft, calls.value, Shape.TOOL_CALLS
-    ):
-        draft.edits += _spread(node, (*builders.operand(response), ".output"))
+    response = _same_reply(said, calls.value)
+    if response and _is_own_calls(draft, calls.value) and can_replay_output(draft, node, response):
+        draft.edits += spread(node, (*builders.operand(response), ".output"))
         draft.replays.append(Replay(node, is_whole_output=True))
         return
     items = _call_items(draft, calls.value, node)
-    statement = _appending(node)
+    statement = appending(node)
     is_sayable = not said or (statement and is_pure(said) and is_pure(statement["value"]["func"]))
     if items is None or not is_sayable or (said and not layout.has_own_lines(node.statement)):
         draft.refuse(
@@ -143,7 +89,7 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
     if statement and said:
         draft.edits.append(_say_then_call(statement, said, items, is_one))
     else:
-        draft.edits += [replace(node, *items)] if is_one else _spread(node, items)
+        draft.edits += [replace(node, *items)] if is_one else spread(node, items)
 
 
 def _without_blank_default(text: Node) -> Node:
@@ -162,6 +108,15 @@ def _same_reply(said: Node | None, calls: Node) -> Node | None:
     ):
         return None
     return calls["value"] if are_alike(said["value"], calls["value"]) else None
+
+
+def _is_own_calls(draft: Draft, value: Node) -> bool:
+    """Only the call that makes a reply can ask for its reasoning."""
+    parts = {reply_part(draft.finder, origin) for origin in draft.tracer.origins(value)}
+    makers = {part[0] for part in parts if part}
+    passed = (use.node for use in draft.tracer.uses(value) if use.how is UseKind.PASSED)
+    consumers = set(map(draft.finder.receiving, passed))
+    return _is_reply(draft, value, Shape.TOOL_CALLS) and makers <= consumers
 
 
 def _is_reply(draft: Draft, value: Node, shape: Shape) -> bool:
@@ -187,14 +142,14 @@ def _call_items(draft: Draft, calls: Node, turn: Node) -> Pieces | None:
             "]",
         )
     if _is_reply(draft, calls, Shape.TOOL_CALLS):
-        rebuilt = layout.quoted(_REBUILT_CALL, turn).replace("X", "call")
+        rebuilt = layout.quoted(REBUILT_CALL, turn).replace("X", "call")
         return f"[{rebuilt} for call in ", *builders.operand(calls, Binds.OR), "]"
     return None
 
 
 def _call_item(draft: Draft, call: Node) -> Pieces | None:
     if call.kind is Kind.NAME and _is_reply(draft, call, Shape.TOOL_CALL):
-        return (layout.quoted(_REBUILT_CALL, call).replace("X", call.name),)
+        return (layout.quoted(REBUILT_CALL, call).replace("X", call.name),)
     outer = (
         fields_of(draft.tracer, Origin(OriginKind.BUILT, call))
         if call.kind is Kind.DICT
@@ -210,6 +165,8 @@ def _call_item(draft: Draft, call: Node) -> Pieces | None:
         or not arguments
         or not all(call.contains(e.value) for e in (call_id, name, arguments))
     ):
+        return None
+    if not builders.keeps_order(call_id.value, name.value, arguments.value):
         return None
     keys = ('{"type": "function_call", "call_id": ', ', "name": ', ', "arguments": ')
     values = (span(entry.value) for entry in (call_id, name, arguments))

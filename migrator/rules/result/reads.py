@@ -9,7 +9,7 @@ from migrator.api.types import RESULT_TYPES
 from migrator.rewrite import builders
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Replace, Span, helper, replace, span
-from migrator.rules.request import turns
+from migrator.rules.request import replay
 from migrator.rules.result import hoisting, stream
 from migrator.rules.result.aliases import Aliases
 from migrator.rules.result.finish_reason import Finish, compared_with, fill
@@ -87,7 +87,9 @@ class Reader:
             return
         self.seen.add((node, shape, path))
         if shape is Shape.MESSAGE:
-            uses = self.tracer.uses_until(node, lambda item: turns.enters_history(self.draft, item))
+            uses = self.tracer.uses_until(
+                node, lambda item: replay.enters_history(self.draft, item)
+            )
         else:
             uses = self.tracer.uses(node, path)
         for use in uses:
@@ -132,7 +134,7 @@ class Reader:
             case UseKind.TYPE_TESTED:
                 return self.type_test(node, shape)
             case UseKind.STOPPED:
-                turns.replay(self.draft, node, node, self.offers_tools(node, shape))
+                replay.replay(self.draft, node, node, self.offers_tools(node, shape))
                 return True
             case UseKind.ITERATED if shape is Shape.CHOICES and node.field == "iter":
                 return self.each_choice(node)
@@ -175,10 +177,10 @@ class Reader:
         elif (
             shape is Shape.MESSAGE
             and call
-            and turns.is_dump(call)
-            and turns.enters_history(self.draft, call)
+            and replay.is_dump(call)
+            and replay.enters_history(self.draft, call)
         ):
-            turns.replay(self.draft, call, receiver, self.offers_tools(receiver, shape))
+            replay.replay(self.draft, call, receiver, self.offers_tools(receiver, shape))
         else:
             self.unsupported(node, node.name, shape)
         return True

@@ -137,6 +137,7 @@ class Draft(Attempt):
     options: Options
     forced: frozenset[Part] = frozenset()  # to be converted rather than shared with another call
     part: Part | None = None
+    is_one_account: bool = False  # as the client's rule found, for the rules after it
 
     @property
     def tracer(self) -> Tracer:
@@ -171,7 +172,14 @@ class Draft(Attempt):
 
     def attempt(self, rule: Callable[[Draft], None], part: Part | None = None) -> Attempt:
         """Run a rule on an empty draft. This draft stays as it is."""
-        trial = Draft(self.analysis, self.call, self.options, self.forced, part or self.part)
+        trial = Draft(
+            self.analysis,
+            self.call,
+            self.options,
+            self.forced,
+            part or self.part,
+            self.is_one_account,
+        )
 
         def run() -> Refusal | None:
             try:

@@ -14,7 +14,7 @@ from migrator.trace.kinds import Kind
 from migrator.trace.scopes import frame_of
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Origin
+from migrator.trace.values import Origin, unknown
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ class Request:
     offers_tools: bool
     has_cap: bool
     models: tuple[tuple[str, Node], ...]
+    is_over_budget: bool = False  # so only the keywords written in the call are known
 
     @property
     def reasons(self) -> bool:
@@ -76,8 +77,17 @@ class Request:
 
 
 def read_request(tracer: Tracer, call: ChatCall) -> Request:
-    keywords = keywords_of(tracer, call.args)
+    found = tracer.within_budget(
+        lambda: _request(tracer, call, keywords_of(tracer, call.args)), None
+    )
+    if found:
+        return found
+    written = keywords_of(tracer, [argument for argument in call.args if argument.name])
+    keywords = Fields(written.entries, unknown(call.node))
+    return Request(keywords, True, True, None, True, True, (), is_over_budget=True)
 
+
+def _request(tracer: Tracer, call: ChatCall, keywords: Fields) -> Request:
     def is_set(*keys: str) -> bool:
         values = (setting(tracer, entry.value) for key in keys for entry in keywords[key])
         return not all(value.is_always(None, False) for value in values)
@@ -109,6 +119,8 @@ def _sends_usage(tracer: Tracer, call: ChatCall, keywords: Fields) -> bool | Non
         answers |= {bool(value) for value, _ in asked.values} or {False}
         if options.hidden or asked.others:
             answers.add(None)
+    if keywords.hidden and not any(entry.site in call.args for entry in given):
+        answers.add(None)
     for stream in keywords["stream"]:
         is_covered = any(e.site in call.args or _goes_with(e.site, stream.site) for e in given)
         if not is_covered and not setting(tracer, stream.value).is_always(None, False):

@@ -1,0 +1,91 @@
+"""What the project shows of messages that cannot be traced. A match of names can only hold."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from migrator.api.messages import CONTENT_PARTS, ROLES
+from migrator.model import Place
+from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.source.project import Unreadable
+from migrator.trace.kinds import Kind
+from migrator.trace.syntax import Node
+from migrator.trace.values import Origin, OriginKind
+
+_DECODERS = ("json.", "yaml.", "tomllib.", "toml.", "orjson.", "ujson.")
+_RESULT_ROLES = ("tool", "function")  # their `name` is the tool's, and is not sent
+
+
+def check_unseen_messages(draft: Draft, hidden: Origin) -> None:
+    """A converter raises on a speaker's name, and other keys need a converter."""
+    message = "Responses has no `name` on a message, and this may be among the untraced ones."
+    for field in draft.analysis.once(_named_records, draft.call.node.module.path):
+        draft.refuse(Refusal("message-name", field, message))
+    for place, turn in draft.analysis.once(_stored_dicts) if _is_decoded(hidden) else ():
+        if (
+            not isinstance(turn.get("role"), str)
+            or turn["role"] not in ROLES
+            or "content" not in turn
+        ):
+            continue
+        if turn.get("name") and turn["role"] not in _RESULT_ROLES:
+            draft.refuse(Refusal("message-name", place, message))
+        elif turn.keys() != {"role", "content"} or not isinstance(turn["content"], str):
+            why = "A message in this file must change, and may be among the untraced ones."
+            draft.refuse(Refusal("needs-helpers", place, why))
+
+
+def check_unseen_content(draft: Draft, value: Node) -> None:
+    """Content that cannot be traced is taken for text, unless the project's files hold parts."""
+    stored = draft.analysis.once(_stored_dicts)
+    parts = [place for place, part in stored if _is_part(part)]
+    if parts and any(map(_is_decoded, draft.tracer.origins(value))):
+        message = f"This file holds content parts, and {excerpt(value)} may be a list of them."
+        draft.refuse(Refusal("needs-helpers", parts[0], message, [value]))
+
+
+def _is_part(entries: dict[str, Any]) -> bool:
+    kind = entries.get("type")
+    return isinstance(kind, str) and kind in CONTENT_PARTS and entries.keys() == {"type", kind}
+
+
+def _is_decoded(origin: Origin) -> bool:
+    return origin.kind is OriginKind.RESULT and origin.name.startswith(_DECODERS)
+
+
+def _named_records(analysis: Analysis, path: str) -> list[Node]:
+    """The `name` of each class whose declared fields are those of a message with a speaker."""
+    index, found = analysis.index, []
+    for other in index.mentioning("role", index.neighbours(path), r"\n[ \t]+WORD *:"):
+        module = index.module(other)
+        for role in module.named("role") if module else ():
+            owner = role.parent.parent
+            if role.is_in(Kind.ANN_ASSIGN, "target") and owner.kind is Kind.CLASS_DEF:
+                declared = (s for s in owner.all("body") if s.kind is Kind.ANN_ASSIGN)
+                fields = {statement["target"].name: statement for statement in declared}
+                if {"name", "content"} <= fields.keys() and "tool_call_id" not in fields:
+                    found.append(fields["name"])
+    return found
+
+
+def _stored_dicts(analysis: Analysis) -> list[tuple[Place, dict[str, Any]]]:
+    project, found = analysis.index.project, []
+    for path in (path for path in project.settings_files if path.endswith(".json")):
+        with suppress(Unreadable, ValueError, RecursionError):
+            data = project.read(path)
+            if b'"role"' in data or b'"type"' in data:
+                found += [(Place(path, 0, 1), each) for each in _dicts_in(json.loads(data))]
+    return found
+
+
+def _dicts_in(value: object) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    for inner in value if isinstance(value, list) else ():
+        yield from _dicts_in(inner)
