@@ -14,10 +14,16 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from migrator.rewrite.copies import is_bridge
 from tests.engine.cases import CASES, Case
 from tests.engine.projects import applied, audited, write_tree
 
-_FINDINGS = re.compile(r"^findings = \[.*?\]\n", re.MULTILINE | re.DOTALL)
+_GENERATED = re.compile(r"^(bridges|findings) = \[.*?\]\n", re.MULTILINE | re.DOTALL)
+
+
+def _array(key: str, values: list[str]) -> str:
+    rows = "".join(f"    {json.dumps(value, ensure_ascii=False)},\n" for value in values)
+    return f"{key} = [\n{rows}]\n" if rows else ""
 
 
 def refresh(case: Case) -> bool:
@@ -29,12 +35,12 @@ def refresh(case: Case) -> bool:
     if (after != case.before) != bool(case.migrates):
         return False
     shutil.rmtree(case.folder / "after", ignore_errors=True)
+    bridges = [path for path in after if is_bridge(after[path]) and path not in case.before]
     if case.migrates:
-        write_tree(case.folder / "after", after)
+        write_tree(case.folder / "after", {p: after[p] for p in after if p not in bridges})
     file = case.folder / "case.toml"
-    rows = "".join(f"    {json.dumps(finding, ensure_ascii=False)},\n" for finding in findings)
-    by_hand = _FINDINGS.sub("", file.read_text("utf-8"))
-    file.write_bytes((by_hand + (f"findings = [\n{rows}]\n" if rows else "")).encode())
+    by_hand = _GENERATED.sub("", file.read_text("utf-8"))
+    file.write_bytes((by_hand + _array("bridges", bridges) + _array("findings", findings)).encode())
     return True
 
 

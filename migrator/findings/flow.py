@@ -20,7 +20,7 @@ CODES: dict[str, Code] = {
     "bridge-preferred": manual("Build this value where it can be traced, or leave it bridged."),
     "bridge-stores": manual("Set `STORE = False` in that file, or add --store."),
     "no-place-for-module": manual(
-        "Import a module of the project at the top of this file, or move the call into one."
+        "Move the call into a package of the project, or build its values where they can be traced."
     ),
     "coexist-unfit": manual("Migrate this flow without --coexist."),
     "fallback-branch": review(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from migrator.config import Options
-from migrator.findings import CODES, Status
+from migrator.findings import CODES, Status, sdk
 from migrator.model import Call, Finding, Flow, Story, Strategy
 from migrator.pipeline.grouping import Group, Grouper
 from migrator.pipeline.patching import paths_of
@@ -46,11 +46,17 @@ def _findings(group: Group, strategies: dict[ChatCall, Strategy]) -> list[Findin
     """Those of the direct attempt come first, since the worst of them is the flow's status."""
     found = group.all_findings
     if group.plans[0].is_kept or Strategy.BRIDGE in strategies.values():
-        found = [f for f in found if not CODES[f.code].direct_only]
+        found = list(filter(_is_true_without_direct_rewrite, found))
     for call, bridge in group.bridges.items():
         is_taken = strategies[call] is Strategy.BRIDGE
         found += [f for f in bridge.all_findings if is_taken or f.status is not Status.READY]
     return list(dict.fromkeys(found))
+
+
+def _is_true_without_direct_rewrite(finding: Finding) -> bool:
+    """The bridge has a floor of its own."""
+    is_floor = finding.code in sdk.CODES and finding.status is Status.READY
+    return not is_floor and not CODES[finding.code].direct_only
 
 
 def _call(

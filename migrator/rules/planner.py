@@ -107,7 +107,7 @@ def _thinned(findings: list[Finding]) -> tuple[Finding, ...]:
     """One cause shows at each step of a read, and in each caller. The first few tell it."""
     found: dict[str, dict[object, Finding]] = defaultdict(dict)
     for finding in findings:
-        key = finding if finding.code in _ALWAYS_LISTED else finding.place
+        key = finding if finding.code in _ALWAYS_LISTED else (finding.place, finding.subject)
         if len(found[finding.code]) < _MAX_OF_ONE_CODE or key is finding:
             found[finding.code].setdefault(key, finding)
     return tuple(finding for each in found.values() for finding in each.values())

@@ -1,11 +1,16 @@
 """The cases under `fixtures/`. `fixtures/README.md` describes their layout."""
 
+import atexit
+import shutil
+import tempfile
 import tomllib
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
-from tests.engine.projects import findings_in, read_tree
+from migrator.rewrite.bridge_module import bridge_text
+from tests.engine.projects import findings_in, read_tree, write_tree
 
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
 
@@ -15,6 +20,7 @@ class Case:
     folder: Path
     migrates: bool | str
     findings: list[str] = field(default_factory=list)
+    bridges: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     cannot_run: str = ""
@@ -33,7 +39,18 @@ class Case:
 
     @property
     def after(self):
-        return read_tree(self.folder / "after") or self.before
+        hosts = sorted(value for flag, value in pairwise(self.flags) if flag == "--host")
+        bridge = bridge_text(hosts, "--store" in self.flags).encode()
+        return read_tree(self.folder / "after") | dict.fromkeys(self.bridges, bridge) or self.before
+
+    @cached_property
+    def after_folder(self):
+        """`after/`, with the copies of the bridge that it leaves out."""
+        if not self.bridges:
+            return self.folder / "after"
+        scratch = tempfile.mkdtemp()
+        atexit.register(shutil.rmtree, scratch)
+        return write_tree(Path(scratch), self.after)
 
     @property
     def audit_flags(self):

@@ -37,7 +37,7 @@ def test_behaviour_is_kept(case):
     if not case.migrates:
         return
     env = case.env | SWITCH_ON if case in COEXISTING else case.env
-    new = run_program(case.folder / "after", env)
+    new = run_program(case.after_folder, env)
     assert difference(old, new, **case.allowances) is None
     assert new.endpoints == ({"responses"} if case.migrates is True else {"responses", "chat"})
 
@@ -68,7 +68,7 @@ def test_following_the_advice_to_add_helpers_keeps_behaviour(case, tmp_path):
 
 @pytest.mark.parametrize("case", COEXISTING, ids=str)
 def test_coexistence_is_off_by_default(case):
-    new = run_program(case.folder / "after", case.env)
+    new = run_program(case.after_folder, case.env)
     assert difference(old_run(case), new, allow_known=False) is None
     assert new.endpoints == {"chat"}
 

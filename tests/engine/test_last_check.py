@@ -55,9 +55,9 @@ def sabotage(monkeypatch, name, mistake):
 def test_a_faulty_flow_is_held_alone(rule, mistake, cause, tmp_path, monkeypatch):
     sabotage(monkeypatch, rule, mistake)
     first, second = audited(write_tree(tmp_path, {"main.py": PROGRAM}))["calls"]
-    (finding,) = (each for each in first["findings"] if each["blocks"])
+    finding = next(each for each in first["findings"] if each["blocks"])
     assert (finding["code"], first["strategy"]) == ("faulty-rewrite", "none")
-    assert cause in finding["message"]
+    assert any(cause in each["message"] for each in first["findings"])
     assert second["strategy"] == "direct"
     held, moved = applied(tmp_path)["main.py"].decode().split("def second")
     assert held == PROGRAM.split("def second")[0]
