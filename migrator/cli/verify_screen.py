@@ -140,6 +140,7 @@ def _verdict(screen: Screen, view: View, outcome: Outcome) -> None:
             screen.text(
                 ("Same test results, but no request was compared.", "bold yellow"),
                 f" The same tests pass and fail on both sides. They ran {ran:,} of {calls}.",
+                *prose(" With `--allow-mocks`, this counts as a pass."),
             )
         case Verdict.DIFFERS:
             screen.text(("The behaviour differs.", "bold red"), reach)

@@ -26,10 +26,10 @@ def verify(
             " commentary, or all.",
         ),
     ] = None,
-    require_requests: Annotated[
+    allow_mocks: Annotated[
         bool,
         typer.Option(
-            "--require-requests", help="Exit 1 if only mocks answered the rewritten calls."
+            "--allow-mocks", help="Exit 0 if the tests agree, though only mocks answered."
         ),
     ] = False,
 ) -> int:
@@ -74,5 +74,5 @@ def verify(
         )
     with output.screen() as screen:
         verify_screen.draw(screen, view, outcome)
-    passed = outcome.passed and (bool(outcome.reached) or not require_requests)
+    passed = outcome.passed and (bool(outcome.reached) or allow_mocks)
     return finish(view, 0 if passed else 1)
