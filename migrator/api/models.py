@@ -7,6 +7,7 @@ import re
 _CHAT_ONLY = re.compile(r"(^|/)(gpt-audio|o1-mini)|-(audio|search)-preview|-search-api")
 _CHAT_ONLY_ON_AZURE = re.compile(r"gpt-35-turbo")
 _REASONING = re.compile(r"(^|/)(o\d|gpt-[5-9](?!.*-chat)|gpt-oss)|(?<!non)-reason")
+_WITHOUT_EFFORT_NONE = ("gpt-6-astra", "gpt-6.1-sol")
 _VERSION = re.compile(r"(?:^|/)gpt-(\d+)(?:\.(\d+))?")
 
 
@@ -27,6 +28,15 @@ def never_reasons(model: str) -> bool:
 
 def comments(model: str) -> bool:
     """Whether the model may put commentary before its final answer."""
+    return _version(model) >= (5, 4)
+
+
+def refuses_tools_on_chat(model: str, effort: str | None) -> bool:
+    """Whether Chat rejects function tools at this reasoning effort. None is the default one."""
+    if effort is None:
+        return _version(model) >= (5, 6)
+    if effort == "none":
+        return model in _WITHOUT_EFFORT_NONE
     return _version(model) >= (5, 4)
 
 

@@ -39,9 +39,3 @@ SDK_CLASS = re.compile(
     r"(langfuse\.)?(openai\.)+(lib\.azure\.)?(Async)?(OpenAI|Client|AzureOpenAI)"
 )
 SDK_MODULES = ("openai", "langfuse.openai.openai", "langfuse.openai")
-# These return the client that they are given, with its methods wrapped.
-PASSING_WRAPPERS = (
-    "langsmith.wrappers.wrap_openai",
-    "braintrust.wrap_openai",
-    "opik.integrations.openai.track_openai",
-)

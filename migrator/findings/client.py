@@ -18,7 +18,19 @@ CODES: dict[str, Code] = {
         project_wide=True,
     ),
     "azure-deployment": manual(
-        "Pass the deployment name as `model`, and take it out of the client.", project_wide=True
+        "Pass the deployment name as `model`, and take it out of the client. "
+        "Where the call can name it, --upgrade does the first.",
+        project_wide=True,
+    ),
+    "azure-filter-error": manual(
+        'Test the error\'s `code` for "content_filter", and do without these details.'
+    ),
+    "azure-stream-retry": manual(
+        "Retry on `openai.APIError`, around the loop that reads the stream. "
+        "Then add --accept azure-stream."
+    ),
+    "patched-create": manual(
+        "Use a release that wraps Responses too, or make this call on a client that is not wrapped."
     ),
     "unknown-sdk": manual("Construct the OpenAI client where migrator can trace it."),
     "unknown-host": Code(
@@ -35,6 +47,22 @@ CODES: dict[str, Code] = {
         "Check that it is an OpenAI client for a host that serves /responses, "
         "then add --accept unknown-client."
     ),
+    "wrapped-client": review(
+        "Check that it leaves `create` alone or wraps Responses too, "
+        "then add --accept wrapped-client."
+    ),
+    "azure-stream": review(
+        "If a rate limit may end this stream with an `APIError`, add --accept azure-stream.",
+        project_wide=True,
+    ),
+    "commentary-in-json": review(
+        "Check that this prompt gets no commentary, then add --accept commentary-in-json.",
+        by_name_only=True,
+    ),
+    "model-shutdown": note("Move this call first, and then choose a newer model."),
+    "tools-need-responses": note("Move this call first: on Responses it has tools and reasoning."),
+    "azure-version-raised": note("Check the other calls of this client, which now send it too."),
+    "deployment-as-model": note("Keep the two the same from now on.", direct_only=True),
     "azure-version-left": note(
         "Set it to 2025-03-01-preview or later. Until then, its requests go to Chat."
     ),

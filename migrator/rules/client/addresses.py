@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -34,6 +35,12 @@ class Address:
     @property
     def is_azure(self) -> bool:
         return self.is_azure_client or {host_at(url.text) for url in self.urls} == {AZURE}
+
+    @property
+    def has_azure(self) -> bool:
+        """Whether any of its hosts is seen to be Azure."""
+        is_named = any(re.search(AZURE.pattern, url.text) for url in self.urls)
+        return self.is_azure_client or is_named or bool(self.versions)
 
 
 class Addresses:
@@ -115,11 +122,17 @@ class Addresses:
         entries = [entry for key in keys for entry in keywords[key]]
         entries = [entry for entry in entries if speaks_for(entry.site.module.path, self.user)]
         found = self._of_values(entry.value for entry in entries)
-        if any(entry.site.parent is call for entry in entries):
+        if any(self._is_always_given(entry, call) for entry in entries):
             return found
         if keywords.hidden:
             return [*found, Choice(Basis.RUN_TIME, None, call)]
         return [*found, Choice(Basis.LITERAL, None, call)]
+
+    def _is_always_given(self, entry: Entry, call: Node) -> bool:
+        """In the call itself, or in the one dict display that it unpacks."""
+        unpacked = (argument["value"] for argument in call.all("args") if argument.star)
+        displays = ([origin.node for origin in self.tracer.origins(each)] for each in unpacked)
+        return entry.site.parent is call or [entry.site.parent] in displays
 
     def _of_values(self, values: Iterable[Node]) -> list[Choice]:
         return [choice for value in values for choice in choices(self.analysis, value, self.user)]

@@ -7,12 +7,22 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from migrator.rules.client.azure import raise_version
+from migrator.rules.client.azure_version import raise_version
 from migrator.rules.client.clients import Client
 from migrator.rules.client.environment import Environment
 from migrator.rules.client.hosts import not_vouched_for, under_a_deployment
-from migrator.rules.client.needs_chat import Share, among, among_clients, chat_only
+from migrator.rules.client.needs_chat import (
+    Share,
+    among,
+    among_clients,
+    chat_only,
+    chat_only_host,
+    whole,
+)
+from migrator.rules.client.patched import wrappings
 from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.choices import Choice
+from migrator.rules.shared.refusals import Refusal
 
 
 def check_client_for_bridge(draft: Draft, environment: Environment) -> None:
@@ -26,12 +36,17 @@ def check_client_for_bridge(draft: Draft, environment: Environment) -> None:
 
 
 def _sent_to_chat(draft: Draft, client: Client) -> Share:
-    address = client.address
-    share = chat_only(draft, client)
-    if not share.is_all:
-        share |= among(
-            address.urls, lambda url: under_a_deployment(url) or not_vouched_for(draft, url)
-        )
-    if not share.is_all:
-        share |= among(address.versions, lambda version: raise_version(draft, version))
-    return share
+    urls, versions = client.address.urls, client.address.versions
+    certain = (each.reason for each in wrappings(draft, client) if each.is_certain)
+    share = (
+        chat_only(draft, client)
+        | whole(next(certain, None))
+        | among(urls, lambda url: _off_route(draft, url))
+    )
+    if share.is_all:  # so a newer version would move nothing
+        return share
+    return share | among(versions, lambda version: raise_version(draft, client, version))
+
+
+def _off_route(draft: Draft, url: Choice) -> Refusal | None:
+    return chat_only_host(url) or under_a_deployment(url) or not_vouched_for(draft, url)

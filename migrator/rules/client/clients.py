@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
+from migrator.api.instrumentors import wrapper_called
 from migrator.api.methods import VIEWS
 from migrator.api.packages import (
     LOOK_ALIKES,
     OTHER_INTERFACES,
-    PASSING_WRAPPERS,
     SDK_CLASS,
     SDK_MODULES,
 )
@@ -138,7 +138,7 @@ class _Reader:
                 )
                 for client in self.clients_at(call["func"]["value"], depth)
             ]
-        if origin.name in PASSING_WRAPPERS and (first := call.get("args")):
+        if wrapper_called(origin.name) and (first := call.get("args")):
             inner = self.clients_at(first["value"], depth)
             return [replace(client, wrappers=(*client.wrappers, origin)) for client in inner]
         return []

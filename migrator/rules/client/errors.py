@@ -1,12 +1,21 @@
-"""Code that depends on the form of Chat's errors."""
+"""Code that depends on the form of Chat's errors, or on the moment at which they come."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from migrator.api.hosts import UNKNOWN
+from migrator.rules.client.clients import Client, Sdk, possible_clients
+from migrator.rules.client.hosts import host_of
+from migrator.rules.client.wrapping import files_around
 from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.refusals import Refusal
 from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
+from migrator.trace.literals import constant, string
+from migrator.trace.syntax import Node
 
 _CHAT_WORDING = ("maximum context length", "reduce the length of the messages")
+_FILTER_DETAILS = ("innererror", "content_filter_result", "ResponsibleAIPolicyViolation")
 
 
 def check_errors(draft: Draft) -> None:
@@ -14,3 +23,49 @@ def check_errors(draft: Draft) -> None:
         text = string(node) if node.parent.kind is Kind.COMPARISON else None
         if text and any(words in text for words in _CHAT_WORDING):
             draft.note("error-wording", node, "This tests the wording of one of Chat's errors.")
+    clients = possible_clients(draft.analysis, draft.call)
+    if any(map(_may_be_azure, clients)):
+        _check_filter_details(draft)
+    on_azure = [client for client in clients if client.address.has_azure]
+    if on_azure and draft.request.may_stream:
+        _check_rate_limits(draft, on_azure[0])
+
+
+def _may_be_azure(client: Client) -> bool:
+    address = client.address
+    is_open = any(host_of(url, address) is UNKNOWN for url in address.urls)
+    return address.has_azure or is_open or client.sdk is Sdk.UNTRACED
+
+
+def _check_filter_details(draft: Draft) -> None:
+    for word in _FILTER_DETAILS:
+        for module in files_around(draft.analysis, draft.call.node.module.path, word):
+            for node in (*module.dotted(word), *(n for n in module.strings if string(n) == word)):
+                message = f"Azure's filter error may lack `{word}` on Responses."
+                draft.refuse(Refusal("azure-filter-error", node, message))
+                return
+
+
+def _check_rate_limits(draft: Draft, client: Client) -> None:
+    """On Responses, Azure reports a stream's rate limit as an event after HTTP 200."""
+    if handler := next(_rate_limit_handlers(draft), None):
+        message = "A rate limit in an Azure stream would no longer be a `RateLimitError`."
+        draft.refuse(Refusal("azure-stream-retry", handler, message))
+    else:
+        message = "The SDK would no longer retry this stream when Azure limits its rate."
+        draft.refuse(Refusal("azure-stream", client.node, message))
+
+
+def _rate_limit_handlers(draft: Draft) -> Iterator[Node]:
+    """In the call's file, its callers', and those from which it may import a retry decorator."""
+    index, path = draft.analysis.index, draft.call.node.module.path
+    related = index.dependents(path) | index.imports_of(path)
+    for module in files_around(draft.analysis, path, "RateLimitError"):
+        nodes = (*module.named("RateLimitError"), *module.dotted("RateLimitError"))
+        if module.path in related:
+            yield from (node for node in nodes if node.kind is not Kind.IMPORT_ALIAS)
+    for module in files_around(draft.analysis, path, "429"):
+        statuses = module.dotted("status_code") if module.path in related else []
+        tests = (node.parent for node in statuses if node.parent.kind is Kind.COMPARISON)
+        handled = (test for test in tests if test.enclosing(Kind.EXCEPT_HANDLER))
+        yield from (test for test in handled if 429 in map(constant, test.walk()))

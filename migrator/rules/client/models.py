@@ -1,10 +1,17 @@
-"""What the call's model means for a rewrite."""
+"""What the call's model means for a rewrite, and for how soon the call should move."""
 
 from __future__ import annotations
 
 from migrator.api import models
+from migrator.api.hosts import OPENAI, host_at
+from migrator.api.shutdowns import SHUTDOWNS
+from migrator.rules.client.addresses import Address
+from migrator.rules.client.clients import Sdk, possible_clients
+from migrator.rules.client.commentary import json_reader
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis, Choice, choices
+from migrator.rules.shared.literal_values import setting
+from migrator.rules.shared.refusals import Refusal
 
 
 def possible_models(draft: Draft) -> list[Choice]:
@@ -18,7 +25,50 @@ def possible_models(draft: Draft) -> list[Choice]:
 
 
 def check_models(draft: Draft) -> None:
+    named: dict[str, Choice] = {}
     for model in possible_models(draft):
-        if models.comments(model.text):
-            message = f"With {model.text}, `output_text` includes commentary."
-            draft.note("commentary", model.at, message, model.text)
+        named.setdefault(model.text, model)
+    for name, model in named.items():
+        if name in SHUTDOWNS and _may_be_on_openai(draft):
+            message = f"OpenAI's shutdown date for {name} is {SHUTDOWNS[name]}."
+            draft.note("model-shutdown", model.at, message, name)
+        if _has_tools_that_chat_refuses(draft, name):
+            message = f"Chat refuses function tools when {name} reasons."
+            draft.note("tools-need-responses", model.at, message, name)
+    if commenting := [model for name, model in named.items() if models.comments(name)]:
+        _check_commentary(draft, commenting[0])
+
+
+def _may_be_on_openai(draft: Draft) -> bool:
+    """Elsewhere the name is a deployment's, or the host has dates of its own."""
+    return any(
+        client.sdk is Sdk.UNTRACED
+        or any(_may_be_openai(url, client.address) for url in client.address.urls)
+        for client in possible_clients(draft.analysis, draft.call)
+    )
+
+
+def _may_be_openai(url: Choice, address: Address) -> bool:
+    is_open = url.basis is Basis.RUN_TIME and not url.is_overridden
+    return not address.is_azure_client and (is_open or host_at(url.text) is OPENAI)
+
+
+def _has_tools_that_chat_refuses(draft: Draft, model: str) -> bool:
+    def is_given(key: str, *idle: object) -> bool:
+        values = (setting(draft.tracer, entry.value) for entry in draft.request.keywords[key])
+        return not all(value.is_always(None, *idle) for value in values)
+
+    if not models.refuses_tools_on_chat(model, "high") or not is_given("tools"):
+        return False
+    if is_given("reasoning_effort", "none"):
+        return True
+    return models.refuses_tools_on_chat(model, "none" if is_given("reasoning_effort") else None)
+
+
+def _check_commentary(draft: Draft, model: Choice) -> None:
+    if reader := draft.tracer.within_budget(lambda: json_reader(draft), otherwise=draft.call.node):
+        message = f"{model.text} may put commentary before the JSON that this expects."
+        draft.refuse(Refusal("commentary-in-json", reader, message, subject=model.text))
+    else:
+        message = f"With {model.text}, `output_text` includes commentary."
+        draft.note("commentary", model.at, message, model.text)

@@ -49,7 +49,7 @@ def chat_only(draft: Draft, client: Client) -> Share:
     is_azure = client.address.is_azure
     return (
         whole(_other_sdk(client))
-        | among(client.address.urls, _chat_only_host)
+        | among(client.address.urls, chat_only_host)
         | among(possible_models(draft), lambda model: _chat_only_model(model, is_azure))
     )
 
@@ -67,7 +67,7 @@ def _other_sdk(client: Client) -> Refusal | None:
     return None
 
 
-def _chat_only_host(url: Choice) -> Refusal | None:
+def chat_only_host(url: Choice) -> Refusal | None:
     host = host_at(url.text)
     if host.serves is not Serves.NEVER:
         return None

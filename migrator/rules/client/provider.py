@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from migrator.api.sdk import MODULE_CLIENT_SDK
 from migrator.rules.client.accounts import is_one_account
-from migrator.rules.client.azure import plan_deployment, plan_versions
+from migrator.rules.client.azure_deployment import plan_deployment
+from migrator.rules.client.azure_version import plan_versions
 from migrator.rules.client.clients import Client, Sdk, possible_clients
 from migrator.rules.client.environment import Environment
 from migrator.rules.client.hosts import check_hosts
 from migrator.rules.client.needs_chat import among_clients, chat_only
+from migrator.rules.client.patched import wrappings
 from migrator.rules.client.untraced import doubt_about
 from migrator.rules.shared.attempt import Draft, Trait
 from migrator.rules.shared.refusals import Refusal
@@ -29,7 +31,10 @@ def check_client(draft: Draft, environment: Environment) -> None:
     for client in clients:
         _check_sdk(draft, client)
         check_hosts(draft, environment, client.address)
-        plan_versions(draft, client.address)
+        plan_versions(draft, client)
+        for wrapping in wrappings(draft, client):
+            is_for_some = wrapping.reason.code == "instructor" and len(clients) > 1
+            draft.refuse(_only_sometimes(wrapping.reason) if is_for_some else wrapping.reason)
     plan_deployment(draft, clients)
     if is_one_account(draft.tracer, clients):
         draft.traits.add(Trait.ONE_ACCOUNT)

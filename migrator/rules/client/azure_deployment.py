@@ -1,0 +1,114 @@
+"""Chat takes Azure's deployment from the client, and Responses from `model`.
+
+--upgrade names it in the request, and leaves the client as its other users know it:
+
+client = AzureOpenAI(azure_deployment="east")
+create(model="gpt-4.1")  ->  create(model="east")
+"""
+
+from __future__ import annotations
+
+import re
+
+from migrator.rewrite import builders, layout
+from migrator.rewrite.builders import Binds
+from migrator.rewrite.edits import Pieces, replace
+from migrator.rules.client.asserted import assertion_of
+from migrator.rules.client.clients import Client, Sdk
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.literal_values import is_fixed, setting
+from migrator.rules.shared.refusals import Refusal
+from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import is_pure, keyword, string
+from migrator.trace.scopes import variable, visible
+from migrator.trace.spelling import are_alike
+from migrator.trace.syntax import Node
+from migrator.trace.values import COPY
+
+_NAME = re.compile(r"[\w.-]+")
+
+
+def plan_deployment(draft: Draft, clients: list[Client]) -> None:
+    models = draft.request.keywords["model"]
+    deployments = [entry for client in clients for entry in client.address.deployments]
+    others = [each for each in deployments if not _is_the_model(draft, each.value, models)]
+    if not others or (draft.options.upgrade and _name_in_request(draft, clients, others)):
+        return
+    for entry in others:
+        message = "Responses ignores `azure_deployment`, and `model` may name another."
+        draft.refuse(Refusal("azure-deployment", entry.site, message))
+
+
+def _is_the_model(draft: Draft, deployment: Node, models: list[Entry]) -> bool:
+    if len(models) != 1:
+        return False
+    model, tracer = models[0].value, draft.tracer
+    ours, theirs = tracer.origins(model), tracer.origins(deployment)
+    if len(ours) != 1 or len(theirs) != 1 or COPY in ours[0].path:
+        return False
+    one, other = ours[0], theirs[0]
+    if (text := string(one.node)) is not None:
+        return text == string(other.node)
+    return are_alike(one.node, other.node) and (one.name, one.path) == (other.name, other.path)
+
+
+def _name_in_request(draft: Draft, clients: list[Client], deployments: list[Entry]) -> bool:
+    """Only where every request goes to one deployment, and the call spells its own `model`."""
+    model = draft.request.keywords.sole("model")
+    real = [client for client in clients if client.sdk is not Sdk.TEST_DOUBLE]
+    if model is None or model.site.parent is not draft.call.node or not is_pure(model.value):
+        return False
+    if not all(_always_has_one(client) for client in real):
+        return False
+    spellings = {_spelling_at(draft, entry.value, model.value) for entry in deployments}
+    literals = [node for _, node in setting(draft.tracer, model.value).texts]
+    if len(deployments) != len(real) or len(spellings) != 1 or not (new := spellings.pop()):
+        return False
+    if any(assertion_of(draft.analysis, literal) for literal in literals):
+        return False
+    draft.edits.append(replace(model.value, *new))
+    draft.note("deployment-as-model", model.site, "`model` now names the client's deployment.")
+    return True
+
+
+def _always_has_one(client: Client) -> bool:
+    """With a `base_url` in place of an endpoint, the SDK ignores the deployment."""
+    entries = client.address.deployments
+    is_own = len(entries) == 1 and entries[0].site.parent is client.node
+    return is_own and keyword(client.node, "base_url") is None
+
+
+def _spelling_at(draft: Draft, deployment: Node, model: Node) -> Pieces:
+    """An expression for the deployment that may stand in the place of `model`; else empty."""
+    found = setting(draft.tracer, deployment)
+    is_literal = not found.others and len(found.values) == len(found.texts) == 1
+    if _means_the_same_at(draft, deployment, model):
+        if is_literal or _is_required(draft, deployment):
+            return (deployment.text,)
+        # With no deployment, Chat went by `model` too.
+        return (f"{deployment.text} or ", *builders.operand(model, Binds.OR))
+    name = found.texts[0][0] if is_literal else ""
+    return (layout.quoted(f'"{name}"', model),) if _NAME.fullmatch(name) else ()
+
+
+def _is_required(draft: Draft, lookup: Node) -> bool:
+    """`os.environ[...]` raises where `os.getenv(...)` gives None."""
+    return all(each.name == "os.environ" and each.path for each in draft.tracer.origins(lookup))
+
+
+def _means_the_same_at(draft: Draft, value: Node, place: Node) -> bool:
+    is_simple = value.kind in (Kind.NAME, Kind.ATTRIBUTE, Kind.SUBSCRIPT, Kind.CALL)
+    if not is_simple or value.module is not place.module or "\n" in value.text:
+        return False
+    names = [node for node in value.walk() if node.kind is Kind.NAME and node.name != "None"]
+    is_seen = all(_is_same_variable(name, place) for name in names)
+    return is_seen and is_fixed(draft.tracer, value)
+
+
+def _is_same_variable(name: Node, place: Node) -> bool:
+    theirs, ours = variable(name), visible(place, name.name)
+    if len(ours.bindings) != 1:
+        return False
+    is_one_class = name.enclosing(Kind.CLASS_DEF) is place.enclosing(Kind.CLASS_DEF)
+    return theirs is ours or (name.name == "self" and is_one_class)

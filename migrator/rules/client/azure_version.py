@@ -1,0 +1,114 @@
+"""Azure's `api_version`, which --upgrade raises where the source spells it.
+
+AzureOpenAI(api_version="2024-06-01")  ->  AzureOpenAI(api_version="2025-04-01-preview")
+"""
+
+from __future__ import annotations
+
+from migrator.api.hosts import UPGRADED_AZURE_VERSION, is_too_old
+from migrator.api.packages import SDK_CLASS, SDK_MODULES
+from migrator.rewrite import builders
+from migrator.rules.client.asserted import assertion_of
+from migrator.rules.client.clients import Client
+from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.choices import Basis, Choice
+from migrator.rules.shared.production import is_test
+from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import keyword
+from migrator.trace.syntax import Node
+from migrator.trace.values import Use, UseKind
+
+_HARMLESS = (UseKind.TESTED, UseKind.NONE_TESTED, UseKind.ANNOTATED, UseKind.TYPE_TESTED)
+_GIVING_A_DEFAULT = ("getenv", "get", "setdefault", "add_argument", "Field", "field")
+
+
+def plan_versions(draft: Draft, client: Client) -> None:
+    for version in client.address.versions:
+        if not version.text or version.basis is Basis.SKETCH:
+            message = "Azure's api_version is known only at run time."
+            draft.refuse(Refusal("unknown-api-version", version.at, message))
+        elif reason := raise_version(draft, client, version):
+            draft.refuse(reason)
+
+
+def raise_version(draft: Draft, client: Client, version: Choice) -> Refusal | None:
+    """Gives the reason why a version that is too old stays so."""
+    if not is_too_old(version.text):
+        return None
+    old, literal = version.text, version.at
+    message = f"Azure's api_version {old} has no Responses."
+    if not isinstance(literal, Node) or version.basis is not Basis.LITERAL:
+        message += " --upgrade does not edit this line."
+    elif draft.options.upgrade:
+        analysis = draft.analysis
+        sharer = analysis.once(_other_user, literal)
+        place = _own_argument(draft, client, literal) if sharer else literal
+        tie = analysis.once(_assistants, client.node) or assertion_of(analysis, literal)
+        if place and not tie:
+            draft.edits.append(builders.respell(place, UPGRADED_AZURE_VERSION))
+            draft.note("azure-version-raised", place, f"api_version {old} is raised.", old)
+            return None
+        message += f" --upgrade leaves it, since {excerpt(tie or sharer or literal)} relies on it."
+    return Refusal("azure-api-version", literal, message, subject=old)
+
+
+def _own_argument(draft: Draft, client: Client, literal: Node) -> Node | None:
+    """Where others share the constant, this client gets a version of its own."""
+    value = keyword(client.node, "api_version") if client.node.kind is Kind.CALL else None
+    if value is None or value.kind not in (Kind.NAME, Kind.ATTRIBUTE):
+        return None
+    return value if [origin.node for origin in draft.tracer.origins(value)] == [literal] else None
+
+
+def _other_user(analysis: Analysis, literal: Node) -> Node | None:
+    """A place where the value is anything but the version of an OpenAI client."""
+
+    def first(value: Node) -> Node | None:
+        for use in analysis.tracer.uses(value):
+            lookup = _lookup_with_default(use)
+            if lookup and lookup is not value and (found := first(lookup)):
+                return found
+            if not lookup and not _is_harmless(analysis, use):
+                return use.node.statement if use.node is literal else use.node.parent
+        return None
+
+    return analysis.tracer.within_budget(lambda: first(literal), otherwise=literal)
+
+
+def _lookup_with_default(use: Use) -> Node | None:
+    call = use.node.parent.parent
+    is_given = use.how is UseKind.PASSED and call.kind is Kind.CALL and not use.path
+    return call if is_given and call["func"].name in _GIVING_A_DEFAULT else None
+
+
+def _is_harmless(analysis: Analysis, use: Use) -> bool:
+    node = use.node
+    if use.how in _HARMLESS or is_test(node.module.path):
+        return True
+    if use.how is UseKind.PASSED and node.parent.parent.kind is Kind.CALL:
+        callees = analysis.tracer.origins(node.parent.parent["func"])
+        is_sdk = all(SDK_CLASS.fullmatch(callee.name) for callee in callees)
+        return is_sdk or node.parent.name in ("extra_query", "default_query")
+    if use.how is UseKind.ESCAPED and not use.path:
+        return _is_a_setting_of_the_sdk(analysis, node)
+    # An object that holds it may go anywhere, but only code that names the field reads it.
+    return bool(use.path) and use.how not in (UseKind.PASSED, UseKind.COMPARED, UseKind.SHOWN)
+
+
+def _is_a_setting_of_the_sdk(analysis: Analysis, target: Node) -> bool:
+    if target.kind is Kind.ATTRIBUTE and target.name == "api_version":
+        return all(each.name in SDK_MODULES for each in analysis.tracer.origins(target["value"]))
+    return False
+
+
+def _assistants(analysis: Analysis, client: Node) -> Node | None:
+    """The Assistants API changed its shapes between versions."""
+    if not analysis.containing(b".beta."):
+        return None
+    uses = analysis.tracer.within_budget(lambda: analysis.tracer.uses(client), otherwise=None)
+    if uses is None:
+        return client
+    read = (use.node.parent for use in uses if use.how is UseKind.ATTRIBUTE)
+    return next((n.parent for n in read if n.name == "beta" and n.parent.name != "chat"), None)

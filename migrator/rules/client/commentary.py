@@ -1,0 +1,47 @@
+"""Whether a reply's text must be JSON, which commentary before the answer would break."""
+
+from __future__ import annotations
+
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.literal_values import setting
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import argument_at, call_of
+from migrator.trace.syntax import Node
+from migrator.trace.values import OriginKind
+
+_PARSERS = ("loads", "literal_eval", "model_validate_json", "validate_json", "parse_raw")
+_MAX_HOPS = 4
+
+
+def json_reader(draft: Draft) -> Node | None:
+    """The format that the call asks for, or the code that parses its text."""
+    for entry in draft.request.keywords["response_format"]:
+        if not setting(draft.tracer, entry.value).is_always(None):
+            return entry.site
+    index = draft.analysis.index
+    near = index.neighbours(draft.call.node.module.path)
+    for name in _PARSERS:
+        for module in filter(None, map(index.module, index.mentioning(name, near))):
+            for call in filter(None, map(call_of, (*module.dotted(name), *module.named(name)))):
+                if (text := argument_at(call, 0)) and _is_from_the_text(draft, text, _MAX_HOPS):
+                    return call
+    return None
+
+
+def _is_from_the_text(draft: Draft, value: Node, hops: int) -> bool:
+    """Through slices, joins and methods such as `strip`. A tool call's arguments are apart."""
+    for origin in draft.tracer.origins(value):
+        if origin.node is draft.call.node:
+            if all(step.key != "arguments" for step in origin.path):
+                return True
+        elif hops and origin.kind in (OriginKind.BUILT, OriginKind.RESULT):
+            if any(_is_from_the_text(draft, part, hops - 1) for part in _operands(origin.node)):
+                return True
+    return False
+
+
+def _operands(node: Node) -> list[Node]:
+    if node.kind is not Kind.CALL:
+        return node.kids
+    receiver = node["func"].all("value")
+    return [*receiver, *(argument["value"] for argument in node.all("args"))]

@@ -1,0 +1,93 @@
+"""Tracing packages that watch Chat's `create`, by what the project imports and declares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from packaging.version import Version
+
+from migrator.api.instrumentors import INSTRUMENTORS, Instrumentor
+from migrator.rules.client.wrapping import Wrapping, always_runs, files_around
+from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.source.requirements import Requirements
+from migrator.trace.syntax import Module, Node
+from migrator.trace.values import OriginKind
+
+_SWITCHES = ("instrument", "autolog")
+
+
+def instrumentations(analysis: Analysis, user: str, may_stream: bool) -> Iterator[Wrapping]:
+    """What patches the SDK itself, in a program that the file `user` is part of."""
+    for row in (row for row in INSTRUMENTORS if not row.wraps_one_client):
+        modules = files_around(analysis, user, row.module.partition(".")[0])
+        switches = [node for module in modules if (node := _switch(analysis, module, row))]
+        for node in switches:
+            yield from judged(analysis, row, node, may_stream, always_runs(analysis, node, user))
+        if row.starts_itself and not switches:
+            yield from _declared_only(analysis, row, user)
+    for word in _SWITCHES:
+        for module in files_around(analysis, user, f".{word}("):
+            yield from _of_unlisted_packages(analysis, module, word)
+
+
+def judged(
+    analysis: Analysis, row: Instrumentor, node: Node, may_stream: bool, is_always: bool
+) -> Iterator[Wrapping]:
+    """With no pin, the newest release is taken to be installed."""
+    name = row.distribution
+    declared = analysis.once(_requirements).declared(node.module.path, name)
+    if not row.covering:
+        message = f"{name} is not known to wrap Responses in any release."
+        yield Wrapping(Refusal("patched-create", node, message, subject=name), is_always)
+        return
+    for pin in (each for each in declared if each.constraint.stops_below(Version(row.covering))):
+        message = f"{name} wraps Chat's `create`, and that of Responses from {row.covering}."
+        is_blind = pin.constraint.stops_below(Version(f"{row.chat_only}.post1"))
+        refusal = Refusal("patched-create", pin.place, message, subject=name)
+        yield Wrapping(refusal, is_always and is_blind)
+    if may_stream:
+        message = f"{name} wraps each stream, and the new loop needs the SDK's own."
+        yield Wrapping(Refusal("patched-create", node, message, subject=name))
+
+
+def _requirements(analysis: Analysis) -> Requirements:
+    return Requirements(analysis.index.project)
+
+
+def _declared_only(analysis: Analysis, row: Instrumentor, user: str) -> Iterator[Wrapping]:
+    name = row.distribution
+    for pin in analysis.once(_requirements).declared(user, name):
+        if not row.covering or pin.constraint.stops_below(Version(row.covering)):
+            message = f"A launcher may turn on {name}, which is not known to wrap Responses."
+            yield Wrapping(Refusal("wrapped-client", pin.place, message, subject=name))
+
+
+def _switch(analysis: Analysis, module: Module, row: Instrumentor) -> Node | None:
+    """The place where this file turns the package on."""
+    imports = (alias for alias in module.imported if _is_under(analysis, alias, row.module))
+    alias = next(imports, None)
+    if alias is None or not row.switch:
+        return alias
+    for node in (*module.dotted(row.switch), *module.named(row.switch)):
+        names = (origin.name for origin in analysis.tracer.origins(node))
+        if node.field == "func" and any(name.startswith(row.module) for name in names):
+            return node
+    return None
+
+
+def _is_under(analysis: Analysis, alias: Node, package: str) -> bool:
+    origins = analysis.tracer.bound_value(alias)
+    names = [origin.name for origin in origins if origin.kind is OriginKind.IMPORTED]
+    return any(f"{name}.".startswith(f"{package}.") for name in names and [*names, alias.imported])
+
+
+def _of_unlisted_packages(analysis: Analysis, module: Module, word: str) -> Iterator[Wrapping]:
+    """Such as `mlflow.openai.autolog()`, or any `OpenAIInstrumentor().instrument()`."""
+    for node in module.dotted(word):
+        for origin in analysis.tracer.origins(node):
+            is_listed = any(origin.name.startswith(row.module) for row in INSTRUMENTORS)
+            if "openai" in origin.name.lower() and not is_listed:
+                message = f"{excerpt(node)} wraps Chat's `create`, and perhaps no other."
+                package = origin.name.partition(".")[0]
+                yield Wrapping(Refusal("wrapped-client", node, message, subject=package))
