@@ -1,6 +1,6 @@
 """Packages that wrap the SDK's methods, and from which release they wrap those of Responses.
 
-Each release named here was read in the package's own source. Those between two were not.
+The releases come from the packages' own source. One between a row's two may be of either kind.
 """
 
 from __future__ import annotations
@@ -50,7 +50,7 @@ INSTRUMENTORS = (
         "opentelemetry-instrumentation-openai-v2",
         "opentelemetry.instrumentation.openai_v2",
         "instrument",
-        "2.1b0",
+        "2.4b0",
         starts_itself=True,
     ),
 )

@@ -26,8 +26,7 @@ CODES: dict[str, Code] = {
         'Test the error\'s `code` for "content_filter", and do without these details.'
     ),
     "azure-stream-retry": manual(
-        "Retry on `openai.APIError`, around the loop that reads the stream. "
-        "Then add --accept azure-stream."
+        "Catch `openai.APIError` here too, around the loop that reads the stream."
     ),
     "patched-create": manual(
         "Use a release that wraps Responses too, or make this call on a client that is not wrapped."

@@ -30,14 +30,13 @@ def json_reader(draft: Draft) -> Node | None:
 
 def _is_from_the_text(draft: Draft, value: Node, hops: int) -> bool:
     """Through slices, joins and methods such as `strip`. A tool call's arguments are apart."""
-    for origin in draft.tracer.origins(value):
-        if origin.node is draft.call.node:
-            if all(step.key != "arguments" for step in origin.path):
-                return True
-        elif hops and origin.kind in (OriginKind.BUILT, OriginKind.RESULT):
-            if any(_is_from_the_text(draft, part, hops - 1) for part in _operands(origin.node)):
-                return True
-    return False
+    origins = draft.tracer.origins(value)
+    read = [origin.path for origin in origins if origin.node is draft.call.node]
+    if read or not hops:
+        return any(all(step.key != "arguments" for step in path) for path in read)
+    made = (o.node for o in origins if o.kind in (OriginKind.BUILT, OriginKind.RESULT))
+    parts = (part for node in made for part in _operands(node))
+    return any(_is_from_the_text(draft, part, hops - 1) for part in parts)
 
 
 def _operands(node: Node) -> list[Node]:

@@ -63,9 +63,16 @@ def _rate_limit_handlers(draft: Draft) -> Iterator[Node]:
     for module in files_around(draft.analysis, path, "RateLimitError"):
         nodes = (*module.named("RateLimitError"), *module.dotted("RateLimitError"))
         if module.path in related:
-            yield from (node for node in nodes if node.kind is not Kind.IMPORT_ALIAS)
+            yield from filter(_singles_out_rate_limits, nodes)
     for module in files_around(draft.analysis, path, "429"):
         statuses = module.dotted("status_code") if module.path in related else []
         tests = (node.parent for node in statuses if node.parent.kind is Kind.COMPARISON)
         handled = (test for test in tests if test.enclosing(Kind.EXCEPT_HANDLER))
         yield from (test for test in handled if 429 in map(constant, test.walk()))
+
+
+def _singles_out_rate_limits(name: Node) -> bool:
+    """A tuple that also names a base of the new error treats both alike."""
+    beside = name.parent.kids if name.parent.kind is Kind.TUPLE else []
+    is_covered = any(node.name in ("APIError", "OpenAIError", "Exception") for node in beside)
+    return name.kind is not Kind.IMPORT_ALIAS and not is_covered

@@ -79,7 +79,9 @@ def _switch(analysis: Analysis, module: Module, row: Instrumentor) -> Node | Non
 def _is_under(analysis: Analysis, alias: Node, package: str) -> bool:
     origins = analysis.tracer.bound_value(alias)
     names = [origin.name for origin in origins if origin.kind is OriginKind.IMPORTED]
-    return any(f"{name}.".startswith(f"{package}.") for name in names and [*names, alias.imported])
+    if names and alias.parent.kind is Kind.IMPORT:
+        names = [alias.imported]  # `import a.b` binds only `a`
+    return any(f"{name}.".startswith(f"{package}.") for name in names)
 
 
 def _of_unlisted_packages(analysis: Analysis, module: Module, word: str) -> Iterator[Wrapping]:

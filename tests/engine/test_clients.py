@@ -1,0 +1,245 @@
+"""What a call's client, host and model may be, and what each strategy makes of that."""
+
+import inspect
+import re
+
+import pytest
+from openai.types.shared import chat_model
+
+from migrator.api.shutdowns import SHUTDOWNS
+from tests.engine.projects import applied, audited, write_tree
+
+GEMINI = "https://generativelanguage.googleapis.com/v1beta/openai/"
+CEREBRAS = "https://api.cerebras.ai/v1"
+NEW, OLD = "2025-04-01-preview", "2024-06-01"
+HEAD = "import os\nimport openai\nfrom openai import AzureOpenAI, OpenAI\n"
+CALL = """
+reply = client.chat.completions.create(model={}, messages=[{{"role": "user", "content": "a"}}])
+print(reply.choices[0].message.content)
+"""
+PLAIN = "client = OpenAI()"
+FROM_ENV = 'client = OpenAI(base_url=os.environ["URL"])'
+
+
+def program(setup, model='"m"'):
+    return HEAD + setup + CALL.format(model)
+
+
+@pytest.fixture
+def call(tmp_path):
+    def call(setup, files={}, flags="", model='"m"'):
+        write_tree(tmp_path, {"main.py": program(setup, model), **files})
+        return audited(tmp_path, *flags.split())["calls"][0]
+
+    return call
+
+
+def codes(call):
+    return {finding["code"] for finding in call["findings"]}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({".env": f"export URL='{GEMINI}'\n"}, {"chat-only-host"}),
+        ({".envrc": f"export URL=${{URL:-{GEMINI}}}\n"}, {"chat-only-host"}),
+        ({".streamlit/secrets.toml": f'URL = "{GEMINI}"\n'}, {"chat-only-host"}),
+        ({"run.sh": f"URL={GEMINI} python main.py\n"}, {"sometimes-needs-chat", "unknown-host"}),
+        (
+            {"k8s/app.yaml": f"- name: URL\n  value: {GEMINI}\n"},
+            {"sometimes-needs-chat", "unknown-host"},
+        ),
+        ({".env": f"# URL={GEMINI}\nOTHER_URL={GEMINI}\n"}, {"unknown-host"}),
+        ({".env.example": f"URL={GEMINI}\n"}, {"unknown-host"}),
+        ({".env.test": f"URL={GEMINI}\n"}, {"unknown-host"}),
+        ({".env": "URL=https://api.openai.com/v1\n"}, {"unknown-host"}),
+    ],
+)
+def test_settings_contradict_a_host_and_never_prove_one(call, files, expected):
+    assert codes(call(FROM_ENV, files)) == expected
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        f'os.environ.update({{"OPENAI_BASE_URL": "{GEMINI}"}})',
+        f'os.environ |= {{"OPENAI_BASE_URL": "{GEMINI}"}}',
+        f'os.environ.update(dict(OPENAI_BASE_URL="{GEMINI}"))',
+        f'from os import environ\nenviron.setdefault("OPENAI_BASE_URL", "{GEMINI}")',
+        f'from os import environ as env\nenv["OPENAI_BASE_URL"] = "{GEMINI}"',
+        f'SETTINGS = {{"OPENAI_BASE_URL": "{GEMINI}"}}\nos.environ.update(SETTINGS)',
+    ],
+)
+def test_the_program_sets_the_variable_itself(call, setup):
+    assert call(f"{setup}\n{PLAIN}", flags="--accept all")["strategy"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("model", "files"),
+    [
+        ('os.getenv("NEWS", "gpt-4.1")', {".env": "NEWS=o1-mini\n"}),
+        ('load()["news"]["model"]', {"settings.json": '{"news": {"model": "o1-mini"}}'}),
+        ("Settings().news_model", {".env": "NEWS_MODEL=o1-mini\n"}),
+        ('config("NEWS")', {".env": "NEWS=o1-mini\n"}),
+        ('os.environ["NEWS"].strip()', {".env": "NEWS=o1-mini\n"}),
+    ],
+)
+def test_settings_contradict_a_model(call, model, files):
+    setup = (
+        "from decouple import config\nfrom pydantic_settings import BaseSettings\n"
+        "from store import load\n"
+        f'class Settings(BaseSettings):\n    news_model: str = "gpt-4.1"\n{PLAIN}'
+    )
+    assert call(setup, files, "--accept all", model)["strategy"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("setup", "files", "flags", "strategy"),
+    [
+        (FROM_ENV, {}, "", "bridge"),
+        (FROM_ENV, {".env": f"URL={GEMINI}\n"}, "", "none"),
+        (FROM_ENV, {".env": "URL=https://llm.example.com\n"}, "", "none"),
+        (FROM_ENV, {".env": "URL=https://llm.example.com\n"}, "--host llm.example.com", "bridge"),
+        (FROM_ENV, {"run.sh": f"export URL={GEMINI}\n"}, "", "bridge"),
+        (f'client = OpenAI(base_url="{GEMINI}" if os.name else None)', {}, "", "bridge"),
+        (
+            f'client = OpenAI(base_url="{GEMINI}" if os.name else "http://a.example")',
+            {},
+            "",
+            "none",
+        ),
+        ("import groq\nclient = groq.Groq() if os.name else OpenAI()", {}, "", "bridge"),
+        ("import groq\nclient = groq.Groq()", {}, "", "none"),
+        ("import instructor\nclient = OpenAI()\ninstructor.patch(client)", {}, "", "none"),
+        ("import meter\nclient = OpenAI()\nmeter.attach(client.chat)", {}, "", "bridge"),
+        ("class Own:\n    chat = OpenAI().chat\nclient = Own()", {}, "", "bridge"),
+        (f'client = AzureOpenAI(api_version="{OLD}")', {}, "", "none"),
+        (f'client = AzureOpenAI(api_version=os.getenv("V", "{OLD}"))', {}, "", "bridge"),
+        ("client = AzureOpenAI()", {".env": f"OPENAI_API_VERSION={OLD}\n"}, "--upgrade", "none"),
+    ],
+)
+def test_a_call_is_bridged_unless_every_request_would_go_to_chat(
+    call, setup, files, flags, strategy
+):
+    assert call(setup, files, f"--bridge {flags}")["strategy"] == strategy
+
+
+@pytest.mark.parametrize(
+    ("setup", "pin", "expected"),
+    [
+        ("from langfuse.openai import OpenAI\n" + PLAIN, "langfuse==2.53.9", {"patched-create"}),
+        ("import langfuse.openai\n" + PLAIN, "langfuse<2.60", {"patched-create"}),
+        ("from langfuse.openai import OpenAI\n" + PLAIN, "langfuse==3.1.0", set()),
+        ("import braintrust\nclient = braintrust.wrap_openai(OpenAI())", "braintrust", set()),
+        (
+            "from langsmith import wrappers\nclient = wrappers.wrap_openai(OpenAI())",
+            "langsmith==0.1.99",
+            {"patched-create"},
+        ),
+        ("import logfire\nlogfire.instrument_openai()\n" + PLAIN, "logfire==2", {"patched-create"}),
+        ("import logfire\nlogfire.configure()\n" + PLAIN, "logfire==2", set()),
+        ("import mlflow\nmlflow.openai.autolog()\n" + PLAIN, "", {"wrapped-client"}),
+        (PLAIN, "opentelemetry-instrumentation-openai-v2==2.1b0", {"wrapped-client"}),
+        ("import meter\nmeter.watch(openai)\n" + PLAIN, "", {"patched-create"}),
+        (f"import meter\n{PLAIN}\nmeter.Meter().attach([client])", "", {"patched-create"}),
+        (f"import agents\n{PLAIN}\nagents.set_default_openai_client(client)", "", set()),
+        (
+            "import wrapt\n"
+            f'wrapt.wrap_function_wrapper("openai.resources.chat", "Completions.create", id)\n{PLAIN}',
+            "",
+            {"patched-create"},
+        ),
+    ],
+)
+def test_what_may_wrap_create(call, setup, pin, expected):
+    found = codes(call(setup, {"requirements.txt": f"openai>=2\n{pin}\n"}))
+    assert found & {"patched-create", "wrapped-client", "unknown-client"} == expected
+
+
+@pytest.mark.parametrize(
+    ("setup", "files", "kept", "written"),
+    [
+        (f'client = AzureOpenAI(api_version=os.getenv("V") or "{OLD}")', {}, "", NEW),
+        (f'openai.api_type = "azure"\nopenai.api_version = "{OLD}"\nclient = openai', {}, "", NEW),
+        (
+            f'import search\nV = "{OLD}"\nsearch.Index(api_version=V)\n'
+            "client = AzureOpenAI(api_version=V)",
+            {},
+            f'V = "{OLD}"',
+            f'AzureOpenAI(api_version="{NEW}")',
+        ),
+        (
+            f'V = os.getenv("V", "{OLD}")\nprint(V)\nclient = AzureOpenAI(api_version=V)',
+            {},
+            OLD,
+            "",
+        ),
+        (f'client = AzureOpenAI(api_version="{OLD}")\nclient.beta.threads.create()', {}, OLD, ""),
+        (
+            f'V = "{OLD}"\nclient = AzureOpenAI(api_version=V)',
+            {"test_main.py": f'import main\nassert main.V == "{OLD}"\n'},
+            OLD,
+            "",
+        ),
+        (
+            f'client = AzureOpenAI(api_version="{NEW}", azure_deployment=os.getenv("D"))',
+            {},
+            'azure_deployment=os.getenv("D")',
+            'model=os.getenv("D") or "m"',
+        ),
+        (
+            f'for name in ("a", "b"):\n    client = AzureOpenAI(api_version="{NEW}", '
+            "azure_deployment=name)",
+            {},
+            "chat.completions",
+            "",
+        ),
+    ],
+)
+def test_upgrade_changes_azure_for_this_call_alone(tmp_path, setup, files, kept, written):
+    write_tree(tmp_path, {"main.py": program(setup), **files})
+    after = applied(tmp_path, "--upgrade", "--accept", "all")["main.py"].decode()
+    assert kept in after
+    assert written in after
+    assert ("responses.create" in after) == bool(written)
+
+
+@pytest.mark.parametrize(
+    ("client", "is_chained"),
+    [
+        ('OpenAI(api_key=os.environ["KEY"])', True),
+        ("OpenAI(api_key=key)", False),
+        (f'AzureOpenAI(api_version="{NEW}", azure_endpoint=key)', False),
+        ("OpenAI().with_options(api_key=key)", False),
+    ],
+)
+def test_a_history_is_chained_only_within_one_account(tmp_path, client, is_chained):
+    main = f"""{HEAD}
+history = []
+for key in os.environ["KEYS"].split():
+    history.append({{"role": "user", "content": "a"}})
+    reply = {client}.chat.completions.create(model="m", messages=history)
+    history.append({{"role": "assistant", "content": reply.choices[0].message.content}})
+"""
+    after = applied(write_tree(tmp_path, {"main.py": main}), "--chain")["main.py"]
+    assert (b"previous_response_id" in after) == is_chained
+
+
+def test_an_unknown_host_is_named(call):
+    (finding,) = call('client = OpenAI(base_url="https://LLM.example.com:8443/v1")')["findings"]
+    assert "--host llm.example.com" in finding["advice"]
+
+
+@pytest.mark.parametrize(
+    ("setup", "is_noted"), [(PLAIN, True), (f'client = AzureOpenAI(api_version="{NEW}")', False)]
+)
+def test_a_shutdown_is_noted_where_the_date_is_openais(call, setup, is_noted):
+    messages = [finding["message"] for finding in call(setup, model='"gpt-4o"')["findings"]]
+    assert any(SHUTDOWNS["gpt-4o"] in message for message in messages) == is_noted
+
+
+def test_the_shutdown_dates_are_the_sdks():
+    text = " ".join(inspect.getsource(chat_model).split())
+    rows = re.findall(r'- ((?:"[^"]+",? ?)+): Announced shutdown date: (\d+-\d+-\d+)', text)
+    dates = {name: date for names, date in rows for name in re.findall(r'"([^"]+)"', names)}
+    assert dates == SHUTDOWNS
