@@ -27,8 +27,8 @@ def program(setup, model='"m"'):
 
 @pytest.fixture
 def call(tmp_path):
-    def call(setup, files={}, flags="", model='"m"'):
-        write_tree(tmp_path, {"main.py": program(setup, model), **files})
+    def call(setup, files=(), flags="", model='"m"'):
+        write_tree(tmp_path, {"main.py": program(setup, model), **dict(files)})
         return audited(tmp_path, *flags.split())["calls"][0]
 
     return call
@@ -144,8 +144,8 @@ def test_a_call_is_bridged_unless_every_request_would_go_to_chat(
         (f"import meter\n{PLAIN}\nmeter.Meter().attach([client])", "", {"patched-create"}),
         (f"import agents\n{PLAIN}\nagents.set_default_openai_client(client)", "", set()),
         (
-            "import wrapt\n"
-            f'wrapt.wrap_function_wrapper("openai.resources.chat", "Completions.create", id)\n{PLAIN}',
+            "from wrapt import wrap_function_wrapper\n"
+            f'wrap_function_wrapper("openai.resources.chat", "Completions.create", id)\n{PLAIN}',
             "",
             {"patched-create"},
         ),

@@ -11,23 +11,25 @@ from migrator.rules.client.wrapping import Wrapping, always_runs, files_around
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.source.requirements import Requirements
+from migrator.trace.kinds import Kind
 from migrator.trace.syntax import Module, Node
 from migrator.trace.values import OriginKind
 
+_IMPORT = r"\b(import|from) [\w, ]*\bWORD\b"
 _SWITCHES = ("instrument", "autolog")
 
 
 def instrumentations(analysis: Analysis, user: str, may_stream: bool) -> Iterator[Wrapping]:
     """What patches the SDK itself, in a program that the file `user` is part of."""
     for row in (row for row in INSTRUMENTORS if not row.wraps_one_client):
-        modules = files_around(analysis, user, row.module.partition(".")[0])
+        modules = files_around(analysis, user, row.module.partition(".")[0], _IMPORT)
         switches = [node for module in modules if (node := _switch(analysis, module, row))]
         for node in switches:
             yield from judged(analysis, row, node, may_stream, always_runs(analysis, node, user))
         if row.starts_itself and not switches:
             yield from _declared_only(analysis, row, user)
     for word in _SWITCHES:
-        for module in files_around(analysis, user, f".{word}("):
+        for module in files_around(analysis, user, word, r"\.WORD\("):
             yield from _of_unlisted_packages(analysis, module, word)
 
 

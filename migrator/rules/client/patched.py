@@ -24,6 +24,8 @@ from migrator.trace.syntax import Node
 from migrator.trace.values import OriginKind, StepKind, UseKind
 
 _RESOURCES = ("completions", "Completions", "AsyncCompletions")
+_PATCH = r"""WORD(\.\w+\s*=(?!=)|\.\w+["']\s*,|\s*,\s*["'])"""
+_ARGUMENT = r"[(,=]\s*WORD\s*[,)]"
 _ON_THE_WAY = ("beta", "chat", "completions")
 
 
@@ -40,12 +42,27 @@ def wrappings(draft: Draft, client: Client) -> list[Wrapping]:
 
 
 def _around(analysis: Analysis, user: str, may_stream: bool) -> list[Wrapping]:
-    return [*instrumentations(analysis, user, may_stream), *_own_wrappers(analysis, user)]
+    return [
+        *instrumentations(analysis, user, may_stream),
+        *_own_wrappers(analysis, user),
+        *_sdk_handed_out(analysis, user),
+    ]
+
+
+def _sdk_handed_out(analysis: Analysis, user: str) -> Iterator[Wrapping]:
+    """Whoever is given the module, or Chat's class, can wrap the methods of every client."""
+    for name in ("openai", "Completions", "AsyncCompletions"):
+        for module in files_around(analysis, user, name, _ARGUMENT):
+            given = (node for node in module.named(name) if node.parent.kind is Kind.ARG)
+            for node in () if is_test(module.path) else given:
+                is_sdk = any(o.name.startswith("openai") for o in analysis.tracer.origins(node))
+                if is_sdk and node.parent.parent.kind is Kind.CALL:
+                    yield from _in_call(analysis, node.parent.parent)
 
 
 def _own_wrappers(analysis: Analysis, user: str) -> Iterator[Wrapping]:
     """The project's own code puts a function around the method. A test's mock is not this."""
-    for module in files_around(analysis, user, "ompletions"):
+    for module in files_around(analysis, user, "ompletions", _PATCH):
         if is_test(module.path):
             continue
         methods = [node for name in REQUESTS for node in module.dotted(name)]

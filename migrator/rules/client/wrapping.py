@@ -17,11 +17,13 @@ class Wrapping:
     is_certain: bool = False  # on every run it wraps Chat alone, so the bridge would stay there
 
 
-def files_around(analysis: Analysis, user: str, text: str) -> list[Module]:
-    """The files with this text that may run in one program with the file `user`."""
+def files_around(
+    analysis: Analysis, user: str, word: str, pattern: str = r"\bWORD\b"
+) -> list[Module]:
+    """The files with this word that may run in one program with the file `user`."""
     index = analysis.index
-    paths = [path for path in analysis.containing(text.encode()) if speaks_for(path, user)]
-    near = (path for path in paths if path in index.neighbours(user))
+    paths = index.mentioning(word, analysis.containing(word.encode()), pattern)
+    near = (path for path in paths if speaks_for(path, user) and path in index.neighbours(user))
     return [module for module in map(index.module, near) if module]
 
 

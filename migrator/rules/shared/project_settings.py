@@ -13,7 +13,7 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.production import speaks_for
 from migrator.source.project import Unreadable
 from migrator.trace.kinds import Kind
-from migrator.trace.literals import argument_at, method_name, string
+from migrator.trace.literals import arguments, call_of, keyword, string
 from migrator.trace.names import assigned
 from migrator.trace.scopes import is_target
 from migrator.trace.spelling import spells
@@ -25,6 +25,8 @@ _SEPARATOR = r"""["']?(?:[ \t]*[?:]?[=:][ \t]*|,?\s+["']?value["']?[ ]*[:=][ ]*|
 _VALUE = r"""(?P<quote>["']?)(?P<value>[^\s"',;]+)"""
 _SHELL_DEFAULT = re.compile(r"\$\{\w+:?[-=](.*)\}")
 _DECLARED = r"""(?:(?:param|var) {0}(?: string)? *=|variable "{0}" *\{{[^}}]*?default *=) *"""
+_STORE = r"""\bWORD(["']\s*(\]\s*=|:)|\s*=)|(setdefault|putenv)\(\s*["']WORD"""
+_ENVIRONMENT = r"WORDiron\b|putWORD|[%_]WORD\b"
 _INFRASTRUCTURE = (".bicep", ".tf")
 
 
@@ -50,10 +52,11 @@ def written(analysis: Analysis, key: str, user: str) -> list[Written]:
         if user.startswith(analysis.once(_governed_folder, place.path))
     ]
     index = analysis.index
-    for path in analysis.containing(key.encode()):
-        is_near = b"env" in index.code(path) and path in index.neighbours(user)
-        if is_near and speaks_for(path, user) and (module := index.module(path)):
-            found += _in_code(analysis, module, key, is_run=path in index.dependencies(user))
+    holders = analysis.containing(key.encode()) if key.isupper() else []
+    for path in index.mentioning("env", index.mentioning(key, holders, _STORE), _ENVIRONMENT):
+        is_near = speaks_for(path, user) and path in index.neighbours(user)
+        if is_near and (module := index.module(path)):
+            found += _in_code(module, key, is_run=path in index.dependencies(user))
     return [each for each in found if speaks_for(each.place.path, user)]
 
 
@@ -119,33 +122,25 @@ def _is_loaded(analysis: Analysis, path: str, user: str) -> bool:
     return not index.dependencies(user).isdisjoint(analysis.containing(name.encode()))
 
 
-def _in_code(analysis: Analysis, module: Module, key: str, is_run: bool) -> Iterator[Written]:
-    for name in (node for node in module.strings if string(node) == key):
-        if value := _value_beside(analysis, name):
-            yield Written(value, name.place, is_run and _is_unconditional(name))
-    for update in module.dotted("update"):
-        for argument in update.parent.all("args") if spells(update, "environ") else ():
-            if argument.name == key:
-                is_usual = is_run and _is_unconditional(argument)
-                yield Written(argument["value"], argument.place, is_usual)
+def _in_code(module: Module, key: str, is_run: bool) -> Iterator[Written]:
+    """A file that stores a value under a variable's name is taken to put it in the environment."""
+    for name, value in _stores(module, key):
+        statement = name.statement
+        is_direct = spells(statement, "environ", "putenv") and statement.parent.kind is Kind.MODULE
+        yield Written(value, name.place, is_run and is_direct)
     for place, text in module.source.unread:  # a notebook's `%env`
         yield from (Written(_value(match), place, is_run) for match in _assignments(key, text))
 
 
-def _value_beside(analysis: Analysis, name: Node) -> Node | None:
-    """What is stored in the environment under the key that this literal spells."""
-    parent = name.parent
-    if parent.kind is Kind.SUBSCRIPT and is_target(parent) and spells(parent, "environ"):
-        return edge.source if (edge := assigned(parent)) else None
-    if parent.kind is Kind.ARG and parent.parent.kind is Kind.CALL:
-        call = parent.parent
-        is_default = method_name(call) == "setdefault" and spells(call["func"], "environ")
-        return argument_at(call, 1) if is_default or call["func"].name == "putenv" else None
-    if name.is_in(Kind.DICT_ELEMENT, "key") and name.module.dotted("environ"):
-        return parent["value"]  # such a table is there to be copied into the environment
-    return None
-
-
-def _is_unconditional(node: Node) -> bool:
-    statement = node.statement
-    return statement.parent.kind is Kind.MODULE and spells(statement, "environ", "putenv")
+def _stores(module: Module, key: str) -> Iterator[tuple[Node, Node]]:
+    for name in (node for node in module.strings if string(node) == key):
+        parent, call = name.parent, name.parent.parent
+        if parent.kind is Kind.SUBSCRIPT and is_target(parent) and (edge := assigned(parent)):
+            yield name, edge.source
+        elif name.is_in(Kind.DICT_ELEMENT, "key"):
+            yield name, parent["value"]
+        elif call.kind is Kind.CALL and call["func"].name in ("setdefault", "putenv"):
+            yield from ((name, value) for value in arguments(call)[1:2])
+    for function in (*module.dotted("update"), *module.named("dict")):
+        if (merge := call_of(function)) and (value := keyword(merge, key)):
+            yield value, value
