@@ -8,10 +8,12 @@ from enum import Enum, auto
 
 from migrator.model import Place
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.literal_values import lookup_keys, setting
+from migrator.rules.shared.literal_values import Setting, setting
+from migrator.rules.shared.lookup_keys import lookup_keys
 from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.project_settings import Written, written
 from migrator.trace.syntax import Node
+from migrator.trace.values import Origin
 
 
 class Basis(Enum):
@@ -41,7 +43,7 @@ def choices(analysis: Analysis, value: Node, user: str = "") -> list[Choice]:
     """Never empty. `user` is the file that the answer is about, if it is not the value's own."""
     user = user or value.module.path
     found = _in_code(analysis, value, user)
-    if all(choice.basis is not Basis.RUN_TIME for choice in found):
+    if all(choice.basis is Basis.LITERAL for choice in found):
         return found
     keys = lookup_keys(analysis.tracer, value)
     lines = [line for key in keys for line in written(analysis, key, user) if not line.is_template]
@@ -73,11 +75,14 @@ def _in_code(analysis: Analysis, value: Node, user: str) -> list[Choice]:
     literals = [Choice(Basis.LITERAL, literal, node) for literal, node in known.values]
     sketches = [Choice(Basis.SKETCH, text, node) for text, node in known.fragments]
     found = [choice for choice in (*literals, *sketches) if speaks_for(choice.place.path, user)]
-    sketched = {node for _, node in known.fragments}
-    hidden = (origin.node for origin in known.others if origin.node not in sketched)
+    hidden = (origin.node for origin in known.others if not _is_sketched(origin, known))
     if not found or any(speaks_for(node.module.path, user) for node in hidden):
         found.append(Choice(Basis.RUN_TIME, None, value))
     return found
+
+
+def _is_sketched(origin: Origin, known: Setting) -> bool:
+    return any(node is origin.node for _, node in known.fragments)
 
 
 def _of_lines(analysis: Analysis, lines: list[Written], user: str) -> list[Choice]:

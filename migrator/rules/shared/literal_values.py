@@ -16,6 +16,7 @@ from migrator.trace.literals import (
     constant,
     is_none,
     keyword,
+    method_name,
     string,
 )
 from migrator.trace.spelling import spells
@@ -31,6 +32,7 @@ _ARITHMETIC: dict[Op | None, Callable[[int, int], int]] = {
     Op.MULTIPLY: mul,
 }
 _OMITTED = ("openai.NOT_GIVEN", "openai.omit", "openai.NotGiven", "openai.Omit")
+_TRIMMING = ("strip", "rstrip", "lstrip", "lower", "removesuffix", "get_secret_value")
 _MAX_DEPTH = 6
 
 
@@ -68,19 +70,14 @@ def is_fixed(tracer: Tracer, value: Node) -> bool:
     if only.kind is OriginKind.RESULT and only.name in _LOOKUPS:
         return all(constant(each) is not VARIES for each in arguments(only.node))
     is_literal = only.kind is OriginKind.BUILT and constant(only.node) is not VARIES
-    return is_literal or only.kind is OriginKind.IMPORTED
+    is_imported = only.kind is OriginKind.IMPORTED or only.node.kind is Kind.IMPORT_ALIAS
+    return is_literal or is_imported
 
 
-def lookup_keys(tracer: Tracer, value: Node) -> list[str]:
-    """The names under which an untraced value may be read from a configuration."""
-    keys: list[object] = []
-    for origin in setting(tracer, value).others:
-        if origin.kind is OriginKind.RESULT:
-            keys += [step.key for step in origin.path[-1:]]
-            if origin.name in _LOOKUPS:
-                keys.append(string(argument_at(origin.node, 0)))
-            keys += map(string, value.walk())
-    return [key for key in dict.fromkeys(keys) if key and isinstance(key, str)]
+def trimmed(call: Node) -> Node | None:
+    """The text in `text.strip()` and the like, which names the same host or model."""
+    is_trimming = call.kind is Kind.CALL and method_name(call) in _TRIMMING
+    return call["func"]["value"] if is_trimming else None
 
 
 def setting(tracer: Tracer, node: Node) -> Setting:
@@ -113,6 +110,13 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
         found = _setting(tracer, inner, depth + 1)
         digits = [(str(value), at) for value, at in found.values if str(value).isdecimal()]
         return hidden + Setting(tuple((_CASTS[origin.name](value), at) for value, at in digits))
+    if origin.kind is OriginKind.RESULT and origin.name == "pydantic.Field":
+        default = argument_at(node, 0) or keyword(node, "default")
+        return hidden + _setting(tracer, default, depth + 1) if default else hidden
+    if origin.kind is OriginKind.RESULT and (text := trimmed(node)):
+        found = _setting(tracer, text, depth + 1)
+        sketches = tuple((sketch, node) for sketch, _ in (*found.texts, *found.fragments))
+        return Setting((), (origin, *found.others), sketches)
     if origin.kind is OriginKind.RESULT and origin.name == "min":
         return sum((_setting(tracer, value, depth + 1) for value in arguments(node)), hidden)
     if origin.kind is OriginKind.RESULT and origin.name == "max":

@@ -1,0 +1,66 @@
+"""The names under which a value may be read from the project's settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from migrator.rules.shared.literal_values import setting, trimmed
+from migrator.trace.access import access_at
+from migrator.trace.classes import owner_of
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import arguments, keyword, string
+from migrator.trace.syntax import Node
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import Origin, OriginKind
+
+_PASSING = ("int", "float", "str", "min", "max")
+_ALIASES = ("alias", "validation_alias", "env")
+_MAX_DEPTH = 4
+
+
+def lookup_keys(tracer: Tracer, value: Node) -> list[str]:
+    keys = tracer.within_budget(lambda: list(_keys(tracer, value, 0)), otherwise=())
+    return [key for key in dict.fromkeys(keys) if key and isinstance(key, str)]
+
+
+def _keys(tracer: Tracer, value: Node, depth: int) -> Iterator[object]:
+    if (access := access_at(value)) and access.is_by_key:
+        yield access.name
+    for origin in setting(tracer, value).others:
+        yield from _own_keys(origin)
+        for part in _made_from(origin) if depth < _MAX_DEPTH else ():
+            yield from _keys(tracer, part, depth + 1)
+
+
+def _own_keys(origin: Origin) -> Iterator[object]:
+    node = origin.node
+    if origin.kind is OriginKind.IMPORTED:
+        yield origin.name.rpartition(".")[2]
+    elif origin.kind is OriginKind.RESULT and origin.path:
+        yield origin.path[-1].key
+    elif origin.kind is OriginKind.RESULT and node.kind is Kind.CALL:
+        yield from (string(keyword(node, alias)) for alias in _ALIASES)
+        is_of_a_section = node["func"].name in ("get", "getint") and origin.name != "os.environ.get"
+        yield from map(string, arguments(node)[: 2 if is_of_a_section else 1])
+    elif node.is_in(Kind.ANN_ASSIGN, "target") and (owner := owner_of(node)):
+        yield from (node.name, f"{_prefix(owner)}{node.name}".upper())
+
+
+def _prefix(settings: Node) -> str:
+    """Pydantic's `env_prefix`, as a keyword or in an inner `Config`."""
+    given = (node for node in settings.walk() if node.name == "env_prefix")
+    values = (node.get("value") or node.parent.get("value") for node in given)
+    return next(filter(None, map(string, values)), "")
+
+
+def _made_from(origin: Origin) -> list[Node]:
+    node = origin.node
+    if origin.path:
+        return []
+    if node.kind is Kind.FORMATTED_STRING:
+        return [part for kid in node.kids for part in kid.all("expression")]
+    if node.kind is Kind.BINARY_OPERATION:
+        return node.kids[:1]
+    if text := trimmed(node):
+        return [text]
+    return arguments(node) if origin.name in _PASSING else []
