@@ -57,7 +57,7 @@ class Addresses:
         later = self._assigned_later(call)
         if any(_follows(value.statement, call.statement) for value in later):
             urls = []
-        urls += self._of_values(later)
+        urls += self._urls(later)
         if not is_azure:
             default = Choice(Basis.LITERAL, OPENAI_URL, call)
             plain = Address(self._or_variable(urls, "OPENAI_BASE_URL", default))
@@ -121,7 +121,8 @@ class Addresses:
         """What the call gives under one of these keys. A literal None stands for nothing."""
         entries = [entry for key in keys for entry in keywords[key]]
         entries = [entry for entry in entries if speaks_for(entry.site.module.path, self.user)]
-        found = self._of_values(entry.value for entry in entries)
+        read = self._urls if "base_url" in keys else self._of_values
+        found = read(entry.value for entry in entries)
         if any(self._is_always_given(entry, call) for entry in entries):
             return found
         if keywords.hidden:
@@ -136,6 +137,14 @@ class Addresses:
 
     def _of_values(self, values: Iterable[Node]) -> list[Choice]:
         return [choice for value in values for choice in choices(self.analysis, value, self.user)]
+
+    def _urls(self, values: Iterable[Node]) -> list[Choice]:
+        """A text that is no URL is a placeholder, which says only that the value comes later."""
+        return [
+            url if _is_unset(url) or "/" in url.text else _placeholder(url, value)
+            for value in values
+            for url in self._of_values([value])
+        ]
 
     def _or_variable(self, given: list[Choice], key: str, unset: Choice) -> tuple[Choice, ...]:
         if not any(map(_is_unset, given)):
@@ -191,6 +200,10 @@ def _follows(statement: Node, first: Node) -> bool:
 
 def _is_unset(choice: Choice) -> bool:
     return choice.basis is Basis.LITERAL and choice.value is None
+
+
+def _placeholder(url: Choice, value: Node) -> Choice:
+    return replace(url, basis=Basis.RUN_TIME, value=None, at=value)
 
 
 def _or_else(given: list[Choice], otherwise: Iterable[Choice]) -> tuple[Choice, ...]:

@@ -12,6 +12,7 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.refusals import Refusal
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import constant, string
+from migrator.trace.spelling import spells
 from migrator.trace.syntax import Node
 
 _CHAT_WORDING = ("maximum context length", "reduce the length of the messages")
@@ -72,7 +73,7 @@ def _rate_limit_handlers(draft: Draft) -> Iterator[Node]:
 
 
 def _singles_out_rate_limits(name: Node) -> bool:
-    """A tuple that also names a base of the new error treats both alike."""
-    beside = name.parent.kids if name.parent.kind is Kind.TUPLE else []
-    is_covered = any(node.name in ("APIError", "OpenAIError", "Exception") for node in beside)
+    """A tuple or a retry decorator that also names a base of the new error treats both alike."""
+    around = name.enclosing(Kind.TUPLE, Kind.DECORATOR)
+    is_covered = around is not None and spells(around, "APIError", "OpenAIError", "Exception")
     return name.kind is not Kind.IMPORT_ALIAS and not is_covered

@@ -21,11 +21,12 @@ from migrator.trace.literals import arguments, call_of, string
 from migrator.trace.names import assigned
 from migrator.trace.scopes import is_target
 from migrator.trace.syntax import Node
-from migrator.trace.values import OriginKind, StepKind, UseKind
+from migrator.trace.values import OriginKind, UseKind
 
 _RESOURCES = ("completions", "Completions", "AsyncCompletions")
 _PATCH = r"""WORD(\.\w+\s*=(?!=)|\.\w+["']\s*,|\s*,\s*["'])"""
 _ARGUMENT = r"[(,=]\s*WORD\s*[,)]"
+_DISPLAYS = (Kind.LIST, Kind.TUPLE, Kind.SET, Kind.DICT)
 _ON_THE_WAY = ("beta", "chat", "completions")
 
 
@@ -105,7 +106,8 @@ def _receivers(analysis: Analysis, value: Node, depth: int = 0) -> Iterator[Wrap
     """Code outside the project that is given the client, or its `chat` or `completions`."""
     for use in analysis.tracer.uses(value):
         parent = use.node.parent
-        if is_test(use.node.module.path) or any(s.via is StepKind.ATTRIBUTE for s in use.path):
+        is_in_sight = not use.path or (len(use.path) == 1 and use.node.kind in _DISPLAYS)
+        if is_test(use.node.module.path) or not is_in_sight:
             continue
         if use.how is UseKind.PASSED and parent.parent.kind is Kind.CALL:
             yield from _in_call(analysis, parent.parent)
