@@ -1,257 +1,285 @@
-"""Calls within the project: arguments to parameters, and returns to call sites."""
+"""Calls within the project: what each runs, who calls a function, and what comes back."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from migrator.trace import classes
-from migrator.trace.decorators import is_transparent
-from migrator.trace.kinds import FUNCTIONS, Kind
-from migrator.trace.library import MAPPERS, RUNNERS, callee_origins, library_name
-from migrator.trace.literals import arguments
+from migrator.trace import attributes, classes, decorators, instances, parameters, records
+from migrator.trace.effects import Callback, Given, as_spelled
+from migrator.trace.exits import may_return_nothing, return_values, yielded
+from migrator.trace.kinds import Kind
+from migrator.trace.library import callback_of, callee_origins, method_row
+from migrator.trace.literals import call_of, is_none
 from migrator.trace.memo import query
-from migrator.trace.reaching import completes
+from migrator.trace.scopes import scope_of
 from migrator.trace.syntax import Node, implicit_none
 from migrator.trace.values import (
-    COPY,
+    ANY_CLASS,
+    CLASSES,
+    CODE,
     ELEMENT,
-    Edge,
+    Classes,
     Origin,
     OriginKind,
     Origins,
-    Step,
-    StepKind,
     Use,
     UseKind,
+    Uses,
+    built,
     union,
     unknown,
+    unseen,
 )
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
-_POSITIONAL = ("posonly_params", "params")
+_NOT_CALLING = (
+    UseKind.TESTED, UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.COMPARED, UseKind.LOOKED_UP,
+    UseKind.COUNTED, UseKind.SHOWN, UseKind.ANNOTATED, UseKind.ITERATED, UseKind.COPIED,
+    UseKind.SLICED, UseKind.SUBSCRIPTED, UseKind.INHERITED, UseKind.DUMPED, UseKind.CALLED,
+)  # fmt: skip
+_CALLING_ATTRIBUTES = ("__call__", "__func__", "__get__", "__wrapped__", "__defaults__")
 
 
 @dataclass(frozen=True)
 class Invocation:
-    """One thing that a call may run, seen through partials and thread runners."""
+    """One thing that a call may run, seen through partials and the callbacks of libraries."""
 
     call: Node
     callee: Origin
-    args: tuple[Node, ...]
-    mapped: bool = False  # once for each element of the arguments
+    given: tuple[Given, ...]
+    callback: Callback | None = None
+    makes: Node | None = None  # the class that it constructs
+    is_on_self: bool = False
+    is_guess: bool = False  # only a name matches, which may hold a flow and justifies no edit
+
+    @property
+    def args(self) -> tuple[Node, ...]:
+        return tuple(each.value.parent for each in self.given)
 
 
 def callee_and_arguments(tracer: Tracer, call: Node) -> tuple[Node, list[Node]]:
-    name, args = library_name(tracer, call), call.all("args")
-    position = 0 if name in (*MAPPERS, "functools.partial") else RUNNERS.get(name)
-    if position is None or position >= len(arguments(call)):
-        return call["func"], args
-    return args[position]["value"], args[position + 1 :]
+    if callback := callback_of(tracer, call):
+        return callback.function, [each.value.parent for each in callback.given]
+    return call["func"], call.all("args")
 
 
 @query()
 def invocations(tracer: Tracer, call: Node) -> tuple[Invocation, ...]:
-    function, args = callee_and_arguments(tracer, call)
-    mapped = library_name(tracer, call) in MAPPERS and function is not call["func"]
+    callback = callback_of(tracer, call)
+    function = callback.function if callback else call["func"]
+    given = callback.given if callback else as_spelled(call.all("args"))
     if tracer.hints.is_opaque(call):
-        return (Invocation(call, Origin(OriginKind.UNKNOWN, function), tuple(args)),)
+        return (Invocation(call, Origin(OriginKind.UNKNOWN, function), given),)
+    owner = function["value"] if function.kind is Kind.ATTRIBUTE else function
     found: list[Invocation] = []
     for callee in callee_origins(tracer, function):
         if callee.kind is OriginKind.PARTIAL and callee.node is not call:
-            inner = invocations(tracer, callee.node)
-            # A partial may wrap an earlier run of itself, which adds nothing new.
-            joined = ((i.callee, tuple(dict.fromkeys((*i.args, *args)))) for i in inner)
-            found += [Invocation(call, target, given, mapped) for target, given in joined]
-        else:
-            runs = classes.code_run_by(tracer, callee)
-            found += [Invocation(call, target, tuple(args), mapped) for target in runs]
+            for inner in invocations(tracer, callee.node):
+                # A partial may wrap an earlier run of itself, which adds nothing new.
+                joined = tuple(dict.fromkeys((*inner.given, *given)))
+                found.append(Invocation(call, inner.callee, joined, callback, inner.makes))
+            continue
+        is_own = callee.kind in (OriginKind.METHOD, OriginKind.SOME_CLASS) and _is_own(
+            owner, callee
+        )
+        for target, makes in _code_run_by(tracer, callee):
+            found.append(Invocation(call, target, given, callback, makes, is_on_self=is_own))
     return tuple(dict.fromkeys(found))
 
 
-def parameters(function: Node) -> list[Node]:
-    return [kid for kid in function.kids if kid.kind is Kind.PARAM]
+def _is_own(owner: Node, callee: Origin) -> bool:
+    """`self.method`, `super().method` or `cls`, and not a callable that `self` merely holds."""
+    named = owner.parent.name if owner.is_in(Kind.ATTRIBUTE, "value") else ""
+    return named == (callee.node.name if callee.kind in CODE else "") and classes.is_self(owner)
 
 
-def bind(invocation: Invocation) -> Iterator[tuple[Node, Edge]]:
-    """Each parameter with an edge from an argument that may fill it."""
-    declared = parameters(invocation.callee.node)
-    positional = [param for param in declared if param.field in _POSITIONAL]
-    positional = positional[invocation.callee.kind is OriginKind.METHOD :]
-    named = {p.name: p for p in (*positional, *declared) if p.field in ("params", "kwonly_params")}
-    rest = [param for param in declared if param.field == "star_arg"]
-    extra = [param for param in declared if param.field == "star_kwarg"]
-    is_spread = False
-    for argument in invocation.args:
-        value, star = argument["value"], argument.star
-        if star == "**":
-            given = {other.name for other in invocation.args}
-            for name, param in named.items():
-                if name not in given and (param in positional or param.field == "kwonly_params"):
-                    yield param, Edge(value, (Step(StepKind.ENTRY, name),))
-            yield from ((p, Edge(value, (COPY,), (COPY,), frozenset(named))) for p in extra)
-        elif argument.name in named:
-            yield named[argument.name], Edge(value)
-        elif argument.name:
-            yield from ((p, Edge(value, (), (Step(StepKind.ENTRY, argument.name),))) for p in extra)
-        else:
-            is_spread = is_spread or bool(star)
-            taken = (ELEMENT,) if star or invocation.mapped else ()
-            filled = positional if is_spread else positional[:1]
-            yield from ((param, Edge(value, taken)) for param in filled)
-            if is_spread or not filled:
-                yield from ((param, Edge(value, taken, (ELEMENT,))) for param in rest)
-            positional = positional if is_spread else positional[1:]
+def _code_run_by(tracer: Tracer, callee: Origin) -> Iterator[tuple[Origin, Node | None]]:
+    """What runs when this value is called, and the class that is constructed."""
+    if callee.kind in CLASSES:
+        for cls in classes.possible_classes(tracer, callee):
+            yield from ((initialiser, cls) for initialiser in _initialisers(tracer, cls))
+    elif callee.kind in classes.OBJECTS:
+        methods = tracer.select((callee,), attributes.CALL)
+        yield from ((method, None) for method in methods)
+    elif not is_none(callee.node):
+        yield callee, None
+
+
+def _initialisers(tracer: Tracer, cls: Node) -> Origins:
+    """The class itself stands for a constructor that the project does not spell out."""
+    spelled = [m for m in classes.members(tracer, cls, "__init__") if m.kind is Kind.FUNCTION_DEF]
+    ancestors = classes.lineage(tracer, cls)
+    nearer = ancestors[: ancestors.index(scope_of(spelled[0]))] if spelled else ()
+    if not spelled or any(records.generates_init(tracer, each) for each in nearer):
+        return (Origin(OriginKind.CLASS, cls),)
+    return tuple(Origin(OriginKind.METHOD, each, classes=frozenset([cls])) for each in spelled)
+
+
+def _receivers(tracer: Tracer, callee: Origin) -> Classes:
+    if callee.kind is not OriginKind.METHOD:
+        return ANY_CLASS
+    return callee.classes or frozenset(classes.descendants(tracer, scope_of(callee.node)))
+
+
+def entering(tracer: Tracer, invocation: Invocation, outside: Classes) -> Classes | None:
+    """The classes of `self` in the callee, given those in the caller. None if it cannot run."""
+    inside = _receivers(tracer, invocation.callee)
+    if invocation.is_on_self and inside and outside and not (inside := inside & outside):
+        return None
+    return classes.narrowed(tracer, invocation.callee.node, inside)
+
+
+def leaving(tracer: Tracer, invocation: Invocation, inside: Classes) -> Classes | None:
+    """The classes of `self` in the caller, given those in the callee. None if it is no caller."""
+    both = _receivers(tracer, invocation.callee)
+    if both and inside and not (both := both & inside):
+        return None
+    return classes.narrowed(tracer, invocation.call, both) if invocation.is_on_self else ANY_CLASS
 
 
 @query()
 def callers(tracer: Tracer, function: Node) -> tuple[Invocation | Use, ...]:
     """The calls that may run a function. A use among them stands for calls that are hidden."""
-    found: list[Invocation | Use] = []
-    if function.kind is Kind.FUNCTION_DEF and not is_transparent(tracer, function):
-        found.append(
-            Use(UseKind.RETURNED, function, note=f"`{function.name}` has an unknown decorator")
-        )
-    for use in classes.callable_uses(tracer, function):
-        if use.how is UseKind.CALLED and not use.path:
-            found += _calls_at(tracer, use.node.enclosing(Kind.CALL) or use.node, function)
-        elif use.how in (UseKind.UNSEEN, UseKind.UNREADABLE):
-            found.append(use)
-        elif use.how in (UseKind.PASSED, UseKind.ESCAPED, UseKind.RETURNED):
-            note = f"`{function.name or 'lambda'}` is called by code that is not in the project"
-            found.append(Use(UseKind.RETURNED, use.node, note=note))
-    if not found:
-        note = f"nothing in the project calls `{function.name or 'lambda'}`"
-        found.append(Use(UseKind.UNSEEN, function, note=note))
+    name, found = function.name or "lambda", list[Invocation | Use]()
+    if not decorators.wrapping(tracer, function).is_understood:
+        found.append(Use(UseKind.RETURNED, function, note=f"`{name}` has an unknown decorator"))
+    if instances.overrides_foreign(tracer, function):
+        found.append(_called_from_outside(function, name))
+    for each in _calls_among(instances.callable_uses(tracer, function), name):
+        found += [each] if isinstance(each, Use) else _calls_at(tracer, each, function)
+    if all(isinstance(each, Invocation) and each.is_guess for each in found):
+        claim = "only its name shows who calls" if found else "nothing in the project calls"
+        found.append(Use(UseKind.UNSEEN, function, note=f"{claim} `{name}`"))
     return tuple(dict.fromkeys(found))
+
+
+@query()
+def constructions(tracer: Tracer, cls: Node) -> tuple[Invocation | Use, ...]:
+    found: list[Invocation | Use] = []
+    for each in _calls_among(instances.class_uses(tracer, cls), cls.name):
+        if isinstance(each, Use):
+            found.append(each)
+            continue
+        possible = invocations(tracer, each)
+        guesses = [invocation for invocation in possible if invocation.callee.is_opaque]
+        found += [invocation for invocation in possible if invocation.makes is cls] or guesses
+    return tuple(found)
+
+
+def _calls_among(uses: Uses, name: str) -> Iterator[Node | Use]:
+    for use in uses:
+        if use.how is UseKind.CALLED and not use.path:
+            yield use.node.enclosing(Kind.CALL) or use.node
+        elif use.how in (UseKind.UNSEEN, UseKind.UNREADABLE):
+            yield use
+        elif use.how not in _NOT_CALLING and not _is_plain_attribute(use):
+            yield _called_from_outside(use.node, name)
+
+
+def _is_plain_attribute(use: Use) -> bool:
+    read = use.node.parent
+    if use.how is not UseKind.ATTRIBUTE:
+        return False
+    if not use.path:
+        return read.name not in _CALLING_ATTRIBUTES
+    call = call_of(read)
+    return call is not None and method_row(call).is_known
+
+
+def _called_from_outside(node: Node, name: str) -> Use:
+    return Use(
+        UseKind.RETURNED, node, note=f"`{name}` is called by code that is not in the project"
+    )
 
 
 def _calls_at(tracer: Tracer, call: Node, function: Node) -> list[Invocation]:
     possible = invocations(tracer, call)
     if sure := [found for found in possible if found.callee.node is function]:
         return sure
-    # Only the method's name matches. That may hold a flow, and never justifies an edit.
-    callee = Origin(
-        OriginKind.METHOD if classes.takes_self(function) else OriginKind.FUNCTION, function
+    kind = OriginKind.METHOD if classes.takes_self(function) else OriginKind.FUNCTION
+    guesses = (
+        replace(each, callee=Origin(kind, function), is_guess=True)
+        for each in possible
+        if each.callee.is_opaque
     )
-    guesses = (Invocation(call, callee, i.args, i.mapped) for i in possible if i.callee.is_opaque)
-    return [guess for guess in guesses if _fits(guess)][:1]
-
-
-def _fits(invocation: Invocation) -> bool:
-    bound = {edge.source for _, edge in bind(invocation)}
-    return all(argument.star or argument["value"] in bound for argument in invocation.args)
-
-
-def _hidden(param: Node, use: Use) -> Origin:
-    kinds = {UseKind.UNSEEN: OriginKind.UNSEEN, UseKind.UNREADABLE: OriginKind.UNREADABLE}
-    return Origin(kinds.get(use.how, OriginKind.UNKNOWN), param, use.note)
-
-
-def parameter_value(tracer: Tracer, param: Node) -> Origins:
-    function = param.parent
-    if param.field in ("star_arg", "star_kwarg"):
-        return (Origin(OriginKind.BUILT, param),)
-    if param is parameters(function)[0] and (receiver := classes.receiver(function)):
-        return (receiver,)
-    default = param.get("default")
-    found: list[Origins] = []
-    for caller in callers(tracer, function):
-        given = [] if isinstance(caller, Use) else [e for p, e in bind(caller) if p is param]
-        if isinstance(caller, Use):
-            found.append(classes.annotated(tracer, param) or (_hidden(param, caller),))
-        for edge in given:
-            values = tracer.select(tracer.origins(edge.source), *edge.taken)
-            found.append(tuple(origin.through(param) for origin in values))
-        if default and all(edge.taken for edge in given):
-            found.append(tracer.origins(default))
-    return union(found)
-
-
-def surplus_arguments(tracer: Tracer, param: Node) -> tuple[Edge | Origin, ...]:
-    """What `*args` or `**kwargs` is filled with."""
-    found: list[Edge | Origin] = []
-    for caller in callers(tracer, param.parent):
-        if isinstance(caller, Use):
-            found.append(_hidden(param, caller))
-        else:
-            found += [edge for filled, edge in bind(caller) if filled is param]
-    return tuple(found)
-
-
-def _exits(function: Node, kind: Kind) -> list[Node]:
-    body = (node for statement in function.all("body") for node in _own_nodes(statement))
-    return [node["value"] for node in body if node.kind is kind and node.get("value")]
-
-
-def _own_nodes(statement: Node) -> Iterator[Node]:
-    nested = (*FUNCTIONS, Kind.CLASS_DEF)
-    return iter(()) if statement.kind in nested else statement.walk(skip=nested)
-
-
-def yielded(function: Node) -> tuple[Edge, ...]:
-    return tuple(
-        Edge(value["item"], (ELEMENT,), (ELEMENT,))
-        if value.kind is Kind.FROM
-        else Edge(value, (), (ELEMENT,))
-        for value in _exits(function, Kind.YIELD)
-    )
+    return [guess for guess in guesses if parameters.fits(guess)][:1]
 
 
 @query()
-def returned(tracer: Tracer, function: Node) -> Origins:
+def returned(tracer: Tracer, function: Node, inside: Classes = ANY_CLASS) -> Origins:
     if function.kind is Kind.LAMBDA:
         return tracer.origins(function["body"])
-    if "yield" in function.text and yielded(function):
-        return (Origin(OriginKind.BUILT, function),)
-    values = union(tracer.origins(value) for value in _exits(function, Kind.RETURN))
-    if values and _may_return_nothing(function):
-        values += (Origin(OriginKind.BUILT, implicit_none(function)),)
+    if yielded(function):
+        values: Origins = (Origin(OriginKind.BUILT, function, classes=inside),)
+    else:
+        values = union(tracer.origins(value, inside) for value in return_values(function))
+        if values and may_return_nothing(function):
+            values += built(implicit_none(function))
+    values = union([values, decorators.wrapping(tracer, function).fallback_values(tracer)])
     return tuple(origin.through(function) for origin in values)
 
 
-def _may_return_nothing(function: Node) -> bool:
-    body = (node for statement in function.all("body") for node in _own_nodes(statement))
-    return any(node.kind is Kind.RETURN and not node.kids for node in body) or completes(function)
+def provided(tracer: Tracer, function: Node) -> Origins:
+    """What a framework gets from a function that it injects: its result, or what it yields."""
+    values = returned(tracer, function, ANY_CLASS)
+    return tracer.select(values, ELEMENT) if yielded(function) else values
 
 
-def call_value(tracer: Tracer, call: Node) -> Origins:
-    """The result of a call that has no model in the library table."""
-    name = library_name(tracer, call)
-    if name == "functools.partial":
-        return (Origin(OriginKind.PARTIAL, call),)
-    if name in MAPPERS:
-        return (Origin(OriginKind.MAPPED, call),)
-    found: list[Origins] = []
-    for callee in callee_origins(tracer, callee_and_arguments(tracer, call)[0]):
-        if callee.kind is OriginKind.CLASS:
-            found.append((Origin(OriginKind.INSTANCE, callee.node),))
-        else:
-            found.append(results(tracer, call))
-    return union(found)
+def call_value(tracer: Tracer, call: Node, outside: Classes) -> Origins:
+    """The result of a call that passes none of its arguments on."""
+    callback = callback_of(tracer, call)
+    if callback is None or (callback.gives == () and not callback.is_deferred):
+        return results(tracer, call, outside)
+    if callback.gives is None:
+        return (Origin(OriginKind.RESULT, call),)
+    return (Origin(OriginKind.PARTIAL if callback.is_deferred else OriginKind.MAPPED, call),)
 
 
-def results(tracer: Tracer, call: Node) -> Origins:
-    found: list[Origins] = []
-    for invocation in invocations(tracer, call):
-        callee = invocation.callee
-        if callee.kind in (OriginKind.FUNCTION, OriginKind.METHOD):
-            found.append(returned(tracer, callee.node))
-        elif callee.kind is OriginKind.UNREADABLE:
-            found.append((callee,))
-        elif callee.kind is OriginKind.IMPORTED or callee.is_opaque:
-            found.append(
-                (
-                    Origin(
-                        OriginKind.RESULT,
-                        call,
-                        callee.name if callee.kind is OriginKind.IMPORTED else "",
-                    ),
-                )
-            )
-        else:
-            found.append(unknown(call))
-    return union(found)
+def results(tracer: Tracer, call: Node, outside: Classes) -> Origins:
+    possible = invocations(tracer, call)
+    found = union(_result(tracer, each, outside) for each in possible)
+    # An abstract method gives nothing, and the one that runs in its place is then out of sight.
+    return unknown(call) if possible and all(map(_gives_nothing, possible)) else found
+
+
+def _gives_nothing(invocation: Invocation) -> bool:
+    function = invocation.callee.node
+    is_plain = invocation.callee.kind in CODE and function.kind is Kind.FUNCTION_DEF
+    return is_plain and not (invocation.makes or return_values(function) or yielded(function))
+
+
+def _result(tracer: Tracer, invocation: Invocation, outside: Classes) -> Origins:
+    call, callee = invocation.call, invocation.callee
+    inside = entering(tracer, invocation, outside)
+    if inside is None:
+        return ()
+    if invocation.makes:
+        return (Origin(OriginKind.INSTANCE, invocation.makes),)
+    if callee.kind in CODE and invocation.callback and invocation.callback.is_injected:
+        return provided(tracer, callee.node)
+    if callee.kind in CODE:
+        return returned(tracer, callee.node, inside)
+    if callee.kind is OriginKind.UNREADABLE:
+        return (callee,)
+    # A rule reads the arguments of a named result at its call, so a partial's must not hide.
+    if callee.kind is OriginKind.IMPORTED and all(map(call.contains, invocation.args)):
+        return (Origin(OriginKind.RESULT, call, callee.name, classes=outside),)
+    if declared := _declared_class(tracer, callee):
+        return unseen(callee.node, f"only an annotation says that it is a `{declared.name}`")
+    if callee.kind is OriginKind.IMPORTED or callee.is_opaque:
+        return (Origin(OriginKind.RESULT, call),)
+    return unknown(call)
+
+
+def _declared_class(tracer: Tracer, method: Origin) -> Node | None:
+    """The project's class that has this method, by the annotation of its hidden receiver."""
+    if not method.is_opaque or not method.path:
+        return None
+    holder = method.node if method.node.kind is Kind.PARAM else method.node.parent
+    declared = (origin.node for origin in classes.annotated(tracer, holder))
+    name = str(method.path[-1].key)
+    return next((cls for cls in declared if classes.members(tracer, cls, name)), None)

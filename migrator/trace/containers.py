@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from migrator.trace import calls, classes, names
-from migrator.trace.edges import edges, key_of, subscript_step
+from migrator.trace import attributes, calls, changes, classes, parameters, records
+from migrator.trace.edges import edges
+from migrator.trace.exits import yielded
 from migrator.trace.kinds import Kind
-from migrator.trace.library import keyword_edges, library_name
-from migrator.trace.literals import STRINGS, arguments, call_of, method_name
+from migrator.trace.library import library_name
+from migrator.trace.literals import STRINGS
 from migrator.trace.memo import query
-from migrator.trace.scopes import is_target
+from migrator.trace.scopes import variable
 from migrator.trace.syntax import Node
 from migrator.trace.values import (
+    ANY_CLASS,
+    CLASSES,
     COPY,
-    ELEMENT,
     KEY,
+    Classes,
     Edge,
     Origin,
     OriginKind,
@@ -26,8 +28,6 @@ from migrator.trace.values import (
     Path,
     Step,
     StepKind,
-    Use,
-    UseKind,
     union,
     unknown,
 )
@@ -36,7 +36,11 @@ if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 MAX_PATH = 7
-_SCALARS = (*STRINGS, Kind.INTEGER, Kind.FLOAT, Kind.NAME, Kind.COMPARISON, Kind.UNARY_OPERATION)
+SCALARS = (
+    *STRINGS, Kind.INTEGER, Kind.FLOAT, Kind.IMAGINARY, Kind.ELLIPSIS, Kind.NAME, Kind.COMPARISON,
+    Kind.UNARY_OPERATION,
+)  # fmt: skip
+Content = tuple[Edge | Origin, Classes]  # with the classes of `self` at an edge's source
 
 
 @dataclass(frozen=True)
@@ -52,67 +56,43 @@ class Entry:
         return self.value.parent
 
 
-def insertions(call: Node) -> Iterator[Edge]:
-    """What a method call puts into its receiver."""
-    values = arguments(call)
-    match method_name(call):
-        case "append" | "appendleft" | "add" | "insert" if values:
-            yield Edge(values[-1], (), (ELEMENT,))
-        case "extend" | "extendleft" if values:
-            yield Edge(values[0], (ELEMENT,), (ELEMENT,))
-        case "setdefault" if len(values) == 2:
-            yield Edge(values[1], (), (Step(StepKind.ENTRY, key_of(values[0])),))
-        case "update":
-            yield from keyword_edges(call)
+def _contents(tracer: Tracer, container: Origin) -> Iterator[Content]:
+    """The edges that fill a container. An origin among them stands for unknown contents."""
+    node = container.node
+    if node.kind in SCALARS:
+        return
+    inside = ANY_CLASS if node.kind is Kind.PARAM else container.classes
+    for edge in _built_with(tracer, container):
+        if isinstance(edge, Origin):
+            yield edge, inside
+        elif edge.given[0].key not in container.without:
+            yield edge._replace(without=edge.without | container.without), inside
+    for edge in changes.changes(tracer, node) if node.kind is not Kind.FUNCTION_DEF else ():
+        is_local = inside and isinstance(edge, Edge) and _is_added_locally(node, edge)
+        yield edge, inside if is_local else ANY_CLASS
 
 
-def stored_step(target: Node) -> Step:
-    step = subscript_step(target) or ELEMENT
-    if isinstance(step.key, str):
-        return Step(StepKind.ENTRY, step.key)
-    return ELEMENT if step.via is StepKind.ELEMENT else Step(StepKind.SUBSCRIPT)
+def _built_with(tracer: Tracer, container: Origin) -> tuple[Edge | Origin, ...]:
+    node = container.node
+    if node.kind is Kind.PARAM:
+        return parameters.surplus_arguments(tracer, node, container.classes)
+    if node.kind is Kind.FUNCTION_DEF:
+        return yielded(node)
+    own = tuple(edge for edge in edges(tracer, node) if edge.given)
+    is_call = node.kind is Kind.CALL and not own and len(node.kids) > 1
+    return unknown(node) if is_call and library_name(tracer, node).endswith("defaultdict") else own
 
 
-def _mutation(tracer: Tracer, use: Use) -> Iterator[Edge | Origin]:
-    parent = use.node.parent
-    if use.how is UseKind.ATTRIBUTE and (call := call_of(parent)):
-        yield from insertions(call)
-    elif use.how in (UseKind.SUBSCRIPTED, UseKind.SLICED) and is_target(parent):
-        if source := names.assigned(parent):
-            taken = (ELEMENT,) if use.how is UseKind.SLICED else ()
-            yield Edge(source.source, source.taken + taken, (stored_step(parent),))
-    elif use.how is UseKind.COPIED and use.node.is_in(Kind.AUG_ASSIGN, "target"):
-        yield Edge(parent["value"], (COPY,), (COPY,))
-    elif use.how is UseKind.UNREADABLE:
-        yield Origin(OriginKind.UNREADABLE, use.node, use.note)
-    elif use.how is UseKind.ESCAPED or (use.how is UseKind.PASSED and _may_change(tracer, parent)):
-        yield Origin(OriginKind.UNKNOWN, use.node, trail=use.trail)
-
-
-def _may_change(tracer: Tracer, argument: Node) -> bool:
-    if argument.star or tracer.hints.only_reads(argument):
+def _is_added_locally(container: Node, edge: Edge) -> bool:
+    """Whether the statement adds to a local that this container alone is assigned to."""
+    holder, statement = container.parent.kids[0], edge.source.statement
+    if container.parent.kind not in (Kind.ASSIGN, Kind.ANN_ASSIGN) or holder.kind is not Kind.NAME:
         return False
-    name = library_name(tracer, argument.parent)
-    is_standard = name.partition(".")[0] in sys.stdlib_module_names or name in names.BUILTINS
-    return not is_standard and name not in (".join", ".format")
-
-
-@query()
-def contents(tracer: Tracer, container: Node) -> tuple[Edge | Origin, ...]:
-    """The edges that fill a container. An origin among them is a change that is not understood."""
-    if container.kind in _SCALARS:
-        return ()
-    own: tuple[Edge | Origin, ...]
-    if container.kind is Kind.PARAM:
-        own = calls.surplus_arguments(tracer, container)
-    elif container.kind is Kind.FUNCTION_DEF:
-        return calls.yielded(container)
-    else:
-        own = tuple(edge for edge in edges(tracer, container) if edge.given)
-    if container.kind is Kind.CALL and library_name(tracer, container) == "collections.defaultdict":
-        own = own or unknown(container)
-    uses = (use for use in tracer.uses(container) if not use.path)
-    return (*own, *(change for use in uses for change in _mutation(tracer, use)))
+    local, receiver = variable(holder), statement.kids[0]
+    while receiver.kind in (Kind.CALL, Kind.ATTRIBUTE, Kind.SUBSCRIPT):
+        receiver = receiver.kids[0]
+    is_own = local.scope is classes.method_around(container) and local.bindings == [holder]
+    return is_own and receiver in local.reads
 
 
 def select(tracer: Tracer, origins: Origins, path: Path) -> Origins:
@@ -124,16 +104,25 @@ def select(tracer: Tracer, origins: Origins, path: Path) -> Origins:
 
 def _select(tracer: Tracer, origin: Origin, step: Step) -> Origins:
     if step.via is StepKind.ATTRIBUTE and not origin.is_opaque:
-        return classes.attribute(tracer, origin, str(step.key))
+        return attributes.attribute(tracer, origin, str(step.key))
     if origin.kind is OriginKind.BUILT:
         return _held(tracer, origin, step)
     if origin.kind is OriginKind.MAPPED:
-        return calls.results(tracer, origin.node)
+        return calls.results(tracer, origin.node, ANY_CLASS)
     if origin.kind is OriginKind.IMPORTED:
         return (Origin(OriginKind.RESULT, origin.node, origin.name, (step,)),)
+    if origin.kind in CLASSES and step.via is StepKind.SUBSCRIPT and _is_generic(origin.node):
+        return (origin,)
+    if origin.kind in classes.OBJECTS:
+        return records.element(tracer, origin, step)
     if not origin.is_opaque:
         return unknown(origin.node)
     return (replace(origin, path=_extended(origin, step)),)
+
+
+def _is_generic(cls: Node) -> bool:
+    is_derived = any(base["value"].kind is Kind.SUBSCRIPT for base in cls.all("bases"))
+    return is_derived or cls.get("type_parameters") is not None
 
 
 def _extended(opaque: Origin, step: Step) -> Path:
@@ -148,23 +137,31 @@ def _extended(opaque: Origin, step: Step) -> Path:
 
 @query()
 def _held(tracer: Tracer, container: Origin, step: Step) -> Origins:
-    found: list[Origins] = []
-    depth = len(container.path)
-    for edge in contents(tracer, container.node):
-        if isinstance(edge, Origin):
-            found.append((edge,))
-        elif edge.given == (COPY,):
-            if step.key not in edge.without:
-                moved = Step(step.via) if isinstance(step.key, int) else step
-                found.append(select(tracer, tracer.origins(edge.source), (moved,)))
-        elif len(edge.given) > depth and _meets(step, edge.given[depth]):
-            if len(edge.given) > depth + 1:
-                found.append((replace(container, path=edge.given[: depth + 1]),))
-            else:
-                found.append(select(tracer, tracer.origins(edge.source), edge.taken))
-    if not found and container.node.kind in STRINGS:
-        return (container,)
-    return union(found)
+    contents = _contents(tracer, container)
+    found = union(_given_by(tracer, container, content, step) for content in contents)
+    return (container,) if not found and container.node.kind in STRINGS else found
+
+
+def added_to(tracer: Tracer, table: Node, step: Step) -> Origins:
+    """What the project puts at this step of a container that it did not build."""
+    container = Origin(OriginKind.BUILT, table)
+    added = changes.changes(tracer, table)
+    return union(_given_by(tracer, container, (edge, ANY_CLASS), step) for edge in added)
+
+
+def _given_by(tracer: Tracer, container: Origin, content: Content, step: Step) -> Origins:
+    (edge, inside), depth = content, len(container.path)
+    if isinstance(edge, Origin):
+        return (edge,)
+    if edge.given == (COPY,):
+        moved = Step(step.via) if isinstance(step.key, int) else step
+        is_left = step.key in edge.without
+        return () if is_left else select(tracer, tracer.origins(edge.source, inside), (moved,))
+    if len(edge.given) <= depth or not _meets(step, edge.given[depth]):
+        return ()
+    if len(edge.given) > depth + 1:
+        return (replace(container, path=edge.given[: depth + 1]),)
+    return select(tracer, tracer.origins(edge.source, inside), edge.taken)
 
 
 def _meets(step: Step, held: Step) -> bool:
@@ -177,15 +174,25 @@ def entries(tracer: Tracer, mapping: Origin) -> tuple[Entry | Origin, ...]:
     if mapping.kind is not OriginKind.BUILT or mapping.path:
         return (mapping,)
     found: list[Entry | Origin] = []
-    for edge in contents(tracer, mapping.node):
+    for edge, inside in _contents(tracer, mapping):
         if isinstance(edge, Origin):
             found.append(edge)
         elif edge.given == (COPY,):
-            for origin in tracer.origins(edge.source):
+            for origin in tracer.origins(edge.source, inside):
                 copied = entries(tracer, origin)
                 found += [e for e in copied if not (isinstance(e, Entry) and e.key in edge.without)]
         elif isinstance(key := edge.given[0].key, str) and not edge.taken:
             found.append(Entry(key, edge.source))
-        elif edge.given != (KEY,) and len(edge.taken) < 2:  # another edge stands for these
+        elif edge.given != (KEY,) and not _is_pair_of_a_dict(tracer, edge):
             found += unknown(edge.source)
     return tuple(dict.fromkeys(found))
+
+
+def _is_pair_of_a_dict(tracer: Tracer, edge: Edge) -> bool:
+    """`dict(x)` takes a dict or pairs. The edge for pairs means nothing where `x` holds none."""
+    if len(edge.taken) < 2:
+        return False
+    pairs = select(tracer, tracer.origins(edge.source), edge.taken[:1])
+    return not any(
+        pair.kind is OriginKind.BUILT and pair.node.kind not in SCALARS for pair in pairs
+    )

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from migrator.trace.kinds import Kind, Op
-from migrator.trace.library import library_name, shows
+from migrator.trace.library import library_name, row_of, shows
 from migrator.trace.literals import argument_at, comparison, is_none, string
 from migrator.trace.scopes import variable
 from migrator.trace.syntax import Module, Node
@@ -15,17 +15,7 @@ from migrator.trace.values import UseKind
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
-_OBSERVERS = {
-    "len": UseKind.COUNTED,
-    "bool": UseKind.TESTED,
-    "isinstance": UseKind.TYPE_TESTED,
-    "issubclass": UseKind.TYPE_TESTED,
-    "type": UseKind.TYPE_TESTED,
-    "callable": UseKind.TESTED,
-    "super": UseKind.TESTED,
-}
 _PAST_OUTPUT = re.compile(r"_{1,3}|_\d+|Out")
-_FORMATTERS = ("str", "repr", "json.dumps", "pprint.pformat", ".format", "type")
 _TEXT = (
     Kind.FORMATTED_STRING,
     Kind.FORMATTED_STRING_EXPRESSION,
@@ -76,7 +66,10 @@ def _use_as_argument(tracer: Tracer, node: Node, call: Node) -> UseKind:
         and string(argument_at(call, 1))
     ):
         return UseKind.ATTRIBUTE
-    return _OBSERVERS.get(name, UseKind.PASSED)
+    if name == "type" and len(call.all("args")) > 1:  # it makes a class
+        return UseKind.PASSED
+    looks = row_of(tracer, call).looks
+    return looks if looks and looks is not UseKind.SHOWN else UseKind.PASSED
 
 
 def _ends_up_shown(tracer: Tracer, node: Node) -> bool:
@@ -87,7 +80,7 @@ def _ends_up_shown(tracer: Tracer, node: Node) -> bool:
             node = parent
         elif parent.kind is not Kind.ARG or parent.parent.kind is not Kind.CALL:
             return node.is_in(Kind.ASSERT, "msg")
-        elif library_name(tracer, call := parent.parent) in _FORMATTERS:
+        elif row_of(tracer, call := parent.parent).is_text:
             node = call
         else:
             is_builtin_error = (

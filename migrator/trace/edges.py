@@ -2,29 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from migrator.trace.effects import key_of
 from migrator.trace.kinds import Field, Kind, Op
 from migrator.trace.library import library_edges
-from migrator.trace.literals import VARIES, constant
+from migrator.trace.literals import VARIES, comparison, constant, is_none, method_name
 from migrator.trace.memo import query
-from migrator.trace.values import COPY, ELEMENT, ENTRY, KEY, Edge, Path, Step, StepKind
+from migrator.trace.values import COPY, ELEMENT, ENTRY, KEY, Edge, Path, Step, StepKind, entry
 
 if TYPE_CHECKING:
     from migrator.trace.syntax import Node
     from migrator.trace.tracer import Tracer
 
-_SET_ENTRIES = re.compile(
-    r"\{ ?(\w+): (\w+) for \1, \2 in (?:(?! for | if ).)+\.items\(\) if \2 is not None ?\}"
-)
-
-
-def key_of(node: Node) -> object:
-    """A literal key or index. A negative index is any, since the length is unknown."""
-    key = constant(node)
-    return None if key is VARIES or (isinstance(key, int) and key < 0) else key
+_JOINING = (Op.ADD, Op.BIT_OR, Op.MULTIPLY, Op.ADD_ASSIGN, Op.BIT_OR_ASSIGN, Op.MULTIPLY_ASSIGN)
 
 
 def subscript_step(subscript: Node) -> Step | None:
@@ -33,6 +25,13 @@ def subscript_step(subscript: Node) -> Step | None:
     if keys[0].kind is Kind.SLICE:
         return None
     return Step(StepKind.SUBSCRIPT, key_of(keys[0]) if len(keys) == 1 else None)
+
+
+def stored_step(target: Node) -> Step:
+    step = subscript_step(target) or ELEMENT
+    if isinstance(step.key, str):
+        return entry(step.key)
+    return ELEMENT if step.via is StepKind.ELEMENT else Step(StepKind.SUBSCRIPT)
 
 
 def _sequence(node: Node) -> Iterator[Edge]:
@@ -52,14 +51,28 @@ def _mapping(node: Node) -> Iterator[Edge]:
         if kid.kind is Kind.STARRED_DICT_ELEMENT:
             yield Edge(kid["value"], (COPY,), (COPY,))
         else:
-            yield Edge(kid["value"], (), (Step(StepKind.ENTRY, key_of(kid["key"])),))
+            yield Edge(kid["value"], (), (entry(key_of(kid["key"])),))
             if constant(kid["key"]) is VARIES:
                 yield Edge(kid["key"], (), (KEY,))
 
 
 def _copies_set_entries(node: Node) -> bool:
     """`{k: v for k, v in entries.items() if v is not None}`, under any names."""
-    return node.kind is Kind.DICT_COMP and bool(_SET_ENTRIES.fullmatch(" ".join(node.text.split())))
+    if node.kind is not Kind.DICT_COMP:
+        return False
+    loop, pair = node["for_in"], [node["key"], node["value"]]
+    items, conditions = loop["iter"], [condition["test"] for condition in loop.all("ifs")]
+    spelled = [each.name for each in (*pair, *loop["target"].kids) if each.kind is Kind.NAME]
+    is_whole = len(spelled) == 4 and spelled[:2] == spelled[2:] and not loop.get("inner_for_in")
+    is_items = items.kind is Kind.CALL and method_name(items) == "items"
+    return is_whole and is_items and len(conditions) == 1 and _is_set(conditions[0], pair[1].name)
+
+
+def _is_set(test: Node, name: str) -> bool:
+    tested = test.kids[0] if test.kind is Kind.COMPARISON else test
+    operator, other = comparison(tested) or (None, tested)
+    is_named = tested.kind is Kind.NAME and tested.name == name
+    return is_named and operator is Op.IS_NOT and is_none(other)
 
 
 def _mapping_comprehension(node: Node) -> Iterator[Edge]:
@@ -75,7 +88,7 @@ def _subscript(node: Node) -> Iterator[Edge]:
 
 
 def _operation(node: Node) -> Iterator[Edge]:
-    if node.operator in (Op.ADD, Op.BIT_OR, Op.MULTIPLY, Op.ADD_ASSIGN, Op.BIT_OR_ASSIGN):
+    if node.operator in _JOINING:
         yield from (Edge(kid, (COPY,), (COPY,)) for kid in node.kids)
 
 
@@ -121,7 +134,8 @@ def consumer(node: Node) -> Node:
     parent = node.parent
     wrappers = (Kind.ARG, Kind.DICT_ELEMENT, Kind.STARRED_ELEMENT, Kind.STARRED_DICT_ELEMENT)
     is_receiver = parent.kind is Kind.ATTRIBUTE and parent.is_in(Kind.CALL, "func")
-    if is_receiver and _copies_set_entries(whole := parent.parent.parent.parent):
+    is_iterated = is_receiver and parent.parent.field == "iter"
+    if is_iterated and _copies_set_entries(whole := parent.parent.parent.parent):
         return whole
     if node.is_in(Kind.LAMBDA, "body") and parent.is_in(Kind.ARG, "value"):
         return parent.parent.parent

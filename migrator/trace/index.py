@@ -16,7 +16,6 @@ from migrator.source.project import Project, Unreadable
 from migrator.trace.syntax import Module
 
 _IMPORT = re.compile(rb"import(?:_module|__)?\b[ \t]*(?:\([^)]*\)|(?:\\\r?\n|[^\r\n])*)")
-_RUN = re.compile(rb"%run\b(.*)")
 _FROM = re.compile(r"\bfrom\s+(\.*)([\w.]*)\s*$")
 _DOTTED = re.compile(r"[\w.]+")
 _COMPUTED = re.compile(rb"import(?:_module|__)\((?!\s*[\"'][\w.]+[\"']\s*[,)])")
@@ -45,7 +44,7 @@ class Index:
         self.resolve = cache(self._resolve)
         self.imports_of = cache(self._imports_of)
         self.importers_of = cache(self._importers_of)
-        self.dependents = cache(lambda path: _closure([path], self.importers_of))
+        self.dependents = cache(lambda path: _closure([path], self._users_of))
         self.dependencies = cache(lambda path: _closure([path], self.imports_of))
         self._reach = cache(lambda paths: _closure(paths, self.imports_of))
         self._reach_of_loaders = cache(lambda top: self._reach(self._loaders_of(top)))
@@ -97,9 +96,9 @@ class Index:
     def _files_by_stem(self) -> dict[str, str | None]:
         """A folder with no `__init__.py` is a package with no file."""
         stems: dict[str, str | None] = {}
-        for path in self.code_files:
+        for path, real in (self.project.aliases | {p: p for p in self.code_files}).items():
             if path.lower().endswith(".py"):
-                stems[stem_of(path)] = path
+                stems[stem_of(path)] = real
                 folder = posixpath.dirname(path)
                 while folder and folder not in stems:
                     stems[folder] = None
@@ -121,6 +120,12 @@ class Index:
 
     def _resolve(self, importer: str, level: int, dotted: str) -> tuple[str, ...]:
         """The stems that an import may mean: none if it leaves the project."""
+        stems = (self._resolve_at(path, level, dotted) for path in self.project.paths_to(importer))
+        # A link gives a file several stems, and one of them is enough.
+        by_file = {self.file_of(stem) or stem: stem for stem in reversed(sum(stems, ()))}
+        return tuple(reversed(by_file.values()))
+
+    def _resolve_at(self, importer: str, level: int, dotted: str) -> tuple[str, ...]:
         tail, folder = dotted.replace(".", "/"), posixpath.dirname(importer)
         if level:
             for _ in range(level - 1):
@@ -186,31 +191,20 @@ class Index:
         return files
 
     def _importers_of(self, path: str) -> frozenset[str]:
-        stem = stem_of(path)
-        if self.file_of(stem) != path:
-            return frozenset()
-        candidates = self._files_by_import_word.get(posixpath.basename(stem), [])
-        if path.endswith("__init__.py"):
-            candidates = candidates + [file for file in self.code_files if file.startswith(stem)]
+        candidates: list[str] = []
+        for stem in map(stem_of, self.project.paths_to(path)):
+            if self.file_of(stem) == path:
+                candidates += self._files_by_import_word.get(posixpath.basename(stem), [])
+                if path.endswith("__init__.py"):
+                    candidates += [file for file in self.code_files if file.startswith(stem)]
         return frozenset(file for file in candidates if path in self.imports_of(file))
 
-    @cached_property
-    def _run_lines(self) -> list[tuple[str, str]]:
-        notebooks = (path for path in self.code_files if path.lower().endswith(".ipynb"))
-        return [
-            (path, line.decode(errors="ignore"))
-            for path in notebooks
-            for line in _RUN.findall(self.code(path))
-        ]
+    def runners_of(self, path: str) -> frozenset[str]:
+        """The files that may see this one's globals through `%run`."""
+        return self.project.sharing_globals_with(path)
 
-    def runners_of(self, path: str) -> set[str]:
-        """The notebooks that may `%run` this file, and so get its globals."""
-        name = posixpath.basename(stem_of(path))
-        return {
-            runner
-            for runner, line in self._run_lines
-            if runner != path and re.search(rf"(?<!\w){re.escape(name)}(?![\w/])", line)
-        }
+    def _users_of(self, path: str) -> frozenset[str]:
+        return self.importers_of(path) | self.runners_of(path)
 
     def may_define(self, name: str, importer: str) -> bool:
         """Whether the project may give this attribute to an object that the file meets."""

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 from migrator.trace.kinds import Kind
+from migrator.trace.managers import lets_errors_through
 from migrator.trace.syntax import Node
 
 State = frozenset[Node] | None  # None where control cannot arrive
@@ -141,9 +142,9 @@ class _Walk:
         for item in items:
             state = self.simple(item, state)
         end = self.block(node, state)
-        if any("suppress" in item.text or "aises" in item.text for item in items):
-            return _merge(end, state, self.bound_in(node.start, node.end))
-        return end
+        if all(lets_errors_through(item["item"]) for item in items):
+            return end
+        return _merge(end, state, self.bound_in(node.start, node.end))
 
     def cases(self, node: Node, state: State) -> State:
         state = self.simple(node["subject"], state)

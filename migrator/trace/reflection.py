@@ -1,53 +1,242 @@
-"""Attributes that are written without being spelled: `setattr` and `__dict__`."""
+"""Attributes and globals that are reached without being spelled.
+
+Finding no assignment proves nothing where `setattr`, `vars`, `__dict__`, `globals` or a changed
+copy reaches the holder. The holder of each such place is traced aside, on a small budget.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
 
+from migrator.trace import holders, names
+from migrator.trace.index import stem_of
 from migrator.trace.kinds import Kind
-from migrator.trace.literals import arguments, call_of, method_name, string
-from migrator.trace.scopes import is_target, sole_binding
-from migrator.trace.syntax import Node
-from migrator.trace.values import Origins, Step, StepKind, unknown
+from migrator.trace.literals import arguments, call_of, keyword, method_name, string
+from migrator.trace.memo import query
+from migrator.trace.scopes import frame_of, is_target, sole_binding, variable
+from migrator.trace.syntax import Module, Node
+from migrator.trace.values import (
+    Origin,
+    OriginKind,
+    Origins,
+    Path,
+    entry,
+    union,
+    unknown,
+)
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 
-def reflective_writes(tracer: Tracer, cls: Node, name: str) -> Iterator[Origins]:
-    """What the class's own file may put in this attribute."""
-    module = cls.module
-    for call in filter(None, map(call_of, module.named("setattr"))):
+class Way(Enum):
+    SET = auto()  # `setattr(owner, key, value)`
+    GET = auto()  # `getattr(owner, key)`, with a computed key
+    DISPATCH = auto()  # the same, or a lookup in a table, for something that is then called
+    TABLE = auto()  # a dict of all the attributes
+    COPY = auto()  # a copy with some attributes replaced
+    RUN = auto()  # `exec`
+
+
+class Reflection(NamedTuple):
+    way: Way
+    node: Node
+    owner: Node  # a module's root stands for that module
+
+
+_OTHERS = r"(?!\s*self\b)"
+_SPELLINGS = {
+    Way.SET: {"setattr": rf"(?<![.\w])WORD\({_OTHERS}|__WORD__\({_OTHERS}"},
+    Way.GET: {"getattr": rf"\bWORD\({_OTHERS}[^,]*,(?!\s*[\"'])"},
+    Way.DISPATCH: {"getattr": rf"\bWORD\({_OTHERS}[^,]*,(?!\s*[\"'])"},
+    Way.TABLE: {"vars": rf"\bWORD\({_OTHERS}", "__dict__": r"(?<!\bself)\.WORD"},
+    Way.COPY: {
+        "replace": r"(?<![.\w])WORD\(|(dataclasses\.|copy\.|\._)WORD\(",
+        "evolve": r"\bWORD\(",
+        "update": r"copy\([^)]*\bWORD\s*=",
+    },
+}
+
+
+def _calls(module: Module, name: str) -> Iterator[Node]:
+    return filter(None, map(call_of, [*module.named(name), *module.dotted(name)]))
+
+
+def _reflections_in(module: Module) -> Iterator[Reflection]:
+    for call in (*_calls(module, "setattr"), *_calls(module, "__setattr__")):
         values = arguments(call)
-        if len(values) == 3 and string(values[1]) == name:
-            yield tracer.origins(values[2])
-        elif len(values) == 3 and string(values[1]) is None and _is_own(values[0], cls):
-            mapping = _iterated_mapping(values[1])
-            yield _entry(tracer, mapping, name) if mapping else unknown(call)
-    for fields in (node for node in module.dotted("__dict__") if _is_own(node["value"], cls)):
-        parent = fields.parent
-        if is_target(fields) or (parent.kind is Kind.SUBSCRIPT and is_target(parent)):
-            yield unknown(fields)
-        elif parent.name == "update" and (update := call_of(parent)):
-            for argument in update.all("args"):
-                if argument.name == name:
-                    yield tracer.origins(argument["value"])
-                elif not argument.name:
-                    yield _entry(tracer, argument["value"], name)
+        if len(values) == 3 and method_name(call) != "setattr":
+            yield Reflection(Way.SET, call, values[0])
+        elif len(values) == 2 and method_name(call) == "__setattr__":
+            yield Reflection(Way.SET, call, call["func"]["value"])
+    for call in _calls(module, "getattr"):
+        if len(values := arguments(call)) > 1 and string(values[1]) is None:
+            yield Reflection(Way.DISPATCH if _is_called(call) else Way.GET, call, values[0])
+    yield from (Reflection(Way.TABLE, node, node["value"]) for node in module.dotted("__dict__"))
+    for name in ("vars", "globals", "locals", "exec"):
+        for call in filter(None, map(call_of, module.named(name))):
+            values, is_on_top = arguments(call), frame_of(call) is module.root
+            if name == "vars" and values:
+                yield Reflection(Way.TABLE, call, values[0])
+            elif name == "globals" or (is_on_top and len(values) < 2):
+                yield Reflection(Way.RUN if name == "exec" else Way.TABLE, call, module.root)
+    for call in (*_calls(module, "replace"), *_calls(module, "evolve")):
+        if len(values := arguments(call)) == 1 and len(call.all("args")) > 1:
+            yield Reflection(Way.COPY, call, values[0])
+    for name in ("_replace", "model_copy", "copy"):
+        changed = (
+            call for call in _calls(module, name) if method_name(call) and not arguments(call)
+        )
+        yield from (Reflection(Way.COPY, c, c["func"]["value"]) for c in changed if c.all("args"))
 
 
-def _is_own(owner: Node, cls: Node) -> bool:
-    return owner.name == "self" and cls.contains(owner)
+@query()
+def _all_reflections(tracer: Tracer, module: Module) -> tuple[Reflection, ...]:
+    found = (each for each in _reflections_in(module) if not _only_lists_names(each.node))
+    return tuple(
+        each._replace(way=Way.DISPATCH) if _is_table_of_code(each) else each for each in found
+    )
 
 
-def _entry(tracer: Tracer, mapping: Node, name: str) -> Origins:
-    return tracer.select(tracer.origins(mapping), Step(StepKind.ENTRY, name))
+def _is_called(value: Node) -> bool:
+    """Whether it is called on the spot, or through a local."""
+    target = value.parent.kids[0]
+    is_kept = value.parent.kind in (Kind.ASSIGN, Kind.NAMED_EXPR) and target.kind is Kind.NAME
+    return any(map(call_of, variable(target).reads_of(target) if is_kept else [value]))
 
 
-def _iterated_mapping(key: Node) -> Node | None:
-    """`options`, for the key of `for key, value in options.items()`."""
-    binding = sole_binding(key) if key.kind is Kind.NAME else None
-    items = binding.parent.parent.get("iter") if binding else None
+def _is_table_of_code(found: Reflection) -> bool:
+    read = found.node.parent
+    lookup = call_of(read) if read.name == "get" else read
+    is_lookup = read.name == "get" or found.node.is_in(Kind.SUBSCRIPT, "value")
+    return found.way is Way.TABLE and is_lookup and lookup is not None and _is_called(lookup)
+
+
+def _only_lists_names(table: Node) -> bool:
+    return table.parent.kind is Kind.COMPARISON and table.field != "left"
+
+
+def _files(tracer: Tracer, holder: Origin, way: Way) -> list[str]:
+    """The holder's own files, and those that spell this way of reaching some other object."""
+    index, homes = tracer.index, holders.homes(tracer, holder)
+    users = tracer.index.importers_of(holder.node.module.path)
+    if way in (Way.GET, Way.DISPATCH):
+        near = users
+    elif holder.kind is OriginKind.MODULE:
+        near = users.union(*map(index.imports_of, users | homes))
+    else:
+        near = holders.surroundings(tracer, holder)
+    spellings = _SPELLINGS.get(way, {}).items()
+    return sorted(homes.union(*(index.mentioning(word, near, form) for word, form in spellings)))
+
+
+@query()
+def _reflections(tracer: Tracer, holder: Origin, way: Way) -> tuple[Reflection, ...]:
+    if tracer.is_scout:
+        return ()
+    modules = filter(None, map(tracer.index.module, _files(tracer, holder, way)))
+    found = (each for module in modules for each in _all_reflections(tracer, module))
+    return tuple(
+        each for each in found if each.way is way and holders.may_be(tracer, each.owner, holder)
+    )
+
+
+def module_holder(module: Module) -> Origin:
+    return Origin(OriginKind.MODULE, module.root, file=stem_of(module.path))
+
+
+def class_reads(tracer: Tracer, holder: Origin) -> Iterator[Node]:
+    """Each `type(x)` and `x.__class__` that gives the holder's class for more than its name."""
+    index, homes = tracer.index, holders.homes(tracer, holder)
+    near = holders.surroundings(tracer, holder)
+    calling = index.mentioning("type", near, rf"\bWORD\({_OTHERS}[\w.]+\)\(")
+    calling += index.mentioning("__class__", near, r"(?<!\bself)\.WORD\(")
+    for module in filter(None, map(index.module, sorted(homes.union(calling)))):
+        calls = filter(None, map(call_of, module.named("type")))
+        found = [(call, arguments(call)[0]) for call in calls if len(arguments(call)) == 1]
+        found += [(read, read["value"]) for read in module.dotted("__class__")]
+        for read, owner in found:
+            is_kept = read.parent.kind is Kind.ASSIGN or call_of(read) is not None
+            if is_kept and holders.may_be(tracer, owner, holder):
+                yield read
+
+
+def written(tracer: Tracer, holder: Origin, name: str) -> Origins:
+    """What reflection may put in this attribute or global."""
+    found = [_set_by(tracer, each.node, name) for each in _reflections(tracer, holder, Way.SET)]
+    found += [
+        _in_table(tracer, each.node, name) for each in _reflections(tracer, holder, Way.TABLE)
+    ]
+    if holder.kind is OriginKind.MODULE:
+        found += [unknown(each.node) for each in _reflections(tracer, holder, Way.RUN)]
+    else:
+        found += [
+            _in_copy(tracer, each.node, name) for each in _reflections(tracer, holder, Way.COPY)
+        ]
+    return union(found)
+
+
+def _set_by(tracer: Tracer, call: Node, name: str) -> Origins:
+    key, value = arguments(call)[-2:]
+    if mapping := _iterated_mapping(key, value):
+        return _entry_of(tracer, mapping, name)
+    if string(key) is not None:
+        return tracer.origins(value) if string(key) == name else ()
+    return unknown(call) if _may_spell(tracer, key, name) else ()
+
+
+def _iterated_mapping(key: Node, value: Node) -> Node | None:
+    """`options`, for the names of `for key, value in options.items()`."""
+    pair = [sole_binding(node) if node.kind is Kind.NAME else None for node in (key, value)]
+    is_pair = pair[0] is not None and pair[0].parent.kids == pair
+    items = pair[0].parent.parent.get("iter") if pair[0] and is_pair else None
     is_items = items is not None and items.kind is Kind.CALL and method_name(items) == "items"
     return items["func"]["value"] if items and is_items else None
+
+
+def _may_spell(tracer: Tracer, key: Node, name: str) -> bool:
+    for origin in tracer.glance(key):
+        node = origin.node
+        if origin.kind is OriginKind.BUILT and node.kind is Kind.FORMATTED_STRING and node.kids:
+            ends = (node.kids[0], node.kids[-1])
+            start, end = (n.text if n.kind is Kind.FORMATTED_STRING_TEXT else "" for n in ends)
+            if name.startswith(start) and name.endswith(end):
+                return True
+        elif origin.kind is not OriginKind.BUILT or string(node) in (None, name):
+            return True
+    return False
+
+
+def _entry_of(tracer: Tracer, mapping: Node, name: str) -> Origins:
+    return tracer.select(tracer.origins(mapping), entry(name))
+
+
+def _in_table(tracer: Tracer, table: Node, name: str) -> Origins:
+    if not is_target(table):
+        return tracer.added_to(table, entry(name))
+    source = names.assigned(table)
+    is_whole = source is not None and not source.taken and table.parent.kind is Kind.ASSIGN
+    return _entry_of(tracer, source.source, name) if source and is_whole else unknown(table)
+
+
+def _in_copy(tracer: Tracer, call: Node, name: str) -> Origins:
+    spreads = [argument["value"] for argument in call.all("args") if argument.star == "**"]
+    spreads += filter(None, [keyword(call, "update")])
+    found = [_entry_of(tracer, mapping, name) for mapping in spreads]
+    return union([*found, *map(tracer.origins, filter(None, [keyword(call, name)]))])
+
+
+def readers(
+    tracer: Tracer, holder: Origin, name: str, is_code: bool
+) -> Iterator[tuple[Node, Path]]:
+    """The expressions that may hold this attribute or global, and where in them it lies."""
+    ways = [Way.DISPATCH] if is_code else [Way.GET, Way.TABLE]
+    if is_code and holder.kind is OriginKind.MODULE:
+        ways += [Way.GET, Way.TABLE]
+    for node in (each.node for way in ways for each in _reflections(tracer, holder, way)):
+        if node.kind is Kind.CALL and node["func"].name == "getattr":
+            yield from [(node, ())] if _may_spell(tracer, arguments(node)[1], name) else []
+        elif not is_target(node):
+            yield node, (entry(name),)

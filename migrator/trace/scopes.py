@@ -58,6 +58,10 @@ def is_target(node: Node) -> bool:
     return node.field in _TARGET_FIELDS or node.field == "name"
 
 
+def is_read(node: Node) -> bool:
+    return not is_target(node) or node.parent.kind is Kind.AUG_ASSIGN
+
+
 def scope_of(node: Node) -> Node:
     """The scope in which a node is evaluated, or for a definition, bound."""
     if node.kind is Kind.PARAM:
@@ -103,8 +107,7 @@ class _Name:
             written = node.kind is not Kind.NAME or is_target(node)
             if written and _gives_a_value(node):
                 found.bindings.append(node)
-            is_read = node.parent.kind is Kind.AUG_ASSIGN or not written
-            if is_read and node.parent.kind not in _DECLARATIONS:
+            if node.kind is Kind.NAME and is_read(node) and node.parent.kind not in _DECLARATIONS:
                 found.reads.append(node)
 
     def visible_in(self, scope: Node) -> Variable:

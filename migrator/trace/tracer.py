@@ -3,98 +3,76 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, TypeVar
 
-from migrator.trace import calls, classes, containers, names
+from migrator.trace import containers, expressions, names
 from migrator.trace.containers import Entry
 from migrator.trace.edges import edges
 from migrator.trace.forward import Walk
 from migrator.trace.index import Index
 from migrator.trace.kinds import Kind
-from migrator.trace.library import EMPTY_CONTAINERS, library_name, receiver_edges
-from migrator.trace.literals import argument_at, arguments, string
+from migrator.trace.library import receiver_edges
+from migrator.trace.literals import arguments, string
 from migrator.trace.memo import Memo, query
 from migrator.trace.syntax import Module, Node
 from migrator.trace.values import (
+    ANY_CLASS,
+    Classes,
     Edge,
     Origin,
-    OriginKind,
     Origins,
     Path,
     Step,
-    StepKind,
     Uses,
-    union,
     unknown,
 )
 
-_PASSING = (Kind.SUBSCRIPT, Kind.BOOLEAN_OPERATION, Kind.IF_EXP, Kind.NAMED_EXPR, Kind.AWAIT)
+T = TypeVar("T")
+# How many steps each step of a side question counts for.
+_ASIDE_WEIGHT = 10
+_GLANCE_WEIGHT = 200
 
 
 class Hints(NamedTuple):
     """What the tracer's user knows about the packages that a project calls."""
 
     is_opaque: Callable[[Node], bool]  # a call that is not to be looked into
-    only_reads: Callable[[Node], bool]  # an argument that the callee leaves unchanged
+    only_reads: Callable[[Tracer, Origin, Node], bool]  # a callee, spelled so, changes no argument
     builds_dict: Callable[[str], bool]  # the dotted name of a TypedDict
+    holds_attributes: Callable[[Origin], bool]  # an object whose attributes are worth following
+    is_client: Callable[[Origin], bool]  # a value that no package puts on its own objects
 
 
 class Tracer(Memo):
+    is_scout = False
+    follows_callers = True
+
     def __init__(self, index: Index, hints: Hints) -> None:
         super().__init__()
         self.index = index
         self.hints = hints
         self._edges_by_source: dict[Node, dict[Node, list[Edge]]] = {}
 
-    @query()
-    def origins(self, node: Node) -> Origins:
-        """Everything that this expression may evaluate to."""
-        match node.kind:
-            case Kind.NAME:
-                return names.name_value(self, node)
-            case Kind.ATTRIBUTE:
-                return self.select(self.origins(node["value"]), Step(StepKind.ATTRIBUTE, node.name))
-            case Kind.CALL:
-                return self._call_value(node)
-            case Kind.LAMBDA:
-                return (Origin(OriginKind.FUNCTION, node),)
-            case Kind.YIELD:
-                return unknown(node)
-            case kind if kind in _PASSING:
-                return self._along(node, edges(self, node))
-        return (Origin(OriginKind.BUILT, node),)
+    def origins(self, node: Node, classes: Classes = ANY_CLASS) -> Origins:
+        """Everything that this expression may evaluate to, where `self` has one of these classes.
 
-    def _along(self, node: Node, own: tuple[Edge, ...]) -> Origins:
-        passed = [self.select(self.origins(e.source), *e.taken) for e in own if not e.given]
-        built = [(Origin(OriginKind.BUILT, node),)] if any(edge.given for edge in own) else []
-        return union(passed + built)
-
-    def _call_value(self, call: Node) -> Origins:
-        if self.hints.is_opaque(call):
-            return (Origin(OriginKind.RESULT, call),)
-        name, values = library_name(self, call), arguments(call)
-        if own := edges(self, call):
-            return self._along(call, own)
-        if name in EMPTY_CONTAINERS and (not values or name.endswith("defaultdict")):
-            return (Origin(OriginKind.BUILT, call),)
-        if name == "super":
-            return classes.super_value(call)
-        if name == "getattr" and (literal := string(argument_at(call, 1))):
-            found = self.select(self.origins(values[0]), Step(StepKind.ATTRIBUTE, literal))
-            return union([found, *map(self.origins, values[2:])])
-        if name == "importlib.import_module" and (literal := string(argument_at(call, 0))):
-            return names.module_named(self, call, literal)
-        return calls.call_value(self, call)
+        For an argument of the call that made an origin, pass that origin's `classes`.
+        """
+        return expressions.value_of(self, node, classes)
 
     def select(self, origins: Origins, *path: Step) -> Origins:
         """What those values hold at a path."""
         return containers.select(self, origins, path)
 
+    def added_to(self, table: Node, step: Step) -> Origins:
+        return containers.added_to(self, table, step)
+
     def edges(self, node: Node) -> tuple[Edge, ...]:
         return edges(self, node)
 
     def bound_value(self, binding: Node) -> Origins:
-        return names.bound_value(self, binding)
+        return names.bound_value(self, binding, ANY_CLASS)
 
     def entries(self, mapping: Origin) -> tuple[Entry | Origin, ...]:
         return containers.entries(self, mapping)
@@ -105,6 +83,26 @@ class Tracer(Memo):
 
     def uses_until(self, node: Node, stop: Callable[[Node], bool]) -> Uses:
         return Walk(self, stop=stop).run(node)
+
+    def uses_outside_objects(self, node: Node) -> Uses:
+        """Its uses, short of those beyond a method, a constructor or an attribute."""
+        return Walk(self, enters_objects=False).run(node)
+
+    def aside(self, question: Callable[[Tracer], T], otherwise: T) -> T:
+        """Ask a side question, whose cost must not sink the question in hand."""
+        return self._scout.answer(question, otherwise)
+
+    def glance(self, node: Node) -> Origins:
+        """Its origins, as a side question that stops at parameters."""
+        return self._near_scout.answer(lambda scout: scout.origins(node), unknown(node))
+
+    @cached_property
+    def _scout(self) -> _Scout:
+        return _Scout(self, follows_callers=True)
+
+    @cached_property
+    def _near_scout(self) -> _Scout:
+        return _Scout(self, follows_callers=False)
 
     def edges_from(self, taker: Node, source: Node) -> list[Edge]:
         if taker.kind is Kind.CALL and source.parent.field == "func" and source.field == "value":
@@ -124,6 +122,29 @@ class Tracer(Memo):
             values = arguments(function.parent) if function.is_in(Kind.CALL, "func") else []
             if len(values) > 1 and string(values[1]) == name:
                 yield function.parent, values[0]
+
+
+class _Scout(Tracer):
+    """Answers side questions with its own memory. It does not look for reflection itself."""
+
+    is_scout = True
+
+    def __init__(self, tracer: Tracer, follows_callers: bool) -> None:
+        super().__init__(tracer.index, tracer.hints)
+        self.follows_callers = follows_callers
+
+    def answer(self, question: Callable[[Tracer], T], otherwise: T) -> T:
+        self.renew_budget()
+        return self.within_budget(lambda: question(self), otherwise)
+
+    def spend(self, steps: int = 1) -> None:
+        super().spend(steps * (_ASIDE_WEIGHT if self.follows_callers else _GLANCE_WEIGHT))
+
+    def aside(self, question: Callable[[Tracer], T], otherwise: T) -> T:
+        return question(self)
+
+    def glance(self, node: Node) -> Origins:
+        return self.origins(node)
 
 
 @query()

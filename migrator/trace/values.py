@@ -42,6 +42,10 @@ KEY = Step(StepKind.KEY)
 COPY = Step(StepKind.COPY)
 
 
+def entry(key: object) -> Step:
+    return Step(StepKind.ENTRY, key)
+
+
 class Edge(NamedTuple):
     """What `source` holds at `taken` is held by the enclosing expression at `given`."""
 
@@ -51,6 +55,11 @@ class Edge(NamedTuple):
     without: frozenset[object] = frozenset()  # keys that a copy leaves behind
 
 
+# The classes that `self` may have in one run of a method. It keeps sibling subclasses apart.
+Classes = frozenset[Node]
+ANY_CLASS: Classes = frozenset()
+
+
 class OriginKind(IntEnum):
     BUILT = auto()  # by a literal, a display, an operator or a modelled function
     FUNCTION = auto()
@@ -58,17 +67,21 @@ class OriginKind(IntEnum):
     PARTIAL = auto()
     MAPPED = auto()  # the results of `map`
     CLASS = auto()
+    SOME_CLASS = auto()  # the class at `node`, or a subclass
     INSTANCE = auto()  # of exactly the class at `node`
     SOME_INSTANCE = auto()  # of that class or a subclass
-    MODULE = auto()  # of the project; `name` is its path without the suffix
-    IMPORTED = auto()  # from outside the project; `name` is dotted
-    RESULT = auto()  # of a call that leaves the project; `name` is the callee, if imported
+    SUPER = auto()  # what `super()` gives in that class
+    MODULE = auto()  # of the project
+    IMPORTED = auto()  # from outside the project
+    RESULT = auto()  # of a call that leaves the project
     UNSEEN = auto()  # an argument from callers that the project does not show
-    UNREADABLE = auto()  # from the file at `name`
+    UNREADABLE = auto()  # from a file that was skipped
     UNKNOWN = auto()
 
 
 OPAQUE = (OriginKind.RESULT, OriginKind.UNSEEN, OriginKind.UNREADABLE, OriginKind.UNKNOWN)
+CLASSES = (OriginKind.CLASS, OriginKind.SOME_CLASS)
+CODE = (OriginKind.FUNCTION, OriginKind.METHOD)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,8 +90,12 @@ class Origin:
 
     kind: OriginKind
     node: Node
-    name: str = ""
+    name: str = ""  # dotted: of what is imported, or of the imported callee of a result
     path: Path = ()
+    file: str = ""  # that was skipped; or of a module, without the suffix
+    note: str = ""  # why the value is hidden
+    classes: Classes = ANY_CLASS  # of the object itself, or of `self` where the value was made
+    without: frozenset[object] = frozenset()  # keys that it was built with, and has lost since
     trail: tuple[Node, ...] = field(default=(), compare=False)  # the nearest hop first
 
     @property
@@ -92,8 +109,20 @@ class Origin:
 Origins = tuple[Origin, ...]
 
 
-def unknown(node: Node) -> Origins:
-    return (Origin(OriginKind.UNKNOWN, node),)
+def built(node: Node) -> Origins:
+    return (Origin(OriginKind.BUILT, node),)
+
+
+def unknown(node: Node, note: str = "") -> Origins:
+    return (Origin(OriginKind.UNKNOWN, node, note=note),)
+
+
+def unreadable(node: Node, file: str) -> Origins:
+    return (Origin(OriginKind.UNREADABLE, node, file, file=file),)
+
+
+def unseen(node: Node, note: str) -> Origins:
+    return (Origin(OriginKind.UNSEEN, node, note, note=note),)
 
 
 def union(groups: Iterable[Iterable[Origin]]) -> Origins:
@@ -106,7 +135,6 @@ class UseKind(IntEnum):
     SLICED = auto()
     ITERATED = auto()
     COPIED = auto()
-    TAKEN = auto()  # out of its container, when that was asked to be reported
     CALLED = auto()
     PASSED = auto()  # to a callee outside the project; `node.parent` is the argument
     TESTED = auto()  # for truth
@@ -116,6 +144,7 @@ class UseKind(IntEnum):
     LOOKED_UP = auto()  # as a key
     COUNTED = auto()
     SHOWN = auto()  # printed, logged, or displayed by a notebook
+    DUMPED = auto()  # read along with every other attribute of the object that holds it
     INHERITED = auto()
     ANNOTATED = auto()  # on the way, under the type annotation at `node`
     STOPPED = auto()  # where the caller asked to stop

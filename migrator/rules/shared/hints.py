@@ -1,11 +1,27 @@
-"""What the tracer is told about the SDK, of which it knows nothing itself."""
+"""What the tracer is told about the SDK and its neighbours, of which it knows nothing itself."""
 
 from __future__ import annotations
 
 from migrator.api.methods import REQUESTS
+from migrator.rules.shared.bridge_calls import bridged_client
 from migrator.trace.kinds import Kind
 from migrator.trace.syntax import Node
-from migrator.trace.tracer import Hints
+from migrator.trace.tracer import Hints, Tracer
+from migrator.trace.values import Origin, OriginKind
+
+# Their functions send or count the messages that they are given, and add none.
+_MODEL_PACKAGES = (
+    "openai", "anthropic", "azure", "boto3", "cerebras", "cohere", "dashscope", "fireworks", "g4f",
+    "google", "groq", "huggingface_hub", "langfuse", "langsmith", "litellm", "llama_cpp",
+    "mistralai", "ollama", "replicate", "tiktoken", "together", "transformers", "vllm", "zhipuai",
+    "aiohttp", "httpx", "requests", "unittest", "mock",
+)  # fmt: skip
+# The same, on a client that cannot be traced to its package.
+_REQUEST_METHODS = (
+    *REQUESTS, "acreate", "post", "chat", "chat_completion", "create_chat_completion",
+    "apply_chat_template", "count_tokens", "generate_content", "converse", "invoke_model",
+)  # fmt: skip
+_FAKE_KEYWORDS = ("chat", "completions", "choices", "message", "delta")
 
 
 def _is_spelled_out(call: Node) -> bool:
@@ -13,18 +29,36 @@ def _is_spelled_out(call: Node) -> bool:
     if function.kind is not Kind.ATTRIBUTE or function.name not in REQUESTS:
         return False
     resource = function["value"]
-    return resource.name == "completions" and resource.kind is Kind.ATTRIBUTE
+    is_chat = resource.name == "completions" and resource.kind is Kind.ATTRIBUTE
+    return is_chat or bridged_client(resource) is not None
 
 
-def _only_reads(argument: Node) -> bool:
-    """The arguments of a request, to this provider or to any other."""
-    return argument.name in ("messages", "input", "tools", "json") or _is_spelled_out(
-        argument.parent
-    )
+def _only_reads(tracer: Tracer, callee: Origin, function: Node) -> bool:
+    """A request, to this provider or to any other."""
+    if callee.name:
+        return callee.name.partition(".")[0] in _MODEL_PACKAGES
+    method = callee.path[-1].key if callee.path else function.name
+    if method not in _REQUEST_METHODS:
+        return False
+    resource = function["value"] if function.kind is Kind.ATTRIBUTE else None
+    owners = tracer.origins(resource) if resource else ()
+    return all(not each.name or _only_reads(tracer, each, function) for each in owners)
+
+
+def _holds_attributes(origin: Origin) -> bool:
+    """The SDK's objects and the fakes of them have rules of their own."""
+    is_fake = any(argument.name in _FAKE_KEYWORDS for argument in origin.node.all("args"))
+    return not is_fake and not _is_from_sdk(origin) and not origin.name.endswith("Mock")
+
+
+def _is_from_sdk(origin: Origin) -> bool:
+    return "openai" in origin.name.split(".")[:2]
 
 
 HINTS = Hints(
     is_opaque=_is_spelled_out,
     only_reads=_only_reads,
     builds_dict=lambda name: name.startswith("openai.types.") and name.endswith("Param"),
+    holds_attributes=_holds_attributes,
+    is_client=lambda o: o.kind is OriginKind.RESULT and not o.path and _is_from_sdk(o),
 )

@@ -1,0 +1,113 @@
+"""What is put into a container after it is built. A use that is not listed may put in anything."""
+
+from __future__ import annotations
+
+from collections import OrderedDict, deque
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from migrator.trace import calls, names
+from migrator.trace.classes import is_decorated
+from migrator.trace.edges import stored_step
+from migrator.trace.kinds import Kind, Op
+from migrator.trace.library import insertions, method_row, row_of
+from migrator.trace.literals import STRINGS, argument_at, call_of, string
+from migrator.trace.memo import query
+from migrator.trace.rows import row_named
+from migrator.trace.scopes import is_target
+from migrator.trace.syntax import Node
+from migrator.trace.values import (
+    CODE,
+    COPY,
+    ELEMENT,
+    Edge,
+    Origin,
+    OriginKind,
+    Use,
+    UseKind,
+    unreadable,
+)
+
+if TYPE_CHECKING:
+    from migrator.trace.tracer import Tracer
+
+_METHODS = frozenset(name for kind in (list, set, deque, OrderedDict) for name in dir(kind))
+_READING = (
+    UseKind.TESTED, UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.COMPARED, UseKind.LOOKED_UP,
+    UseKind.COUNTED, UseKind.SHOWN, UseKind.DUMPED, UseKind.ANNOTATED, UseKind.ITERATED,
+    UseKind.COPIED, UseKind.SLICED, UseKind.SUBSCRIPTED, UseKind.CALLED, UseKind.UNSEEN,
+)  # fmt: skip
+_ROUTES = ("route", "get", "post", "put", "patch", "delete", "api_route")
+
+
+@query()
+def changes(tracer: Tracer, container: Node) -> tuple[Edge | Origin, ...]:
+    """The edges that add to a container. An origin among them is a change of unknown effect."""
+    found: list[Edge | Origin] = []
+    for use in tracer.uses(container):
+        added = () if use.path else tuple(_added_by(use))
+        if use.how is UseKind.UNREADABLE:
+            found += unreadable(use.node, use.note)
+        elif not added and not leaves_unchanged(tracer, use):
+            found.append(Origin(OriginKind.UNKNOWN, use.node, trail=use.trail))
+        found += added
+    return tuple(found)
+
+
+def _added_by(use: Use) -> Iterator[Edge | Origin]:
+    parent = use.node.parent
+    if use.how is UseKind.ATTRIBUTE and (call := call_of(parent)):
+        yield from insertions(method_row(call), call)
+    elif use.how in (UseKind.SUBSCRIPTED, UseKind.SLICED) and is_target(parent):
+        if source := names.assigned(parent):
+            taken = (ELEMENT,) if use.how is UseKind.SLICED else ()
+            yield Edge(source.source, source.taken + taken, (stored_step(parent),))
+        elif parent.statement.kind is not Kind.DEL:
+            yield Origin(OriginKind.UNKNOWN, parent)
+    elif use.how is UseKind.COPIED and use.node.is_in(Kind.AUG_ASSIGN, "target"):
+        yield Edge(parent["value"], (COPY,), (COPY,))
+
+
+def leaves_unchanged(tracer: Tracer, use: Use) -> bool:
+    """Whether a use of a container, or of what holds it, adds nothing that is out of sight."""
+    parent = use.node.parent
+    match use.how:
+        case UseKind.ATTRIBUTE:
+            return _is_modelled_method(use)
+        case UseKind.PASSED if parent.star and not use.path:  # the callee gets a copy
+            return True
+        case UseKind.PASSED:
+            return parent.kind is Kind.ARG and _only_reads(tracer, parent.parent)
+        case UseKind.RETURNED:  # a web framework sends it away
+            return is_decorated(use.node, *_ROUTES)
+        case UseKind.ESCAPED:
+            is_formatted = parent.operator is Op.MODULO and parent.kids[0].kind in STRINGS
+            return is_formatted or parent.kind is Kind.FORMATTED_STRING_EXPRESSION
+    return use.how in _READING
+
+
+def _is_modelled_method(use: Use) -> bool:
+    read = use.node.parent
+    is_spelled = read.kind is Kind.ATTRIBUTE
+    name = read.name if is_spelled else string(argument_at(read.parent, 1))
+    if name not in _METHODS or not (is_spelled or read.parent["func"].name == "getattr"):
+        return True
+    if call := call_of(read):
+        return method_row(call).is_known
+    row = row_named(f".{name}")  # taken as a value, so its arguments and result are out of sight
+    return name == "__class__" or (row is not None and not row.inserts and not use.path)
+
+
+def _only_reads(tracer: Tracer, call: Node) -> bool:
+    if tracer.hints.is_opaque(call) or row_of(tracer, call).looks:
+        return True
+    function = calls.callee_and_arguments(tracer, call)[0]
+    outside = [
+        each.callee for each in calls.invocations(tracer, call) if each.callee.kind not in CODE
+    ]
+    return bool(outside) and all(_is_reader(tracer, callee, function) for callee in outside)
+
+
+def _is_reader(tracer: Tracer, callee: Origin, function: Node) -> bool:
+    row = row_named(callee.name) if callee.kind is OriginKind.IMPORTED else None
+    return bool(row and row.looks) or tracer.hints.only_reads(tracer, callee, function)

@@ -1,0 +1,137 @@
+"""Where the attributes of one object are written and read, by their name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from migrator.trace import calls, classes, parameters
+from migrator.trace.classes import OBJECTS
+from migrator.trace.effects import as_spelled
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import call_of, method_name
+from migrator.trace.memo import query
+from migrator.trace.scopes import is_read, is_target
+from migrator.trace.syntax import Node
+from migrator.trace.values import ANY_CLASS, Classes, Origin, OriginKind, Use, UseKind
+
+if TYPE_CHECKING:
+    from migrator.trace.tracer import Tracer
+
+# Outside the files of a class's family, `self` is an instance of some other class.
+READ = r"""(?<!\bself)\.\s*WORD\b|getattr\([^()]*["']WORD["']"""
+WRITTEN = r"(?<!\bself)\.\s*WORD\s*((:[^=\n]*|[,)][^=(\n]*|[-+|*])?=(?!=)|in\b|:)"
+
+
+class Site(NamedTuple):
+    node: Node
+    is_sure: bool  # else only the name matches
+    classes: Classes = ANY_CLASS
+
+
+def homes(tracer: Tracer, holder: Origin) -> set[str]:
+    """The files that define a holder."""
+    definitions = classes.family(tracer, holder) if holder.kind in OBJECTS else (holder.node,)
+    return {node.module.path for node in definitions}
+
+
+def surroundings(tracer: Tracer, holder: Origin) -> frozenset[str]:
+    """The files that a holder can be handed to."""
+    return frozenset[str]().union(*map(tracer.index.neighbours, homes(tracer, holder)))
+
+
+def overlap(tracer: Tracer, one: Origin, other: Origin) -> bool:
+    """Whether what is stored on one may be read from the other."""
+    if one.kind in OBJECTS and other.kind in OBJECTS:
+        sharing = classes.sharing_classes(tracer, one)
+        return any(classes.may_stand_for(tracer, other, cls) for cls in sharing)
+    if one.kind is not other.kind or one.path != other.path:
+        return False
+    if one.kind in (OriginKind.IMPORTED, OriginKind.MODULE):
+        return (one.name, one.file) == (other.name, other.file)
+    return one.node is other.node
+
+
+@query(empty=False)
+def may_be(tracer: Tracer, owner: Node, holder: Origin) -> bool:
+    """Whether an expression anywhere in the project may be the holder. It is asked of many.
+
+    One that cannot be traced counts in the files that name the holder's class.
+    """
+    if owner.kind is Kind.MODULE:
+        return holder.kind is OriginKind.MODULE and holder.node is owner
+    owners = tracer.glance(owner)
+    if any(overlap(tracer, holder, origin) for origin in owners):
+        return True
+    params = (each.node for each in owners if each.node.kind is Kind.PARAM)
+    given = (value for param in params for value in _given_to(tracer, param, holder))
+    if any(may_be(tracer, value, holder) for value in given):
+        return True
+    if holder.kind not in OBJECTS or not any(map(_may_be_handed_back, owners)):
+        return False
+    return any(owner.module.named(cls.name) for cls in classes.family(tracer, holder))
+
+
+def _given_to(tracer: Tracer, param: Node, holder: Origin) -> Iterator[Node]:
+    """What the files that know the holder may pass to a parameter, going by its function's name."""
+    index, function = tracer.index, param.parent
+    name = function.parent.name if function.name == "__init__" else function.name
+    knowing = frozenset[str]().union(*map(index.dependents, homes(tracer, holder)))
+    paths = index.mentioning(name, knowing | {param.module.path}, r"\bWORD\(") if name else []
+    callee = Origin(
+        OriginKind.METHOD if classes.takes_self(function) else OriginKind.FUNCTION, function
+    )
+    for module in filter(None, map(index.module, paths)):
+        for call in filter(None, map(call_of, [*module.named(name), *module.dotted(name)])):
+            guess = calls.Invocation(call, callee, as_spelled(call.all("args")))
+            yield from (edge.source for filled, edge in parameters.bind(guess) if filled is param)
+
+
+def _may_be_handed_back(origin: Origin) -> bool:
+    """By a registry or a framework. What `argparse` parses is its own."""
+    call = origin.node
+    is_parsed = call.kind is Kind.CALL and method_name(call).startswith("parse_")
+    return may_be_ours(origin) and not is_parsed and call.kind is not Kind.PARAM
+
+
+def may_be_ours(origin: Origin) -> bool:
+    """What another package's class constructs is not an instance of one in the project."""
+    return origin.is_opaque and not (is_constructed(origin) and not origin.path)
+
+
+def is_constructed(origin: Origin) -> bool:
+    return origin.kind is OriginKind.RESULT and origin.name.rpartition(".")[2][:1].isupper()
+
+
+def writes(tracer: Tracer, holder: Origin, name: str) -> Iterator[Site | Use]:
+    return _sites(tracer, holder, name, written=True)
+
+
+def reads(tracer: Tracer, holder: Origin, name: str) -> Iterator[Site | Use]:
+    return _sites(tracer, holder, name, written=False)
+
+
+def _sites(tracer: Tracer, holder: Origin, name: str, written: bool) -> Iterator[Site | Use]:
+    index, own = tracer.index, homes(tracer, holder)
+    others = index.mentioning(name, surroundings(tracer, holder), WRITTEN if written else READ)
+    for path in sorted(own.union(others)):
+        module = index.module(path)
+        if module is None:
+            if any(path in index.dependents(home) | index.dependencies(home) for home in own):
+                yield Use(UseKind.UNREADABLE, holder.node, note=path)
+            continue
+        for node, owner in tracer.attribute_sites(module, name):
+            if not (is_target(node) if written else is_read(node)):
+                continue
+            owners = tracer.origins(owner)
+            if any(overlap(tracer, holder, origin) for origin in owners):
+                yield Site(node, True, classes_at(tracer, holder, owner))
+            elif holder.kind in OBJECTS and any(map(may_be_ours, owners)):
+                yield Site(node, False)
+
+
+def classes_at(tracer: Tracer, holder: Origin, owner: Node) -> Classes:
+    """The classes that `self` has where this expression is the holder."""
+    if holder.kind not in OBJECTS or not classes.is_self(owner):
+        return ANY_CLASS
+    return classes.narrowed(tracer, owner, frozenset(classes.sharing_classes(tracer, holder)))

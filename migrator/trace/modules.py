@@ -1,0 +1,225 @@
+"""Globals and imports: what one file sees of another's names, and writes to them."""
+
+from __future__ import annotations
+
+import builtins
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from migrator.trace import injection, names, reflection
+from migrator.trace.holders import READ, WRITTEN
+from migrator.trace.index import stem_of
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import dotted_name, string
+from migrator.trace.memo import query
+from migrator.trace.scopes import Variable, is_read, is_target, variable_in, visible
+from migrator.trace.syntax import Module, Node
+from migrator.trace.values import (
+    ANY_CLASS,
+    Origin,
+    OriginKind,
+    Origins,
+    Use,
+    UseKind,
+    union,
+    unknown,
+    unreadable,
+)
+
+if TYPE_CHECKING:
+    from migrator.trace.tracer import Tracer
+
+BUILTINS = frozenset(dir(builtins)) | {"display"}
+
+
+def global_value(tracer: Tracer, found: Variable, at: Node) -> Origins:
+    """All that a global may be, as seen from another file."""
+    own = (binding for binding in found.bindings if binding is not at)
+    values = [names.bound_value(tracer, binding, ANY_CLASS) for binding in own]
+    return union([*values, overrides(tracer, found), outside_writes(tracer, found)])
+
+
+@query()
+def outside_writes(tracer: Tracer, found: Variable) -> Origins:
+    """`module.name = ...` in other files. What a test puts in place of code is a double."""
+    is_setting = _is_setting(found)
+    targets = _module_attributes(tracer, found, written=True)
+    real = (node for node in targets if is_setting or not injection.is_test_file(node.module.path))
+    return union(names.bound_value(tracer, target, ANY_CLASS) for target in real)
+
+
+def _is_setting(found: Variable) -> bool:
+    return any(binding.kind is Kind.NAME for binding in found.bindings)
+
+
+@query()
+def overrides(tracer: Tracer, found: Variable) -> Origins:
+    """What may replace a global without an assignment to it: a star import, or reflection."""
+    module, values = found.scope.module, list[Origins]()
+    for statement in _stars(module):
+        if any(_is_final(binding, statement) for binding in found.bindings):
+            continue
+        stems = _stems(tracer, statement)
+        starred = (each for stem in stems for each in _globals_named(tracer, stem, found.name))
+        values += [global_value(tracer, each, statement) for each in starred if each is not found]
+        is_standard = _module_name(statement).partition(".")[0] in sys.stdlib_module_names
+        is_after = found.bindings[0].start < statement.start
+        if _is_setting(found) and is_after and not stems and not is_standard:
+            values.append(unknown(statement))
+    if _is_setting(found):
+        values.append(reflection.written(tracer, reflection.module_holder(module), found.name))
+    return union(values)
+
+
+def _is_final(binding: Node, star: Node) -> bool:
+    """Whether this binding always runs after that star import."""
+    statement = binding.statement
+    return statement.parent.kind is Kind.MODULE and statement.start > star.start
+
+
+def free_name(tracer: Tracer, read: Node) -> Origins:
+    if starred := _starred(tracer, read.module, read.name):
+        return union(global_value(tracer, found, read) for found in starred)
+    if read.name in BUILTINS:
+        return (Origin(OriginKind.IMPORTED, read, read.name),)
+    outside = [node for node in _stars(read.module) if not _stems(tracer, node)]
+    if len(outside) == 1:
+        return (Origin(OriginKind.IMPORTED, read, f"{_module_name(outside[0])}.{read.name}"),)
+    return unknown(read)
+
+
+def _module_name(statement: Node) -> str:
+    module = statement.get("module")
+    return dotted_name(module) if module else ""
+
+
+def _stems(tracer: Tracer, statement: Node) -> tuple[str, ...]:
+    level = statement.level
+    return tracer.index.resolve(statement.module.path, level, _module_name(statement))
+
+
+def _stars(module: Module) -> list[Node]:
+    return [node for node in module.imports if node.kids[-1].kind is Kind.IMPORT_STAR]
+
+
+@query()
+def _starred(tracer: Tracer, module: Module, name: str) -> tuple[Variable, ...]:
+    stems = (stem for statement in _stars(module) for stem in _stems(tracer, statement))
+    return tuple(found for stem in stems for found in _globals_named(tracer, stem, name))
+
+
+def _globals_named(tracer: Tracer, stem: str, name: str) -> tuple[Variable, ...]:
+    path = tracer.index.file_of(stem)
+    module = tracer.index.module(path) if path else None
+    if module is None:
+        return ()
+    found = variable_in(module.root, name)
+    return (found,) if found else _starred(tracer, module, name)
+
+
+def module_named(tracer: Tracer, node: Node, dotted: str) -> Origins:
+    stems = tracer.index.resolve(node.module.path, 0, dotted)
+    return tuple(Origin(OriginKind.MODULE, node, file=stem) for stem in stems) or (
+        Origin(OriginKind.IMPORTED, node, dotted),
+    )
+
+
+def imported(tracer: Tracer, alias: Node) -> Origins:
+    statement, dotted = alias.parent, alias.imported
+    if statement.kind is Kind.IMPORT:
+        return module_named(tracer, alias, dotted if alias.is_renamed else alias.name)
+    if stems := _stems(tracer, statement):
+        return union(module_member(tracer, alias, stem, dotted) for stem in stems)
+    if statement.level:
+        return unknown(alias)
+    return (Origin(OriginKind.IMPORTED, alias, f"{_module_name(statement)}.{dotted}"),)
+
+
+def module_member(tracer: Tracer, at: Node, stem: str, name: str) -> Origins:
+    index = tracer.index
+    others = [each for each in _globals_named(tracer, stem, name) if each.bindings != [at]]
+    if others:
+        return union(global_value(tracer, found, at) for found in others)
+    if index.exists(submodule := posixpath.join(stem, name)):
+        return (Origin(OriginKind.MODULE, at, file=submodule),)
+    path = index.file_of(stem)
+    return unreadable(at, path) if path in index.skipped else unknown(at)
+
+
+def _others_mentioning(tracer: Tracer, found: Variable, pattern: str = r"\bWORD\b") -> list[str]:
+    path = found.scope.module.path
+    return tracer.index.mentioning(found.name, tracer.index.dependents(path) - {path}, pattern)
+
+
+def _module_attributes(tracer: Tracer, found: Variable, written: bool) -> Iterator[Node]:
+    """Each `module.name`, or `getattr(module, "name")`, that means this variable."""
+    for path in _others_mentioning(tracer, found, WRITTEN if written else READ):
+        module = tracer.index.module(path)
+        for node, owner in tracer.attribute_sites(module, found.name) if module else ():
+            if not (is_target(node) if written else is_read(node)):
+                continue
+            modules = (each for each in tracer.origins(owner) if each.kind is OriginKind.MODULE)
+            if any(found in _globals_named(tracer, m.file, found.name) for m in modules):
+                yield node
+
+
+def global_readers(tracer: Tracer, found: Variable, at: Node) -> Iterator[Node | Use]:
+    module = found.scope.module
+    for cell in _unread_cells_naming(module, found.name):
+        yield Use(UseKind.ESCAPED, at, note=f"{cell} names it, and is not plain Python")
+    if is_exported(tracer, found):
+        yield Use(UseKind.UNSEEN, at, note=f"`{found.name}` is exported")
+    yield from _foreign_readers(tracer, found)
+
+
+def _unread_cells_naming(module: Module, name: str) -> list[str]:
+    naming = (place for place, text in module.source.unread if re.search(rf"\b{name}\b", text))
+    return [f"cell {place.cell}" if place.cell else f"line {place.line}" for place in naming]
+
+
+@query()
+def _foreign_readers(tracer: Tracer, found: Variable) -> tuple[Node | Use, ...]:
+    seen: list[Node | Use] = list(_module_attributes(tracer, found, written=False))
+    index, at = tracer.index, found.bindings[0]
+    for path in index.mentioning(found.name, index.runners_of(at.module.path)):
+        seen.append(Use(UseKind.ESCAPED, at, note=f"{path} runs this file, and names it"))
+    for path in _others_mentioning(tracer, found):
+        module = index.module(path)
+        if module is None:
+            seen.append(Use(UseKind.UNREADABLE, at, note=path))
+            continue
+        for cell in _unread_cells_naming(module, found.name):
+            note = f"{cell} of {path} names it, and is not plain Python"
+            seen.append(Use(UseKind.ESCAPED, at, note=note))
+        for statement in module.imports:
+            for alias in statement.all("names") if statement.kind is Kind.IMPORT_FROM else ():
+                if alias.kind is Kind.IMPORT_ALIAS and alias.imported == found.name:
+                    sources = (
+                        _globals_named(tracer, s, found.name) for s in _stems(tracer, statement)
+                    )
+                    seen += [alias] if any(found in source for source in sources) else []
+        if found in _starred(tracer, module, found.name):
+            seen += visible(module.root, found.name).reads
+    return tuple(seen)
+
+
+def is_exported(tracer: Tracer, found: Variable) -> bool:
+    module = found.scope.module
+    listings = (node.statement for node in module.named("__all__"))
+    if any(string(node) == found.name for listing in listings for node in listing.walk()):
+        return True
+    if found.name.startswith("_"):
+        return False
+    if module.path.endswith("__init__.py") and found.bindings[0].kind is Kind.IMPORT_ALIAS:
+        return bool(
+            found.bindings[0].parent.kind is Kind.IMPORT_FROM
+            and _stems(tracer, found.bindings[0].parent)
+        )
+    package = tracer.index.file_of(posixpath.dirname(stem_of(module.path)))
+    if package is None or b"*" not in tracer.index.code(package):
+        return False
+    initialiser = tracer.index.module(package)
+    return initialiser is not None and found in _starred(tracer, initialiser, found.name)
