@@ -41,6 +41,10 @@ def codes_in(report):
     return {finding.split()[1] for finding in findings_in(report)}
 
 
+def direct_calls(report):
+    return [call for call in report["calls"] if call["strategy"] == "direct" and call["rewrites"]]
+
+
 def moves(root, *arguments):
     """Whether `apply` changes the project."""
     before = read_tree(root)
@@ -76,7 +80,7 @@ def test_the_example_gives_the_code(entry, write, tmp_path):
 @each(HOLDS)
 def test_the_example_is_held_and_a_way_out_is_given(entry, write, tmp_path):
     arguments = write(entry, entry.before)
-    assert not moves(tmp_path, *arguments)
+    assert not direct_calls(audit(tmp_path, *arguments))
     assert entry.after or entry.options
 
 
