@@ -16,8 +16,6 @@ from urllib.parse import urlsplit
 from migrator.rewrite import copier
 from migrator.trace.index import Index
 
-OLDEST_SDK = "1.66.5"  # on an older one the bridge sends everything to Chat
-
 _DOCSTRING = '''\
 """Sends Chat Completions requests to the Responses API.
 

@@ -6,9 +6,6 @@ import re
 
 from migrator.model import UsageError
 from migrator.rewrite import copier
-from migrator.rewrite.edits import HELPERS
-from migrator.rewrite.placement import Home, home_beside
-from migrator.rewrite.placement import home_for as _home_for
 from migrator.trace.index import Index
 from migrator.trace.kinds import Kind
 from migrator.trace.syntax import Module
@@ -19,11 +16,6 @@ _DOCSTRING = '''\
 migrator added this module. It is yours to edit: later runs only add missing functions.
 """
 '''
-
-
-def home_for(index: Index, module: Module) -> Home:
-    """For a caller that cannot hold a flow. `placement.home_for` says when no place is safe."""
-    return _home_for(index, module, HELPERS) or home_beside(module, HELPERS)
 
 
 def contents(index: Index, path: str, wanted: set[str]) -> bytes:

@@ -16,14 +16,6 @@ class Home:
     paths: tuple[str, ...]  # several where no one folder is on `sys.path` in every run
     spelling: str  # what stands between `from` and `import`
 
-    @property
-    def path(self) -> str:
-        return self.paths[0]
-
-    @property
-    def spellings(self) -> tuple[str, ...]:
-        return (self.spelling,)
-
 
 def home_for(index: Index, module: Module, name: str) -> Home | None:
     """The place for `responses_helpers` or `responses_bridge`. None if no place is safe.
@@ -44,10 +36,6 @@ def home_for(index: Index, module: Module, name: str) -> Home | None:
     homes = (_home_at(place, name) for place in ([in_use] if in_use else places.safe()))
     free = [home for home in homes if not any(map(is_taken, home.paths))]
     return min(free, key=lambda home: not all(map(exists, home.paths)), default=None)
-
-
-def home_beside(module: Module, name: str) -> Home:
-    return _home_at(Place((posixpath.dirname(module.path),)), name)
 
 
 def _home_at(place: Place, name: str) -> Home:

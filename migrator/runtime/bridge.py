@@ -6,33 +6,34 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, TypeVar, overload
 
-from openai import AsyncOpenAI, OpenAI
-from openai.resources.chat import AsyncCompletions, Completions
+from openai.resources.chat import AsyncChat, AsyncCompletions, Chat, Completions
 
+from .completions import _to_completion
 from .fallback import _log_chat, _NeedsChat
 from .request import _Request
 from .sdk import _is_from_sdk, _require_unwatched, _sdk
 from .streams import _to_async_stream, _to_stream
 
+_T = TypeVar("_T")
 _T_co = TypeVar("_T_co", covariant=True)
-
-
-class _HasCompletions(Protocol[_T_co]):
-    @property
-    def completions(self) -> _T_co: ...
 
 
 class _HasChat(Protocol[_T_co]):
     @property
-    def chat(self) -> _HasCompletions[_T_co]: ...
+    def chat(self) -> _T_co: ...
+
+
+# Invariant, or mypy would join a union of clients to `object`.
+class _HasCompletions(Protocol[_T]):
+    completions: _T
 
 
 @overload
-def via_responses(client: OpenAI) -> Completions: ...
+def via_responses(client: _HasChat[Chat]) -> Completions: ...
 @overload
-def via_responses(client: AsyncOpenAI) -> AsyncCompletions: ...
+def via_responses(client: _HasChat[AsyncChat]) -> AsyncCompletions: ...
 @overload
-def via_responses(client: _HasChat[_T_co]) -> _T_co: ...
+def via_responses(client: _HasChat[_HasCompletions[_T]]) -> _T: ...
 @overload
 def via_responses(client: Any) -> Any: ...
 def via_responses(client: Any) -> Any:
@@ -76,8 +77,8 @@ def _routed(client: Any, name: str, chat_method: Any) -> Callable[..., Any]:
             with request.sending():
                 reply = client.responses.create(**request.keywords)
                 if request.is_stream:
-                    return _to_stream(reply, request.chunker(reply), client)
-                completion = request.completion(reply)
+                    return _to_stream(reply, request.asked, client)
+                completion = _to_completion(reply, request.asked)
             return request.result(completion)
         except _NeedsChat as reason:
             _log_chat(str(reason))
@@ -94,8 +95,8 @@ def _routed_async(client: Any, name: str, chat_method: Any) -> Callable[..., Any
             with request.sending():
                 reply = await client.responses.create(**request.keywords)
                 if request.is_stream:
-                    return await _to_async_stream(reply, request.chunker(reply), client)
-                completion = request.completion(reply)
+                    return await _to_async_stream(reply, request.asked, client)
+                completion = _to_completion(reply, request.asked)
             return request.result(completion)
         except _NeedsChat as reason:
             _log_chat(str(reason))

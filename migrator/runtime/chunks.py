@@ -6,9 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .completions import _choice, _envelope_of, _usage_of
+from .completions import (
+    _Asked,
+    _choice,
+    _ending_of,
+    _envelope_of,
+    _fields_of,
+    _usage_of,
+)
 from .events import _failure_of
-from .replies import _is_commentary, _tool_call, finish_reason_of
+from .replies import _is_commentary, _tool_call
 from .sdk import _build, _sdk
 
 # The events that carry a piece of text, and the field of Chat's delta that takes it.
@@ -29,11 +36,10 @@ class _StreamedCall:
 class _Chunker:
     """Turns one stream's events into chunks. It holds back nothing but commentary."""
 
-    def __init__(self, request: Any, uses_functions: bool, wants_usage: bool) -> None:
-        self._http_request = request
-        self._uses_functions = uses_functions
-        self._wants_usage = wants_usage
-        self._envelope: dict[str, Any] = {}
+    def __init__(self, events: Any, asked: _Asked) -> None:
+        self._http_request = getattr(getattr(events, "response", None), "request", None)
+        self._asked = asked
+        self._envelope = _envelope_of(None, asked)
         self._is_open = False
         self._calls: list[_StreamedCall] = []
         self._commentary: list[dict[str, Any]] = []
@@ -47,7 +53,7 @@ class _Chunker:
             error = _sdk().openai.APIError
             raise error(failure["message"], self._http_request, body=failure)
         if event.type == "response.created":
-            self._envelope = _envelope_of(event.response)
+            self._envelope = _envelope_of(event.response, self._asked)
         if event.type in ("response.completed", "response.incomplete"):
             return self._ending(event.response)
         return self._chunks(list(self._deltas(event)))
@@ -123,18 +129,14 @@ class _Chunker:
         return None
 
     def _ending(self, response: Any) -> list[Any]:
-        self._envelope = {**_envelope_of(response), **self._envelope_so_far()}
-        reason = finish_reason_of(response)
+        self._envelope.update(_fields_of(response, "service_tier"))  # known only now
+        reason = _ending_of(response, self._asked)
         if reason == "stop" and self._calls:  # the last event may leave out the output
             reason = "tool_calls"
         chunks = self._chunks([*self._kept_commentary(), {}], reason)
-        if self._wants_usage and response.usage:
+        if self._asked.wants_usage and response.usage:
             chunks.append(self._chunk(choices=[], usage=_usage_of(response)))
         return chunks
-
-    def _envelope_so_far(self) -> dict[str, Any]:
-        """A stream's chunks agree on these. Its tier is known only at the end."""
-        return {k: v for k, v in self._envelope.items() if v and k != "service_tier"}
 
     def _chunks(
         self, deltas: list[dict[str, Any]], finish_reason: str | None = None
@@ -143,9 +145,7 @@ class _Chunker:
             self._is_open = True
             deltas = [{"role": "assistant", "content": ""}, *deltas]
         choices = (
-            _choice(
-                "delta", delta, None if delta else finish_reason, self._uses_functions
-            )
+            _choice("delta", delta, None if delta else finish_reason, self._asked)
             for delta in deltas
         )
         return [self._chunk(choices=[choice]) for choice in choices]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+from dataclasses import dataclass
 from typing import Any
 
 from .fallback import _require
@@ -25,7 +27,17 @@ _TOKEN_DETAILS = {
 }
 
 
-def _to_completion(response: Any, uses_functions: bool) -> Any:
+@dataclass(frozen=True)
+class _Asked:
+    """What of a request shapes its reply."""
+
+    model: str
+    uses_functions: bool
+    wants_usage: bool
+    silent_cap: int | None  # a token cap that the host may reach without saying so
+
+
+def _to_completion(response: Any, asked: _Asked) -> Any:
     # Responses can report a failure with HTTP 200, where Chat's client would raise.
     has_ended = response.status in ("completed", "incomplete")
     _require(has_ended and not response.error, "Responses reported a failure")
@@ -35,10 +47,10 @@ def _to_completion(response: Any, uses_functions: bool) -> Any:
         message["annotations"] = citations
     if reasoning := _reasoning_of(response):
         message["reasoning_content"] = reasoning
-    choice = _choice("message", message, finish_reason_of(response), uses_functions)
+    choice = _choice("message", message, _ending_of(response, asked), asked)
 
     fields = {
-        **_envelope_of(response),
+        **_envelope_of(response, asked),
         "object": "chat.completion",
         "choices": [choice],
     }
@@ -51,20 +63,30 @@ def _to_completion(response: Any, uses_functions: bool) -> Any:
     return completion
 
 
+def _ending_of(response: Any, asked: _Asked) -> str:
+    spent = getattr(response.usage, "output_tokens", None)
+    return (
+        "length" if spent and spent == asked.silent_cap else finish_reason_of(response)
+    )
+
+
 def _choice(
-    key: str, message: dict[str, Any], finish_reason: str | None, uses_functions: bool
+    key: str, message: dict[str, Any], finish_reason: str | None, asked: _Asked
 ) -> dict[str, Any]:
-    if uses_functions:
+    if asked.uses_functions:
         message = _call_as_function(message)
         finish_reason = _reason_as_function(finish_reason)
     return {"index": 0, key: message, "finish_reason": finish_reason}
 
 
-def _envelope_of(response: Any) -> dict[str, Any]:
-    """The fields that a completion has in common with each chunk."""
-    created = int(response.created_at or 0)
-    fields = {"id": response.id, "created": created, "model": response.model}
-    return {**fields, **_fields_of(response, "service_tier")}
+def _envelope_of(response: Any, asked: _Asked) -> dict[str, Any]:
+    """The fields that a completion shares with a chunk. A host may leave some out."""
+    return {
+        "id": "",
+        "model": asked.model,
+        "created": int(getattr(response, "created_at", None) or time.time()),
+        **_fields_of(response, "id", "model", "service_tier"),
+    }
 
 
 def _usage_of(response: Any) -> dict[str, Any]:

@@ -15,8 +15,9 @@ _SERVING_HOST = re.compile(r"(.+\.)?api\.(openai\.com|x\.ai)")
 _AZURE_HOST = re.compile(r".+\.(openai|services\.ai|cognitiveservices)\.azure\.com")
 _FIRST_AZURE_VERSION = "2025-03-01"
 _CHAT_ONLY_MODEL = re.compile(
-    r"(^|/)(gpt-audio|o1-mini|gpt-5-search-api)|-(audio|search)-preview"
+    r"(^|/)(gpt-audio|o1-mini)|-(audio|search)-preview|-search-api"
 )
+_CHAT_ONLY_ON_AZURE = re.compile(r"gpt-35-turbo")
 
 # The keywords that a host rejects or ignores on Responses alone.
 _REFUSED_KEYWORDS = {
@@ -39,23 +40,19 @@ class _Destination:
         self.model = _deployment_of(client) or chat["model"]
         self._key = (str(url), self.model)
 
-        is_azure = _AZURE_HOST.fullmatch(url.host)
-        is_named = url.host in HOSTS or f"{url.host}:{_port_of(url)}" in HOSTS
-        is_known = is_azure or is_named or _SERVING_HOST.fullmatch(url.host)
+        is_azure = bool(_AZURE_HOST.fullmatch(url.host))
+        self.is_built_in = is_azure or bool(_SERVING_HOST.fullmatch(url.host))
+        is_known = self.is_built_in or _is_named(url)
         _require(is_known, f"{self.host} is not known to serve Responses")
-
-        query = {**url.params, **client.default_query, **chat.get("extra_query", {})}
-        if version := query.get("api-version"):
-            is_new_enough = version >= _FIRST_AZURE_VERSION
-            _require(is_new_enough, f"api-version {version} is older than Responses")
-        elif is_azure:
-            _require("/openai/v1" in url.path, f"{self.host} is given no api-version")
-
+        _require_new_api(client, chat, is_azure)
         for pattern, keywords in _REFUSED_KEYWORDS.items():
-            if re.fullmatch(pattern, self.host):
-                for key in keywords:
-                    _require(key not in chat, f"{self.host} does not take {key!r}")
-        _require(not _CHAT_ONLY_MODEL.search(self.model), f"{self.model} needs Chat")
+            for key in keywords if re.fullmatch(pattern, self.host) else ():
+                _require(key not in chat, f"{self.host} does not take {key!r}")
+
+        is_chat_only = _CHAT_ONLY_MODEL.search(self.model) or (
+            is_azure and _CHAT_ONLY_ON_AZURE.match(self.model)
+        )
+        _require(not is_chat_only, f"{self.model} needs Chat")
         _require(self._key not in _not_found, self._answered(404))
 
     @contextmanager
@@ -73,8 +70,20 @@ class _Destination:
         return f"Responses answered {status} for {self.model} at {self.host}"
 
 
-def _port_of(url: Any) -> int:
-    return int(url.port or (443 if url.scheme == "https" else 80))
+def _is_named(url: Any) -> bool:
+    port = url.port or (443 if url.scheme == "https" else 80)
+    return url.host in HOSTS or f"{url.host}:{port}" in HOSTS
+
+
+def _require_new_api(client: Any, chat: dict[str, Any], is_azure: bool) -> None:
+    """Azure's `api-version` counts on a gateway in front of it too."""
+    url = client.base_url
+    query = {**url.params, **client.default_query, **chat.get("extra_query", {})}
+    if version := query.get("api-version"):
+        is_new_enough = version >= _FIRST_AZURE_VERSION
+        _require(is_new_enough, f"api-version {version} is older than Responses")
+    elif is_azure:
+        _require("/openai/v1" in url.path, f"{url.host} is given no api-version")
 
 
 def _deployment_of(client: Any) -> str | None:

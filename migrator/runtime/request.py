@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from .chunks import _Chunker
-from .completions import _to_completion
+from .completions import _Asked
 from .fallback import _known_shape, _logger, _NeedsChat, _require
 from .functions import _functions_as_tools
 from .hosts import _Destination
@@ -28,7 +27,6 @@ class _Request:
 
         self._chat = _given(keywords)
         self._is_parse = method == "parse"
-        self._uses_functions = bool(self._chat.get("functions"))
         self.is_stream = bool(self._chat.get("stream"))
 
         # Chat's method raises on a keyword that it lacks, even one that is None.
@@ -65,13 +63,16 @@ class _Request:
         destination = self._destination
         _logger.debug("Using Responses: %s at %s", destination.model, destination.host)
 
-    def chunker(self, events: Any) -> _Chunker:
-        http_request = getattr(getattr(events, "response", None), "request", None)
-        wants_usage = self._chat.get("stream_options", {}).get("include_usage", False)
-        return _Chunker(http_request, self._uses_functions, wants_usage)
-
-    def completion(self, response: Any) -> Any:
-        return _to_completion(response, self._uses_functions)
+    @property
+    def asked(self) -> _Asked:
+        # Ollama and llama.cpp call a reply complete even when the cap has ended it.
+        cap = self.keywords.get("max_output_tokens")
+        return _Asked(
+            self._destination.model,
+            uses_functions=bool(self._chat.get("functions")),
+            wants_usage=bool(self._chat.get("stream_options", {}).get("include_usage")),
+            silent_cap=None if self._destination.is_built_in else cap,
+        )
 
     def result(self, reply: Any) -> Any:
         """What Chat's method makes of a reply. `parse` raises here as it does there."""

@@ -8,13 +8,15 @@ from contextlib import contextmanager
 from typing import Any
 
 from .chunks import _Chunker
+from .completions import _Asked
 from .fallback import _known_shape, _NeedsChat, _require
 from .sdk import _sdk
 
 
-def _to_stream(events: Any, chunker: _Chunker, client: Any) -> Any:
+def _to_stream(events: Any, asked: _Asked, client: Any) -> Any:
     """Waits for the first output, since until then the request can still go to Chat."""
     close = _closer_of(events)
+    chunker = _Chunker(events, asked)
     first: list[Any] = []
     try:
         with _before_any_output():
@@ -39,11 +41,12 @@ def _to_stream(events: Any, chunker: _Chunker, client: Any) -> Any:
     return _stream_of(_sdk().openai.Stream, chunks(), close, events, client)
 
 
-async def _to_async_stream(events: Any, chunker: _Chunker, client: Any) -> Any:
+async def _to_async_stream(events: Any, asked: _Asked, client: Any) -> Any:
     async def close() -> None:
         if inspect.isawaitable(closing := _closer_of(events)()):
             await closing
 
+    chunker = _Chunker(events, asked)
     first: list[Any] = []
     try:
         with _before_any_output():

@@ -77,7 +77,8 @@ def test_the_method_is_a_value_like_chats(bridge, server):
     client = server.client()
     create = bridge.via_responses(client).create
     assert create.__name__ == "create"
-    assert inspect.signature(create) == inspect.signature(client.chat.completions.create)
+    own, chats = (inspect.signature(f).parameters for f in (create, client.chat.completions.create))
+    assert {*own} - {"self"} == {*chats}
     with ThreadPoolExecutor(1) as pool:
         completion = pool.submit(functools.partial(create, **ASK)).result()
     assert completion.choices[0].message.content == "From Responses."

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from migrator import runtime
-from migrator.rewrite import bridge_module, copier
+from migrator.api.sdk import BRIDGE_SDK
+from migrator.rewrite import copier
 from migrator.rewrite.bridge_module import bridge_file, bridge_text, checksum, version
 from migrator.rewrite.copies import bridge_copies
 from migrator.rewrite.helper_module import helpers_text
@@ -22,7 +23,7 @@ from tests.engine.projects import write_tree
 
 PATH = "app/responses_bridge.py"
 SOURCES = [path for path in Path(runtime.__file__).parent.glob("*.py") if path.stem != "__init__"]
-CHECKSUMS = {1: "ff192ea2b858fd7d"}
+CHECKSUMS = {1: "459bfe9d02a14588"}
 
 
 def updated(root, data=None, **settings):
@@ -177,5 +178,5 @@ def test_an_edited_copy_that_lacks_nothing_is_not_behind(tmp_path):
 
 
 def test_the_copy_and_the_planner_agree_on_the_oldest_sdk():
-    oldest = tuple(map(int, bridge_module.OLDEST_SDK.split(".")))
+    oldest = tuple(map(int, BRIDGE_SDK.split(".")))
     assert f"_OLDEST_SDK = {oldest}" in bridge_text()

@@ -11,7 +11,9 @@ from openai.types.chat import ChatCompletion, ParsedChatCompletion
 from tests.bridge.wire import (
     FUNCTION,
     HELLO,
+    OPENAI,
     TOOL,
+    USAGE,
     called,
     cut_off,
     refused,
@@ -94,6 +96,23 @@ def test_the_message_and_why_it_ended(caller, server, reply, message, reason):
     (choice,) = caller.create().choices
     assert choice.message.model_dump(exclude_none=True) == {"role": "assistant", **message}
     assert choice.finish_reason == reason
+
+
+@pytest.mark.parametrize(
+    ("url", "cap", "reason"),
+    [
+        (OPENAI, 16, "stop"),
+        ("http://localhost/v1", 16, "length"),
+        ("http://localhost/v1", 17, "stop"),
+    ],
+)
+def test_a_named_host_may_reach_the_cap_without_saying_so(bridge, caller, server, url, cap, reason):
+    bridge.set(HOSTS=["localhost"])
+    caller.connect(base_url=url)
+    server.reply = response(said("Once upon"), usage={**USAGE, "output_tokens": 16})
+    *_, last = caller.read(caller.create(max_tokens=cap, stream=True))
+    assert caller.create(max_tokens=cap).choices[0].finish_reason == reason
+    assert last.choices[0].finish_reason == reason
 
 
 def test_citations_are_nested_as_on_chat(caller, server):

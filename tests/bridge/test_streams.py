@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 import tracemalloc
 
 import openai
@@ -137,7 +138,7 @@ EARLY_ENDS = {
     **{name: [CREATED, ADDED, failure] for name, failure in FAILURES.items()},
     "a lost connection": [CREATED, httpx.ReadError("reset")],
     "no end": [CREATED],
-    "a malformed event": [{"type": "response.created"}],
+    "a malformed event": [CREATED, {"type": "response.output_item.added"}],
     "Chat's chunks": [{"choices": []}],
 }
 
@@ -208,3 +209,10 @@ def test_a_chunk_that_was_read_is_not_kept(caller, server):
     finally:
         tracemalloc.stop()
     assert held < text_read / 2
+
+
+def test_a_host_may_open_with_a_bare_id(caller, server):
+    server.reply = [{**CREATED, "response": {"id": "resp_2"}}, ADDED, PIECE, COMPLETED]
+    chunks = caller.read(caller.create(stream=True, model="small"))
+    ((chunk_id, model, created),) = {(chunk.id, chunk.model, chunk.created) for chunk in chunks}
+    assert (chunk_id, model, created) == ("resp_2", "small", pytest.approx(time.time(), abs=600))
