@@ -5,8 +5,8 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable
 
-from migrator.model import Finding, Flow, Patch
-from migrator.report.view import MOVE_FIRST, notes
+from migrator.model import Finding, Flow, Patch, Place
+from migrator.report.view import MOVE_FIRST, View, notes
 
 _TOLD_BY_THE_PATCH = ("sdk-floor-raised", "pin-raised")
 _LINES_TO_CHANGE = ("azure-version-left", "python-needs-newer-sdk", "model-shutdown")
@@ -40,6 +40,13 @@ def remarks(flow: Flow) -> list[Finding]:
 def next_step(note: Finding) -> str:
     """A note's advice is to move the call first, which has now been done."""
     return "Choose a newer model." if note.code in MOVE_FIRST else note.advice
+
+
+def places_after(view: View, patch: Patch, places: Iterable[Place]) -> list[str]:
+    """The plan's line numbers no longer hold in a file that the patch changes."""
+    changed = {change.path for change in patch.changes}
+    named = (view.path(p.path) if p.path in changed else view.place(p) for p in sorted(places))
+    return list(dict.fromkeys(named))
 
 
 def notices(patch: Patch) -> list[str]:

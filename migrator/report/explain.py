@@ -139,7 +139,7 @@ def _next(
         commands.append((command, "moves it as it stands, by the bridge"))
     if steps and flow.status is not Status.KEEP:
         command = view.apply_only_command([place], *flags_for(steps))
-        commands.append((command, "then rewrites it directly"))
+        commands.append((command, "rewrites it directly, after the steps"))
     if steps:
         code = steps[0].first.code if len(steps) == 1 else "CODE"
         commands.append((f"migrator explain {code}", "gives the risk and an example"))

@@ -41,6 +41,10 @@ _BRIDGED_FIELDS = (
 _NEW_MODULE = (
     " is new. It is copied from migrator, which can update it for as long as it is unedited."
 )
+_UNTESTED = (
+    "Try the bridged calls with a real client, or with `migrator verify`. The tests fake Chat, so "
+    "they pass as before and say nothing of the requests that go to Responses."
+)
 _UPGRADES = ("azure-version-raised", "deployment-as-model")
 _NO_DIFFERENCE = ("could-chain", "not-chained", "tests-use-chat", *_UPGRADES)
 _STILL_TO_CHAT = (
@@ -72,7 +76,6 @@ class _Text:
         self.direct = narrowed(flows, Standing.DIRECT)
         self.bridged = narrowed(flows, Standing.BRIDGE)
         self.moved = self.direct + self.bridged
-        self.changed = {change.path for change in patch.changes}
 
     def blocks(self) -> Iterator[str]:
         yield from self._opening()
@@ -122,7 +125,7 @@ class _Text:
                 yield f"[ ] {text} ({self._places(cause.places)})"
         for tally in by_code(self.moved, chores.remarks):
             if tally.code == "tests-use-chat":
-                yield f"[ ] {self._explained(tally)} Try them with `migrator verify`."
+                yield f"[ ] {_UNTESTED} ({self._places(f.place for f in tally.findings)})"
 
     def _moved(self) -> Iterator[str]:
         for title, meaning, flows in (
@@ -199,9 +202,7 @@ class _Text:
         return f"{sentence(finding.message)} ({self._places([place])}){quoted_line(place.text)}"
 
     def _places(self, places: Iterable[Place]) -> str:
-        """The plan's line numbers no longer hold in a file that the patch has changed."""
-        named = (p.path if p.path in self.changed else self.view.place(p) for p in sorted(places))
-        shown = list(map(code, dict.fromkeys(named)))
+        shown = list(map(code, chores.places_after(self.view, self.patch, places)))
         if len(shown) > _PLACES_IN_A_SENTENCE:
             shown[_PLACES_IN_A_SENTENCE:] = [f"and {len(shown) - _PLACES_IN_A_SENTENCE:,} more"]
         return ", ".join(shown)

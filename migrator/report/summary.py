@@ -8,7 +8,6 @@ from migrator.model import Flow, Patch
 from migrator.report import blocks, chores
 from migrator.report.screen import Screen, prose
 from migrator.report.standing import Standing, count_rewrites, narrowed, ways_of
-from migrator.report.step_screen import draw_places
 from migrator.report.steps import steps_for
 from migrator.report.tally import by_code
 from migrator.report.view import View, accepted, causes, count_calls
@@ -85,7 +84,8 @@ def _chores(screen: Screen, view: View, moved: Sequence[Flow], patch: Patch) -> 
     for cause in (cause for step in steps for cause in step.causes):
         advice = chores.next_step(cause.finding)
         screen.text("• ", *prose(f"{cause.finding.message} {advice}"), indent=2, hang=2)
-        draw_places(screen, view, "at", cause.places, indent=4)
+        places = ", ".join(chores.places_after(view, patch, cause.places))
+        screen.text(("at ", "dim"), (places, "cyan"), indent=4, hang=2)
 
 
 def _left(screen: Screen, view: View, written: Sequence[Flow]) -> None:
