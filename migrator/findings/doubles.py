@@ -4,8 +4,23 @@ from migrator.findings.code import Code, manual, note, review
 
 CODES: dict[str, Code] = {
     "test-double": manual(
-        "Patch `create` with a `MagicMock` reply that is written out in the test, "
-        "or patch your own function that makes the call."
+        "Build this fake from `MagicMock` or `SimpleNamespace`, with its one choice written out.",
+        by_subject={
+            "client": "Use a `MagicMock` as the client, and set up `chat.completions.create` on "
+            "it with the whole path written out.",
+            "impossible reply": "Responses never gives this. Have the mock raise the error that "
+            "the test expects, or remove the test.",
+            "incomplete reply": "Give the fake's message `tool_calls`, and its choice "
+            "`finish_reason`, as the SDK does.",
+            "shared reply": "Give this use a fake reply of its own.",
+            "output": "Comment this test out, run `apply`, then bring it back with a fake of "
+            "what the new code reads.",
+            "assertion": "Comment this check out, run `apply`, then bring it back with the "
+            "keywords that the new code sends.",
+            "http": "Patch `chat.completions.create` in this test, in place of the HTTP endpoint.",
+            "program": "Put this in a function of your own that makes the call, and leave the "
+            "SDK's method as it is.",
+        },
     ),
     "possible-test-double": review(
         "Check that this test never reaches the call, then add --accept possible-test-double.",

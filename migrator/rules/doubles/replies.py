@@ -1,4 +1,4 @@
-"""Fake replies in tests.
+"""Fake replies.
 
 MagicMock(choices=[MagicMock(message=MagicMock(content="hot"))])  ->  MagicMock(output_text="hot")
 reply.choices[0].message.content = "hot"                          ->  reply.output_text = "hot"
@@ -6,239 +6,188 @@ reply.choices[0].message.content = "hot"                          ->  reply.outp
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-
-from migrator.api.finish_reasons import CUT_OFF
-from migrator.api.results import Shape, renamed
+from migrator.api.results import ROWS, Change, Shape, renamed
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Edit, Piece, Pieces, Remove, Symbol, replace, span
-from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import constant, is_none, is_pure, string
-from migrator.trace.scopes import frame_of, is_target, sole_binding, variable
-from migrator.trace.syntax import Module, Node
+from migrator.rewrite.edits import Edit, Piece, Remove, replace, span
+from migrator.rules.doubles import makers
+from migrator.rules.doubles.choices import Choices, Leaves, sole_target, unfit
+from migrator.rules.doubles.fields import calls_tools, fields_for, real_response
+from migrator.rules.doubles.heap import Heap
+from migrator.rules.doubles.moves import Fake, Move, Moves, Obstacle
+from migrator.rules.doubles.patching import patch_at
+from migrator.rules.doubles.things import EFFECT, RETURN, Thing, Things
+from migrator.rules.doubles.tool_calls import plan_tool_calls
+from migrator.rules.doubles.values import SEQUENCES, exits
+from migrator.rules.shared.refusals import excerpt
+from migrator.trace.kinds import FUNCTIONS, Kind
+from migrator.trace.literals import is_none
+from migrator.trace.scopes import is_target
+from migrator.trace.syntax import Node
 
-MOCK_CLASSES = ("Mock", "MagicMock", "AsyncMock", "NonCallableMock", "SimpleNamespace")
-_SDK_PARTS = ("Choice", "ChatCompletionMessage", "CompletionUsage")
-_USAGE = renamed(Shape.USAGE)
-_MESSAGE = renamed(Shape.MESSAGE)
-_MESSAGE_OPENING = (
-    '[{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": '
-)
-_IGNORED = ("index", "role", "logprobs")
+_IDENTITY_TESTS = ("assertIs", "assertEqual", "assertIsNot", "assertIsNotNone")
+_ERROR_ENDINGS = ("Error", "Exception", "Timeout", "Interrupt", "Exit")
 
 
-@dataclass
-class Fakes:
-    """The rewrite of every fake reply in one module."""
+class Replies:
+    def __init__(self, heap: Heap, moves: Moves) -> None:
+        self.heap, self.moves = heap, moves
 
-    module: Module
-    edits: list[Edit] = field(default_factory=list)
-    roots: set[Node] = field(default_factory=set)  # the calls that make a whole reply
-    leaves: list[set[str]] = field(default_factory=list)  # what each reply sets
-    texts: dict[object, Node] = field(default_factory=dict)  # by their constant value
+    def plan_answers(self, methods: Things) -> None:
+        """For mocks and functions that answer with a whole reply, or raise."""
+        for method in methods:
+            for store in list(self.heap.stores.get(method, ())):
+                if store.step in (RETURN, EFFECT):
+                    self._check_answer(store.value, store.step == EFFECT)
+        for function in self.heap.functions_behind(methods):
+            for value in exits(function):
+                self._check_answer(value, is_effect=False)
+            if any(node.kind is Kind.YIELD for node in function.walk()):
+                self.moves.refuse(Obstacle.OUTPUT, function, "This fakes a stream of chunks.")
+        self.plan(frozenset(filter(self.is_fake, self.heap.answers(methods))))
 
-    def plan(self) -> None:
-        for anchor in anchors(self.module):
-            if anchor.kind is Kind.ARG:
-                self.from_keywords(anchor)
-            else:
-                self.from_assignment(anchor)
-        self.rename_usage()
+    def is_fake(self, thing: Thing) -> bool:
+        """Whether the tests make it, as a mock or out of keywords."""
+        node = thing.node
+        if node is None:
+            return thing.path[-1:] == (RETURN,)
+        return node.kind is Kind.CALL and (self.heap.is_maker(node) or patch_at(node) is not None)
 
-    def from_keywords(self, choices: Node) -> None:
-        root = choices.parent
-        leaves = self.describe_choices(choices["value"])
-        self.roots.add(root)
-        if root["func"].name == "ChatCompletion":
-            self.edits.append(self.real_response(root, leaves))
-            return
-        if maker(root) not in MOCK_CLASSES:
-            raise _unknown(root)
-        gap = f",\n{layout.indent_of(choices)}" if layout.starts_line(choices) else ", "
-        pieces = [p for name, value in self.fields(leaves, root) for p in (gap, f"{name}=", *value)]
-        self.edits.append(replace(choices, *pieces[1:]) if pieces else Remove(choices))
-
-    def from_assignment(self, choices: Node) -> None:
-        statement = choices.statement
-        target, value = statement.kids[0], statement["value"]
-        path = [
-            node.name
-            for node in choices.ancestors()
-            if node.kind is Kind.ATTRIBUTE and target.contains(node)
-        ]
-        if (
-            statement.kind is not Kind.ASSIGN
-            or len(statement.kids) != 2
-            or not layout.has_own_lines(statement)
-        ):
-            raise _unknown(statement)
-        leaves = (
-            self.describe_choices(value)
-            if target is choices
-            else self.describe(value, path[-1] if path else "")
-        )
-        reply, gap = span(choices["value"]), f"\n{layout.indent_of(statement)}"
-        fields = self.fields(leaves, statement)
-        pieces = [p for name, text in fields for p in (gap, reply, f".{name} = ", *text)]
-        self.edits.append(replace(statement, *pieces[1:]) if pieces else Remove(statement))
-
-    def describe_choices(self, choices: Node) -> dict[str, Node]:
-        if choices.kind is not Kind.LIST or len(choices.kids) != 1:
-            raise _unknown(choices)
-        return self.describe(choices.kids[0], "")
-
-    def describe(self, value: Node, name: str) -> dict[str, Node]:
-        """The leaves of a choice (no name), of its `message`, or the leaf itself."""
-        if name not in ("", "message"):
-            return {name: value}
-        if value.kind is Kind.NAME:
-            return self.describe_variable(value, name)
-        if value.kind is not Kind.CALL or maker(value) not in (*MOCK_CLASSES, *_SDK_PARTS):
-            raise _unknown(value)
-        if not all(argument.name for argument in value.all("args")):
-            raise _unknown(value)
-        parts = (self.describe(argument["value"], argument.name) for argument in value.all("args"))
-        return {key: leaf for part in parts for key, leaf in part.items()}
-
-    def describe_variable(self, read: Node, name: str) -> dict[str, Node]:
-        """A part that is built in a variable of its own, whose statements then go."""
-        binding = sole_binding(read)
-        if (
-            not binding
-            or not binding.is_in(Kind.ASSIGN, "targets")
-            or frame_of(binding) is not frame_of(read)
-        ):
-            raise _unknown(read)
-        leaves = self.describe(binding.parent["value"], name)
-        statements = [binding.parent]
-        for other in variable(binding).reads_of(binding):
-            target = other.statement.kids[0]
-            if other is read:
+    def _check_answer(self, value: Node, is_effect: bool) -> None:
+        things = self.heap.of(value)
+        if is_effect:
+            things = frozenset(t for t in things if not t.is_a(*FUNCTIONS))
+            things = frozenset().union(*map(self.heap.outcomes, things))
+        for thing in things:
+            node = thing.node
+            if self.is_fake(thing) or (is_effect and _is_raised(thing)) or (node and is_none(node)):
                 continue
-            is_before = other.statement.parent is read.statement.parent and other.start < read.start
-            if not (
-                is_before
-                and is_target(target)
-                and target.contains(other)
-                and target.kind is Kind.ATTRIBUTE
-            ):
-                raise _unknown(other)
-            leaves |= self.describe(other.statement["value"], target.name)
-            statements.append(other.statement)
-        if not all(map(is_pure, leaves.values())) and not all(
-            string(v) or v.kind is Kind.CALL for v in leaves.values()
-        ):
-            raise _unknown(read)
-        self.edits += map(Remove, statements)
-        return leaves
+            if thing.is_a(*SEQUENCES):
+                self.moves.refuse(Obstacle.OUTPUT, value, "This fakes a stream of chunks.")
+            else:
+                message = f"The fake reply {excerpt(value)} cannot be rewritten."
+                self.moves.refuse(Obstacle.REPLY, value, message)
 
-    def fields(self, leaves: dict[str, Node], at: Node) -> Iterator[tuple[str, Pieces]]:
-        self.leaves.append(set(leaves))
-        for name, value in leaves.items():
-            text = layout.protected(self.module)[value.outer_start : value.outer_end]
-            if name == "content":
-                self.texts[constant(value)] = value
-                yield _MESSAGE[name], (layout.quoted('""', at) if is_none(value) else text,)
-            elif name in _MESSAGE:
-                yield _MESSAGE[name], (text,)
-            elif name == "finish_reason" and (reason := string(value)) in ("stop", *CUT_OFF):
-                yield (
-                    "status",
-                    (layout.quoted('"incomplete"' if reason in CUT_OFF else '"completed"', at),),
-                )
-                details = layout.quoted(f'(reason="{CUT_OFF.get(reason or "")}")', at)
-                yield (
-                    "incomplete_details",
-                    (Symbol("types", "SimpleNamespace"), details)
-                    if reason in CUT_OFF
-                    else ("None",),
-                )
-            elif name in ("tool_calls", "refusal", "function_call") and (
-                is_none(value) or value.text == "[]"
-            ):
-                if name == "tool_calls" or (name == "refusal" and "tool_calls" not in leaves):
-                    yield "output", ("[]",)
-            elif name not in _IGNORED:
-                raise _unknown(value)
+    def plan(self, replies: Things) -> None:
+        for mention in self.heap.mentions_of(replies):
+            with self.moves.at(mention) as move:
+                self._use(mention, self.heap.of(mention) & replies, move)
+        built = (t for t in replies if not makers.is_made_by(t.root, makers.SDK_REPLY))
+        self.plan_counts(self.heap.at(frozenset(built), "usage"))
 
-    def real_response(self, root: Node, leaves: dict[str, Node]) -> Edit:
-        """An SDK object, built without validation since a Response has many required fields."""
-        fields = dict(self.fields(leaves, root))
-        part = layout.quoted(_MESSAGE_OPENING, root)
-        fields["output"] = (part, *fields.pop("output_text", ('""',)), "}]}]")
-        for argument in root.all("args"):
-            value = argument["value"]
-            if argument.name in ("id", "model", "created"):
-                fields[argument.name.replace("created", "created_at")] = (value.text,)
-            elif argument.name == "usage":
-                fields["usage"] = _usage_display(value)
-            elif argument.name not in ("choices", "object", "system_fingerprint"):
-                raise _unknown(argument)
-        outer = layout.indent_of(root)
-        inner = outer + layout.indent_unit(root)
-        lines: list[Piece] = [
-            p for name, value in fields.items() for p in (f"\n{inner}{name}=", *value, ",")
-        ]
-        return replace(
-            root,
-            Symbol("openai.types.responses", "Response"),
-            ".model_construct(",
-            *lines,
-            f"\n{outer})",
-        )
+    def _use(self, mention: Node, replies: Things, move: Move) -> None:
+        parent = mention.parent
+        if Thing(mention) in replies:
+            self._constructor(mention, replies, move)
+        if parent.kind is Kind.ATTRIBUTE and parent.name == "choices":
+            if not any(map(is_target, (parent, *parent.ancestors()))):
+                if all(map(self.is_fake, self.heap.of(mention))):
+                    raise unfit(parent)
+                return  # the program gave it back, so this read is one of the flow's own
+            if any(makers.is_made_by(reply.root, makers.SDK_REPLY) for reply in replies):
+                raise unfit(parent)
+            self._assignment(parent, replies, move)
+        elif parent.kind is Kind.ATTRIBUTE:
+            row = ROWS.get((Shape.COMPLETION, parent.name))
+            if parent.name in ("__iter__", "__aiter__", "__enter__", "__aenter__"):
+                raise Obstacle.OUTPUT.at(parent, "This fakes a stream of chunks.")
+            if parent.name == "configure_mock" or (row and row.change is not Change.SAME):
+                raise unfit(parent)
+        elif self._is_handed_over(mention):
+            move.handed_over.append(Fake(mention, replies, {}))
 
-    def rename_usage(self) -> None:
-        for old, new in _USAGE.items():
-            stores = (
-                node for node in self.module.dotted(old) if is_target(node) and "usage" in node.text
-            )
-            self.edits += [builders.rename_attribute(node, new) for node in stores]
-        for argument in (
-            node
-            for node in self.module.root.walk()
-            if node.kind is Kind.ARG and node.name in _USAGE
-        ):
-            if maker(argument.parent) in MOCK_CLASSES:
-                self.edits.append(builders.rename_keyword(argument, _USAGE[argument.name]))
+    def _is_handed_over(self, mention: Node) -> bool:
+        is_own = all(map(self.is_fake, self.heap.of(mention)))
+        return is_own and not self.heap.is_carried(mention) and not _is_compared(mention)
 
+    def _constructor(self, made: Node, replies: Things, move: Move) -> None:
+        given = {argument.name: argument for argument in made.all("args")}
+        is_real = makers.is_made_by(made, makers.SDK_REPLY)
+        if is_real and "choices" not in given:
+            raise unfit(made)
+        for name in ("", *makers.LIMITS) if is_real else ("", "created", *makers.LIMITS):
+            if name in given:
+                raise unfit(given[name])
+        if (anchor := given.get("choices")) is None:
+            return
+        choices = Choices(self.heap)
+        leaves = choices.listed(anchor["value"])
+        if is_real:
+            move.edits.append(real_response(made, leaves, self.moves))
+        else:
+            move.edits.append(self._in_place_of(anchor, leaves))
+        move.edits += choices.removals
+        move.fakes.append(Fake(anchor, replies, leaves))
 
-def _usage_display(usage: Node) -> Pieces:
-    counts = usage.all("args") if usage.kind is Kind.CALL else []
-    if not counts or not all(
-        isinstance(constant(count["value"]), int) and count.name for count in counts
-    ):
-        raise _unknown(usage)
-    entries = (f'"{_USAGE.get(count.name, count.name)}": {count["value"].text}' for count in counts)
-    return (layout.quoted("{" + ", ".join(entries) + "}", usage),)
+    def _assignment(self, anchor: Node, replies: Things, move: Move) -> None:
+        choices = Choices(self.heap)
+        leaves = choices.assigned(anchor)
+        move.edits += [self._in_place_of(anchor, leaves), *choices.removals]
+        move.fakes.append(Fake(anchor, replies, leaves))
 
+    def _in_place_of(self, site: Node, leaves: Leaves) -> Edit:
+        """The new fields, in place of a keyword, or of the assignment to an attribute."""
+        if calls_tools(leaves):
+            plan_tool_calls(self.heap, self.moves, leaves["tool_calls"])
+        is_keyword = site.kind is Kind.ARG
+        old = site if is_keyword else site.statement
+        gap = f"\n{layout.indent_of(old)}"
+        if is_keyword:
+            gap = f",{gap}" if layout.starts_line(old) else ", "
+        pieces: list[Piece] = []
+        for name, value in fields_for(leaves, old, self.moves).items():
+            head = [f"{name}="] if is_keyword else [span(site["value"]), f".{name} = "]
+            pieces += [gap, *head, *value]
+        return replace(old, *pieces[1:]) if pieces else Remove(old)
 
-def maker(call: Node) -> str:
-    """The name of the class that is called, whatever it was imported as."""
-    function = call["func"]
-    binding = sole_binding(function) if function.kind is Kind.NAME else None
-    is_imported = binding is not None and binding.kind is Kind.IMPORT_ALIAS
-    return binding.imported if binding and is_imported else function.name
+    def plan_counts(self, usages: Things, shape: Shape = Shape.USAGE) -> None:
+        """The token counts of a fake, which only change their names."""
+        names = renamed(shape)
+        for mention in self.heap.mentions_of(usages):
+            with self.moves.at(mention) as move:
+                parent = mention.parent
+                if parent.kind is Kind.ATTRIBUTE and parent.name in names:
+                    move.edits.append(builders.rename_attribute(parent, names[parent.name]))
+                if Thing(mention) in usages and mention.kind is Kind.CALL:
+                    self._counted(mention, names, move)
+        for usage in usages:
+            if usage.is_a(Kind.CLASS_DEF) and usage.node:
+                self.moves.refuse(Obstacle.REPLY, usage.node, "This fake `usage` is a class.")
 
+    def plan_messages(self, messages: Things) -> None:
+        """For the fake of a message alone. The new code gets the whole Response in its place."""
+        for message in messages:
+            for store in self.heap.stores.get(message, ()):
+                with self.moves.at(store.site) as move:
+                    site, leaves = store.site, {store.step: store.value}
+                    if site.kind is not Kind.ARG and site is not sole_target(site.statement):
+                        raise unfit(site)
+                    move.edits.append(self._in_place_of(site, leaves))
+                    move.fakes.append(Fake(site, messages, leaves))
 
-def anchors(module: Module) -> list[Node]:
-    """Each `choices=` of a fake reply, and each `.choices` in the target of an assignment."""
-    if "choices" not in module.text:
-        return []
-    found = [
-        node for node in module.dotted("choices") if any(map(is_target, (node, *node.ancestors())))
-    ]
-    for node in module.root.walk():
-        if node.kind is Kind.ARG and node.name == "choices" and node.parent.kind is Kind.CALL:
-            name, text = maker(node.parent), node.text
-            is_reply = (
-                name in MOCK_CLASSES or "Completion" in name or "message" in text or "delta" in text
-            )
-            if is_reply:
-                found.append(node)
-    return sorted(found, key=lambda node: node.start)
+    def _counted(self, made: Node, names: dict[str, str], move: Move) -> None:
+        if not makers.is_made_by(made, *makers.MOCKS) and not self.heap.is_namespace(made):
+            raise unfit(made)
+        for argument in made.all("args"):
+            if not argument.name:
+                raise unfit(argument)
+            if argument.name in names:
+                move.edits.append(builders.rename_keyword(argument, names[argument.name]))
+        move.fakes.append(Fake(made, frozenset([Thing(made)]), {}, is_usage=True))
 
 
-def _unknown(node: Node) -> Refusal:
-    return Refusal("test-double", node, f"The fake reply's {excerpt(node)} cannot be rewritten.")
+def _is_compared(mention: Node) -> bool:
+    parent = mention.parent
+    is_asserted = parent.kind is Kind.ARG and parent.parent["func"].name in _IDENTITY_TESTS
+    return is_asserted or parent.kind is Kind.COMPARISON
+
+
+def _is_raised(thing: Thing) -> bool:
+    """An exception, or its class."""
+    node = thing.node
+    if node is None:
+        return (thing.path[-1] if thing.path else str(thing.root)).endswith(_ERROR_ENDINGS)
+    if node.kind is Kind.CLASS_DEF:
+        return any(base["value"].name.endswith(_ERROR_ENDINGS) for base in node.all("bases"))
+    if node.kind is Kind.PARAM:  # pytest's `parametrize` fills it
+        return any(word in node.name.lower() for word in ("err", "exc"))
+    return node.kind is Kind.CALL and makers.maker(node).endswith(_ERROR_ENDINGS)

@@ -1,115 +1,89 @@
-"""The project's tests: which files they are, and which code each of them may run."""
+"""The project's tests: which files they are, and which code each of them may load."""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from dataclasses import dataclass
 from functools import cache, cached_property
 
-from migrator.rules.shared.finder import ChatCall
-from migrator.trace import calls
-from migrator.trace.kinds import FUNCTIONS
-from migrator.trace.scopes import frame_of
-from migrator.trace.syntax import Node
-from migrator.trace.tracer import Tracer
-from migrator.trace.values import Use, UseKind
+from migrator.rules.shared.production import is_test
+from migrator.trace.index import Index
 
-_TEST_PATH = re.compile(r"(^|[/_.-])(conf|unit)?test(s|ing)?([/_.-]|$)", re.IGNORECASE)
-_PATCHED_NAME = re.compile(rb"""(?:patch|setattr)\(\s*["']([\w.]+)["']""")
-
-
-def is_test(path: str) -> bool:
-    return bool(_TEST_PATH.search(path))
+# These see a file's bytes, so that only the tests near a call are parsed.
+_TESTING_IMPORT = re.compile(rb"(?m)^\s*(from|import) +(unittest|pytest|mock|respx)\b")
+_PATCHED_NAME = re.compile(rb"""(?:patch|setattr|import_module|run_module)\(\s*["']([\w.]+)["']""")
+_SCRIPT_NAME = re.compile(rb"""["'][./]*([\w./-]+\.py)["']""")
 
 
 def is_conftest(path: str) -> bool:
     return posixpath.basename(path) == "conftest.py"
 
 
-@dataclass(frozen=True)
-class Callers:
-    """The functions, classes and modules whose code leads to a call."""
-
-    frames: frozenset[Node]
-    is_open: bool  # other code may lead there too
-
-    @cached_property
-    def files(self) -> set[str]:
-        return {frame.module.path for frame in self.frames}
-
-
 class Suite:
-    def __init__(self, tracer: Tracer) -> None:
-        self.tracer, self.index = tracer, tracer.index
-        self.patched_files = cache(self._patched_files)
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.has = cache(self._has)
+        self.conftests_of = cache(self._conftests_of)
+        self.named_files = cache(self._named_files)
         self.users = cache(self._users)
         self.scope_of = cache(self._scope_of)
-        self.callers_of = cache(self._callers_of)
+
+    def _has(self, path: str) -> bool:
+        code = self.index.code(path)
+        may_test = any(word in code for word in (b"test", b"mock", b"respx"))
+        return is_test(path) or (may_test and bool(_TESTING_IMPORT.search(code)))
 
     @cached_property
     def files(self) -> list[str]:
-        return list(filter(is_test, self.index.code_files))
+        return list(filter(self.has, self.index.code_files))
 
-    def conftests_of(self, path: str) -> list[str]:
+    @cached_property
+    def _conftests(self) -> list[str]:
+        return sorted(filter(is_conftest, self.index.code_files), key=len, reverse=True)
+
+    def _conftests_of(self, path: str) -> list[str]:
         """The nearest first."""
-        found = (p for p in self.files if is_conftest(p) and path.startswith(_folder_of(p)))
-        return sorted(found, key=len, reverse=True)
+        return [each for each in self._conftests if path.startswith(_folder_of(each))]
 
-    def _patched_files(self, path: str) -> set[str]:
-        """The project's files that are named by dotted strings in this one, which is not parsed."""
-        found: set[str | None] = set()
-        for name in set(_PATCHED_NAME.findall(self.index.code(path))):
-            words = name.decode().split(".")
-            prefixes = (".".join(words[:n]) for n in range(len(words), 0, -1))
-            resolved = (self.index.resolve(path, 0, prefix) for prefix in prefixes)
-            found.update(map(self.index.file_of, next(filter(None, resolved), ())))
-        return {file for file in found if file}
+    def supports_of(self, path: str) -> set[str]:
+        """The test files whose fixtures and helpers this one may use."""
+        return {*self.conftests_of(path), *filter(self.has, self.index.imports_of(path))}
 
-    def _users(self, path: str) -> set[str]:
+    def file_named(self, user: str, dotted: str) -> tuple[str, list[str]] | None:
+        """The project's file that a dotted name leads into, and the names that are left."""
+        words = dotted.split(".")
+        for count in range(len(words), 0, -1):
+            stems = self.index.resolve(user, 0, ".".join(words[:count]))
+            if file := next(filter(None, map(self.index.file_of, stems)), None):
+                return file, words[count:]
+        return None
+
+    def scripts_named(self, tail: str) -> list[str]:
+        tail = f"/{tail.lstrip('./')}"
+        return [path for path in self.index.code_files if f"/{path}".endswith(tail)]
+
+    def _named_files(self, path: str) -> set[str]:
+        """The project's files that this one names in a string, to patch or to run them."""
+        code = self.index.code(path)
+        dotted = (self.file_named(path, name.decode()) for name in set(_PATCHED_NAME.findall(code)))
+        scripts = (self.scripts_named(name.decode()) for name in set(_SCRIPT_NAME.findall(code)))
+        return {found[0] for found in dotted if found}.union(*scripts)
+
+    def _users(self, path: str) -> frozenset[str]:
         """The files that run with this file's doubles."""
         if is_conftest(path):
-            return {p for p in self.files if p.startswith(_folder_of(path))}
-        importers = self.index.dependents(path) - {path}
-        through_conftests = (self.users(p) for p in importers if is_conftest(p))
-        return {path}.union(importers, *through_conftests)
+            return frozenset(each for each in self.files if each.startswith(_folder_of(path)))
+        importers = self.index.dependents(path)
+        if self.has(path):
+            importers = frozenset(filter(self.has, importers))
+        return importers.union(*map(self.users, filter(is_conftest, importers)))
 
     def _scope_of(self, path: str) -> frozenset[str]:
         """The files that may be loaded while this file's doubles are in place."""
         users = self.users(path)
-        starts = users.union(self.patched_files(path), *map(self.conftests_of, users))
-        return frozenset[str]().union(*map(self.index.dependencies, starts))
-
-    def _callers_of(self, call: ChatCall) -> Callers:
-        is_open = False
-        pending, seen = [frame_of(call.node)], set()
-        while pending:
-            if (frame := pending.pop()) in seen:
-                continue
-            seen.add(frame)
-            if frame.kind not in FUNCTIONS:
-                is_open = is_open or not is_test(frame.module.path)
-                continue
-            for caller in calls.callers(self.tracer, frame):
-                if not isinstance(caller, Use):
-                    pending.append(frame_of(caller.call))
-                elif caller.how is not UseKind.UNSEEN and not is_test(frame.module.path):
-                    is_open = True
-        return Callers(frozenset(seen), is_open)
-
-    def is_shown_to_run(self, path: str, call: ChatCall) -> bool:
-        """Whether code that has this file's doubles is seen to lead to the call."""
-        return bool(self.callers_of(call).files & self.users(path))
-
-    def may_run(self, path: str, call: ChatCall) -> bool:
-        home = call.node.module.path
-        if home not in self.scope_of(path):
-            return False
-
-        def is_reached() -> bool:
-            return self.is_shown_to_run(path, call) or self.callers_of(call).is_open
-
-        return home in self.patched_files(path) or self.tracer.within_budget(is_reached, True)
+        loaded = users.union(*map(self.conftests_of, users))
+        named = map(self.named_files, filter(self.has, loaded))
+        return frozenset[str]().union(*map(self.index.dependencies, loaded.union(*named)))
 
 
 def _folder_of(conftest: str) -> str:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from migrator.model import Place
-from migrator.rules.doubles.suite import is_test
 from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.production import is_test
 from migrator.source.project import Unreadable
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import argument_at, arguments, call_of, dotted_name, string

@@ -1,0 +1,83 @@
+"""What a call's rewrite changes in the arguments of a project function that leads to it."""
+
+from __future__ import annotations
+
+from migrator.api.keywords import KEYWORDS, Fate
+from migrator.rewrite.edits import Edit, Insert, Remove, Replace
+from migrator.rules.doubles.changes import Changes
+from migrator.rules.shared.request import keywords_of
+from migrator.trace import calls
+from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind
+from migrator.trace.syntax import Node
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import ELEMENT, OriginKind, Origins, Use
+
+_MAX_DEPTH = 5
+_LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.BINARY_OPERATION)
+
+
+def changes_to(tracer: Tracer, function: Node, edits: list[Edit]) -> Changes | None:
+    """None if the function is given what it was given before."""
+    edited = _Edited(tracer, edits)
+    renamed: dict[str, str] = {}
+    removed, reshaped, reshapes_positions = set(), set(), False
+    for caller in calls.callers(tracer, function):
+        if isinstance(caller, Use):
+            continue
+        for key, entries in keywords_of(tracer, caller.args).entries.items():
+            row = KEYWORDS.get(key)
+            if any(edited.within(tracer.origins(entry.value)) for entry in entries):
+                reshaped.add(key)
+            elif not any(map(edited.key_of, entries)):
+                continue
+            elif row and (row.fate is Fate.RENAMED or key == "messages"):
+                renamed[key] = row.becomes
+            elif row and row.fate is Fate.NONE:
+                removed.add(key)
+            else:
+                reshaped.add(key)
+        given = (each["value"] for each in caller.args if not each.name and each.star != "**")
+        if caller.call in edited.containers or any(map(edited.within, map(tracer.origins, given))):
+            reshapes_positions = True
+    if not (renamed or removed or reshaped or reshapes_positions):
+        return None
+    return Changes(renamed, frozenset(removed), frozenset(reshaped), reshapes_positions)
+
+
+class _Edited:
+    def __init__(self, tracer: Tracer, edits: list[Edit]) -> None:
+        self.tracer = tracer
+        self.containers = {edit.container for edit in edits if isinstance(edit, Insert)}
+        self.removed = [edit.item for edit in edits if isinstance(edit, Remove)]
+        self.replaced = [edit for edit in edits if isinstance(edit, Replace)]
+
+    def key_of(self, entry: Entry) -> bool:
+        site = entry.site
+        if any(item.contains(site) for item in self.removed):
+            return True
+        return self._overlaps(site, site.start, entry.value.outer_start)
+
+    def _overlaps(self, node: Node, start: int, end: int) -> bool:
+        own = (edit for edit in self.replaced if edit.module is node.module)
+        return any(edit.start < end and start < edit.end for edit in own)
+
+    def within(self, values: Origins, depth: int = 0) -> bool:
+        """Whether a list or a dict, or anything in it, is written in another way."""
+        for origin in values if depth < _MAX_DEPTH else ():
+            node = origin.node
+            if origin.kind is not OriginKind.BUILT:
+                continue
+            if node in self.containers:
+                return True
+            if node.kind is Kind.SIMPLE_STRING:
+                if depth and self._overlaps(node, node.start, node.end):
+                    return True
+            elif node.kind in (Kind.DICT, Kind.CALL, *_LISTS):
+                entries = [each for each in self.tracer.entries(origin) if isinstance(each, Entry)]
+                inner = [self.tracer.origins(entry.value) for entry in entries]
+                if node.kind is not Kind.DICT:
+                    inner.append(self.tracer.select((origin,), ELEMENT))
+                if any(map(self.key_of, entries)) or any(self.within(v, depth + 1) for v in inner):
+                    return True
+        return False

@@ -1,0 +1,52 @@
+"""What a rewrite does to the arguments of a function that tests mock."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from migrator.api.keywords import KEYWORDS, Fate, having
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import string
+from migrator.trace.syntax import Node
+
+MESSAGES = "messages"
+# Where a keyword's value goes within the keyword that it becomes. Empty is the same place.
+_NESTED = {
+    "response_format": "format",
+    "reasoning_effort": "effort",
+    "tool_choice": "",
+    "tools": "",
+}
+_PLAIN_FORMATS = ("json_object", "text")
+
+
+@dataclass(frozen=True)
+class Changes:
+    renamed: Mapping[str, str]
+    removed: frozenset[str]  # where they are idle
+    reshaped: frozenset[str]
+    reshapes_positions: bool = False
+    nested: Mapping[str, str] = field(default_factory=dict)  # of the reshaped ones
+    adds_store: bool = False
+    watches_messages: bool = False  # whether they change depends on the call
+
+
+def of_the_endpoint(adds_store: bool) -> Changes:
+    return Changes(
+        renamed={name: KEYWORDS[name].becomes for name in (*having(Fate.RENAMED), MESSAGES)},
+        removed=having(Fate.NONE),
+        reshaped=having(Fate.RESHAPED) - {MESSAGES},
+        nested=_NESTED,
+        adds_store=adds_store,
+        watches_messages=True,
+    )
+
+
+def keeps_its_value(key: str, value: Node) -> bool:
+    """Whether a reshaped keyword with this value only moves."""
+    if key != "response_format":
+        return string(value) is not None
+    entries = [kid for kid in value.kids if kid.kind is Kind.DICT_ELEMENT]
+    is_single = value.kind is Kind.DICT and len(value.kids) == len(entries) == 1
+    return is_single and string(entries[0]["value"]) in _PLAIN_FORMATS

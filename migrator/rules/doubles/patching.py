@@ -1,0 +1,84 @@
+"""The calls that put a double in place: `patch`, `patch.object` and `setattr`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from migrator.trace.kinds import Kind, Op
+from migrator.trace.literals import STRINGS, argument_at, arguments, keyword, string
+from migrator.trace.scopes import sole_binding
+from migrator.trace.syntax import Node
+
+_JOINING = (Kind.CONCATENATED_STRING, Kind.FORMATTED_STRING, Kind.FORMATTED_STRING_EXPRESSION)
+
+
+@dataclass(frozen=True)
+class Patch:
+    call: Node
+    target: Node  # a dotted name as a string, or the object that has the member
+    member: Node | None  # the string that names it
+    given: Node | None  # what is put there; else the patch makes a mock
+
+    @property
+    def literals(self) -> list[Node]:
+        """The pieces of text that make up a dotted name, here or in the file's constants."""
+        return [] if self.member else _literals(self.target) or []
+
+    @property
+    def dotted(self) -> str:
+        """Empty if the target is an object, or is computed."""
+        return "".join(string(each) or each.text for each in self.literals)
+
+    @property
+    def name(self) -> str:
+        """Of what is replaced, or empty if it is computed."""
+        return (string(self.member) or self.dotted).rpartition(".")[2]
+
+
+def _literals(node: Node) -> list[Node] | None:
+    if node.kind in (Kind.SIMPLE_STRING, Kind.FORMATTED_STRING_TEXT):
+        return [node]
+    if node.kind is Kind.NAME:
+        binding = sole_binding(node)
+        is_constant = binding and binding.is_in(Kind.ASSIGN, "targets")
+        if not binding or not is_constant or binding.parent.contains(node):
+            return None
+        return _literals(binding.parent["value"])
+    if node.kind not in _JOINING and node.operator is not Op.ADD:
+        return None
+    parts = [_literals(kid) for kid in node.kids]
+    return None if None in parts else [each for part in parts for each in part or []]
+
+
+def patch_at(call: Node) -> Patch | None:
+    function, values = call["func"], arguments(call)
+    target = argument_at(call, 0) or keyword(call, "target")
+    if target is None:
+        return None
+    if function.name == "patch" and not _is_a_url(target):
+        return Patch(call, target, None, argument_at(call, 1) or keyword(call, "new"))
+    if function.name == "object" and function.kind is Kind.ATTRIBUTE:
+        member = argument_at(call, 1) or keyword(call, "attribute")
+        given = argument_at(call, 2) or keyword(call, "new")
+        return Patch(call, target, member, given) if member else None
+    if function.name == "setattr" and len(values) in (2, 3):
+        return Patch(call, target, values[1] if len(values) == 3 else None, values[-1])
+    return None
+
+
+def _is_a_url(target: Node) -> bool:
+    """An HTTP client has a `patch` too."""
+    return target.kind in STRINGS and "/" in target.text
+
+
+def injecting(param: Node) -> Node | None:
+    """The `@patch` that fills a parameter. The lowest fills the first, and a class's come last."""
+    function = param.parent
+    decorators = function.all("decorators")
+    if function.parent.kind is Kind.CLASS_DEF and function.name.startswith("test"):
+        decorators = function.parent.all("decorators") + decorators
+    calls = (each["decorator"] for each in reversed(decorators))
+    patches = (patch_at(call) for call in calls if call.kind is Kind.CALL)
+    making = [patch.call for patch in patches if patch and not patch.given]
+    params = [each for each in function.all("params") if each.name not in ("self", "cls")]
+    return dict(zip(params, making, strict=False)).get(param)
