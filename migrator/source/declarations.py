@@ -25,7 +25,6 @@ _CFG_LINE = rf"^(?:[ \t]+|[\w.-]+[ \t]*=[ \t]*(?:[^#\n]*?;[ \t]*)??){_REQUIREMEN
 _CONDA_LINE = (
     rf"""^[ \t]*-[ \t]*["']?(?:[\w-]+::)?{_NAME}{_EXTRAS}(?P<spec>[\w.*+!=<>~,| ]*[\w*]|)"""
 )
-_TOML_LOCK = r'^name = "PACKAGE"\r?\nversion = "(?P<spec>[^"]*)"'
 _JSON_LOCK = r'"PACKAGE":\s*\{[^{}]*?"version":\s*"(?P<spec>[^"]*)"'
 _TOML_WORD = r"(?<![\w-])PACKAGE(?![\w-])"
 _TOML_VALUE = r"""PACKAGE["']?\s*=\s*["'](?P<spec>[^"'\n]*)"""
@@ -63,8 +62,10 @@ def is_requirements_file(name: str) -> bool:
 def in_file(path: str, text: str, package: str) -> list[Span]:
     """The constraints in any file but a notebook."""
     name = posixpath.basename(path)
+    if name not in LOCKS and package.partition("-")[0] not in text.lower():
+        return []
     if name in LOCKS and not name.startswith("requirements"):
-        return _spans(_JSON_LOCK if name == "Pipfile.lock" else _TOML_LOCK, package, text)
+        return _spans(_JSON_LOCK, package, text) if "Pipfile" in name else _in_lock(text, package)
     if name in ("pyproject.toml", "Pipfile"):
         return _in_toml(text, package)
     if name == "setup.py":
@@ -83,6 +84,8 @@ def in_file(path: str, text: str, package: str) -> list[Span]:
 
 def in_commands(text: str, package: str) -> list[Span]:
     """Only installs that give a version: a bare one keeps whatever is installed already."""
+    if "install" not in text and " add" not in text:
+        return []
     return [
         (start, end)
         for command in _INSTALL.finditer(text)
@@ -106,6 +109,12 @@ def _for(pattern: str, package: str) -> re.Pattern[str]:
 def _spans(pattern: str, package: str, text: str, within: Span | None = None) -> list[Span]:
     matches = _for(pattern, package).finditer(text, *(within or (0, len(text))))
     return [match.span("spec") for match in matches]
+
+
+def _in_lock(text: str, package: str) -> list[Span]:
+    """Locks are large and spell a name in one way, so a plain search finds it fast."""
+    entries = re.finditer(rf'\nname = "{package}"\r?\nversion = "([^"]*)"', text)
+    return [entry.span(1) for entry in entries]
 
 
 def _in_setup_py(text: str, package: str) -> list[Span]:

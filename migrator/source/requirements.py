@@ -32,6 +32,8 @@ class Requirements:
         self._project = project
         self.install_of = cache(self._install_of)
         self.upgrade = cache(self._upgrade)
+        self._text = cache(self._read_text)
+        self._cells = cache(self._read_cells)
         self._declared_in = cache(self._read_declarations)
         self._files_above = cache(self._find_files_above)
         self._pythons_above = cache(self._find_pythons_above)
@@ -117,15 +119,17 @@ class Requirements:
         return [_declaration(package, path, 0, text, span, refresh) for span in spans]
 
     def _installed_by(self, path: str, package: str) -> Iterator[Declaration]:
-        try:
-            cells = notebooks.code_cells(self._project.read(path))
-        except Unreadable:
-            return
-        for cell in cells:
+        for cell in self._cells(path):
             for span in declarations.in_commands(cell.text, package):
                 yield _declaration(package, path, cell.number, cell.text, span)
 
-    def _text(self, path: str) -> str:
+    def _read_cells(self, path: str) -> list[notebooks.Cell]:
+        try:
+            return notebooks.code_cells(self._project.read(path))
+        except Unreadable:
+            return []
+
+    def _read_text(self, path: str) -> str:
         try:
             return decode(self._project.read(path))
         except (Unreadable, UnicodeError):

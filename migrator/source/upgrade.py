@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from packaging.version import Version
 
@@ -52,35 +53,35 @@ class Upgrade:
     needed: Version
     pin: Version | None = None  # where the pins go, if one of them has to move
 
-    @property
+    @cached_property
     def old(self) -> Version:
         """The oldest SDK that may be installed today."""
         return min((each.lowest for each in self.declared(SDK)), default=_ANY)
 
-    @property
+    @cached_property
     def new(self) -> Version:
         return self.pin or self.needed
 
-    @property
+    @cached_property
     def is_legacy(self) -> bool:
         declared = self.declared(SDK)
         is_held = any(each.constraint.stops_below(_FIRST_MODERN_SDK) for each in declared)
         return is_held and all(each.lowest < _FIRST_MODERN_SDK for each in declared)
 
-    @property
+    @cached_property
     def is_ensured(self) -> bool:
         """Whether installing the requirements replaces an SDK that is too old."""
         return self.pin is not None or any(each.constraint.floor for each in self.declared(SDK))
 
-    @property
+    @cached_property
     def too_old(self) -> list[Declaration]:
         return [each for each in self.declared(SDK) if each.constraint.stops_below(self.needed)]
 
-    @property
+    @cached_property
     def sdk_moves(self) -> list[Move]:
         return list(self._moves(Raise(SDK, self.needed, self.pin)))
 
-    @property
+    @cached_property
     def dependency_moves(self) -> list[Move]:
         """The pins of what the new SDK needs that are too old for it."""
         if self.old >= self.new:
@@ -88,9 +89,11 @@ class Upgrade:
         changes = (Raise(name, pin=pin) for name, pin in _dependencies(self.new).items())
         return [move for change in changes for move in self._moves(change)]
 
-    @property
+    @cached_property
     def caps(self) -> list[tuple[Declaration, Cap]]:
         """The other packages that are held at a release which refuses the new SDK."""
+        if self.old >= self.new:
+            return []
         wanted = {SDK: self.new, **_dependencies(self.new)}
         return [
             (each, cap)
@@ -101,11 +104,11 @@ class Upgrade:
             and each.constraint.stops_below(Version(cap.lifted))
         ]
 
-    @property
+    @cached_property
     def python(self) -> Version:
         return _python_for(self.new)
 
-    @property
+    @cached_property
     def lost_pythons(self) -> list[Declaration]:
         """Those that admit a Python which runs today's SDK, and not the new one."""
         oldest = _python_for(self.old)
@@ -113,14 +116,14 @@ class Upgrade:
             return []
         return [each for each in self.pythons if oldest <= each.lowest < self.python]
 
-    @property
+    @cached_property
     def unserved_pythons(self) -> list[Declaration]:
         """Those that admit Python 3.14, while the SDK is held below the release that it needs."""
         release = Version(PYTHON_3_14_SDK)
         is_held = any(each.constraint.stops_below(release) for each in self.declared(SDK))
         return self._admitting_3_14() if is_held and self.new < release else []
 
-    @property
+    @cached_property
     def edits(self) -> list[Move]:
         moves = self.sdk_moves + self.dependency_moves
         return [move for move in moves if move.declaration.refresh is None]
