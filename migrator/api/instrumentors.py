@@ -5,6 +5,7 @@ The releases come from the packages' own source. One between a row's two may be 
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 
 
@@ -56,12 +57,18 @@ INSTRUMENTORS = (
 )
 
 # These use a client that they are handed, or only keep it, and leave its methods as they are.
-CONSUMERS = frozenset(
+_CONSUMERS = frozenset(
     {"openai", "agents", "pydantic_ai", "semantic_kernel", "markitdown", "instructor", "outlines"}
     | {"langchain", "langchain_core", "langchain_openai", "llama_index", "ragas", "litellm"}
     | {"fastapi", "starlette", "flask", "quart", "streamlit", "gradio", "chainlit", "pydantic"}
+    | {"werkzeug", "django", "attr", "attrs", "dependency_injector"}
     | {"anyio", "asgiref", "joblib", "tqdm", "pandas", "loguru", "structlog", "rich", "pytest"}
 )
+
+
+def is_harmless(package: str) -> bool:
+    """Whether it is known neither to wrap a client nor to make one of its own."""
+    return package in _CONSUMERS or package in sys.stdlib_module_names
 
 
 def wrapper_called(name: str) -> Instrumentor | None:

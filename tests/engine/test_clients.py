@@ -10,7 +10,6 @@ from migrator.api.shutdowns import SHUTDOWNS
 from tests.engine.projects import applied, audited, write_tree
 
 GEMINI = "https://generativelanguage.googleapis.com/v1beta/openai/"
-CEREBRAS = "https://api.cerebras.ai/v1"
 NEW, OLD = "2025-04-01-preview", "2024-06-01"
 HEAD = "import os\nimport openai\nfrom openai import AzureOpenAI, OpenAI\n"
 CALL = """
@@ -67,6 +66,7 @@ def test_settings_contradict_a_host_and_never_prove_one(call, files, expected):
         f'os.environ.update(dict(OPENAI_BASE_URL="{GEMINI}"))',
         f'from os import environ\nenviron.setdefault("OPENAI_BASE_URL", "{GEMINI}")',
         f'from os import environ as env\nenv["OPENAI_BASE_URL"] = "{GEMINI}"',
+        f'KEY = "OPENAI_BASE_URL"\nos.environ[KEY] = "{GEMINI}"',
         f'SETTINGS = {{"OPENAI_BASE_URL": "{GEMINI}"}}\nos.environ.update(SETTINGS)',
     ],
 )
@@ -80,6 +80,7 @@ def test_the_program_sets_the_variable_itself(call, setup):
         ('os.getenv("NEWS", "gpt-4.1")', {".env": "NEWS=o1-mini\n"}),
         ('load()["news"]["model"]', {"settings.json": '{"news": {"model": "o1-mini"}}'}),
         ("Settings().news_model", {".env": "NEWS_MODEL=o1-mini\n"}),
+        ('load().get("llm", "name")', {"app.ini": "[llm]\nname = o1-mini\n"}),
         ('config("NEWS")', {".env": "NEWS=o1-mini\n"}),
         ('os.environ["NEWS"].strip()', {".env": "NEWS=o1-mini\n"}),
     ],
@@ -138,6 +139,21 @@ def test_a_call_is_bridged_unless_every_request_would_go_to_chat(
         ),
         ("import logfire\nlogfire.instrument_openai()\n" + PLAIN, "logfire==2", {"patched-create"}),
         ("import logfire\nlogfire.configure()\n" + PLAIN, "logfire==2", set()),
+        ("import spans\nspans.instrument_openai()\n" + PLAIN, "", {"wrapped-client"}),
+        ("import ddtrace\nddtrace.patch(openai=True)\n" + PLAIN, "", {"wrapped-client"}),
+        (
+            "owner = openai.resources.chat.Completions\nplain = owner.create\n"
+            f"owner.create = lambda *a, **k: plain(*a, **k)\n{PLAIN}",
+            "",
+            {"patched-create"},
+        ),
+        (
+            'def count(request):\n    print(request.url.path.endswith("/chat/completions"))\n'
+            'http = openai.DefaultHttpxClient(event_hooks={"request": [count]})\n'
+            "client = OpenAI(http_client=http)",
+            "",
+            {"patched-create"},
+        ),
         ("import mlflow\nmlflow.openai.autolog()\n" + PLAIN, "", {"wrapped-client"}),
         (PLAIN, "opentelemetry-instrumentation-openai-v2==2.1b0", {"wrapped-client"}),
         ("import meter\nmeter.watch(openai)\n" + PLAIN, "", {"patched-create"}),
@@ -160,6 +176,8 @@ def test_what_may_wrap_create(call, setup, pin, expected):
     ("setup", "files", "kept", "written"),
     [
         (f'client = AzureOpenAI(api_version=os.getenv("V") or "{OLD}")', {}, "", NEW),
+        (f'os.environ["OPENAI_API_VERSION"] = "{OLD}"\nclient = AzureOpenAI()', {}, "", NEW),
+        (f'options = {{"api_version": "{OLD}"}}\nclient = AzureOpenAI(**options)', {}, "", NEW),
         (f'openai.api_type = "azure"\nopenai.api_version = "{OLD}"\nclient = openai', {}, "", NEW),
         (
             f'import search\nV = "{OLD}"\nsearch.Index(api_version=V)\n'
@@ -223,6 +241,11 @@ for key in os.environ["KEYS"].split():
 """
     after = applied(write_tree(tmp_path, {"main.py": main}), "--chain")["main.py"]
     assert (b"previous_response_id" in after) == is_chained
+
+
+def test_settings_contradict_keywords_that_are_unpacked(call):
+    setup = 'import json\nclient = AzureOpenAI(**json.load(open("azure.json")))'
+    assert "azure-api-version" in codes(call(setup, {"azure.json": f'{{"api_version": "{OLD}"}}'}))
 
 
 def test_an_unknown_host_is_named(call):

@@ -10,7 +10,13 @@ from itertools import takewhile
 from migrator.api.hosts import AZURE, OPENAI_URL, host_at
 from migrator.api.packages import SDK_MODULES
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.choices import Basis, Choice, choices, environment_choices
+from migrator.rules.shared.choices import (
+    Basis,
+    Choice,
+    choices,
+    environment_choices,
+    unpacked_choices,
+)
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.project_settings import written
@@ -126,7 +132,7 @@ class Addresses:
         if any(self._is_always_given(entry, call) for entry in entries):
             return found
         if keywords.hidden:
-            return [*found, Choice(Basis.RUN_TIME, None, call)]
+            return found + unpacked_choices(self.analysis, call, keys, self.user)
         return [*found, Choice(Basis.LITERAL, None, call)]
 
     def _is_always_given(self, entry: Entry, call: Node) -> bool:

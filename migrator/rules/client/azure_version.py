@@ -10,17 +10,22 @@ from migrator.api.packages import SDK_CLASS, SDK_MODULES
 from migrator.rewrite import builders
 from migrator.rules.client.asserted import assertion_of
 from migrator.rules.client.clients import Client
+from migrator.rules.client.wrapping import files_around
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis, Choice
 from migrator.rules.shared.production import is_test
 from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.trace.access import access_at
 from migrator.trace.kinds import Kind
-from migrator.trace.literals import keyword
+from migrator.trace.literals import keyword, string
+from migrator.trace.spelling import spells
 from migrator.trace.syntax import Node
-from migrator.trace.values import Use, UseKind
+from migrator.trace.values import StepKind, Use, UseKind
 
+_VARIABLE = "OPENAI_API_VERSION"
 _HARMLESS = (UseKind.TESTED, UseKind.NONE_TESTED, UseKind.ANNOTATED, UseKind.TYPE_TESTED)
+_ON_THE_CONTAINER = (UseKind.ATTRIBUTE, UseKind.SUBSCRIPTED, UseKind.COUNTED)
 _GIVING_A_DEFAULT = ("getenv", "get", "setdefault", "add_argument", "Field", "field")
 
 
@@ -91,16 +96,22 @@ def _is_harmless(analysis: Analysis, use: Use) -> bool:
         callees = analysis.tracer.origins(node.parent.parent["func"])
         is_sdk = all(SDK_CLASS.fullmatch(callee.name) for callee in callees)
         return is_sdk or node.parent.name in ("extra_query", "default_query")
-    if use.how is UseKind.ESCAPED and not use.path:
-        return _is_a_setting_of_the_sdk(analysis, node)
+    if use.how is UseKind.ESCAPED and _is_a_setting_of_the_sdk(analysis, node):
+        return True
     # An object that holds it may go anywhere, but only code that names the field reads it.
-    return bool(use.path) and use.how not in (UseKind.PASSED, UseKind.COMPARED, UseKind.SHOWN)
+    is_field = any(step.via is StepKind.ATTRIBUTE for step in use.path)
+    return is_field or (bool(use.path) and use.how in _ON_THE_CONTAINER)
 
 
 def _is_a_setting_of_the_sdk(analysis: Analysis, target: Node) -> bool:
+    """`openai.api_version`, or the SDK's variable if no other code looks that up."""
     if target.kind is Kind.ATTRIBUTE and target.name == "api_version":
         return all(each.name in SDK_MODULES for each in analysis.tracer.origins(target["value"]))
-    return False
+    access = access_at(target.parent)
+    if access is None or access.name != _VARIABLE or not spells(target, "environ"):
+        return False
+    modules = files_around(analysis, target.module.path, _VARIABLE)
+    return sum(string(node) == _VARIABLE for module in modules for node in module.strings) == 1
 
 
 def _assistants(analysis: Analysis, client: Node) -> Node | None:

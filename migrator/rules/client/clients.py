@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from migrator.api.instrumentors import wrapper_called
+from migrator.api.instrumentors import is_harmless, wrapper_called
 from migrator.api.methods import VIEWS
 from migrator.api.packages import (
     LOOK_ALIKES,
@@ -179,7 +179,7 @@ def _made_by_another_package(origin: Origin) -> Sdk | None:
     """For an instance of another package's class, or an attribute of its API client."""
     package, _, rest = origin.name.partition(".")
     name = rest.rpartition(".")[2]
-    if package == "openai" or not name[:1].isupper():
+    if is_harmless(package) or not name[:1].isupper():
         return None
     is_api_client = name.endswith("Client") or bool(keyword(origin.node, "api_key"))
     if not origin.path:

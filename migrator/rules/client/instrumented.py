@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from packaging.version import Version
 
-from migrator.api.instrumentors import INSTRUMENTORS, Instrumentor
+from migrator.api.instrumentors import INSTRUMENTORS, Instrumentor, is_harmless
 from migrator.rules.client.wrapping import Wrapping, always_runs, files_around
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.source.requirements import Requirements
 from migrator.trace.kinds import Kind
+from migrator.trace.literals import call_of, keyword
 from migrator.trace.syntax import Module, Node
 from migrator.trace.values import OriginKind
 
 _IMPORT = r"\b(import|from) [\w, ]*\bWORD\b"
-_SWITCHES = ("instrument", "autolog")
+_SWITCH = "instrument|autolog|monitor|patch|trace|track"
+_SWITCH_CALL = rf"(?i)({_SWITCH})\w*(WORD\w*\(|\([^()]*WORD=)|WORD[\w.()]*({_SWITCH})"
 
 
 def instrumentations(analysis: Analysis, user: str, may_stream: bool) -> Iterator[Wrapping]:
@@ -28,9 +31,9 @@ def instrumentations(analysis: Analysis, user: str, may_stream: bool) -> Iterato
             yield from judged(analysis, row, node, may_stream, always_runs(analysis, node, user))
         if row.starts_itself and not switches:
             yield from _declared_only(analysis, row, user)
-    for word in _SWITCHES:
-        for module in files_around(analysis, user, word, r"\.WORD\("):
-            yield from _of_unlisted_packages(analysis, module, word)
+    for word in ("openai", "OpenAI"):
+        for module in files_around(analysis, user, word, _SWITCH_CALL):
+            yield from _of_unlisted_packages(analysis, module)
 
 
 def judged(
@@ -86,12 +89,16 @@ def _is_under(analysis: Analysis, alias: Node, package: str) -> bool:
     return any(f"{name}.".startswith(f"{package}.") for name in names)
 
 
-def _of_unlisted_packages(analysis: Analysis, module: Module, word: str) -> Iterator[Wrapping]:
-    """Such as `mlflow.openai.autolog()`, or any `OpenAIInstrumentor().instrument()`."""
-    for node in module.dotted(word):
-        for origin in analysis.tracer.origins(node):
+def _of_unlisted_packages(analysis: Analysis, module: Module) -> Iterator[Wrapping]:
+    """Such as `mlflow.openai.autolog()`, `spans.instrument_openai()` or `patch(openai=True)`."""
+    spelled = (*module.names.items(), *module.attributes.items())
+    nodes = (node for name, each in spelled if re.search(_SWITCH, name) for node in each)
+    for call in filter(None, map(call_of, nodes)):
+        for origin in analysis.tracer.origins(call["func"]):
+            package = origin.name.partition(".")[0]
+            is_about_the_sdk = "openai" in origin.name.lower() or keyword(call, "openai")
             is_listed = any(origin.name.startswith(row.module) for row in INSTRUMENTORS)
-            if "openai" in origin.name.lower() and not is_listed:
-                message = f"{excerpt(node)} wraps Chat's `create`, and perhaps no other."
-                package = origin.name.partition(".")[0]
-                yield Wrapping(Refusal("wrapped-client", node, message, subject=package))
+            is_outside = origin.kind in (OriginKind.IMPORTED, OriginKind.RESULT)
+            if is_outside and is_about_the_sdk and not is_listed and not is_harmless(package):
+                message = f"{excerpt(call['func'])} may wrap Chat's `create`, and no other."
+                yield Wrapping(Refusal("wrapped-client", call, message, subject=package))

@@ -9,7 +9,7 @@ from migrator.rules.client.addresses import Address
 from migrator.rules.client.clients import Sdk, possible_clients
 from migrator.rules.client.commentary import json_reader
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.choices import Basis, Choice, choices
+from migrator.rules.shared.choices import Basis, Choice, choices, unpacked_choices
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.refusals import Refusal
 
@@ -19,7 +19,7 @@ def possible_models(draft: Draft) -> list[Choice]:
     found = [c for entry in keywords["model"] for c in choices(draft.analysis, entry.value, user)]
     is_spelled = any(entry.site in draft.call.args for entry in keywords["model"])
     if keywords.hidden and not is_spelled:
-        found.append(Choice(Basis.RUN_TIME, None, draft.call.node))
+        found += unpacked_choices(draft.analysis, draft.call.node, ["model"], user)
     # A default of None is replaced on the way, since no request goes without a model.
     return [each for each in found if each.text or each.basis is Basis.RUN_TIME]
 

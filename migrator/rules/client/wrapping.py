@@ -18,11 +18,11 @@ class Wrapping:
 
 
 def files_around(
-    analysis: Analysis, user: str, word: str, pattern: str = r"\bWORD\b"
+    analysis: Analysis, user: str, word: str, pattern: str = r"\bWORD\b", also: str = ""
 ) -> list[Module]:
-    """The files with this word that may run in one program with the file `user`."""
+    """The files with this word, and any other, that may run in one program with `user`."""
     index = analysis.index
-    paths = index.mentioning(word, analysis.containing(word.encode()), pattern)
+    paths = index.mentioning(word, analysis.containing((also or word).encode()), pattern)
     near = (path for path in paths if speaks_for(path, user) and path in index.neighbours(user))
     return [module for module in map(index.module, near) if module]
 

@@ -45,11 +45,14 @@ def choices(analysis: Analysis, value: Node, user: str = "") -> list[Choice]:
     found = _in_code(analysis, value, user)
     if all(choice.basis is Basis.LITERAL for choice in found):
         return found
-    keys = lookup_keys(analysis.tracer, value)
-    lines = [line for key in keys for line in written(analysis, key, user) if not line.is_template]
-    if any(line.is_usual for line in lines):
-        found = [replace(each, is_overridden=each.basis is Basis.RUN_TIME) for each in found]
-    return found + _of_lines(analysis, lines, user)
+    return _with_settings(analysis, found, lookup_keys(analysis.tracer, value), user)
+
+
+def unpacked_choices(
+    analysis: Analysis, call: Node, keys: Iterable[str], user: str
+) -> list[Choice]:
+    """For a keyword that may come with `**`, out of a mapping that is not traced."""
+    return _with_settings(analysis, [Choice(Basis.RUN_TIME, None, call)], keys, user)
 
 
 def environment_choices(analysis: Analysis, key: str, unset: Choice, user: str) -> list[Choice]:
@@ -68,6 +71,15 @@ def configured_numbers(analysis: Analysis, value: Node) -> list[tuple[int, Place
 def usual(found: Iterable[Choice]) -> list[Choice]:
     """Those that an ordinary run can meet."""
     return [choice for choice in found if not choice.is_overridden]
+
+
+def _with_settings(
+    analysis: Analysis, found: list[Choice], keys: Iterable[str], user: str
+) -> list[Choice]:
+    lines = [line for key in keys for line in written(analysis, key, user) if not line.is_template]
+    if any(line.is_usual for line in lines):
+        found = [replace(each, is_overridden=each.basis is Basis.RUN_TIME) for each in found]
+    return found + _of_lines(analysis, lines, user)
 
 
 def _in_code(analysis: Analysis, value: Node, user: str) -> list[Choice]:

@@ -8,7 +8,7 @@ from migrator.rules.shared.literal_values import setting, trimmed
 from migrator.trace.access import access_at
 from migrator.trace.classes import owner_of
 from migrator.trace.kinds import Kind
-from migrator.trace.literals import arguments, keyword, string
+from migrator.trace.literals import argument_at, arguments, keyword, method_name, string
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import Origin, OriginKind
@@ -26,10 +26,18 @@ def lookup_keys(tracer: Tracer, value: Node) -> list[str]:
 def _keys(tracer: Tracer, value: Node, depth: int) -> Iterator[object]:
     if (access := access_at(value)) and access.is_by_key:
         yield access.name
-    for origin in setting(tracer, value).others:
+    found = setting(tracer, value)
+    yield from (text for text, node in found.texts if _may_be_an_option(node))
+    for origin in found.others:
         yield from _own_keys(origin)
         for part in _made_from(origin) if depth < _MAX_DEPTH else ():
             yield from _keys(tracer, part, depth + 1)
+
+
+def _may_be_an_option(default: Node) -> bool:
+    """configparser's `get("section", "option")` reads like a lookup with a default."""
+    call = default.parent.parent
+    return call.kind is Kind.CALL and method_name(call) == "get" and argument_at(call, 1) is default
 
 
 def _own_keys(origin: Origin) -> Iterator[object]:
@@ -40,8 +48,7 @@ def _own_keys(origin: Origin) -> Iterator[object]:
         yield origin.path[-1].key
     elif origin.kind is OriginKind.RESULT and node.kind is Kind.CALL:
         yield from (string(keyword(node, alias)) for alias in _ALIASES)
-        is_of_a_section = node["func"].name in ("get", "getint") and origin.name != "os.environ.get"
-        yield from map(string, arguments(node)[: 2 if is_of_a_section else 1])
+        yield string(argument_at(node, 1 if method_name(node) == "getint" else 0))
     elif node.is_in(Kind.ANN_ASSIGN, "target") and (owner := owner_of(node)):
         yield from (node.name, f"{_prefix(owner)}{node.name}".upper())
 

@@ -15,7 +15,7 @@ from migrator.source.project import Unreadable
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import arguments, call_of, keyword, string
 from migrator.trace.names import assigned
-from migrator.trace.scopes import is_target
+from migrator.trace.scopes import is_target, variable
 from migrator.trace.spelling import spells
 from migrator.trace.syntax import Module, Node
 
@@ -25,7 +25,7 @@ _SEPARATOR = r"""["']?(?:[ \t]*[?:]?[=:][ \t]*|,?\s+["']?value["']?[ ]*[:=][ ]*|
 _VALUE = r"""(?P<quote>["']?)(?P<value>[^\s"',;]+)"""
 _SHELL_DEFAULT = re.compile(r"\$\{\w+:?[-=](.*)\}")
 _DECLARED = r"""(?:(?:param|var) {0}(?: string)? *=|variable "{0}" *\{{[^}}]*?default *=) *"""
-_STORE = r"""\bWORD(["']\s*(\]\s*=|:)|\s*=)|(setdefault|putenv)\(\s*["']WORD"""
+_STORE = r"""\bWORD(["']\s*(\]\s*=|:)|\s*=)|(=|setdefault\(|putenv\()\s*["']WORD"""
 _ENVIRONMENT = r"WORDiron\b|putWORD|[%_]WORD\b"
 _INFRASTRUCTURE = (".bicep", ".tf")
 
@@ -118,7 +118,8 @@ def _governed_folder(analysis: Analysis, path: str) -> str:
 def _is_loaded(analysis: Analysis, path: str, user: str) -> bool:
     name, index = posixpath.basename(path), analysis.index
     if name in _LOADED_BY_TOOLS:
-        return True
+        folder = posixpath.dirname(path).removesuffix(".streamlit")
+        return user.startswith(posixpath.join(folder, ""))
     return not index.dependencies(user).isdisjoint(analysis.containing(name.encode()))
 
 
@@ -133,7 +134,8 @@ def _in_code(module: Module, key: str, is_run: bool) -> Iterator[Written]:
 
 
 def _stores(module: Module, key: str) -> Iterator[tuple[Node, Node]]:
-    for name in (node for node in module.strings if string(node) == key):
+    literals = [node for node in module.strings if string(node) == key]
+    for name in (*literals, *(read for literal in literals for read in _reads_of(literal))):
         parent, call = name.parent, name.parent.parent
         if parent.kind is Kind.SUBSCRIPT and is_target(parent) and (edge := assigned(parent)):
             yield name, edge.source
@@ -144,3 +146,9 @@ def _stores(module: Module, key: str) -> Iterator[tuple[Node, Node]]:
     for function in (*module.dotted("update"), *module.named("dict")):
         if (merge := call_of(function)) and (value := keyword(merge, key)):
             yield value, value
+
+
+def _reads_of(literal: Node) -> list[Node]:
+    """Where the constant that it is assigned to is read."""
+    targets = literal.parent.all("targets")
+    return [read for name in targets if name.kind is Kind.NAME for read in variable(name).reads]
