@@ -50,6 +50,11 @@ _PIP_FILE = re.compile(r".*(requirements|constraints).*\.(txt|in)", re.IGNORECAS
 _DOCKERFILE = re.compile(r"(Docker|Container)file([._-][\w.-]+)?|.+\.Dockerfile", re.IGNORECASE)
 
 
+def with_plain_line_ends(text: str) -> str:
+    """pip also ends a line at a lone CR. Every offset stays as it is."""
+    return re.sub(r"\r(?!\n)", "\n", text)
+
+
 def is_dockerfile(name: str) -> bool:
     return bool(_DOCKERFILE.fullmatch(name)) and not name.endswith(".py")
 
@@ -69,7 +74,7 @@ def in_file(path: str, text: str, package: str) -> list[Span]:
     if name in ("pyproject.toml", "Pipfile"):
         return _in_toml(text, package)
     if name == "setup.py":
-        return _in_setup_py(text, package)
+        return _in_strings(text, package)
     if name == "setup.cfg":
         sections = (section.span() for section in _CFG_SECTION.finditer(text))
         return [span for within in sections for span in _spans(_CFG_LINE, package, text, within)]
@@ -117,7 +122,7 @@ def _in_lock(text: str, package: str) -> list[Span]:
     return [entry.span(1) for entry in entries]
 
 
-def _in_setup_py(text: str, package: str) -> list[Span]:
+def _in_strings(text: str, package: str) -> list[Span]:
     return [
         (token.start() + start, token.start() + end)
         for token in _SETUP_TOKEN.finditer(text)
@@ -148,8 +153,8 @@ def _in_toml(text: str, package: str) -> list[Span]:
     tagged, count = _for(_TOML_WORD, package).subn(lambda word: f"package--{word.start()}--", text)
     try:
         document = tomllib.loads(tagged) if count else {}
-    except tomllib.TOMLDecodeError:
-        return []
+    except tomllib.TOMLDecodeError:  # it may be TOML 1.1, which uv reads
+        return _in_strings(text, package) + _spans(rf"^{_TOML_VALUE}", package, text)
     spans = []
     for offset, value in _tagged_dependencies(document, in_dependencies=False):
         if value is not None:

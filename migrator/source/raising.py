@@ -43,7 +43,7 @@ def raised(path: str, data: bytes, change: Raise) -> bytes:
                 edits[cell.number] = notebooks.CellEdit(replacements)
         return notebooks.splice(data, edits)
     text = decode(data)
-    spans = declarations.in_file(path, text, change.package)
+    spans = declarations.in_file(path, declarations.with_plain_line_ends(text), change.package)
     in_shell = declarations.is_dockerfile(posixpath.basename(path))
     for start, end, new in reversed(list(_replacements(text, spans, change, in_shell))):
         text = text[:start] + new + text[end:]

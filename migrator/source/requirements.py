@@ -131,7 +131,7 @@ class Requirements:
 
     def _read_text(self, path: str) -> str:
         try:
-            return decode(self._project.read(path))
+            return declarations.with_plain_line_ends(decode(self._project.read(path)))
         except (Unreadable, UnicodeError):
             return ""  # no installer can read it either
 

@@ -101,6 +101,8 @@ FILES = [
     ),
     ("pyproject.toml", '[tool.poetry.dependencies.openai]\n# version = "1.2"\nversion = "1.30.1"'),
     ("pyproject.toml", '[tool.poetry.dependencies]\nopenai = [{version = "1.30.1"}]\n'),
+    ("pyproject.toml", 'a = {\n  b = 1,\n}\n[project]\ndependencies = ["openai==1.30.1"]\n'),
+    ("pyproject.toml", 'a = {\n  b = 1,\n}\n[tool.poetry.dependencies]\nopenai = "1.30.1"\n'),
     ("setup.py", "# 'openai==1.2'\nsetup(a='openai==1.2 x', install_requires=['openai==1.30.1'])"),
     ("setup.py", 'setup(install_requires="""\n  a\n  openai==1.30.1\n""")'),
     ("setup.cfg", "[metadata]\na = openai==1.2\n[options]\ninstall_requires =\n  openai==1.30.1"),
@@ -128,6 +130,12 @@ def test_inline_script_metadata_is_read_and_left_to_its_tool(tmp_path, spec, is_
     upgrade = assess(tmp_path, {"app.py": script})
     assert [place.line for place in places(upgrade.too_old)] == [2] * is_too_old
     assert edited(upgrade) == ()
+
+
+def test_a_lone_carriage_return_ends_a_line(tmp_path):
+    data = b"a==1\ropenai==1.30.1\r"
+    assert assess(tmp_path, {"requirements.txt": data}).too_old[0].place.line == 2
+    assert raise_requirement("requirements.txt", data, NEEDED) == b"a==1\ropenai==1.66.0\r"
 
 
 def test_a_pin_saved_by_powershell_counts(tmp_path):
