@@ -13,13 +13,15 @@ from importlib.util import decode_source
 from io import BytesIO
 from itertools import accumulate
 from tokenize import detect_encoding
-
-import libcst
+from typing import TYPE_CHECKING
 
 from migrator.model import Place
 from migrator.source import limits, magics, notebooks
 from migrator.source.errors import Unreadable, refuse_binary
 from migrator.source.splicing import EncodedFile, Replacement, line_starts
+
+if TYPE_CHECKING:
+    import libcst
 
 
 class Source:
@@ -200,6 +202,8 @@ def parses(text: str) -> bool:
 
 
 def _parse(text: str) -> libcst.Module:
+    import libcst  # slow to import, and a file that is only traced never needs it
+
     try:
         return libcst.parse_module(text)
     except RecursionError:
@@ -210,6 +214,8 @@ def _parse(text: str) -> libcst.Module:
 
 def _parse_failure(error: Exception, text: str) -> str:
     """LibCST's line is often wrong, and it rejects some valid code, so Python has the last word."""
+    import libcst
+
     verdict = _compile_error(text)
     if isinstance(verdict, SyntaxError) and not isinstance(error, libcst.CSTLogicError):
         return f"syntax error at line {verdict.lineno} ({verdict.msg}); fix it, or exclude the file"
