@@ -96,7 +96,7 @@ def _object_attribute(tracer: Tracer, value: Origin, name: str) -> Origins:
         found.append(_inherited(tracer, value, name))
     for interceptor in _INTERCEPTORS:
         found += map(unknown, members_of(tracer, value, interceptor))
-    found += map(unknown, instances.computed_subclasses(tracer, value))
+    found += map(unknown, instances.rewriters(tracer, value))
     return union(found)
 
 
@@ -154,7 +154,10 @@ def setter_value(tracer: Tracer, setter: Node) -> Origins:
 @query()
 def readers(tracer: Tracer, value: Origin, name: str) -> tuple[Site | Use, ...]:
     """The reads that may see what was stored in this attribute of this value."""
-    cls, found = value.node, list(holders.reads(tracer, value, name))
+    cls, found = (
+        value.node,
+        [*holders.reads(tracer, value, name), *holders.named_reads(tracer, value, name)],
+    )
     if not name.startswith("_") and _is_exported(tracer, cls):
         found.append(Use(UseKind.UNSEEN, cls, note=f"`{cls.name}` is exported"))
     return tuple(found)

@@ -19,6 +19,7 @@ from migrator.trace.values import (
     ANY_CLASS,
     CLASSES,
     COPY,
+    ELEMENT,
     KEY,
     Classes,
     Edge,
@@ -28,6 +29,7 @@ from migrator.trace.values import (
     Path,
     Step,
     StepKind,
+    built,
     union,
     unknown,
 )
@@ -157,11 +159,18 @@ def _given_by(tracer: Tracer, container: Origin, content: Content, step: Step) -
         moved = Step(step.via) if isinstance(step.key, int) else step
         is_left = step.key in edge.without
         return () if is_left else select(tracer, tracer.origins(edge.source, inside), (moved,))
+    is_iterated = step in (ELEMENT, KEY) and not depth
+    if is_iterated and edge.source.is_in(Kind.DICT_ELEMENT, "value"):
+        key = edge.source.parent["key"]
+        return built(key) if key.kind in SCALARS and key.kind is not Kind.NAME else ()
     if len(edge.given) <= depth or not _meets(step, edge.given[depth]):
         return ()
     if len(edge.given) > depth + 1:
         return (replace(container, path=edge.given[: depth + 1]),)
-    return select(tracer, tracer.origins(edge.source, inside), edge.taken)
+    outer = select(tracer, tracer.origins(edge.source, inside), edge.taken[:1])
+    if len(edge.taken) > 1:  # the keys of a dict are no pairs
+        outer = tuple(each for each in outer if each.node.kind not in STRINGS)
+    return select(tracer, outer, edge.taken[1:])
 
 
 def _meets(step: Step, held: Step) -> bool:

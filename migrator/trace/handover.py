@@ -98,9 +98,15 @@ def _fill_fields(walk: Walk, invocation: Invocation, value: Node, path: Path) ->
         if name in record.names and (moved := follow(edge, path)) is not None:
             declared = record.fields[record.names.index(name)]
             walk.report(UseKind.ANNOTATED, declared["annotation"], moved)
+            if not _is_instance(walk, value) and records.is_coerced(walk.tracer, record, declared):
+                _hand_out(walk, invocation, value, path)
             storage.store_attribute(walk, Origin(OriginKind.INSTANCE, cls), name, moved)
         elif not path:
             walk.read_through(edge, invocation.call, path)
+
+
+def _is_instance(walk: Walk, value: Node) -> bool:
+    return all(origin.kind in classes.OBJECTS for origin in walk.tracer.origins(value))
 
 
 def leave(walk: Walk, function: Node, value: Node, path: Path) -> None:

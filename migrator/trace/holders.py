@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,17 +10,18 @@ from migrator.trace import calls, classes, parameters
 from migrator.trace.classes import OBJECTS
 from migrator.trace.effects import as_spelled
 from migrator.trace.kinds import Kind
-from migrator.trace.literals import call_of, method_name
+from migrator.trace.literals import call_of, method_name, string
 from migrator.trace.memo import query
-from migrator.trace.scopes import is_read, is_target
+from migrator.trace.scopes import is_read, is_target, spellings_of
 from migrator.trace.syntax import Node
-from migrator.trace.values import ANY_CLASS, Classes, Origin, OriginKind, Use, UseKind
+from migrator.trace.values import ANY_CLASS, Classes, Edge, Origin, OriginKind, Path, Use, UseKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 # Outside the files of a class's family, `self` is an instance of some other class.
 READ = r"""(?<!\bself)\.\s*WORD\b|getattr\([^()]*["']WORD["']"""
+_NAMED = r"(attrgetter|methodcaller)\(.*\bWORD\b|\bcase\s.*\bWORD=|\{\w*\.WORD\b.*\.format\("
 WRITTEN = r"(?<!\bself)\.\s*WORD\s*((:[^=\n]*|[,)][^=(\n]*|[-+|*])?=(?!=)|in\b|:)"
 
 
@@ -53,38 +55,42 @@ def overlap(tracer: Tracer, one: Origin, other: Origin) -> bool:
 
 
 @query(empty=False)
-def may_be(tracer: Tracer, owner: Node, holder: Origin) -> bool:
-    """Whether an expression anywhere in the project may be the holder. It is asked of many.
+def may_be(tracer: Tracer, owner: Node, holder: Origin, path: Path = ()) -> bool:
+    """Whether an expression anywhere in the project, or its part at a path, may be the holder.
 
     One that cannot be traced counts in the files that name the holder's class.
     """
     if owner.kind is Kind.MODULE:
         return holder.kind is OriginKind.MODULE and holder.node is owner
-    owners = tracer.glance(owner)
+    owners = tracer.glance(owner, path)
     if any(overlap(tracer, holder, origin) for origin in owners):
         return True
-    params = (each.node for each in owners if each.node.kind is Kind.PARAM)
-    given = (value for param in params for value in _given_to(tracer, param, holder))
-    if any(may_be(tracer, value, holder) for value in given):
-        return True
+    for param in (each for each in owners if each.node.kind is Kind.PARAM):
+        given = _given_to(tracer, param.node, holder)
+        if any(may_be(tracer, e.source, holder, (*e.taken, *param.path)[:2]) for e in given):
+            return True
+    if holder.kind is OriginKind.MODULE:
+        return any(map(is_computed_module, owners))
     if holder.kind not in OBJECTS or not any(map(_may_be_handed_back, owners)):
         return False
     return any(owner.module.named(cls.name) for cls in classes.family(tracer, holder))
 
 
-def _given_to(tracer: Tracer, param: Node, holder: Origin) -> Iterator[Node]:
+def _given_to(tracer: Tracer, param: Node, holder: Origin) -> Iterator[Edge]:
     """What the files that know the holder may pass to a parameter, going by its function's name."""
     index, function = tracer.index, param.parent
     name = function.parent.name if function.name == "__init__" else function.name
     knowing = frozenset[str]().union(*map(index.dependents, homes(tracer, holder)))
-    paths = index.mentioning(name, knowing | {param.module.path}, r"\bWORD\(") if name else []
+    paths = (
+        index.mentioning(name, knowing | {param.module.path}, r"\bWORD(\(| as )") if name else []
+    )
     callee = Origin(
         OriginKind.METHOD if classes.takes_self(function) else OriginKind.FUNCTION, function
     )
     for module in filter(None, map(index.module, paths)):
-        for call in filter(None, map(call_of, [*module.named(name), *module.dotted(name)])):
+        for call in filter(None, map(call_of, spellings_of(module, name))):
             guess = calls.Invocation(call, callee, as_spelled(call.all("args")))
-            yield from (edge.source for filled, edge in parameters.bind(guess) if filled is param)
+            yield from (edge for filled, edge in parameters.bind(guess) if filled is param)
 
 
 def _may_be_handed_back(origin: Origin) -> bool:
@@ -94,8 +100,15 @@ def _may_be_handed_back(origin: Origin) -> bool:
     return may_be_ours(origin) and not is_parsed and call.kind is not Kind.PARAM
 
 
+def is_computed_module(origin: Origin) -> bool:
+    makers = ("sys.modules", "sys.modules.get", "importlib.import_module", "__import__")
+    return origin.kind is OriginKind.RESULT and origin.name in makers
+
+
 def may_be_ours(origin: Origin) -> bool:
     """What another package's class constructs is not an instance of one in the project."""
+    if origin.kind is OriginKind.BUILT:  # no built-in container has attributes to set
+        return origin.node.kind in (Kind.CALL, Kind.BINARY_OPERATION)
     return origin.is_opaque and not (is_constructed(origin) and not origin.path)
 
 
@@ -128,6 +141,26 @@ def _sites(tracer: Tracer, holder: Origin, name: str, written: bool) -> Iterator
                 yield Site(node, True, classes_at(tracer, holder, owner))
             elif holder.kind in OBJECTS and any(map(may_be_ours, owners)):
                 yield Site(node, False)
+
+
+def named_reads(tracer: Tracer, holder: Origin, name: str) -> Iterator[Use]:
+    """Reads that name the attribute in a pattern or a string, and do not show whose it is."""
+    index = tracer.index
+    paths = index.mentioning(name, surroundings(tracer, holder), _NAMED)
+    for module in filter(None, map(index.module, paths)):
+        for node in module.root.walk():
+            if _names(node, name):
+                yield Use(UseKind.ESCAPED, node, note=f"`{name}` is read by its name")
+
+
+def _names(node: Node, name: str) -> bool:
+    if node.kind is Kind.MATCH_KEYWORD_ELEMENT:
+        return node.name == name
+    text, parent = string(node) or "", node.parent
+    if parent.kind is Kind.ARG and parent.parent.kind is Kind.CALL:
+        is_getter = parent.parent["func"].name in ("attrgetter", "methodcaller")
+        return is_getter and name in text.split(".")
+    return parent.name == "format" and re.search(rf"\.{name}\b", text) is not None
 
 
 def classes_at(tracer: Tracer, holder: Origin, owner: Node) -> Classes:

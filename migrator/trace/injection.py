@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from migrator.trace import calls, classes
 from migrator.trace.kinds import Kind
 from migrator.trace.library import callback_of
-from migrator.trace.literals import string
-from migrator.trace.scopes import variable_in
+from migrator.trace.literals import keyword, string
+from migrator.trace.spelling import spells
 from migrator.trace.syntax import Node
 from migrator.trace.values import OriginKind, Origins, Step, StepKind, union
 
@@ -60,7 +60,7 @@ def _is_overridden(tracer: Tracer, dependency: Node) -> bool:
 
 
 def is_fixture(function: Node) -> bool:
-    return is_test_file(function.module.path) and classes.is_decorated(function, "fixture")
+    return classes.is_decorated(function, "fixture") and is_test_file(function.module.path)
 
 
 def _fixture_for(tracer: Tracer, param: Node) -> Node | None:
@@ -69,15 +69,23 @@ def _fixture_for(tracer: Tracer, param: Node) -> Node | None:
     if not (is_test or is_fixture(function)) or _is_parametrised(param):
         return None
     for scope in _fixture_scopes(tracer, function):
-        found = variable_in(scope, param.name)
-        if found and (definition := found.bindings[-1]) is not function:
-            return definition if is_fixture(definition) else None
+        for definition in reversed(scope.all("body")):
+            is_other = definition is not function and is_fixture(definition)
+            if is_other and _name_of(definition) == param.name:
+                return definition
     return None
+
+
+def _name_of(fixture: Node) -> str:
+    marks = (each["decorator"] for each in fixture.all("decorators"))
+    names = (string(keyword(mark, "name")) for mark in marks)
+    return next(filter(None, names), fixture.name)
 
 
 def _is_parametrised(param: Node) -> bool:
     marked = (param.parent, *param.parent.ancestors())
-    marks = (node for each in marked for mark in each.all("decorators") for node in mark.walk())
+    decorators = (mark for each in marked for mark in each.all("decorators"))
+    marks = (node for mark in decorators if spells(mark, "parametrize") for node in mark.walk())
     return any(param.name in (string(node) or "").replace(",", " ").split() for node in marks)
 
 
@@ -96,6 +104,6 @@ def requests_of(tracer: Tracer, fixture: Node) -> Iterator[Node]:
     if posixpath.basename(paths[0]) == _CONFTEST:
         folder = paths[0].removesuffix(_CONFTEST)
         paths = [p for p in index.code_files if p.startswith(folder) and is_test_file(p)]
-    for module in filter(None, map(index.module, index.mentioning(fixture.name, paths))):
-        params = (node for node in module.named(fixture.name) if node.kind is Kind.PARAM)
+    for module in filter(None, map(index.module, index.mentioning(_name_of(fixture), paths))):
+        params = (node for node in module.named(_name_of(fixture)) if node.kind is Kind.PARAM)
         yield from (param for param in params if _fixture_for(tracer, param) is fixture)

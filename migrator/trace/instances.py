@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from migrator.trace import classes, holders, injection, reflection
 from migrator.trace.kinds import Kind
 from migrator.trace.library import library_name
-from migrator.trace.literals import call_of, keyword
+from migrator.trace.literals import argument_at, call_of, keyword
 from migrator.trace.memo import query
 from migrator.trace.syntax import Node
-from migrator.trace.values import Origin, OriginKind, Use, UseKind, Uses
+from migrator.trace.values import Origin, OriginKind, Origins, Use, UseKind, Uses, union, unknown
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -34,7 +35,7 @@ def class_uses(tracer: Tracer, cls: Node) -> Uses:
     found = [use for alias in (cls, *_aliases(tracer, cls)) for use in tracer.uses(alias)]
     found = [use for use in found if not _is_mocked(use)]
     hidden = [use.node for use in found if _is_inherited_factory(tracer, cls, use)]
-    hidden += [*_handed_over(tracer, cls), *_listings(tracer, cls)]
+    hidden += [*_takers(tracer, cls), *_listings(tracer, cls), *_loaded_by_name(tracer, cls)]
     return (*found, *(Use(UseKind.ESCAPED, node) for node in hidden))
 
 
@@ -59,7 +60,7 @@ def _is_inherited_factory(tracer: Tracer, cls: Node, use: Use) -> bool:
     return is_foreign and bool(classes.foreign_bases(tracer, cls))
 
 
-def _handed_over(tracer: Tracer, cls: Node) -> Iterator[Node]:
+def _takers(tracer: Tracer, cls: Node) -> Iterator[Node]:
     """The decorators and metaclasses that get the class, and may construct it."""
     takers = [decorator["decorator"] for decorator in cls.all("decorators")]
     for ancestor in classes.lineage(tracer, cls):
@@ -67,6 +68,15 @@ def _handed_over(tracer: Tracer, cls: Node) -> Iterator[Node]:
     for taker in takers:
         if not all(origin.name in _INERT for origin in tracer.origins(taker)):
             yield taker
+
+
+def _loaded_by_name(tracer: Tracer, cls: Node) -> Iterator[Node]:
+    """The class itself, if a string names it in a project that imports by computed names."""
+    index = tracer.index
+    near = index.neighbours(cls.module.path) if index.plugin_loaders else ()
+    naming = index.mentioning(cls.name, near, r"""["'][\w.]+[.:]WORD["']""")
+    if not all(map(injection.is_test_file, naming)):
+        yield cls
 
 
 def _listings(tracer: Tracer, cls: Node) -> Iterator[Node]:
@@ -80,8 +90,15 @@ def _listings(tracer: Tracer, cls: Node) -> Iterator[Node]:
                 yield listing
 
 
-def computed_subclasses(tracer: Tracer, value: Origin) -> Iterator[Node]:
-    """The calls that derive a class at run time, whose attributes the source does not show."""
+@query()
+def rewriters(tracer: Tracer, value: Origin) -> tuple[Node, ...]:
+    """The code that gives a class attributes which its body does not show."""
+    takers = (taker for cls in classes.family(tracer, value) for taker in _takers(tracer, cls))
+    rewriting = (taker for taker in takers if reflection.rewritten_by(tracer, taker))
+    return (*rewriting, *_computed_subclasses(tracer, value))
+
+
+def _computed_subclasses(tracer: Tracer, value: Origin) -> Iterator[Node]:
     if value.kind is not OriginKind.SOME_INSTANCE:
         return
     for cls in classes.possible_classes(tracer, value):
@@ -149,6 +166,26 @@ def callable_uses(tracer: Tracer, function: Node) -> Uses:
     if function.name == "__call__":
         return direct + tuple(use for cls in running for use in instance_uses(tracer, cls))
     return (Use(UseKind.ESCAPED, function),)
+
+
+def borrowed_receivers(tracer: Tracer, method: Node) -> Origins:
+    """What else `self` may be, where the method is taken from its class as a plain function."""
+    index, owner = tracer.index, method.parent
+    if classes.takes_class(method) or method.name.startswith("__") or not owner.name.isascii():
+        return ()
+    near = index.dependents(method.module.path)
+    paths = index.mentioning(method.name, near, rf"\b{owner.name}\.WORD\b")
+    found: list[Origins] = []
+    for module in filter(None, map(index.module, filterfalse(injection.is_test_file, paths))):
+        for read in (
+            each for each in module.dotted(method.name) if each["value"].name == owner.name
+        ):
+            given = argument_at(call, 0) if (call := call_of(read)) else None
+            if given and not classes.is_self(given):
+                found.append(tracer.origins(given))
+            elif read.field == "value" and classes.owner_of(read):
+                found.append(unknown(read))
+    return union(found)
 
 
 def overrides_foreign(tracer: Tracer, method: Node) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from migrator.trace import injection, names, reflection
-from migrator.trace.holders import READ, WRITTEN
+from migrator.trace.holders import READ, WRITTEN, is_computed_module
 from migrator.trace.index import stem_of
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import dotted_name, string
@@ -156,14 +156,21 @@ def _others_mentioning(tracer: Tracer, found: Variable, pattern: str = r"\bWORD\
 
 def _module_attributes(tracer: Tracer, found: Variable, written: bool) -> Iterator[Node]:
     """Each `module.name`, or `getattr(module, "name")`, that means this variable."""
-    for path in _others_mentioning(tracer, found, WRITTEN if written else READ):
+    pattern, home = WRITTEN if written else READ, found.scope.module
+    own = [home.path] if home.dotted("modules") else []
+    for path in own + _others_mentioning(tracer, found, pattern):
         module = tracer.index.module(path)
         for node, owner in tracer.attribute_sites(module, found.name) if module else ():
             if not (is_target(node) if written else is_read(node)):
                 continue
-            modules = (each for each in tracer.origins(owner) if each.kind is OriginKind.MODULE)
-            if any(found in _globals_named(tracer, m.file, found.name) for m in modules):
+            if any(_may_have(tracer, each, found) for each in tracer.origins(owner)):
                 yield node
+
+
+def _may_have(tracer: Tracer, module: Origin, found: Variable) -> bool:
+    if module.kind is not OriginKind.MODULE:
+        return is_computed_module(module)
+    return found in _globals_named(tracer, module.file, found.name)
 
 
 def global_readers(tracer: Tracer, found: Variable, at: Node) -> Iterator[Node | Use]:

@@ -112,7 +112,7 @@ def name_value(tracer: Tracer, read: Node, inside: Classes) -> Origins:
     values = [bound_value(tracer, binding, inside) for binding in found.bindings_at(read)]
     if found.is_global:
         values.append(modules.overrides(tracer, found))
-    if found.is_global and frame_of(read) is not found.scope:
+    if found.is_global and (frame_of(read) is not found.scope or read.module.dotted("modules")):
         values.append(modules.outside_writes(tracer, found))
     origins = union(values) or unknown(read)
     if read.parent.kind in _SPREADING and (removed := removed_keys(read)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.trace import attributes, calls, classes, injection
+from migrator.trace import attributes, calls, classes, injection, instances
 from migrator.trace.kinds import Kind
 from migrator.trace.syntax import Node
 from migrator.trace.values import (
@@ -95,7 +95,7 @@ def parameter_value(tracer: Tracer, param: Node, inside: Classes) -> Origins:
     if param.star:
         return (Origin(OriginKind.BUILT, param, classes=inside),)
     if param is classes.self_of(function):
-        return classes.receiver(function, inside)
+        return classes.receiver(function, inside) + instances.borrowed_receivers(tracer, function)
     if not tracer.follows_callers:
         return classes.annotated(tracer, param) + unknown(param)
     if classes.is_setter(function):

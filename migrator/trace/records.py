@@ -11,6 +11,7 @@ from migrator.trace.effects import Given
 from migrator.trace.kinds import Kind, Op
 from migrator.trace.memo import query
 from migrator.trace.scopes import is_target
+from migrator.trace.spelling import spells
 from migrator.trace.syntax import Node
 from migrator.trace.values import (
     ELEMENT,
@@ -37,6 +38,7 @@ _HOOKS = (
     "validator", "root_validator", "field_validator", "model_validator", "field_serializer",
     "model_serializer",
 )  # fmt: skip
+_CONVERTING = ("InitVar", "BeforeValidator", "AfterValidator", "PlainValidator", "WrapValidator")
 _BLIND = (
     UseKind.TESTED, UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.ANNOTATED, UseKind.CALLED,
 )  # fmt: skip
@@ -96,6 +98,9 @@ def record_of(tracer: Tracer, cls: Node) -> Record:
     makers = {maker.name for each in decorators for maker in tracer.origins(each)}
     is_known = makers <= set(instances.RECORD_MAKERS) and outside <= {*_TUPLES, *_MODELS}
     has_hooks = any(s.name == "__init__" or classes.is_decorated(s, *_HOOKS) for s in body)
+    has_hooks = has_hooks or any(
+        spells(each["annotation"], *_CONVERTING) for each in declared.values()
+    )
     is_plain = bool(outside) or all(generates_init(tracer, each) for each in ancestors)
     return Record(
         tuple(declared.values()),
@@ -107,7 +112,16 @@ def record_of(tracer: Tracer, cls: Node) -> Record:
 
 
 def _shifts_positions(node: Node) -> bool:
-    return any(part.name in ("ClassVar", "KW_ONLY", "kw_only", "init") for part in node.walk())
+    return spells(node, "ClassVar", "KW_ONLY", "kw_only", "init")
+
+
+def is_coerced(tracer: Tracer, record: Record, field: Node) -> bool:
+    """Whether the model reads what it is given into another class of the project."""
+    named = (
+        part for part in field["annotation"].walk() if part.kind in (Kind.NAME, Kind.ATTRIBUTE)
+    )
+    kinds = (origin.kind for part in named for origin in tracer.origins(part))
+    return record.is_parsed and OriginKind.CLASS in kinds
 
 
 def field_value(tracer: Tracer, value: Origin, name: str) -> Origins:

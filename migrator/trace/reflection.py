@@ -1,23 +1,24 @@
 """Attributes and globals that are reached without being spelled.
 
 Finding no assignment proves nothing where `setattr`, `vars`, `__dict__`, `globals` or a changed
-copy reaches the holder. The holder of each such place is traced aside, on a small budget.
+copy reaches the holder.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from migrator.trace import holders, names
 from migrator.trace.index import stem_of
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import arguments, call_of, keyword, method_name, string
 from migrator.trace.memo import query
-from migrator.trace.scopes import frame_of, is_target, sole_binding, variable
+from migrator.trace.scopes import is_target, sole_binding, variable_in
 from migrator.trace.syntax import Module, Node
+from migrator.trace.unspelled import NOT_SELF, SPELLINGS, Reflection, Way, reflections_in
 from migrator.trace.values import (
+    CODE,
     Origin,
     OriginKind,
     Origins,
@@ -31,91 +32,12 @@ if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 
-class Way(Enum):
-    SET = auto()  # `setattr(owner, key, value)`
-    GET = auto()  # `getattr(owner, key)`, with a computed key
-    DISPATCH = auto()  # the same, or a lookup in a table, for something that is then called
-    TABLE = auto()  # a dict of all the attributes
-    COPY = auto()  # a copy with some attributes replaced
-    RUN = auto()  # `exec`
-
-
-class Reflection(NamedTuple):
-    way: Way
-    node: Node
-    owner: Node  # a module's root stands for that module
-
-
-_OTHERS = r"(?!\s*self\b)"
-_SPELLINGS = {
-    Way.SET: {"setattr": rf"(?<![.\w])WORD\({_OTHERS}|__WORD__\({_OTHERS}"},
-    Way.GET: {"getattr": rf"\bWORD\({_OTHERS}[^,]*,(?!\s*[\"'])"},
-    Way.DISPATCH: {"getattr": rf"\bWORD\({_OTHERS}[^,]*,(?!\s*[\"'])"},
-    Way.TABLE: {"vars": rf"\bWORD\({_OTHERS}", "__dict__": r"(?<!\bself)\.WORD"},
-    Way.COPY: {
-        "replace": r"(?<![.\w])WORD\(|(dataclasses\.|copy\.|\._)WORD\(",
-        "evolve": r"\bWORD\(",
-        "update": r"copy\([^)]*\bWORD\s*=",
-    },
-}
-
-
-def _calls(module: Module, name: str) -> Iterator[Node]:
-    return filter(None, map(call_of, [*module.named(name), *module.dotted(name)]))
-
-
-def _reflections_in(module: Module) -> Iterator[Reflection]:
-    for call in (*_calls(module, "setattr"), *_calls(module, "__setattr__")):
-        values = arguments(call)
-        if len(values) == 3 and method_name(call) != "setattr":
-            yield Reflection(Way.SET, call, values[0])
-        elif len(values) == 2 and method_name(call) == "__setattr__":
-            yield Reflection(Way.SET, call, call["func"]["value"])
-    for call in _calls(module, "getattr"):
-        if len(values := arguments(call)) > 1 and string(values[1]) is None:
-            yield Reflection(Way.DISPATCH if _is_called(call) else Way.GET, call, values[0])
-    yield from (Reflection(Way.TABLE, node, node["value"]) for node in module.dotted("__dict__"))
-    for name in ("vars", "globals", "locals", "exec"):
-        for call in filter(None, map(call_of, module.named(name))):
-            values, is_on_top = arguments(call), frame_of(call) is module.root
-            if name == "vars" and values:
-                yield Reflection(Way.TABLE, call, values[0])
-            elif name == "globals" or (is_on_top and len(values) < 2):
-                yield Reflection(Way.RUN if name == "exec" else Way.TABLE, call, module.root)
-    for call in (*_calls(module, "replace"), *_calls(module, "evolve")):
-        if len(values := arguments(call)) == 1 and len(call.all("args")) > 1:
-            yield Reflection(Way.COPY, call, values[0])
-    for name in ("_replace", "model_copy", "copy"):
-        changed = (
-            call for call in _calls(module, name) if method_name(call) and not arguments(call)
-        )
-        yield from (Reflection(Way.COPY, c, c["func"]["value"]) for c in changed if c.all("args"))
+_BUILDERS = ("__new__", "__prepare__")
 
 
 @query()
 def _all_reflections(tracer: Tracer, module: Module) -> tuple[Reflection, ...]:
-    found = (each for each in _reflections_in(module) if not _only_lists_names(each.node))
-    return tuple(
-        each._replace(way=Way.DISPATCH) if _is_table_of_code(each) else each for each in found
-    )
-
-
-def _is_called(value: Node) -> bool:
-    """Whether it is called on the spot, or through a local."""
-    target = value.parent.kids[0]
-    is_kept = value.parent.kind in (Kind.ASSIGN, Kind.NAMED_EXPR) and target.kind is Kind.NAME
-    return any(map(call_of, variable(target).reads_of(target) if is_kept else [value]))
-
-
-def _is_table_of_code(found: Reflection) -> bool:
-    read = found.node.parent
-    lookup = call_of(read) if read.name == "get" else read
-    is_lookup = read.name == "get" or found.node.is_in(Kind.SUBSCRIPT, "value")
-    return found.way is Way.TABLE and is_lookup and lookup is not None and _is_called(lookup)
-
-
-def _only_lists_names(table: Node) -> bool:
-    return table.parent.kind is Kind.COMPARISON and table.field != "left"
+    return reflections_in(module)
 
 
 def _files(tracer: Tracer, holder: Origin, way: Way) -> list[str]:
@@ -128,7 +50,7 @@ def _files(tracer: Tracer, holder: Origin, way: Way) -> list[str]:
         near = users.union(*map(index.imports_of, users | homes))
     else:
         near = holders.surroundings(tracer, holder)
-    spellings = _SPELLINGS.get(way, {}).items()
+    spellings = SPELLINGS.get(way, {}).items()
     return sorted(homes.union(*(index.mentioning(word, near, form) for word, form in spellings)))
 
 
@@ -151,7 +73,7 @@ def class_reads(tracer: Tracer, holder: Origin) -> Iterator[Node]:
     """Each `type(x)` and `x.__class__` that gives the holder's class for more than its name."""
     index, homes = tracer.index, holders.homes(tracer, holder)
     near = holders.surroundings(tracer, holder)
-    calling = index.mentioning("type", near, rf"\bWORD\({_OTHERS}[\w.]+\)\(")
+    calling = index.mentioning("type", near, rf"\bWORD\({NOT_SELF}[\w.]+\)\(")
     calling += index.mentioning("__class__", near, r"(?<!\bself)\.WORD\(")
     for module in filter(None, map(index.module, sorted(homes.union(calling)))):
         calls = filter(None, map(call_of, module.named("type")))
@@ -178,8 +100,23 @@ def written(tracer: Tracer, holder: Origin, name: str) -> Origins:
     return union(found)
 
 
+def rewritten_by(tracer: Tracer, taker: Node) -> bool:
+    """Whether a class's decorator or metaclass is the project's, and may set any attribute."""
+    for origin in tracer.origins(taker):
+        code = origin.node
+        if origin.kind is OriginKind.CLASS and any(variable_in(code, name) for name in _BUILDERS):
+            return True
+        setting = (each for each in _all_reflections(tracer, code.module) if each.way is Way.SET)
+        if origin.kind in (*CODE, OriginKind.CLASS) and any(code.contains(s.node) for s in setting):
+            return True
+    return False
+
+
 def _set_by(tracer: Tracer, call: Node, name: str) -> Origins:
-    key, value = arguments(call)[-2:]
+    values = arguments(call)
+    if len(values) < len(call.all("args")) or "setattr" not in call["func"].name:
+        return unknown(call)
+    key, value = values[-2:] if len(values) > 1 else (call, call)
     if mapping := _iterated_mapping(key, value):
         return _entry_of(tracer, mapping, name)
     if string(key) is not None:

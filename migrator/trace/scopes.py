@@ -28,11 +28,12 @@ class Variable:
     @cached_property
     def _reaching(self) -> dict[Node, list[Node]]:
         """Bindings and reads in other scopes run at times unknown, so they meet all others."""
-        if len(self.bindings) < 2 or self.scope.kind in (*COMPREHENSIONS, Kind.LAMBDA):
+        is_simple = len(self.bindings) < 2 and self.scope.kind is not Kind.CLASS_DEF
+        if is_simple or self.scope.kind in (*COMPREHENSIONS, Kind.LAMBDA):
             return {}
         near = [node for node in self.bindings if frame_of(node) is self.scope]
         far = set(self.bindings) - set(near)
-        reads = [node for node in self.reads if frame_of(node) is self.scope]
+        reads = [n for n in self.reads if frame_of(n) is self.scope and not _is_lazy(n)]
         found = reaching_definitions(self.scope, near, reads)
         return {read: sorted([*seen, *far], key=lambda n: n.start) for read, seen in found.items()}
 
@@ -49,6 +50,12 @@ class Variable:
 
     def reads_of(self, binding: Node) -> list[Node]:
         return self._reached.get(binding, [])
+
+
+def _is_lazy(read: Node) -> bool:
+    """Whether a generator that is kept for later reads it."""
+    scope = scope_of(read)
+    return scope.kind is Kind.GENERATOR_EXP and scope.parent.kind is not Kind.ARG
 
 
 def is_target(node: Node) -> bool:
@@ -152,6 +159,12 @@ def variable_in(scope: Node, name: str) -> Variable | None:
 def visible(node: Node, name: str) -> Variable:
     """What that name would mean if it were written at this node."""
     return _lookup(node.module, name).visible_in(scope_of(node))
+
+
+def spellings_of(module: Module, name: str) -> list[Node]:
+    """Each name and attribute that may mean a definition of this name, through `as` too."""
+    aliases = [each.name for each in module.imported if each.imported == name != each.name]
+    return [node for each in (name, *aliases) for node in module.named(each)] + module.dotted(name)
 
 
 def sole_binding(read: Node) -> Node | None:

@@ -92,9 +92,9 @@ class Tracer(Memo):
         """Ask a side question, whose cost must not sink the question in hand."""
         return self._scout.answer(question, otherwise)
 
-    def glance(self, node: Node) -> Origins:
+    def glance(self, node: Node, path: Path = ()) -> Origins:
         """Its origins, as a side question that stops at parameters."""
-        return self._near_scout.answer(lambda scout: scout.origins(node), unknown(node))
+        return self._near_scout.answer(lambda scout: scout.glance(node, path), unknown(node))
 
     @cached_property
     def _scout(self) -> _Scout:
@@ -143,8 +143,8 @@ class _Scout(Tracer):
     def aside(self, question: Callable[[Tracer], T], otherwise: T) -> T:
         return question(self)
 
-    def glance(self, node: Node) -> Origins:
-        return self.origins(node)
+    def glance(self, node: Node, path: Path = ()) -> Origins:
+        return self.select(self.origins(node), *path)
 
 
 @query()

@@ -7,18 +7,41 @@ may come back out of it. A match of names can block, so such code holds the flow
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import filterfalse
 
+from migrator.api.messages import CONTENT_PARTS
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.request import Fields, fields_of
+from migrator.trace.changes import leaves_unchanged
+from migrator.trace.injection import is_test_file
 from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
+from migrator.trace.literals import STRINGS, string
 from migrator.trace.scopes import is_target
 from migrator.trace.syntax import Module, Node
+from migrator.trace.tracer import Tracer
 from migrator.trace.values import Origin, OriginKind, UseKind
 
 _READ = r"\.\s*WORD\s*\[\s*0\s*\]\s*\.\s*(message|delta|finish_reason)"
+_PART_TYPES = (*CONTENT_PARTS, "input_audio")
+_PART = r"""WORD["']?\s*[:=]\s*["'](""" + "|".join(_PART_TYPES) + ")"
+_TEXT_MAKERS = frozenset(
+    [
+        *dir(str),
+        "str",
+        "input",
+        "dumps",
+        "dedent",
+        "getenv",
+        "read",
+        "read_text",
+        "decode",
+        "render",
+    ]
+) | {"chat_input", "text_input", "text_area"}
+_SAVERS = ("dump", "dumps")
 
 
 def stray_read(analysis: Analysis, path: str) -> Node | None:
@@ -51,6 +74,60 @@ def _escaping_dicts(analysis: Analysis, module: Module, key: str) -> list[tuple[
             if any(use.how is UseKind.ESCAPED for use in tracer.uses(display)):
                 found.append((display, fields_of(tracer, Origin(OriginKind.BUILT, display))))
     return found
+
+
+def stray_part(draft: Draft, content: Node) -> Node | None:
+    """A content part that goes out of sight, if it may come back as this untraced content."""
+    analysis = draft.analysis
+    hidden = next(_doubtful(analysis, content, set()), None)
+    if hidden is None:
+        return None
+    index, home = analysis.index, draft.call.node.module.path
+    near = index.dependents(home) | index.dependencies(home) | index.imports_of(hidden.module.path)
+    paths = index.mentioning("type", near | {hidden.module.path}, _PART)
+    modules = filter(None, map(index.module, filterfalse(is_test_file, paths)))
+    return next(filter(None, (analysis.once(_lost_part, module) for module in modules)), None)
+
+
+def _doubtful(analysis: Analysis, value: Node, seen: set[Node]) -> Iterator[Node]:
+    """The sources of a content that do not show whether they give text."""
+    tracer = analysis.tracer
+    for origin in tracer.origins(value):
+        node = origin.node
+        if origin.kind is OriginKind.BUILT and node not in seen:
+            seen.add(node)
+            operands = [edge.source for edge in tracer.edges(node) if edge.taken]
+            if not any(operand.kind in STRINGS for operand in operands):
+                yield from (each for o in operands for each in _doubtful(analysis, o, seen))
+        elif origin.kind is not OriginKind.BUILT and not _is_text(analysis, origin):
+            yield node
+
+
+def _is_text(analysis: Analysis, origin: Origin) -> bool:
+    if origin.kind is not OriginKind.RESULT:
+        return origin.kind is OriginKind.UNSEEN
+    is_whole = origin.node.kind is Kind.CALL and not origin.path
+    is_made = is_whole and origin.node["func"].name in _TEXT_MAKERS
+    return is_made or reply_part(analysis.finder, origin) is not None
+
+
+def _lost_part(analysis: Analysis, module: Module) -> Node | None:
+    for kind in module.strings:
+        site = kind.parent
+        key = site.name if site.kind is Kind.ARG else string(site.get("key"))
+        is_part = key == "type" and string(kind) in _PART_TYPES
+        if is_part and analysis.tracer.aside(partial(_is_lost, site.parent), otherwise=True):
+            return site.parent
+    return None
+
+
+def _is_lost(part: Node, tracer: Tracer) -> bool:
+    """Whether it goes where it cannot be followed, or into a file that may be read back."""
+    for use in tracer.uses(part):
+        is_saved = use.how is UseKind.PASSED and use.node.parent.parent["func"].name in _SAVERS
+        if is_saved or not leaves_unchanged(tracer, use):
+            return True
+    return False
 
 
 def _is_hidden(analysis: Analysis, origin: Origin) -> bool:
