@@ -58,6 +58,7 @@ def _vanishes(gives: Shape) -> Row:
 
 FIRST = "[0]"
 FUNCTION_CALLS = '[item for item in {}.output if item.type == "function_call"]'
+HAS_FUNCTION_CALLS = 'any(item.type == "function_call" for item in {}.output)'
 _REFUSAL = (
     'next((part.refusal for item in {}.output if item.type == "message" '
     'for part in item.content if part.type == "refusal"), None)'
@@ -100,6 +101,17 @@ ROWS: dict[tuple[Shape, str], Row] = {
     (Shape.CHUNK, "usage"): Row(Change.SAME, gives=Shape.USAGE),
     (Shape.CHUNK_CHOICES, FIRST): _vanishes(Shape.CHUNK_CHOICE),
     (Shape.CHUNK_CHOICE, "delta"): _vanishes(Shape.DELTA),
+}
+
+DUMPS = ("model_dump", "to_dict", "dict")
+JSON_DUMPS = ("model_dump_json", "to_json", "json")
+# The keys that every dump has, and that mean what the attribute does.
+KEYED_FIELDS: dict[Shape, tuple[str, ...]] = {
+    Shape.COMPLETION: ("id", "model", "created", "choices", "usage"),
+    Shape.CHOICES: (FIRST,),
+    Shape.CHOICE: ("message", "finish_reason"),
+    Shape.MESSAGE: ("content",),
+    Shape.USAGE: ("prompt_tokens", "completion_tokens", "total_tokens"),
 }
 
 

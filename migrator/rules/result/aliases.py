@@ -16,12 +16,16 @@ from migrator.trace.tracer import Tracer
 class Aliases:
     def __init__(self, tracer: Tracer) -> None:
         self.tracer = tracer
-        self.vanished: dict[Node, None] = {}  # the steps that now give their own receiver
+        self.vanished: dict[Node, Node] = {}  # the steps that now give their own receiver
+        self.renamed: dict[Node, str] = {}  # by binding
+
+    def name_of(self, binding: Node) -> str:
+        return self.renamed.get(binding, binding.name)
 
     def root(self, node: Node) -> Node:
         """What this expression comes down to, once steps and needless aliases are gone."""
         while node in self.vanished:
-            node = node["value"]
+            node = self.vanished[node]
         binding = sole_binding(node) if node.kind is Kind.NAME else None
         value = binding.parent.get("value") if binding else None
         return (value and value in self.vanished and self.stands_for(value)) or node
@@ -43,19 +47,37 @@ class Aliases:
         source = self.root(value)
         if source.kind is not Kind.NAME or source.name == targets[0].name:
             return None
-        readers = list(names.readers(self.tracer, targets[0]))
-        reads = [
-            read for read in readers if isinstance(read, Node) and _is_plain_read(read, targets[0])
-        ]
-        is_safe = len(reads) == len(readers) and _is_unchanged(source, statement, reads)
+        reads = plain_reads(self.tracer, targets[0])
+        is_safe = reads is not None and _is_unchanged(source, statement, reads)
         return source if is_safe and layout.has_own_lines(statement) else None
 
     def edits(self) -> Iterator[Edit]:
         for value in self.vanished:
             if source := self.stands_for(value):
                 alias = value.parent.kids[0]
+                name = self.name_of(sole_binding(source) or source)
                 yield Remove(value.parent)
-                yield from (replace(read, source.name) for read in variable(alias).reads_of(alias))
+                yield from (replace(read, name) for read in variable(alias).reads_of(alias))
+            elif self._assigns_to_itself(value):
+                yield Remove(value.parent)
+
+    def _assigns_to_itself(self, value: Node) -> bool:
+        """As `reply = reply.choices[0]` now would."""
+        statement, source = value.parent, self.root(value)
+        if statement.kind is not Kind.ASSIGN or len(statement.kids) != 2:
+            return False
+        target = statement.kids[0]
+        is_same = source.kind is target.kind is Kind.NAME and source.name == target.name
+        if not is_same or self.renamed.keys() & set(variable(target).bindings):
+            return False
+        return layout.has_own_lines(statement) and len(statement.parent.all("body")) > 1
+
+
+def plain_reads(tracer: Tracer, binding: Node) -> list[Node] | None:
+    """None unless each reader of the binding is a name in its function that sees it alone."""
+    readers = list(names.readers(tracer, binding))
+    reads = [read for read in readers if isinstance(read, Node) and _is_plain_read(read, binding)]
+    return reads if len(reads) == len(readers) else None
 
 
 def _is_plain_read(read: Node, alias: Node) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from migrator.api.finish_reasons import CUT_OFF, FINISH_REASONS
+from migrator.api.results import HAS_FUNCTION_CALLS
 from migrator.rewrite import layout
 from migrator.rewrite.builders import Binds, enclose
 from migrator.rewrite.edits import Piece, Pieces
@@ -12,8 +13,6 @@ from migrator.rules.shared.request import Request
 from migrator.trace.kinds import Kind, Op
 from migrator.trace.literals import comparison, is_none, string
 from migrator.trace.syntax import Node
-
-_CALLED = 'any(item.type == "function_call" for item in {}.output)'
 
 Test = tuple[Binds, str]  # `{}` is the response
 
@@ -66,7 +65,7 @@ class Finish:
         if set(others) == set(CUT_OFF):
             return Binds.COMPARISON, '{}.status == "completed"'
         if others in (["stop"], ["tool_calls"]):
-            called = _CALLED if others == ["stop"] else f"not {_CALLED}"
+            called = HAS_FUNCTION_CALLS if others == ["stop"] else f"not {HAS_FUNCTION_CALLS}"
             return Binds.OR, f'{{}}.status != "completed" or {called}'
         if len(others) == 1 < len(wanted):
             binds, text = self._is(others[0])
@@ -81,9 +80,9 @@ class Finish:
             return Binds.AND, f'{details} is not None and {details}.reason == "{CUT_OFF[value]}"'
         if value == "tool_calls":
             # A call may be cut short, and Chat then says "length".
-            return Binds.AND, f"{completed} and {_CALLED}"
+            return Binds.AND, f"{completed} and {HAS_FUNCTION_CALLS}"
         return (
-            (Binds.AND, f"{completed} and not {_CALLED}")
+            (Binds.AND, f"{completed} and not {HAS_FUNCTION_CALLS}")
             if self.offers_tools
             else (Binds.COMPARISON, completed)
         )

@@ -8,17 +8,23 @@ if message.tool_calls:              tool_calls = [item for item in response.outp
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 
+from migrator.api.results import HAS_FUNCTION_CALLS
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Edit, Pieces, Replace, replace
+from migrator.rewrite.edits import Pieces, Replace, helper, replace, span
 from migrator.rules.result.aliases import Aliases
 from migrator.rules.result.finish_reason import fill
+from migrator.rules.result.producers import may_be_a_stream, placeholders
+from migrator.rules.result.shortcuts import may_use_helpers
 from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.narrowing import always_runs
 from migrator.trace.kinds import Kind
-from migrator.trace.scopes import frame_of, sole_binding
+from migrator.trace.literals import is_condition
+from migrator.trace.scopes import frame_of, sole_binding, variable
 from migrator.trace.syntax import Node
+
+_SECOND_NAMES = {"tool_calls": "function_calls", "refusal": "refusal_text"}
 
 
 @dataclass(frozen=True)
@@ -29,50 +35,110 @@ class LongRead:
     template: str
 
 
-def plan_reads(draft: Draft, aliases: Aliases, reads: list[LongRead]) -> Iterator[Edit]:
-    groups: dict[tuple[Node | None, str], list[LongRead]] = defaultdict(list)
-    for read in reads:
-        groups[_response_binding(draft, aliases, read), read.name].append(read)
-    for (binding, wish), group in groups.items():
-        first = _first_reader(binding, group) if binding and len(group) > 1 else None
-        name = _name(draft, binding, wish) if binding else ""
-        if binding and first and builders.is_free(name, first):
-            value = fill(group[0].template, (binding.name,), first)
-            line = (f"{name} = ", *value, f"\n{layout.indent_of(first)}")
-            yield Replace(first.module, first.start, first.start, line)
-            yield from (replace(read.node, name) for read in group)
-        else:
-            yield from (replace(read.node, *_in_place(read)) for read in group)
+def plan_reads(draft: Draft, aliases: Aliases, reads: list[LongRead]) -> None:
+    groups: dict[tuple[Node, str], list[LongRead]] = defaultdict(list)
+    for read in sorted(reads, key=lambda read: read.node.order):
+        if read.name == "refusal" and may_use_helpers(draft, read.node):
+            short = (helper("assistant_message"), "(", span(read.receiver), ").refusal")
+            draft.edits.append(replace(read.node, *short))
+            continue
+        binding = _response_binding(aliases, read)
+        groups[binding or frame_of(read.node), read.name].append(read)
+    for group in groups.values():
+        first = group[0]
+        if first.name == "refusal":
+            draft.prefer_bridge(first.node, "Finding the refusal takes a long expression.")
+        is_inline_refusal = first.name == "refusal" and not _assigned_name(first.node)
+        if (len(group) > 1 or is_inline_refusal) and _hoist(draft, aliases, group):
+            continue
+        draft.edits += [replace(read.node, *_in_place(read)) for read in group]
+        if len(group) > 2:
+            draft.prefer_bridge(first.node, f"`{first.name}` would be searched for at each read.")
 
 
 def _in_place(read: LongRead) -> Pieces:
-    return fill(read.template, builders.operand(read.receiver), read.node)
+    is_tested = read.name == "tool_calls" and is_condition(read.node)
+    template = HAS_FUNCTION_CALLS if is_tested else read.template
+    return fill(template, builders.operand(read.receiver), read.node)
 
 
-def _response_binding(draft: Draft, aliases: Aliases, read: LongRead) -> Node | None:
-    """The `response = create(...)` that the read comes down to."""
+def _response_binding(aliases: Aliases, read: LongRead) -> Node | None:
+    """The variable of this function that the read comes down to."""
     root = aliases.root(read.receiver)
     binding = sole_binding(root) if root.kind is Kind.NAME else None
-    if binding is None or not binding.is_in(Kind.ASSIGN, "targets") or draft.request.may_stream:
+    return binding if binding and variable(root).scope is frame_of(read.node) else None
+
+
+def _hoist(draft: Draft, aliases: Aliases, group: list[LongRead]) -> bool:
+    first, binding = group[0], _response_binding(aliases, group[0])
+    home = _first_reader(group) if binding else None
+    if binding is None or home is None or home.start < binding.end:
+        return False
+    if not always_runs(first.node, home) and not _is_always_a_reply(draft, binding, home):
+        return False
+    if own := _reusable_name(first.node, home):
+        draft.edits.append(replace(first.node, *_in_place(first)))
+        draft.edits += [replace(read.node, own) for read in group[1:]]
+        return True
+    response = aliases.name_of(binding)
+    name = _name(group, response)
+    if name is None:
+        return False
+    line = (f"{name} = ", *fill(first.template, (response,), home), f"\n{layout.indent_of(home)}")
+    draft.edits.append(Replace(home.module, home.start, home.start, line))
+    draft.edits += [replace(read.node, name) for read in group]
+    return True
+
+
+def _first_reader(group: list[LongRead]) -> Node | None:
+    """The statement with the first read, in the innermost block that has them all."""
+    first, last = group[0].node, group[-1].node
+    block = first.module.source.block
+    for home in (node for node in first.ancestors() if node.field == "body"):
+        if home.statement is home and home.parent.all("body")[-1].end >= last.end:
+            is_one_cell = block(first.start) == block(last.start)
+            return home if is_one_cell and layout.starts_line(home) else None
+    return None
+
+
+def _is_always_a_reply(draft: Draft, binding: Node, home: Node) -> bool:
+    """So that its output may be searched earlier than the old code did."""
+    read = variable(binding).reads_of(binding)[0]
+    later = (node for node in (home, *home.ancestors()) if node.field == "body")
+    is_bound = binding.kind is Kind.PARAM or any(
+        n.parent is binding.statement.parent for n in later
+    )
+    is_whole = not may_be_a_stream(draft, read)
+    return is_bound and is_whole and not placeholders(draft, read, anywhere=True)
+
+
+def _assigned_name(value: Node) -> Node | None:
+    statement = value.parent
+    is_plain = statement.kind is Kind.ASSIGN and len(statement.kids) == 2
+    return statement.kids[0] if is_plain and statement.kids[0].kind is Kind.NAME else None
+
+
+def _reusable_name(first: Node, home: Node) -> str | None:
+    """The owner's own variable for the first read, if nothing else is ever put in it."""
+    target = _assigned_name(first) if first.parent is home else None
+    if target is None or len(variable(target).bindings) > 1:
         return None
-    value = binding.parent["value"]
-    is_result = (value.get("expression") or value) is draft.call.node
-    return binding if is_result and frame_of(binding) is frame_of(read.node) else None
+    spelled = target.module.named(target.name)
+    is_plain = all(variable(n) is variable(target) for n in spelled if home.parent.contains(n))
+    return target.name if is_plain else None
 
 
-def _first_reader(binding: Node, group: list[LongRead]) -> Node | None:
-    """The first statement with a read, if all of them follow the binding in its block."""
-    later = [s for s in binding.parent.parent.all("body") if s.start > binding.start]
-    homes = [next((s for s in later if s.contains(read.node)), None) for read in group]
-    first = min((home for home in homes if home), key=lambda home: home.start, default=None)
-    block = binding.module.source.block
-    is_one_cell = all(block(read.node.start) == block(binding.start) for read in group)
-    return first if first and all(homes) and is_one_cell and layout.starts_line(first) else None
+def _name(group: list[LongRead], response: str) -> str | None:
+    """Other results in the same function each need a variable of their own."""
+    first = group[0]
+    frame, own = frame_of(first.node), {_base(read.receiver) for read in group}
+    reads = (read for read in first.node.module.dotted(first.name) if frame_of(read) is frame)
+    is_alone = all(_base(read) in own for read in reads)
+    wishes = (first.name, _SECOND_NAMES[first.name]) if is_alone else (f"{response}_{first.name}",)
+    return next((name for name in wishes if builders.is_free(name, first.node)), None)
 
 
-def _name(draft: Draft, binding: Node, wish: str) -> str:
-    """Results under other names in the same function each need a variable of their own."""
-    frame = frame_of(binding)
-    calls = (call.node for call in draft.finder.calls_in(binding.module))
-    names = {call.statement.kids[0].text for call in calls if frame_of(call) is frame}
-    return wish if len(names) == 1 else f"{binding.name}_{wish}"
+def _base(node: Node) -> str:
+    while node.kind in (Kind.ATTRIBUTE, Kind.SUBSCRIPT):
+        node = node["value"]
+    return node.name

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,13 +12,15 @@ from migrator.api.streams import ChunkKind
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Piece, Pieces, Shift, Span, span
 from migrator.rules.result.stream_values import ChunkEvaluator, Code, Const, Value
+from migrator.rules.shared.narrowing import JUMPS
 from migrator.rules.shared.refusals import Refusal
 from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import arguments, is_pure, keyword, method_name, string
+from migrator.trace.literals import is_pure
 from migrator.trace.scopes import is_target, variable
+from migrator.trace.spelling import are_alike, is_empty
 from migrator.trace.syntax import Node
 
-_JUMPS = (Kind.RETURN, Kind.RAISE, Kind.BREAK, Kind.CONTINUE)
+_NOT_UNROLLED = "This loop over a chunk's choices cannot be unrolled."
 _HEADER_COMMENT = re.compile(r"[ \t]*:([ \t]*#[^\n]*)")
 
 
@@ -29,13 +32,14 @@ class Line:
     pieces: Pieces
     inner: tuple[Line, ...] = ()
     always_leaves: bool = False
+    holder_of_text: Node | None = None  # the variable, if this line only puts the text in one
 
     def flat(self) -> list[Node]:
         return [self.node, *(node for line in self.inner for node in line.flat())]
 
 
 def indented(lines: list[Line], unit: str) -> Shift:
-    pieces = [piece for line in lines for piece in line.pieces] or ["\npass"]
+    pieces = [piece for line in lines for piece in line.pieces if piece] or ["\npass"]
     if isinstance(pieces[0], str):
         pieces[0] = "\n" + pieces[0].lstrip("\n")
     return Shift(tuple(pieces), "", unit)
@@ -56,35 +60,26 @@ def _lead(node: Node) -> str:
 
 
 class Specialiser:
-    def __init__(self, evaluator: ChunkEvaluator, is_only_joined: Callable[[Node], bool]) -> None:
+    def __init__(
+        self, evaluator: ChunkEvaluator, is_silent: Callable[[Node, ChunkEvaluator], bool]
+    ) -> None:
         self.evaluator = evaluator
-        self.is_only_joined = is_only_joined
+        self.is_silent = is_silent
         self.unit = layout.indent_unit(evaluator.loop)
 
-    def body(self) -> list[Line]:
+    def body(self, item: Value) -> list[Line]:
+        """For one pass through the loop, whose variable holds this."""
         loop = self.evaluator.loop
-        self.evaluator.known[variable(loop["target"])] = Shape.CHUNK
+        self.evaluator.known[variable(loop["target"])] = item
         self.evaluator.elided.add(loop["target"])
-        lines = [line for line in self.block(loop, is_tail=True) if line.pieces]
-        return [] if all(map(self.is_dead_store, lines)) else lines
-
-    def is_dead_store(self, line: Line) -> bool:
-        """A constant for a variable that each pass through the body sets before reading it."""
-        node, loop = line.node, self.evaluator.loop
-        if node.kind is not Kind.ASSIGN or node.kids[0].kind is not Kind.NAME or not is_pure(node):
-            return False
-        found = variable(node.kids[0])
-        first = next(binding for binding in found.bindings if loop.contains(binding)).statement
-        return first.parent is loop and all(
-            loop.contains(r) and r.start > first.end for r in found.reads
-        )
+        return [line for line in self.block(loop, is_tail=True) if line.pieces]
 
     def block(self, owner: Node, is_tail: bool = False) -> list[Line]:
         lines: list[Line] = []
         statements = owner.all("body")
         for statement in statements:
             lines += self.statement(statement, is_tail and statement is statements[-1])
-            if lines and (lines[-1].node.kind in _JUMPS or lines[-1].always_leaves):
+            if lines and (lines[-1].node.kind in JUMPS or lines[-1].always_leaves):
                 break
         return lines[:-1] if is_tail and lines and lines[-1].node.kind is Kind.CONTINUE else lines
 
@@ -101,6 +96,8 @@ class Specialiser:
                 self.evaluator.known.pop(variable(name), None)
 
     def statement(self, node: Node, is_tail: bool) -> list[Line]:
+        if self.is_silent(node, self.evaluator):
+            return []
         match node.kind:
             case Kind.IF:
                 return self.condition(node, is_tail, _lead(node) + "if ")
@@ -118,10 +115,9 @@ class Specialiser:
                 kid.kind for kid in node.kids[:-1] if kid.field != "annotation"
             ] == [Kind.NAME]:
                 return self.assignment(node)
-        is_silent = self.is_silent(node)
-        text = None if is_silent else self.evaluator.rebuild(node)
+        text = self.evaluator.rebuild(node)
         self.forget(node)
-        return [] if is_silent else [self.line(node, text)]
+        return [self.line(node, text)]
 
     def line(self, node: Node, text: Code | None) -> Line:
         tail = layout.rest_of_line(node)
@@ -133,18 +129,9 @@ class Specialiser:
         target, source = node.kids[0], node.get("value")
         if source is None:
             return []
-        if (
-            source.operator is Op.ADD
-            and source["left"].text == target.text
-            and self.is_blank(source["right"])
-        ):
-            return []
         value = self.evaluator.fold(source)
-        if (
-            source.operator is Op.OR
-            and source["right"].text == target.text
-            and self.evaluator.truth(source["left"]) is False
-        ):
+        keeps_it = source.operator is Op.OR and are_alike(source["right"], target)
+        if keeps_it and self.evaluator.truth(source["left"]) is False:
             return []
         if value is None and isinstance(literal := self.evaluator.value(source), Const):
             self.evaluator.known[variable(target)] = Const(literal.value, target.name)
@@ -153,30 +140,12 @@ class Specialiser:
         if self.evaluator.bind(target, value):
             return []
         pieces = (spelled or self.evaluator.spell(value, source)) if value else (span(source),)
-        return [self.line(node, Code((Span(node.start, source.outer_start), *pieces)))]
-
-    def is_blank(self, node: Node) -> bool:
-        return self.evaluator.fold(node) == Const("")
-
-    def is_silent(self, node: Node) -> bool:
-        """Whether the statement only passes on an empty text."""
-        if node.kind is Kind.AUG_ASSIGN:
-            return node.operator is Op.ADD_ASSIGN and self.is_blank(node["value"])
-        value = node["value"] if node.kind is Kind.EXPR else node
-        if value.kind is Kind.YIELD:
-            return bool(value.kids) and self.is_blank(value["value"])
-        if value.kind is not Kind.CALL:
-            return False
-        given, method = arguments(value), method_name(value)
-        if method == "flush" and not given:
-            return self.evaluator.kind is not ChunkKind.TEXT
-        if len(given) != 1 or not self.is_blank(given[0]):
-            return False
-        if value["func"].name == "print":
-            return string(keyword(value, "end")) == ""
-        return method == "write" or (
-            method == "append" and self.is_only_joined(value["func"]["value"])
-        )
+        line = self.line(node, Code((Span(node.start, source.outer_start), *pieces)))
+        if value != self.evaluator.text_value:
+            return [line]
+        if target.name == self.evaluator.text:  # the loop itself sets it, so its comments remain
+            return [Line(node, (_lead(node).rstrip("\n"),))]
+        return [dataclasses.replace(line, holder_of_text=target)]
 
     def condition(self, node: Node, is_tail: bool, opening: str) -> list[Line]:
         test, orelse = node["test"], node.get("orelse")
@@ -190,7 +159,7 @@ class Specialiser:
         body = self.branch(node, is_tail)
         # This test holds, and stays for the type checker.
         if node.parent is self.evaluator.loop and self.evaluator.is_usage_test(test):
-            leaves = bool(body) and body[-1].node.kind in _JUMPS
+            leaves = bool(body) and body[-1].node.kind in JUMPS
             body = body[:-1] if leaves and body[-1].node.kind is Kind.CONTINUE else body
             text = (opening, *self.header(test, value), indented(body, self.unit))
             self.forget(node)
@@ -220,18 +189,16 @@ class Specialiser:
     def each_choice(self, node: Node) -> list[Line]:
         jumps = (part for part in node.walk() if part.kind is Kind.BREAK)
         if next(jumps, None) or node.get("orelse") or node["target"].kind is not Kind.NAME:
-            raise Refusal(
-                "stream-use", node, "This loop over a chunk's choices cannot be unrolled."
-            )
+            raise Refusal("stream-use", node, _NOT_UNROLLED, subject="choices")
         if self.evaluator.kind is ChunkKind.USAGE:
             return []
         if not self.evaluator.bind(node["target"], Shape.CHUNK_CHOICE):
-            raise Refusal("stream-use", node, "A chunk's choice is read after its loop.")
+            raise Refusal(
+                "stream-use", node, "A chunk's choice is read after its loop.", subject="later"
+            )
         lines = self.block(node, is_tail=True)
         if any(part.kind is Kind.CONTINUE for line in lines for part in line.flat()):
-            raise Refusal(
-                "stream-use", node, "This loop over a chunk's choices cannot be unrolled."
-            )
+            raise Refusal("stream-use", node, _NOT_UNROLLED, subject="choices")
         return lines
 
     def compound(self, node: Node) -> list[Line]:
@@ -279,12 +246,6 @@ class Specialiser:
 def _is_empty(items: Value, loop: Node) -> bool:
     """`for part in delta.tool_calls or []`, in a chunk that has none."""
     default = loop["iter"].get("right")
-    is_default = (
-        isinstance(items, Code) and default is not None and items.pieces == (span(default),)
-    )
-    return (
-        is_default
-        and default is not None
-        and default.text in ("[]", "()")
-        and not loop.get("orelse")
-    )
+    if default is None or not isinstance(items, Code) or items.pieces != (span(default),):
+        return False
+    return is_empty(default, Kind.LIST, Kind.TUPLE) and not loop.get("orelse")

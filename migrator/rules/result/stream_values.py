@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from string import ascii_letters
 
@@ -14,8 +15,18 @@ from migrator.rules.result.finish_reason import Finish, compared_with, fill
 from migrator.rules.result.guards import COMPARE
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import VARIES, arguments, constant, is_condition, is_pure, string
+from migrator.trace.literals import (
+    VARIES,
+    arguments,
+    constant,
+    is_condition,
+    is_none,
+    is_pure,
+    method_name,
+    string,
+)
 from migrator.trace.scopes import Variable, frame_of, is_target, variable
+from migrator.trace.spelling import is_empty
 from migrator.trace.syntax import Node
 
 
@@ -34,6 +45,13 @@ class Code:
 
 Value = Shape | Const | Code
 _NOTHING = Const(None)
+_TEXT_METHODS: dict[tuple[str, int], Callable[..., object]] = {  # by name and count of arguments
+    **{(name, 0): getattr(str, name) for name in ("strip", "lstrip", "rstrip", "lower", "upper")},
+    ("startswith", 1): str.startswith,
+    ("endswith", 1): str.endswith,
+    ("replace", 2): str.replace,
+}
+_OPERATIONS = (Kind.ATTRIBUTE, Kind.BINARY_OPERATION, Kind.AUG_ASSIGN, Kind.STARRED_ELEMENT)
 _FINAL = (ChunkKind.FINISH, ChunkKind.USAGE)
 
 
@@ -52,6 +70,10 @@ class ChunkEvaluator:
     needs_finish_helper: Node | None = None
     text: str = ""  # the variable that holds the text, where there is no event
 
+    @property
+    def text_value(self) -> Code:
+        return Code((self.text or f"{self.event}.delta",), is_set=True)
+
     def fold(self, node: Node) -> Value | None:
         match node.kind:
             case Kind.NAME:
@@ -60,9 +82,14 @@ class ChunkEvaluator:
                 return self.step(node, owner, node.name)
             case Kind.SUBSCRIPT if self.fold(node["value"]) is Shape.CHUNK_CHOICES:
                 if self.kind is ChunkKind.USAGE or constant(node["slice"]) not in (0, -1):
-                    raise Refusal("stream-use", node, f"{excerpt(node)} may not exist in a chunk.")
+                    raise Refusal(
+                        "stream-use",
+                        node,
+                        f"{excerpt(node)} may not exist in a chunk.",
+                        subject="choices",
+                    )
                 return self.step(node, Shape.CHUNK_CHOICES, FIRST)
-            case Kind.CALL if found := self.builtin(node):
+            case Kind.CALL if found := self.builtin(node) or self.text_method(node):
                 return found
             case Kind.BOOLEAN_OPERATION:
                 return self.boolean(node)
@@ -90,14 +117,17 @@ class ChunkEvaluator:
             return self.known[found]
         if self.elided.intersection(found.bindings_at(node)):
             raise Refusal(
-                "stream-use", node, f"`{node.name}` may be left over from an earlier chunk."
+                "stream-use",
+                node,
+                f"`{node.name}` may be left over from an earlier chunk.",
+                subject="later",
             )
         return None
 
     def step(self, node: Node, owner: Shape, name: str) -> Value:
         row = ROWS.get((owner, name))
         if is_target(node):
-            raise Refusal("stream-use", node, "The chunk is changed.")
+            raise Refusal("stream-use", node, "The chunk is changed.", subject="forwarded")
         if (owner, name) in CHUNK_FIELDS:
             self.leaves[node] = name
             value = CHUNK_FIELDS[owner, name].get(self.kind)
@@ -109,7 +139,12 @@ class ChunkEvaluator:
             return row.gives
         if owner is Shape.CHUNK and name in FINAL_FIELDS and self.kind in _FINAL:
             return Code((f"{self.event}.response.{name}",))
-        raise Refusal("stream-use", node, f"A Responses event has no `{name}` for each chunk.")
+        raise Refusal(
+            "stream-use",
+            node,
+            f"A Responses event has no `{name}` for each chunk.",
+            subject="field",
+        )
 
     def builtin(self, call: Node) -> Value | None:
         function, values = call["func"].name, arguments(call)
@@ -124,6 +159,8 @@ class ChunkEvaluator:
         name = string(values[1]) if len(values) > 1 else None
         if function == "len" and subject is Shape.CHUNK_CHOICES:
             return Const(int(self.kind is not ChunkKind.USAGE))
+        if function == "len" and isinstance(subject, Const) and isinstance(subject.value, str):
+            return Const(len(subject.value))
         if function == "isinstance" and isinstance(subject, Const) and values[-1].name == "str":
             return Const(isinstance(subject.value, str))
         if not isinstance(subject, Shape) or not name:
@@ -132,9 +169,17 @@ class ChunkEvaluator:
             return Const(True)
         return self.step(call, subject, name)
 
+    def text_method(self, call: Node) -> Const | None:
+        """Such as `"".strip()`."""
+        given = [string(argument["value"]) for argument in call.all("args")]
+        method = _TEXT_METHODS.get((method_name(call), len(given)))
+        if method is None or None in given or self.fold(call["func"]["value"]) != Const(""):
+            return None
+        return Const(method("", *given))
+
     def is_usage_test(self, test: Node) -> bool:
         """`chunk.usage`, alone or against `None`, in the chunk that has it."""
-        is_against_none = test.kind is Kind.COMPARISON and test.text.endswith(" is not None")
+        is_against_none = test.operator is Op.IS_NOT and is_none(test.kids[-1])
         subject = test["left"] if is_against_none else test
         return self.kind is ChunkKind.USAGE and self.leaves.get(subject) == "usage"
 
@@ -182,12 +227,12 @@ class ChunkEvaluator:
             if isinstance(value, Const) and operator in (Op.IN, Op.NOT_IN):
                 listed = [constant(option) for option in node.kids[1].kids]
                 return Const((value.value in listed) != found[1])
-        if operator in COMPARE and isinstance(left, Const) and isinstance(right, Const):
-            return Const(COMPARE[operator](left.value, right.value))
+        if isinstance(left, Const) and isinstance(right, Const):
+            return _compare(operator, left.value, right.value)
         is_set = isinstance(left, Shape) or (isinstance(left, Code) and left.is_set)
         if is_set and right == _NOTHING and operator in COMPARE:
             return Const(operator in (Op.IS_NOT, Op.NOT_EQUAL))
-        if left is Shape.CHUNK_CHOICES and node.kids[1].text == "[]":
+        if left is Shape.CHUNK_CHOICES and is_empty(node.kids[1], Kind.LIST):
             return Const((self.kind is ChunkKind.USAGE) == (operator is Op.EQUAL))
         return None
 
@@ -240,15 +285,43 @@ class ChunkEvaluator:
         if isinstance(value, Shape):
             if not is_condition(at):
                 raise Refusal(
-                    "stream-use", at, f"The {value.value} is forwarded, stored or printed."
+                    "stream-use",
+                    at,
+                    f"The {value.value} is forwarded, stored or printed.",
+                    subject="forwarded",
                 )
             value = Const(self.truth_of(value))
         if isinstance(value, Const):
-            if value.value is None and at.parent.kind is Kind.ATTRIBUTE:
-                raise Refusal(
-                    "stream-use", at, f"{excerpt(at)} is `None` in a {self.kind.value} chunk."
-                )
+            if value.value is None and _raises_on_none(at):
+                message = f"{excerpt(at)} is `None` in some chunks, and this line then raises."
+                raise Refusal("stream-use", at, message, subject="textless")
             text = value.name or repr(value.value)
             is_word = text[0] == "'" and not text[1:-1].strip(ascii_letters)
             return (layout.quoted(f'"{value.value}"', at) if is_word else text,)
-        return builders.enclose(value.pieces, value.binds, builders.binding_needed(at, bare=True))
+        needed = builders.binding_needed(at, bare=True)
+        if at.parent is at.statement and _is_one_line(value.pieces, at):
+            needed = min(needed, Binds.OR)  # its parentheses only let it span lines
+        return builders.enclose(value.pieces, value.binds, needed)
+
+
+def _compare(operator: Op | None, left: object, right: object) -> Const | None:
+    if operator in (Op.IN, Op.NOT_IN) and isinstance(left, str) and isinstance(right, str):
+        return Const((left in right) == (operator is Op.IN))
+    is_equality = operator in (Op.EQUAL, Op.NOT_EQUAL, Op.IS, Op.IS_NOT)
+    are_numbers = isinstance(left, int) and isinstance(right, int)
+    if operator in COMPARE and (is_equality or are_numbers):
+        return Const(COMPARE[operator](left, right))
+    return None
+
+
+def _raises_on_none(operand: Node) -> bool:
+    parent = operand.parent
+    is_searched = parent.operator in (Op.IN, Op.NOT_IN) and operand.field != "left"
+    is_counted = parent.kind is Kind.ARG and parent.parent.kids[0].name == "len"
+    is_opened = operand.field == "iter" or operand.is_in(Kind.SUBSCRIPT, "value")
+    return parent.kind in _OPERATIONS or is_searched or is_counted or is_opened
+
+
+def _is_one_line(pieces: Pieces, at: Node) -> bool:
+    spans = (piece for piece in pieces if isinstance(piece, Span))
+    return not any("\n" in at.module.text[each.start : each.end] for each in spans)

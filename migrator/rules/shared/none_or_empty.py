@@ -7,26 +7,28 @@ from migrator.rewrite import builders
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Replace, Span, replace, span
 from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.handlers import ANY_ERROR, caught_above, caught_at
+from migrator.rules.shared.narrowing import rules_out
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import Refusal
 from migrator.trace.kinds import Kind, Op
 from migrator.trace.literals import argument_at, comparison, is_condition, is_none, string
 from migrator.trace.scopes import frame_of
-from migrator.trace.spelling import is_empty, spells
+from migrator.trace.spelling import spells
 from migrator.trace.syntax import Node
 from migrator.trace.values import Use, UseKind
 
-_TELLS_AN_EMPTY_LIST = (UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.SHOWN, UseKind.COMPARED)
+_NEVER_RAISING = (UseKind.TESTED, UseKind.ANNOTATED, UseKind.UNSEEN, UseKind.RETURNED)
 
 
 def plan_reply_text(draft: Draft, read: Node) -> None:
     """Only a test for `None` can tell the two apart."""
-    if test := _emptiness_test(read):
+    if test := emptiness_test(read):
         draft.edits.append(test)
-    elif default := _default_of(read):
-        draft.edits += [_without_default(read.parent)] if string(default) == "" else []
+    elif default := default_of(read):
+        draft.edits += [without_default(read.parent)] if string(default) == "" else []
     elif _needs_none(draft, read):
-        draft.edits.append(_or_none(read))
+        draft.edits.append(or_none(read))
         draft.blurred_texts.add("")
     else:
         if not any(use.how is UseKind.TESTED for use in draft.tracer.uses(read)):
@@ -36,34 +38,11 @@ def plan_reply_text(draft: Draft, read: Node) -> None:
             draft.note("empty-content", read, message)
 
 
-def plan_tool_calls(draft: Draft, read: Node) -> None:
-    tells = any(use.how in _TELLS_AN_EMPTY_LIST for use in draft.tracer.uses(read))
-    if test := _emptiness_test(read):
-        draft.edits.append(test)
-    elif default := _default_of(read):
-        draft.edits += [_without_default(read.parent)] if is_empty(default, Kind.LIST) else []
-    elif tells or _is_guarded_by(read, "TypeError"):
-        draft.edits.append(_or_none(read))
-
-
-def loop_that_raised(draft: Draft, calls: Node) -> Node | None:
-    """A loop over the tool calls that only a `try` guards. With none, the handler ran."""
-    frame = frame_of(calls)
-    reads = (read for read in calls.module.dotted("tool_calls") if frame.contains(read))
-    uses = (use for read in reads for use in draft.tracer.uses(read) if not use.path)
-    if spells(frame, "finish_reason") or any(
-        u.how in (UseKind.TESTED, UseKind.NONE_TESTED) for u in uses
-    ):
-        return None
-    loops = (use.node for use in draft.tracer.uses(calls) if use.how is UseKind.ITERATED)
-    return next((loop for loop in loops if _is_guarded_by(loop, "Exception", "")), None)
-
-
-def _default_of(read: Node) -> Node | None:
+def default_of(read: Node) -> Node | None:
     return read.parent["right"] if read.parent.operator is Op.OR and read.field == "left" else None
 
 
-def _or_none(read: Node) -> Replace:
+def or_none(read: Node) -> Replace:
     return builders.substitute(read, Binds.OR, Span(read.start, read.end), " or None")
 
 
@@ -77,22 +56,28 @@ def _needs_none(draft: Draft, content: Node) -> bool:
 
 
 def _meets_none(draft: Draft, content: Node) -> bool:
-    return any(map(_tells_none, draft.tracer.uses(content)))
+    uses = draft.tracer.uses(content)
+    return any(map(_tells_none, uses)) or any(_is_caught_raising(draft, content, u) for u in uses)
 
 
-def _is_guarded_by(node: Node, *errors: str) -> bool:
-    """Whether a `try` around the node names one of these errors. `""` is a bare `except`."""
-    tries = (part.parent for part in node.ancestors() if part.is_in(Kind.TRY, "body"))
-    caught = (handler.get("type") for attempt in tries for handler in attempt.all("handlers"))
-    named = ([n.name for n in types.walk() if n.name] if types else [""] for types in caught)
-    return any(name in errors for names in named for name in names)
+def _is_caught_raising(draft: Draft, content: Node, use: Use) -> bool:
+    """Whether a handler is there for what this use raised on `None`."""
+    is_printed = use.how is UseKind.SHOWN and use.node.parent.kind is not Kind.BINARY_OPERATION
+    if use.path or use.how in _NEVER_RAISING or is_printed:
+        return False
+    handed_over = (node for node in use.trail if node.parent.kind is Kind.ARG)
+    errors = {name for node in (use.node, *handed_over) for name in caught_at(node)}
+    if frame_of(use.node) is frame_of(content):
+        errors |= caught_above(draft.analysis, use.node)
+    # Beside tools, a reply without text is an ordinary one, which any handler may be meant for.
+    is_ordinary = "tools" in draft.request.keywords and not spells(frame_of(content), "tool_calls")
+    is_caught = errors & {"AttributeError", "TypeError"} or (is_ordinary and ANY_ERROR in errors)
+    return bool(is_caught) and not rules_out(use.node, None) and not rules_out(content, None)
 
 
 def _tells_none(use: Use) -> bool:
     if use.path:
         return use.how is UseKind.NONE_TESTED and use.node.kind is Kind.DICT_COMP
-    if _is_guarded_by(use.node, "AttributeError", "TypeError"):
-        return True
     if use.how is UseKind.TYPE_TESTED:
         tested = argument_at(use.node.parent.parent, 1)
         return tested is None or spells(tested, "str")
@@ -129,7 +114,7 @@ def _reaches(draft: Draft, read: Node, value: Node) -> bool:
     )
 
 
-def _emptiness_test(value: Node) -> Replace | None:
+def emptiness_test(value: Node) -> Replace | None:
     """`value is None` as `not value`, for a value that is now empty where it was `None`."""
     operator, other = comparison(value) or (None, value)
     test, whole = value.parent, Span(value.start, value.end)
@@ -140,7 +125,7 @@ def _emptiness_test(value: Node) -> Replace | None:
     return replace(test, whole) if is_condition(test) else replace(test, "bool(", whole, ")")
 
 
-def _without_default(operation: Node) -> Replace:
+def without_default(operation: Node) -> Replace:
     """`value or default` as just `value`, without parentheses that only held the `or`."""
     left = operation["left"]
     is_one_line = "\n" not in operation.module.text[operation.outer_start : operation.outer_end]

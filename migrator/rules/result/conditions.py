@@ -1,0 +1,100 @@
+"""Tests of a result and its parts: for truth, a field, a type, or the reason it finished."""
+
+from __future__ import annotations
+
+from migrator.api.results import ROWS, Change, Row, Shape
+from migrator.api.types import RESULT_TYPES
+from migrator.rewrite import builders
+from migrator.rewrite.builders import Binds
+from migrator.rewrite.edits import helper, replace, span
+from migrator.rules.result.finish_reason import Finish, compared_with, fill
+from migrator.rules.result.guards import count_test
+from migrator.rules.result.producers import placeholders, producers
+from migrator.rules.result.reading import Reading, change
+from migrator.rules.shared import retyping
+from migrator.rules.shared.attempt import Draft
+from migrator.trace.access import Access
+from migrator.trace.kinds import Kind, Op
+from migrator.trace.literals import argument_at, comparison, is_pure
+from migrator.trace.scopes import variable
+from migrator.trace.syntax import Node
+from migrator.trace.values import Use, UseKind
+
+_VANISHING = (Shape.CHOICES, Shape.CHOICE, Shape.MESSAGE, Shape.FUNCTION)
+# A Response is no more one of these than a completion was.
+_OTHER_TYPES = {"str", "dict", "list", "tuple", "bytes", "int", "Exception"}
+_OTHER_TYPES |= {"Stream", "AsyncStream"}
+
+
+def plan_guard(draft: Draft, reading: Reading, use: Use, shape: Shape) -> bool:
+    """False if the test cannot be rewritten."""
+    node = use.node
+    if use.how is UseKind.COUNTED:
+        return shape is Shape.CHOICES and _plan_count(draft, reading, node)
+    if shape not in _VANISHING:
+        return True
+    test, outcome = node, True
+    if use.how is UseKind.NONE_TESTED:
+        test, outcome = node.parent, node.parent.operator in (Op.IS_NOT, Op.NOT_EQUAL)
+    elif node.operator is Op.AND:
+        test = node = node["right"]
+    if reading.aliases.is_direct(node):
+        producers(draft, node, shape)
+        reading.guards.add(test, outcome, node)
+    return True
+
+
+def _plan_count(draft: Draft, reading: Reading, choices: Node) -> bool:
+    test = count_test(choices.parent.parent)
+    if test is None or placeholders(draft, choices):
+        return False
+    producers(draft, choices, Shape.CHOICES)
+    reading.guards.add(*test, choices)
+    return True
+
+
+def plan_hasattr(draft: Draft, reading: Reading, access: Access, shape: Shape, row: Row) -> None:
+    if reading.aliases.is_direct(access.owner):
+        producers(draft, access.owner, shape)
+        reading.guards.add(access.node, True, access.owner)
+    elif row.change is not Change.SAME:
+        producers(draft, access.owner, shape)
+        sure_field = "call_id" if shape is Shape.TOOL_CALL else "output"
+        witness = row.text if row.change is Change.RENAME else sure_field
+        draft.edits.append(builders.respell(access.literal or access.node, witness))
+
+
+def plan_type_test(draft: Draft, node: Node, shape: Shape) -> bool:
+    tested = argument_at(node.parent.parent, 1)
+    if tested is None or shape is Shape.CHOICES:
+        return False
+    edits = retyping.retype(draft, tested, RESULT_TYPES)
+    if edits:
+        producers(draft, node, shape)
+        draft.edits += edits
+    kinds = tested.kids if tested.kind is Kind.TUPLE else [tested]
+    return sum(kind.name not in _OTHER_TYPES for kind in kinds) == len(edits)
+
+
+def plan_finish_reason(
+    draft: Draft, reading: Reading, node: Node, receiver: Node, finish: Finish
+) -> None:
+    """Comparisons are restated. For anything else the value itself is needed."""
+    aliases = reading.aliases
+    aliases.vanished[node] = receiver
+    alias = node.parent.kids[0]
+    reads = variable(alias).reads_of(alias) if aliases.stands_for(node) else [node]
+    del aliases.vanished[node]
+    tests = [(read, found) for read in reads if (found := compared_with(read))]
+    if len(tests) == len(reads) and is_pure(node):
+        change(draft, reading, node, receiver, ROWS[Shape.CHOICE, "finish_reason"])
+        for read, (values, negated) in tests:
+            test = finish.test(values, negated)
+            binds, text = (Binds.TIGHTLY, str(test)) if isinstance(test, bool) else test
+            pieces = fill(text, (span(read),), read.parent)
+            draft.edits.append(builders.substitute(read.parent, binds, *pieces))
+        return
+    draft.edits.append(replace(node, helper("finish_reason_of"), "(", span(receiver), ")"))
+    is_compared = comparison(node) is not None
+    why = "is read straight from a call" if is_compared else "is used as a value, not only compared"
+    draft.require_helpers(node, f"`finish_reason` {why}.")

@@ -1,0 +1,136 @@
+"""Lines that a chunk without text runs to no effect, given what the chunks with text run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from migrator.api.streams import ChunkKind
+from migrator.rules.result.stream_body import Line
+from migrator.rules.shared.attempt import Draft
+from migrator.trace.kinds import Kind, Op
+from migrator.trace.library import library_name
+from migrator.trace.literals import arguments, constant, is_pure, method_name, string
+from migrator.trace.scopes import variable
+from migrator.trace.syntax import Node
+
+_LEAVING = (Kind.RETURN, Kind.RAISE, Kind.BREAK)
+_QUESTIONS = ("len", "startswith", "endswith", "strip", "rstrip", "is_set", "is_disconnected")
+# To do one of these again changes nothing. `.markdown` redraws a placeholder of Streamlit's.
+_REPEATABLE = ("time.sleep", "asyncio.sleep", "sys.stdout.flush", ".flush", ".markdown")
+
+
+@dataclass
+class IdleLines:
+    draft: Draft
+    loop: Node
+    text: list[Line]
+
+    def covers(self, kind: ChunkKind, lines: list[Line]) -> bool:
+        is_last = kind in (ChunkKind.FINISH, ChunkKind.USAGE)
+        return all(
+            self.is_dead_store(line.node)
+            or self.is_done_already(line)
+            or (self.only_breaks(line) if is_last else self.is_done_next(line))
+            for line in lines
+        )
+
+    def is_dead_store(self, node: Node) -> bool:
+        """To a variable that each pass through the body sets before reading it."""
+        if node.kind is not Kind.ASSIGN or not is_pure(node):
+            return False
+        if [target.kind for target in node.all("targets")] != [Kind.NAME]:
+            return False
+        found, loop = variable(node.kids[0]), self.loop
+        first = next(binding for binding in found.bindings if loop.contains(binding)).statement
+        is_set_first = all(loop.contains(r) and r.start > first.end for r in found.reads)
+        return first.parent is loop and is_set_first
+
+    def only_breaks(self, line: Line) -> bool:
+        """The stream is over anyway."""
+        steps = line.flat()
+        tests = (node["test"] for node in steps if node.kind is Kind.IF)
+        is_plain = all(node.kind in (Kind.IF, Kind.BREAK) for node in steps)
+        return is_plain and all(map(_only_asks, tests)) and not self.loop.get("orelse")
+
+    def is_done_next(self, line: Line) -> bool:
+        """A test for leaving the loop, which the next chunk makes before it does anything."""
+        return line in self.text and all(map(_leaves, self.text[: self.text.index(line) + 1]))
+
+    def is_done_already(self, line: Line) -> bool:
+        """The last piece of text ran it, and nothing has changed since."""
+        steps = (node for each in self.text for node in each.flat())
+        if line not in self.text or any(node.kind is Kind.CONTINUE for node in steps):
+            return False
+        later = self.text[self.text.index(line) + 1 :]
+        if not all(_leaves(each) or self.is_repeatable(each.node) for each in later):
+            return False
+        return self.is_repeatable(line.node) or self.waits_for_more_text(line)
+
+    def is_repeatable(self, statement: Node) -> bool:
+        value = statement["value"] if statement.kind is Kind.EXPR else statement
+        call = value["expression"] if value.kind is Kind.AWAIT else value
+        if call.kind is not Kind.CALL or not all(map(is_pure, call.all("args"))):
+            return False
+        return library_name(self.draft.tracer, call) in _REPEATABLE
+
+    def waits_for_more_text(self, line: Line) -> bool:
+        """A test of the text so far, which fails before the first piece and after each pass."""
+        node = line.node
+        if node.kind not in (Kind.IF, Kind.WHILE) or node.get("orelse") or not line.inner:
+            return False
+        if not _only_asks(node["test"]) or not self.fails_when_blank(node["test"]):
+            return False
+        if node.kind is Kind.WHILE:
+            return all(step.kind is not Kind.BREAK for step in line.flat())
+        return _leaves(line) or _empties(line.inner[-1].node, node["test"])
+
+    def fails_when_blank(self, test: Node) -> bool:
+        if test.kind is Kind.BOOLEAN_OPERATION:
+            outcomes = map(self.fails_when_blank, test.kids)
+            return all(outcomes) if test.operator is Op.OR else any(outcomes)
+        if test.kind is Kind.CALL and method_name(test) in ("startswith", "endswith"):
+            return self.starts_blank(test["func"]["value"])
+        if test.kind is not Kind.COMPARISON or len(test.kids) != 2:
+            return False
+        left, right = test.kids
+        if test.operator is Op.IN:
+            return bool(string(left)) and self.starts_blank(right)
+        is_length = left.kind is Kind.CALL and left["func"].name == "len"
+        limit = constant(right)
+        is_positive = isinstance(limit, int) and limit > 0
+        is_above = test.operator is Op.GREATER_THAN or (
+            test.operator is Op.GREATER_THAN_EQUAL and is_positive
+        )
+        return is_length and is_above and all(map(self.starts_blank, arguments(left)))
+
+    def starts_blank(self, name: Node) -> bool:
+        """Whether the statement that last set it, in the loop's own block, gave it `""`."""
+        bindings = variable(name).bindings if name.kind is Kind.NAME else []
+        earlier = [binding for binding in bindings if binding.start < self.loop.start]
+        last = max(earlier, key=lambda binding: binding.start, default=None)
+        if last is None or string(last.parent.get("value")) != "":
+            return False
+        loops = (n for n in self.loop.ancestors() if n.kind in (Kind.FOR, Kind.WHILE))
+        is_fresh = all(outer.contains(last) for outer in loops)
+        return is_fresh and last.statement.parent.contains(self.loop)
+
+
+def _only_asks(test: Node) -> bool:
+    calls = (node for node in test.walk() if node.kind is Kind.CALL)
+    binds = any(node.kind in (Kind.NAMED_EXPR, Kind.YIELD) for node in test.walk())
+    return not binds and all(call["func"].name in _QUESTIONS for call in calls)
+
+
+def _leaves(line: Line) -> bool:
+    node = line.node
+    if node.kind is not Kind.IF or node.get("orelse") or not line.inner:
+        return False
+    return line.inner[-1].node.kind in _LEAVING and _only_asks(node["test"])
+
+
+def _empties(statement: Node, test: Node) -> bool:
+    """`buffer = ""`, under a test of nothing but `buffer`."""
+    if statement.kind is not Kind.ASSIGN or string(statement["value"]) != "":
+        return False
+    names = (node for node in test.walk() if node.kind is Kind.NAME and node.field != "func")
+    return {node.name for node in names} == {statement.kids[0].name}

@@ -1,0 +1,79 @@
+"""What following one result has found so far, and the edit for each step of a read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from migrator.api.results import Change, Row, Shape
+from migrator.rewrite import builders
+from migrator.rewrite.edits import Replace, replace
+from migrator.rules.result import lost_errors
+from migrator.rules.result.aliases import Aliases
+from migrator.rules.result.finish_reason import fill
+from migrator.rules.result.guards import Guards
+from migrator.rules.result.hoisting import LongRead
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.refusals import Refusal
+from migrator.trace.access import Form, access_at
+from migrator.trace.literals import is_pure
+from migrator.trace.syntax import Node
+from migrator.trace.values import Path
+
+
+@dataclass
+class Reading:
+    """Some edits depend on all of the reads, so they are made last, from this."""
+
+    aliases: Aliases
+    guards: Guards = field(default_factory=Guards)
+    long_reads: list[LongRead] = field(default_factory=list)
+    seen: set[tuple[Node, Shape, Path]] = field(default_factory=set)
+    holders: dict[Node, Shape] = field(default_factory=dict)  # names that a value goes through
+    messages: list[Node] = field(default_factory=list)  # each `.message`
+    rebuilt: list[Node] = field(default_factory=list)  # those that a converter replaces
+    travels: bool = False
+
+    def adopt(self, other: Reading) -> None:
+        self.aliases.vanished |= other.aliases.vanished
+        self.guards.known |= other.guards.known
+        self.long_reads = list(dict.fromkeys([*self.long_reads, *other.long_reads]))
+        self.seen |= other.seen
+        self.holders |= other.holders
+
+
+def change(draft: Draft, reading: Reading, node: Node, receiver: Node, row: Row) -> None:
+    """Edit one step, whether it is written as an attribute, a key or a `getattr`."""
+    access = access_at(node)
+    name = access.name if access else ""
+    is_reflection = access is not None and access.form is Form.GETATTR
+    match row.change:
+        case Change.SAME | Change.RENAME if access and access.is_by_key:
+            draft.edits.append(_after(receiver, node, f".{row.text or name}"))
+        case Change.RENAME if access and access.literal:
+            draft.edits.append(builders.respell(access.literal, row.text))
+        case Change.RENAME:
+            draft.edits.append(builders.rename_attribute(node, row.text))
+        case Change.VANISH if is_reflection:
+            draft.edits.append(replace(node, *builders.operand(receiver)))
+        case Change.VANISH:
+            reading.aliases.vanished[node] = receiver
+            draft.edits.append(_after(receiver, node))
+            if row.gives is not Shape.FINISH:
+                lost_errors.check_step(draft, node)
+        case Change.SEARCH:
+            reading.long_reads.append(LongRead(node, receiver, name, row.text))
+        case Change.TEMPLATE:
+            if "{}" not in row.text:
+                _check_constant(draft, node, receiver)
+            draft.edits.append(replace(node, *fill(row.text, builders.operand(receiver), node)))
+
+
+def _after(receiver: Node, node: Node, *text: str) -> Replace:
+    return Replace(node.module, receiver.outer_end, node.end, text)
+
+
+def _check_constant(draft: Draft, node: Node, receiver: Node) -> None:
+    lost_errors.check_step(draft, node)
+    if not is_pure(receiver):
+        message = "This read becomes a constant, so its call would be lost."
+        draft.refuse(Refusal("unsupported-read", node, message, subject="constant"))

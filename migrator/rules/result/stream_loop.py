@@ -1,0 +1,173 @@
+"""A loop over a stream gets a branch for each kind of chunk that makes it do something.
+
+for chunk in stream:                        for event in stream:
+    show(chunk.choices[0].delta.content)        if event.type == "response.output_text.delta":
+                                                    show(event.delta)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from migrator.api.methods import REQUESTS
+from migrator.api.results import Shape
+from migrator.api.streams import EVENT_TYPES, FAILURE_TYPES, ChunkKind
+from migrator.rewrite import builders, layout
+from migrator.rewrite.edits import Piece, Pieces, Replace, Shift, Symbol, helper, span
+from migrator.rules.result import stream_branches
+from migrator.rules.result.empty_pieces import EmptyPieces
+from migrator.rules.result.finish_reason import Finish
+from migrator.rules.result.producers import producers
+from migrator.rules.result.shortcuts import may_use_helpers
+from migrator.rules.result.stream_body import Line, Specialiser, indented
+from migrator.rules.result.stream_values import ChunkEvaluator
+from migrator.rules.shared import retyping
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.refusals import Refusal
+from migrator.rules.shared.request import Request
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import dotted_name
+from migrator.trace.scopes import frame_of, variable
+from migrator.trace.syntax import Node
+
+Follow = Callable[[Node, Shape], None]
+Branch = tuple[Pieces, list[Line]]  # a test of the event, and what runs if it holds
+
+
+def chunk_kinds(requests: list[Request]) -> list[ChunkKind]:
+    absent = {
+        ChunkKind.USAGE: all(request.sends_usage is False for request in requests),
+        ChunkKind.CALL: not any(request.offers_tools for request in requests),
+    }
+    return [kind for kind in ChunkKind if not absent.get(kind)]
+
+
+def chunk_variable(clause: Node, extent: Node) -> Node:
+    target = clause["target"]
+    if target.kind is not Kind.NAME:
+        raise Refusal("stream-use", target, "The chunks are unpacked.")
+    for read in variable(target).reads_of(target):
+        if not extent.contains(read) or any(part.contains(read) for part in clause.all("orelse")):
+            raise Refusal("stream-use", read, "A chunk is read after its loop.", subject="later")
+        if frame_of(read) is not frame_of(target):
+            message = "A chunk is read by a function that may run later."
+            raise Refusal("stream-use", read, message, subject="later")
+    return target
+
+
+def text_helper(stream: Node) -> Symbol:
+    is_async = stream.field == "iter" and stream.parent.is_async
+    return helper("async_text_deltas" if is_async else "text_deltas")
+
+
+class Loop:
+    def __init__(self, draft: Draft, loop: Node, requests: list[Request], follow: Follow) -> None:
+        self.draft, self.loop, self.requests, self.follow = draft, loop, requests, follow
+        self.unit = layout.indent_unit(loop)
+        self.target = chunk_variable(loop, loop)
+        self.event = "event" if builders.is_free("event", loop) else self.target.name
+        self.calls = builders.fresh_name(loop, "call_deltas")
+        self.leaves: set[str] = set()
+        self.before: list[Piece] = []  # new statements above the loop
+
+    def plan(self) -> None:
+        self.check_place()
+        bodies = {kind: self.specialise(kind) for kind in chunk_kinds(self.requests)}
+        branches = stream_branches.needed(self.draft, self.loop, bodies, self.requests)
+        if list(branches) == [(ChunkKind.TEXT,)] and may_use_helpers(self.draft, self.loop):
+            self.over_text(bodies[ChunkKind.TEXT])
+        else:
+            self.over_events([(self.test(kinds), lines) for kinds, lines in branches.items()])
+
+    def check_place(self) -> None:
+        loop = self.loop
+        resources = (*loop.module.dotted("completions"), *loop.module.dotted("responses"))
+        methods = (node for node in resources if node.parent.name in REQUESTS)
+        for inner in methods:
+            if loop.contains(inner) and inner.start > loop["iter"].end:
+                message = "Another call is made inside the loop over this stream."
+                raise Refusal("stream-use", inner, message, subject="call")
+        if not layout.starts_line(loop):
+            raise Refusal("stream-use", loop, "The loop shares its line with other code.")
+
+    def specialise(self, kind: ChunkKind, text: str = "") -> list[Line]:
+        finish = Finish.of(self.requests)
+        evaluator = ChunkEvaluator(self.loop, kind, self.event, self.calls, finish, text=text)
+        lines = Specialiser(evaluator, EmptyPieces(self.draft).is_silent).body(Shape.CHUNK)
+        self.leaves.update(evaluator.leaves.values())
+        for node, name in evaluator.leaves.items():
+            if name == "usage" and kind is ChunkKind.USAGE:
+                self.follow(node, Shape.USAGE)
+        if evaluator.needs_finish_helper:
+            message = "`finish_reason` is used as a value, not only compared."
+            self.draft.require_helpers(evaluator.needs_finish_helper, message)
+        return lines
+
+    def over_text(self, lines: list[Line]) -> None:
+        """`for text in text_deltas(stream):`, under the owner's name for the text if it has one."""
+        loop, own = self.loop, lines[0].holder_of_text
+        is_usable = own is not None and len(lines) > 1 and own.name != loop["iter"].name
+        if own and is_usable and sum(map(loop.contains, variable(own).bindings)) == 1:
+            name = own.name
+        else:
+            name = builders.fresh_name(loop, "text", "delta", "piece")
+        stream = self.stream_name(is_read_later=False)
+        body = indented(self.specialise(ChunkKind.TEXT, name), self.unit)
+        self.write((f"{name} in ", text_helper(loop["iter"]), f"({stream})"), body)
+
+    def over_events(self, branches: list[Branch]) -> None:
+        stream = self.stream_name(is_read_later=True)
+        pieces: list[Piece] = []
+        for test, lines in (*branches, *self.failures(stream)):
+            pieces += ["\nelif " if pieces else "\nif ", *test, ":", indented(lines, self.unit)]
+        self.write((f"{self.event} in {stream}",), Shift(tuple(pieces), "", self.unit))
+
+    def stream_name(self, is_read_later: bool) -> str:
+        """The stream's own name where that will do, or else a new variable's."""
+        loop, stream = self.loop, self.loop["iter"]
+        calls = producers(self.draft, stream, Shape.COMPLETION)
+        narrowed = retyping.as_stream(self.draft, stream, calls)
+        bindings = variable(stream).bindings if stream.kind is Kind.NAME else [loop]
+        may_change = is_read_later and any(map(loop.contains, bindings))
+        if dotted_name(stream) and not narrowed and not may_change:
+            return dotted_name(stream)
+        name = builders.fresh_name(loop, "stream", "events")
+        value = Shift(narrowed or (span(stream),), layout.indent_of(loop), "")
+        self.before[:0] = [f"{name} = ", value, "\n"]
+        return name
+
+    def write(self, clause: Pieces, body: Shift) -> None:
+        loop, module = self.loop, self.loop.module
+        colon = module.text.index(":", loop["iter"].outer_end)
+        line_end = min(layout.line_end(module, colon), loop["body"].start)
+        comments = (f"  {text}" for text in layout.comments(module, colon, line_end))
+        opening = module.text[loop.start : self.target.outer_start]
+        whole = (*self.before, opening, *clause, ":", *comments, body)
+        end = layout.line_end(module, loop.all("body")[-1].end)
+        shifted = Shift(whole, "", layout.indent_of(loop))
+        self.draft.edits.append(Replace(module, loop.start, end, (shifted,)))
+
+    def test(self, kinds: tuple[ChunkKind, ...]) -> Pieces:
+        if kinds == (ChunkKind.CALL,):
+            return self.test_for_calls()
+        names = [f'"{name}"' for kind in kinds for name in EVENT_TYPES[kind]]
+        test = f"== {names[0]}" if len(names) == 1 else f"in ({', '.join(names)})"
+        return (layout.quoted(f"{self.event}.type {test}", self.loop),)
+
+    def test_for_calls(self) -> Pieces:
+        started = builders.fresh_name(self.loop, "started_calls")
+        self.before.append(f"{started} = []\n")
+        self.draft.require_helpers(self.loop, "Tool calls are streamed in pieces.")
+        binding = f"{self.calls} := " if "tool_calls" in self.leaves else ""
+        return binding, helper("tool_call_deltas"), f"({self.event}, {started})"
+
+    def failures(self, stream: str) -> list[Branch]:
+        event, loop = self.event, self.loop
+        error = builders.fresh_name(loop, "error", "failure")
+        request = f", {stream}.response.request, body=None)"
+        raising: Pieces = ("\nraise ", Symbol("openai", "APIError"))
+        described = layout.quoted(f'({error}.message if {error} else "failed"{request}', loop)
+        failed = Line(loop, (f"\n{error} = {event}.response.error", *raising, described))
+        broken = Line(loop, (*raising, f"({event}.message{request}"))
+        tests = (layout.quoted(f'{event}.type == "{name}"', loop) for name in FAILURE_TYPES)
+        return [((test,), [line]) for test, line in zip(tests, (failed, broken), strict=True)]

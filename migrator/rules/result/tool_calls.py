@@ -1,0 +1,75 @@
+"""A reply's tool calls were one list, or `None`. They become a new list at each read."""
+
+from __future__ import annotations
+
+from migrator.rewrite.edits import Replace
+from migrator.rules.result.rebuilt_message import list_changes
+from migrator.rules.shared import none_or_empty
+from migrator.rules.shared.attempt import Draft, Trait
+from migrator.rules.shared.handlers import ANY_ERROR, caught_above
+from migrator.rules.shared.narrowing import rules_out
+from migrator.rules.shared.refusals import Refusal
+from migrator.trace.kinds import Kind
+from migrator.trace.literals import string
+from migrator.trace.scopes import frame_of
+from migrator.trace.spelling import is_empty, spells
+from migrator.trace.syntax import Node
+from migrator.trace.values import Use, UseKind
+
+_TELLING = (UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.SHOWN, UseKind.COMPARED)
+_RAISING = (UseKind.SUBSCRIPTED, UseKind.SLICED, UseKind.ITERATED, UseKind.COUNTED, UseKind.COPIED)
+_ERRORS = {"TypeError", "IndexError", "LookupError", "StopIteration"}  # the old one, and the new
+
+
+def plan_tool_calls(draft: Draft, read: Node) -> None:
+    draft.traits.add(Trait.TOOLS)
+    if change := next(list_changes(draft, read), None):
+        message = "The list of tool calls may be changed."
+        draft.refuse(Refusal("unsupported-read", change, message, subject="edit"))
+    if edit := _keep_none(draft, read):
+        draft.edits.append(edit)
+
+
+def _keep_none(draft: Draft, read: Node) -> Replace | None:
+    if test := none_or_empty.emptiness_test(read):
+        return test
+    if default := none_or_empty.default_of(read):
+        return none_or_empty.without_default(read.parent) if is_empty(default, Kind.LIST) else None
+    uses = draft.tracer.uses(read)
+    caught = [use for use in uses if _is_caught_raising(draft, read, use)]
+    for use in caught:
+        if use.how is UseKind.SUBSCRIPTED or "TypeError" in caught_above(draft.analysis, use.node):
+            draft.prefer_bridge(use.node, "With no tool calls, this must still raise `TypeError`.")
+        else:
+            message = "With no tool calls, this line must still raise."
+            draft.refuse(Refusal("unsupported-read", use.node, message))
+    is_told = any(use.how in _TELLING for use in uses)
+    return none_or_empty.or_none(read) if caught or is_told else None
+
+
+def _is_caught_raising(draft: Draft, read: Node, use: Use) -> bool:
+    """Whether a handler ran when this use met `None`."""
+    if use.path or use.how not in _RAISING or rules_out(read, None) or rules_out(use.node, None):
+        return False
+    errors = caught_above(draft.analysis, use.node)
+    if errors & _ERRORS:
+        return True
+    is_forced = use.how is UseKind.SUBSCRIPTED and _forces_a_call(draft)
+    return ANY_ERROR in errors and not is_forced and not _is_tested_elsewhere(draft, read)
+
+
+def _forces_a_call(draft: Draft) -> bool:
+    choice = draft.request.keywords.sole("tool_choice")
+    origins = draft.tracer.origins(choice.value) if choice else ()
+    values = [origin.node for origin in origins]
+    return bool(values) and all(v.kind is Kind.DICT or string(v) == "required" for v in values)
+
+
+def _is_tested_elsewhere(draft: Draft, read: Node) -> bool:
+    """The owner has a branch for a reply without calls, so a broad handler is not that branch."""
+    frames = {frame_of(read), frame_of(draft.call.node)}
+    reads = (r for f in frames for r in f.module.dotted("tool_calls") if f.contains(r))
+    others = (other for other in reads if other.parent is not read.parent)
+    uses = (use for other in others for use in draft.tracer.uses(other) if not use.path)
+    is_tested = any(use.how in (UseKind.TESTED, UseKind.NONE_TESTED) for use in uses)
+    return is_tested or any(spells(frame, "finish_reason") for frame in frames)
