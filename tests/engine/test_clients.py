@@ -248,6 +248,33 @@ def test_settings_contradict_keywords_that_are_unpacked(call):
     assert "azure-api-version" in codes(call(setup, {"azure.json": f'{{"api_version": "{OLD}"}}'}))
 
 
+@pytest.mark.parametrize(("name", "status"), [("Home", "ready"), ("Away", "keep")])
+def test_siblings_that_share_a_constructor_keep_their_own_hosts(call, name, status):
+    setup = f"""
+class Base:
+    def connect(self):
+        return OpenAI(base_url=self.url)
+class Home(Base):
+    url = "https://api.openai.com/v1"
+class Away(Base):
+    url = "{GEMINI}"
+client = {name}().connect()"""
+    assert call(setup)["status"] == status
+
+
+@pytest.mark.parametrize(("url", "status"), [(None, "ready"), (GEMINI, "keep")])
+def test_a_client_is_made_through_partial(call, url, status):
+    setup = f"from functools import partial\nclient = partial(OpenAI, base_url={url!r})()"
+    assert call(setup)["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("cap", "is_low"), [("max(1, min(900, len(os.name)))", True), ("max(1, 900)", False)]
+)
+def test_a_cap_may_be_as_low_as_its_floor(call, cap, is_low):
+    assert ("token-cap-too-low" in codes(call(PLAIN, model=f'"m", max_tokens={cap}'))) == is_low
+
+
 def test_an_unknown_host_is_named(call):
     (finding,) = call('client = OpenAI(base_url="https://LLM.example.com:8443/v1")')["findings"]
     assert "--host llm.example.com" in finding["advice"]

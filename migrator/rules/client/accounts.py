@@ -18,7 +18,7 @@ _RUN_ONCE = (Kind.MODULE, Kind.IF, Kind.TRY, Kind.WITH)
 
 def is_one_account(tracer: Tracer, clients: list[Client]) -> bool:
     real = [client for client in clients if client.sdk is not Sdk.TEST_DOUBLE]
-    if len(real) != 1 or real[0].sdk is not Sdk.OPENAI:
+    if len(real) != 1 or real[0].sdk is not Sdk.OPENAI or not real[0].origin.name:
         return False
     client, address = real[0], real[0].address
     if any(host_of(url, address).serves is not Serves.FULLY for url in address.urls):

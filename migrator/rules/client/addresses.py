@@ -26,7 +26,7 @@ from migrator.trace.kinds import Kind
 from migrator.trace.names import assigned
 from migrator.trace.scopes import is_target
 from migrator.trace.syntax import Node
-from migrator.trace.values import UseKind
+from migrator.trace.values import ANY_CLASS, Classes, UseKind
 
 _AZURE_VARIABLES = ("AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN")
 
@@ -49,6 +49,19 @@ class Address:
         return self.is_azure_client or is_named or bool(self.versions)
 
 
+@dataclass(frozen=True)
+class SetUp:
+    """A call that makes or changes a client. Through `partial`, some arguments stand elsewhere."""
+
+    call: Node
+    args: tuple[Node, ...]
+    classes: Classes = ANY_CLASS  # that `self` may have there
+
+    @classmethod
+    def at(cls, call: Node, classes: Classes = ANY_CLASS) -> SetUp:
+        return cls(call, tuple(call.all("args")), classes)
+
+
 class Addresses:
     """Reads set-up code, for the call in the file `user`."""
 
@@ -57,19 +70,19 @@ class Addresses:
         self.tracer = analysis.tracer
         self.user = user
 
-    def of_constructor(self, call: Node, is_azure: bool) -> Address:
-        keywords = keywords_of(self.tracer, call.all("args"))
-        urls = self._given(keywords, call, "base_url", "azure_endpoint")
+    def of_constructor(self, set_up: SetUp, is_azure: bool) -> Address:
+        call, keywords = set_up.call, keywords_of(self.tracer, set_up.args)
+        urls = self._given(keywords, set_up, "base_url", "azure_endpoint")
         later = self._assigned_later(call)
         if any(_follows(value.statement, call.statement) for value in later):
             urls = []
-        urls += self._urls(later)
+        urls += self._of_values(later)
         if not is_azure:
             default = Choice(Basis.LITERAL, OPENAI_URL, call)
             plain = Address(self._or_variable(urls, "OPENAI_BASE_URL", default))
             return self.with_query(plain, keywords["default_query"])
         unknown = Choice(Basis.RUN_TIME, None, call)
-        versions = self._given(keywords, call, "api_version")
+        versions = self._given(keywords, set_up, "api_version")
         deployments = keywords["azure_deployment"]
         address = Address(
             self._or_variable(urls, "AZURE_OPENAI_ENDPOINT", unknown),
@@ -99,11 +112,11 @@ class Addresses:
         is_hinted = not all(map(_is_unset, endpoints + versions)) or self._has_azure_variable()
         return [plain, azure] if "azure" in named or ("" in named and is_hinted) else [plain]
 
-    def changed_by(self, call: Node, address: Address) -> Address:
+    def changed_by(self, set_up: SetUp, address: Address) -> Address:
         """After `with_options(...)`, or the call of a subclass, with these keywords."""
-        keywords = keywords_of(self.tracer, call.all("args"))
-        urls = self._given(keywords, call, "base_url", "azure_endpoint")
-        versions = self._given(keywords, call, "api_version")
+        keywords = keywords_of(self.tracer, set_up.args)
+        urls = self._given(keywords, set_up, "base_url", "azure_endpoint")
+        versions = self._given(keywords, set_up, "api_version")
         changed = replace(
             address,
             urls=_or_else(urls, address.urls),
@@ -123,34 +136,29 @@ class Addresses:
         kept = () if is_certain else address.versions
         return replace(address, versions=(*versions, *kept))
 
-    def _given(self, keywords: Fields, call: Node, *keys: str) -> list[Choice]:
+    def _given(self, keywords: Fields, set_up: SetUp, *keys: str) -> list[Choice]:
         """What the call gives under one of these keys. A literal None stands for nothing."""
         entries = [entry for key in keys for entry in keywords[key]]
         entries = [entry for entry in entries if speaks_for(entry.site.module.path, self.user)]
-        read = self._urls if "base_url" in keys else self._of_values
-        found = read(entry.value for entry in entries)
-        if any(self._is_always_given(entry, call) for entry in entries):
+        found = []
+        for entry in entries:
+            classes = set_up.classes if entry.site.parent is set_up.call else ANY_CLASS
+            given = choices(self.analysis, entry.value, self.user, classes)
+            found += _as_urls(given, entry.value) if "base_url" in keys else given
+        if any(self._is_always_given(entry, set_up) for entry in entries):
             return found
         if keywords.hidden:
-            return found + unpacked_choices(self.analysis, call, keys, self.user)
-        return [*found, Choice(Basis.LITERAL, None, call)]
+            return found + unpacked_choices(self.analysis, set_up.call, keys, self.user)
+        return [*found, Choice(Basis.LITERAL, None, set_up.call)]
 
-    def _is_always_given(self, entry: Entry, call: Node) -> bool:
+    def _is_always_given(self, entry: Entry, set_up: SetUp) -> bool:
         """In the call itself, or in the one dict display that it unpacks."""
-        unpacked = (argument["value"] for argument in call.all("args") if argument.star)
+        unpacked = (argument["value"] for argument in set_up.args if argument.star)
         displays = ([origin.node for origin in self.tracer.origins(each)] for each in unpacked)
-        return entry.site.parent is call or [entry.site.parent] in displays
+        return entry.site in set_up.args or [entry.site.parent] in displays
 
     def _of_values(self, values: Iterable[Node]) -> list[Choice]:
         return [choice for value in values for choice in choices(self.analysis, value, self.user)]
-
-    def _urls(self, values: Iterable[Node]) -> list[Choice]:
-        """A text that is no URL is a placeholder, which says only that the value comes later."""
-        return [
-            url if _is_unset(url) or "/" in url.text else _placeholder(url, value)
-            for value in values
-            for url in self._of_values([value])
-        ]
 
     def _or_variable(self, given: list[Choice], key: str, unset: Choice) -> tuple[Choice, ...]:
         if not any(map(_is_unset, given)):
@@ -208,8 +216,15 @@ def _is_unset(choice: Choice) -> bool:
     return choice.basis is Basis.LITERAL and choice.value is None
 
 
-def _placeholder(url: Choice, value: Node) -> Choice:
-    return replace(url, basis=Basis.RUN_TIME, value=None, at=value)
+def _as_urls(given: list[Choice], value: Node) -> list[Choice]:
+    """A text that is no URL is a placeholder, which says only that the value comes later."""
+    later = Choice(Basis.RUN_TIME, None, value)
+    return [
+        url
+        if _is_unset(url) or "/" in url.text
+        else replace(later, is_overridden=url.is_overridden)
+        for url in given
+    ]
 
 
 def _or_else(given: list[Choice], otherwise: Iterable[Choice]) -> tuple[Choice, ...]:

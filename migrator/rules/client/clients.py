@@ -15,11 +15,12 @@ from migrator.api.packages import (
     SDK_CLASS,
     SDK_MODULES,
 )
-from migrator.rules.client.addresses import Address, Addresses
+from migrator.rules.client.addresses import Address, Addresses, SetUp
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent
 from migrator.rules.shared.production import speaks_for
+from migrator.trace.calls import invocations
 from migrator.trace.classes import OBJECTS, foreign_bases, lineage
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import keyword, method_name
@@ -109,9 +110,8 @@ class _Reader:
         is_made = is_call and not origin.path
         if origin.kind is OriginKind.IMPORTED and origin.name in SDK_MODULES:
             return [Client(Sdk.OPENAI, origin, each) for each in self.addresses.of_module(node)]
-        if is_made and SDK_CLASS.fullmatch(origin.name):
-            address = self.addresses.of_constructor(node, origin.name.endswith("AzureOpenAI"))
-            return [Client(Sdk.OPENAI, origin, address)]
+        if is_made and (constructed := self._constructed(origin)):
+            return constructed
         if is_made and depth < _MAX_WRAPPERS and (derived := self._derived(origin, depth + 1)):
             return derived
         if package == "instructor":
@@ -126,6 +126,19 @@ class _Reader:
         declared = self.tracer.origins(annotation) if annotation else ()
         return [_look_alike(origin, declared) or Client(Sdk.UNTRACED, origin)]
 
+    def _constructed(self, origin: Origin) -> list[Client]:
+        """The SDK's clients that a call makes, if it makes nothing else."""
+        ways = [(origin.name, SetUp.at(origin.node, origin.classes))]
+        if not origin.name:
+            runs = invocations(self.tracer, origin.node)
+            ways = [(run.callee.name, SetUp(origin.node, run.args)) for run in runs]
+        if not all(SDK_CLASS.fullmatch(name) for name, _ in ways):
+            return []
+        return [
+            Client(Sdk.OPENAI, origin, self.addresses.of_constructor(set_up, "Azure" in name))
+            for name, set_up in ways
+        ]
+
     def _derived(self, origin: Origin, depth: int) -> list[Client]:
         """The clients that a call returns, changed or wrapped, if it is such a call."""
         call = origin.node
@@ -133,7 +146,7 @@ class _Reader:
             return [
                 replace(
                     client,
-                    address=self.addresses.changed_by(call, client.address),
+                    address=self.addresses.changed_by(SetUp.at(call), client.address),
                     changes=(*client.changes, call),
                 )
                 for client in self.clients_at(call["func"]["value"], depth)
@@ -160,7 +173,7 @@ class _Reader:
         calls = [use.node.parent for use in uses if use.how is UseKind.CALLED]
         for ancestor in lineage(self.tracer, cls):
             calls += [n.parent for n in ancestor.module.dotted("__init__") if ancestor.contains(n)]
-        seen = [self.addresses.changed_by(call, Address()) for call in calls]
+        seen = [self.addresses.changed_by(SetUp.at(call), Address()) for call in calls]
         return Address(
             urls=tuple(url for each in seen for url in each.urls if url.text),
             versions=tuple(version for each in seen for version in each.versions if version.text),

@@ -50,9 +50,9 @@ def _check_sdk(draft: Draft, client: Client) -> None:
     match client.sdk:
         case Sdk.OPENAI if client.is_module:
             draft.floors.add(MODULE_CLIENT_SDK)
-        case Sdk.TEST_DOUBLE:
+        case Sdk.TEST_DOUBLE if not draft.analysis.doubles.rewrites(client.origin):
             message = f"The client may be a hand-written `{node.name}`."
-            draft.refuse(Refusal("test-double", node, message))
+            draft.refuse(Refusal("test-double", node, message, subject="client"))
         case Sdk.PROXY:
             message = f"The client is a `{node.name}`, which is not seen to offer `responses`."
             draft.refuse(Refusal("unknown-sdk", node, message, subject=node.name))

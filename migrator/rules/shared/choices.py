@@ -13,7 +13,7 @@ from migrator.rules.shared.lookup_keys import lookup_keys
 from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.project_settings import Written, written
 from migrator.trace.syntax import Node
-from migrator.trace.values import Origin
+from migrator.trace.values import ANY_CLASS, Classes, Origin
 
 
 class Basis(Enum):
@@ -39,10 +39,12 @@ class Choice:
         return self.at if isinstance(self.at, Place) else self.at.place
 
 
-def choices(analysis: Analysis, value: Node, user: str = "") -> list[Choice]:
+def choices(
+    analysis: Analysis, value: Node, user: str = "", classes: Classes = ANY_CLASS
+) -> list[Choice]:
     """Never empty. `user` is the file that the answer is about, if it is not the value's own."""
     user = user or value.module.path
-    found = _in_code(analysis, value, user)
+    found = _in_code(analysis, value, user, classes)
     if all(choice.basis is Basis.LITERAL for choice in found):
         return found
     return _with_settings(analysis, found, lookup_keys(analysis.tracer, value), user)
@@ -82,8 +84,10 @@ def _with_settings(
     return found + _of_lines(analysis, lines, user)
 
 
-def _in_code(analysis: Analysis, value: Node, user: str) -> list[Choice]:
-    known = setting(analysis.tracer, value)
+def _in_code(
+    analysis: Analysis, value: Node, user: str, classes: Classes = ANY_CLASS
+) -> list[Choice]:
+    known = setting(analysis.tracer, value, classes)
     literals = [Choice(Basis.LITERAL, literal, node) for literal, node in known.values]
     sketches = [Choice(Basis.SKETCH, text, node) for text, node in known.fragments]
     found = [choice for choice in (*literals, *sketches) if speaks_for(choice.place.path, user)]

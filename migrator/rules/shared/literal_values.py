@@ -22,7 +22,7 @@ from migrator.trace.literals import (
 from migrator.trace.spelling import spells
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Origin, OriginKind, unknown
+from migrator.trace.values import ANY_CLASS, Classes, Origin, OriginKind, unknown
 
 _LOOKUPS = ("os.getenv", "os.environ.get")
 _CASTS = {"int": int, "float": float, "str": str}
@@ -80,13 +80,15 @@ def trimmed(call: Node) -> Node | None:
     return call["func"]["value"] if is_trimming else None
 
 
-def setting(tracer: Tracer, node: Node) -> Setting:
+def setting(tracer: Tracer, node: Node, classes: Classes = ANY_CLASS) -> Setting:
     """What is too far to trace is known only at run time, like any other hidden value."""
-    return tracer.within_budget(lambda: _setting(tracer, node, 0), Setting(others=unknown(node)))
+    too_far = Setting(others=unknown(node))
+    return tracer.within_budget(lambda: _setting(tracer, node, 0, classes), too_far)
 
 
-def _setting(tracer: Tracer, node: Node, depth: int) -> Setting:
-    return sum((_of_origin(tracer, origin, depth) for origin in tracer.origins(node)), Setting())
+def _setting(tracer: Tracer, node: Node, depth: int, classes: Classes = ANY_CLASS) -> Setting:
+    origins = tracer.origins(node, classes)
+    return sum((_of_origin(tracer, origin, depth) for origin in origins), Setting())
 
 
 def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
@@ -101,7 +103,7 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
         return hidden
     if origin.kind is OriginKind.RESULT and origin.name in _LOOKUPS:
         default = argument_at(node, 1) or keyword(node, "default")
-        return hidden + _setting(tracer, default, depth + 1) if default else hidden
+        return hidden + _setting(tracer, default, depth + 1, origin.classes) if default else hidden
     if (
         origin.kind is OriginKind.RESULT
         and origin.name in _CASTS
@@ -132,12 +134,11 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
 
 
 def _floor(tracer: Tracer, call: Node, depth: int) -> Setting:
-    """The least that `max(...)` is seen to give: the greatest of its arguments' least values."""
+    """The least that `max(...)` may give. An argument that may be anything does not raise it."""
+    found = [_setting(tracer, value, depth + 1) for value in arguments(call)]
     least = []
-    for value in arguments(call):
-        found = _setting(tracer, value, depth + 1).values
-        numbers = [(number, at) for number, at in found if isinstance(number, int)]
-        if numbers:
+    for each in [each for each in found if not each.others] or found:
+        if numbers := [(number, at) for number, at in each.values if isinstance(number, int)]:
             least.append(min(numbers, key=itemgetter(0)))
     return Setting((max(least, key=itemgetter(0)),) if least else ())
 
