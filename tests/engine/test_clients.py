@@ -275,6 +275,28 @@ def test_a_cap_may_be_as_low_as_its_floor(call, cap, is_low):
     assert ("token-cap-too-low" in codes(call(PLAIN, model=f'"m", max_tokens={cap}'))) == is_low
 
 
+def test_an_untraced_client_is_shown_where_it_is_read(call):
+    setup = "import web\nroutes = web.Blueprint()\nweb.start(routes)\nclient = routes.llm"
+    (finding,) = call(setup)["findings"]
+    assert "`routes.llm`" in finding["message"]
+    assert finding["line"] == HEAD.count("\n") + 4
+
+
+def test_a_key_that_is_set_again_makes_another_account(tmp_path):
+    main = f"""{HEAD}
+client = OpenAI()
+history = []
+for key in os.environ["KEYS"].split():
+    client.api_key = key
+    history.append({{"role": "user", "content": "a"}})
+    reply = client.chat.completions.create(model="m", messages=history)
+    history.append({{"role": "assistant", "content": reply.choices[0].message.content}})
+"""
+    after = applied(write_tree(tmp_path, {"main.py": main}), "--chain")["main.py"]
+    assert b"responses.create" in after
+    assert b"previous_response_id" not in after
+
+
 def test_an_unknown_host_is_named(call):
     (finding,) = call('client = OpenAI(base_url="https://LLM.example.com:8443/v1")')["findings"]
     assert "--host llm.example.com" in finding["advice"]

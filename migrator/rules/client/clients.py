@@ -49,7 +49,7 @@ class Client:
     address: Address = field(default_factory=Address)  # as far as it is seen
     package: str = ""  # that it comes from, if that is not `openai`
     wrappers: tuple[Origin, ...] = ()  # calls that return the client, with its methods wrapped
-    changes: tuple[Node, ...] = ()  # its `with_options(...)` calls
+    set_ups: tuple[SetUp, ...] = ()  # its constructor, and each `with_options(...)`
 
     @property
     def node(self) -> Node:
@@ -128,16 +128,18 @@ class _Reader:
 
     def _constructed(self, origin: Origin) -> list[Client]:
         """The SDK's clients that a call makes, if it makes nothing else."""
-        ways = [(origin.name, SetUp.at(origin.node, origin.classes))]
-        if not origin.name:
-            runs = invocations(self.tracer, origin.node)
-            ways = [(run.callee.name, SetUp(origin.node, run.args)) for run in runs]
-        if not all(SDK_CLASS.fullmatch(name) for name, _ in ways):
-            return []
-        return [
-            Client(Sdk.OPENAI, origin, self.addresses.of_constructor(set_up, "Azure" in name))
-            for name, set_up in ways
+        call = origin.node
+        runs = [
+            run for run in invocations(self.tracer, call) if origin.name in ("", run.callee.name)
         ]
+        if not all(SDK_CLASS.fullmatch(run.callee.name) for run in runs):
+            return []
+        clients = []
+        for run in runs:
+            set_up = SetUp(call, run.args, origin.classes)
+            address = self.addresses.of_constructor(set_up, "Azure" in run.callee.name)
+            clients.append(Client(Sdk.OPENAI, origin, address, set_ups=(set_up,)))
+        return clients
 
     def _derived(self, origin: Origin, depth: int) -> list[Client]:
         """The clients that a call returns, changed or wrapped, if it is such a call."""
@@ -147,7 +149,7 @@ class _Reader:
                 replace(
                     client,
                     address=self.addresses.changed_by(SetUp.at(call), client.address),
-                    changes=(*client.changes, call),
+                    set_ups=(*client.set_ups, SetUp.at(call)),
                 )
                 for client in self.clients_at(call["func"]["value"], depth)
             ]

@@ -8,9 +8,11 @@ from migrator.api.packages import LOOK_ALIKES, OTHER_USES, SDK_CLASS
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.production import speaks_for
-from migrator.rules.shared.refusals import Refusal, untraced
+from migrator.rules.shared.refusals import Refusal, excerpt, untraced
+from migrator.trace.access import access_at
 from migrator.trace.classes import OBJECTS, foreign_bases
 from migrator.trace.kinds import Kind
+from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import Origin
 
@@ -19,6 +21,11 @@ _IMPORT = r"\b(import|from) +WORD\b"
 
 def doubt_about(draft: Draft, origin: Origin) -> Refusal:
     refusal = untraced(origin, "The client", "unknown-client")
+    if origin.kind is OriginKind.RESULT and origin.path:
+        spelled = draft.call.endpoints[0].client or draft.call.node
+        read = _read_out_of(origin) or spelled
+        message = f"The source does not show which client is put in {excerpt(read)}."
+        refusal = replace(refusal, at=read, message=message)
     if refusal.code != "unknown-client" or _is_declared(draft.tracer, origin):
         return refusal
     user = draft.call.node.module.path
@@ -27,6 +34,12 @@ def doubt_about(draft: Draft, origin: Origin) -> Refusal:
             message = f"{refusal.message[:-1]}, and the project also imports `{package}`."
             return replace(refusal, code="unknown-sdk", message=message, subject=package)
     return refusal
+
+
+def _read_out_of(holder: Origin) -> Node | None:
+    """Where the client is taken out of another package's object. That is the line to change."""
+    accesses = (access_at(node) for hop in holder.trail for node in (hop, hop.parent))
+    return next((each.node for each in accesses if each and each.name == holder.path[-1].key), None)
 
 
 def _is_declared(tracer: Tracer, origin: Origin) -> bool:
