@@ -14,7 +14,7 @@ from migrator.trace.classes import OBJECTS, foreign_bases
 from migrator.trace.kinds import Kind
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Origin
+from migrator.trace.values import Origin, OriginKind
 
 _IMPORT = r"\b(import|from) +WORD\b"
 
