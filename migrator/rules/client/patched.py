@@ -30,7 +30,7 @@ def wrappings(draft: Draft, client: Client) -> list[Wrapping]:
     for wrapper in client.wrappers:
         if row := wrapper_called(wrapper.name):
             found += judged(analysis, row, wrapper.node, may_stream, is_always=True)
-    if client.sdk in (Sdk.OPENAI, Sdk.UNTRACED):
+    if client.sdk in (Sdk.OPENAI, Sdk.UNTRACED) and not client.origin.path:
         found += analysis.once(_handed_out, client.node)
     return [*found, *own_hooks(analysis, client)]
 

@@ -9,9 +9,9 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.refusals import Refusal, excerpt, untraced
-from migrator.trace.access import access_at
 from migrator.trace.classes import OBJECTS, foreign_bases
 from migrator.trace.kinds import Kind
+from migrator.trace.scopes import is_target
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import Origin, OriginKind
@@ -22,8 +22,7 @@ _IMPORT = r"\b(import|from) +WORD\b"
 def doubt_about(draft: Draft, origin: Origin) -> Refusal:
     refusal = untraced(origin, "The client", "unknown-client")
     if origin.kind is OriginKind.RESULT and origin.path:
-        spelled = draft.call.endpoints[0].client or draft.call.node
-        read = _read_out_of(origin) or spelled
+        read = _read_out_of(draft, origin)
         message = f"The source does not show which client is put in {excerpt(read)}."
         refusal = replace(refusal, at=read, message=message)
     if refusal.code != "unknown-client" or _is_declared(draft.tracer, origin):
@@ -36,10 +35,14 @@ def doubt_about(draft: Draft, origin: Origin) -> Refusal:
     return refusal
 
 
-def _read_out_of(holder: Origin) -> Node | None:
+def _read_out_of(draft: Draft, holder: Origin) -> Node:
     """Where the client is taken out of another package's object. That is the line to change."""
-    accesses = (access_at(node) for hop in holder.trail for node in (hop, hop.parent))
-    return next((each.node for each in accesses if each and each.name == holder.path[-1].key), None)
+    key, call = str(holder.path[-1].key), draft.call
+    sites = (
+        site for module in (call.node.module, holder.node.module) for site in module.dotted(key)
+    )
+    reads = (site for site in sites if not is_target(site) and holder in draft.tracer.origins(site))
+    return next(reads, call.endpoints[0].client or call.node)
 
 
 def _is_declared(tracer: Tracer, origin: Origin) -> bool:
