@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import IntEnum, StrEnum, auto
 from pathlib import Path
 
 from migrator.findings import CODES, Status
@@ -32,6 +32,14 @@ class Strategy(StrEnum):
     DIRECT = "direct"
     BRIDGE = "bridge"
     NONE = "none"
+
+
+class Depth(IntEnum):
+    """How much of a plan a command needs."""
+
+    CALLS = auto()  # each call as a flow of its own, and whether it is `keep`
+    FLOWS = auto()
+    UNLOCKS = auto()  # also what other options would rewrite
 
 
 FEATURES = {

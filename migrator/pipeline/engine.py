@@ -6,14 +6,13 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import accumulate, combinations, count, pairwise
-from pathlib import PurePosixPath
-from posixpath import commonpath
+from itertools import combinations, count
 from typing import TYPE_CHECKING
 
 from migrator.config import Options
-from migrator.model import Flow, Patch, Plan, Skipped, Strategy, UsageError
+from migrator.model import Depth, Flow, Patch, Plan, Skipped, Strategy, UsageError
 from migrator.pipeline.batch import Batch, Outcome
+from migrator.pipeline.division import divide
 from migrator.pipeline.patching import join_patch
 from migrator.pipeline.scan import Scan
 from migrator.source.limits import with_deep_stack
@@ -21,19 +20,12 @@ from migrator.source.limits import with_deep_stack
 if TYPE_CHECKING:
     from migrator.pipeline.workers import Worker
 
-BYTES_FOR_A_PROCESS = 50_000  # less code than this is planned faster than a process starts
-_BUDGET_CODES = ("trace-budget", "untraced-text")
-
 
 def run(
-    scan: Scan,
-    options: Options,
-    progress: Callable[[int, int], None],
-    unlocks: bool,
-    may_fork: bool,
+    scan: Scan, options: Options, progress: Callable[[int, int], None], depth: Depth, may_fork: bool
 ) -> Plan:
-    batch = Batch(scan, options, unlocks)
-    own, *others = parts = _divide(scan) if may_fork and scan.candidates else [scan.candidates]
+    batch = Batch(scan, options, depth)
+    own, *others = parts = divide(scan, batch.analysis.index) if may_fork else [scan.candidates]
     workers = [_start(batch, paths) for paths in others]
     done = count(1)
 
@@ -49,7 +41,7 @@ def run(
         for worker in workers:
             worker.stop()
         workers = []
-        outcomes = plan_here(scan.candidates[len(own) :], len(scan.candidates))
+        outcomes = plan_here([path for paths in others for path in paths], len(scan.candidates))
     return _joined(scan, batch, workers, outcomes)
 
 
@@ -61,29 +53,8 @@ def _start(batch: Batch, paths: list[str]) -> Worker:
     return worker
 
 
-def _divide(scan: Scan) -> list[list[str]]:
-    """Runs of about equal size, cut where the neighbours have the least of their path in common."""
-    paths = scan.candidates
-    sizes = list(accumulate(len(scan.project.code_bytes(path)) for path in paths))
-    if sizes[-1] < 2 * BYTES_FOR_A_PROCESS:
-        return [paths]
-    from migrator.pipeline.workers import usable_cores
-
-    parts = min(usable_cores(), sizes[-1] // BYTES_FOR_A_PROCESS)
-    cuts = {0, len(paths)}
-    for middle in (sizes[-1] * part / parts for part in range(1, parts)):
-        distances = {n: abs(sizes[n - 1] - middle) / sizes[-1] for n in range(1, len(paths))}
-        near = [n for n, distance in distances.items() if distance < 0.3 / parts]
-        depths = {n: len(PurePosixPath(commonpath(paths[n - 1 : n + 1])).parts) for n in near}
-        cuts.update(sorted(near, key=lambda n: (depths[n], distances[n]))[:1])
-    return [paths[start:end] for start, end in pairwise(sorted(cuts))]
-
-
 def _are_apart(outcomes: list[Outcome], parts: list[list[str]]) -> bool:
-    """Whether one process would have come to the same. A budget depends on what came before."""
-    flows = (flow for outcome in outcomes for flow in outcome.flows.values())
-    if any(finding.code in _BUDGET_CODES for flow in flows for finding in flow.findings):
-        return False
+    """A patch target or a settings file can still lead two parts to one file."""
     files = [outcome.touched.union(paths) for outcome, paths in zip(outcomes, parts, strict=True)]
     return all(one.isdisjoint(other) for one, other in combinations(files, 2))
 

@@ -12,6 +12,7 @@ from migrator.rewrite.files import Fault, spliced
 from migrator.rules.leftovers import leftover_keywords, leftover_reads, request_fault
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal
+from migrator.source.project import Unreadable
 from migrator.trace.syntax import Module
 
 _Check = Callable[[Module, list[Group]], str | None]
@@ -26,6 +27,8 @@ def hold_faulty(analysis: Analysis, groups: list[Group], options: Options) -> No
         return request_fault(analysis, module, Module(source), calls, may_store=options.store)
 
     for module, editors in _by_module(groups).items():
+        if not _is_confirmed(analysis, module, editors):
+            continue
         _hold_first_at_fault(module, editors, fault)
         owners = {plan.call: group for group in editors for plan in group.plans}
         edits = [edit for group in editors for edit in group.edits if edit.module is module]
@@ -45,8 +48,29 @@ def hold_unrenderable(analysis: Analysis, groups: list[Group], checked: Iterable
 
     direct = set(checked)
     for module, editors in _by_module(groups).items():
-        if not direct.issuperset(editors):
+        if not direct.issuperset(editors) and _is_confirmed(analysis, module, editors):
             _hold_first_at_fault(module, sorted(editors, key=lambda g: g not in direct), fault)
+
+
+def _is_confirmed(analysis: Analysis, module: Module, editors: list[Group]) -> bool:
+    """Whether LibCST reads the file as it was planned on. If not, its flows are held."""
+    try:
+        if analysis.once(_agrees_with_libcst, module):
+            return True
+        code, message = "faulty-rewrite", f"The two parsers read {module.path} differently."
+    except Unreadable as error:
+        analysis.index.skipped[module.path] = error.reason
+        code, message = (
+            "skipped-file",
+            f"The flow needs an edit in {module.path}, which was skipped.",
+        )
+    for group in editors:
+        group.refuse(Refusal(code, group.plans[0].call.node, message, subject=module.path))
+    return False
+
+
+def _agrees_with_libcst(analysis: Analysis, module: Module) -> bool:
+    return module.agrees_with_libcst()
 
 
 def _by_module(groups: list[Group]) -> dict[Module, list[Group]]:

@@ -116,9 +116,9 @@ def _request(tracer: Tracer, keywords: Fields) -> Iterator[Finding]:
             ]
     for options in _values(tracer, keywords["stream_options"]):
         suspects += [(e, "Responses rejects `include_usage`.") for e in options["include_usage"]]
-    return (
-        _fault(entry.site, text) for entry, text in suspects if not _shared_with_chat(tracer, entry)
-    )
+    for entry, why in suspects:
+        if not _shared_with_chat(tracer, entry):
+            yield _fault(entry.site, why)
 
 
 def _reads(tracer: Tracer, call: Node, path: Path) -> Iterator[Finding]:

@@ -15,7 +15,7 @@ from migrator.model import Finding
 from migrator.rewrite.copies import bridge_copies
 from migrator.rules.bridged import rewrite_through_bridge
 from migrator.rules.client.environment import Environment
-from migrator.rules.direct import rewrite_directly
+from migrator.rules.direct import find_reasons_to_keep, rewrite_directly
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.sdk_version import add_floors, check_sdk
 from migrator.rules.shared.analysis import Analysis
@@ -73,6 +73,13 @@ class Planner:
         if draft.edits:
             draft.run(add_floors, draft)
         return self._completed(draft)
+
+    def whether_kept(self, call: ChatCall, options: Options) -> CallPlan:
+        draft = Draft(self.analysis, call, options)
+        self.analysis.tracer.renew_budget()
+        draft.run(find_reasons_to_keep, self._environment)
+        keeps = tuple(finding for finding in _findings(draft) if finding.status is Status.KEEP)
+        return CallPlan(call, Attempt(), keeps, FIRST_SDK)
 
     def through_bridge(self, call: ChatCall, options: Options) -> CallPlan:
         draft = Draft(self.analysis, call, options)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 
 from migrator.source.project import Project, Unreadable
+from migrator.source.reading import read_unparsed
 from migrator.trace.syntax import Module
 
 _IMPORT = re.compile(rb"import(?:_module|__)?\b[ \t]*(?:\([^)]*\)|(?:\\\r?\n|[^\r\n])*)")
@@ -24,6 +25,7 @@ _DEFINITION = r"\b(def|class|import|as)\s+WORD\b|(\.|\n[ \t]*)WORD[ \t]*([:,]|=(
 _BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict))
 _MAX_GUESSES = 3
 _CONTEXT = 200
+_NOT_IN_A_NAME = bytes(byte for byte in range(256) if not re.match(rb"\w", bytes([byte])))
 
 
 class Index:
@@ -59,12 +61,18 @@ class Index:
         if path not in self._modules:
             self._modules[path] = None
             try:
-                self._modules[path] = Module(self.project.source(path))
+                self._modules[path] = self._parse(path)
             except Unreadable as error:
                 self.skipped[path] = error.reason
             except RecursionError:
                 self.skipped[path] = "nested too deeply to analyse; split its longest expression"
         return self._modules[path]
+
+    def _parse(self, path: str) -> Module:
+        try:
+            return Module(read_unparsed(path, self.project.read(path)))
+        except Unreadable:  # a notebook may still be readable without one of its cells
+            return Module(self.project.source(path), by_libcst=True)
 
     def code(self, path: str) -> bytes:
         try:
@@ -239,14 +247,31 @@ class Index:
 
 def _stands(word: bytes, pattern: str, code: bytes) -> bool:
     """A regular expression is slow over a whole file, so it sees only the text around the word."""
-    at = code.find(word)
-    search = re.compile(pattern.encode().replace(b"WORD", word)).search if at >= 0 else None
-    while search and at >= 0:
-        match = search(code, max(0, at - _CONTEXT), at + len(word) + _CONTEXT)
-        if match:
-            return True
-        at = code.find(word, at + len(word))
+    at, searched = code.find(word), 0
+    while at >= 0:
+        end = at + len(word)
+        if end + _CONTEXT // 2 > searched and _is_whole(code, at, end):
+            searched = end + _CONTEXT
+            if _matches(word, pattern, code[max(0, at - _CONTEXT) : searched]):
+                return True
+        at = code.find(word, end)
     return False
+
+
+def _is_whole(code: bytes, start: int, end: int) -> bool:
+    return not (code[start - 1 : start] + code[end : end + 1]).strip(_NOT_IN_A_NAME)
+
+
+def _matches(word: bytes, pattern: str, text: bytes) -> bool:
+    """Compiling a pattern for each word takes longer than putting `WORD` in the text."""
+    if word in pattern.encode():
+        return bool(_compiled(pattern, word).search(text))
+    return bool(_compiled(pattern, b"WORD").search(text.replace(word, b"WORD")))
+
+
+@cache
+def _compiled(pattern: str, word: bytes) -> re.Pattern[bytes]:
+    return re.compile(pattern.encode().replace(b"WORD", word))
 
 
 def stem_of(path: str) -> str:

@@ -6,13 +6,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from copy import copy
-from functools import cache
+from functools import cache, cached_property
+from operator import attrgetter
 from typing import Any
 
 from migrator.model import Place
-from migrator.source.reading import Source
+from migrator.source.reading import Source, python_tree
 from migrator.trace.kinds import STATEMENTS, Field, Kind, Op
 
+_FACTS = attrgetter(
+    *("kind", "field", "name", "operator", "star", "is_async"),
+    *("start", "end", "outer_start", "outer_end"),
+)
 _DOTS = re.compile(r"(?<=\Afrom)[ .]+")
 
 
@@ -124,24 +129,59 @@ def implicit_none(function: Node) -> Node:
 class Module:
     """One parsed file, with its nodes indexed by name."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, *, by_libcst: bool = False) -> None:
+        """Python's own parser is tried first, being many times as fast."""
         self.source = source
         self.path = source.path
         self.text = source.text
         self.place = cache(source.place)  # the trails of findings share most of their steps
+        self.implicit: dict[Node, Node] = {}
+        self.variables: dict[str, Any] = {}  # filled on demand by `scopes`
+        self.is_by_libcst = by_libcst or not self._copy_pythons_tree()
+        if self.is_by_libcst:
+            from migrator.trace.from_libcst import copy_tree
+
+            self._start_index()
+            # The tree is let go of, since it is three times the size of the nodes.
+            self.root = copy_tree(source.take_tree(), self)
+        self.root.start, self.root.end = 0, len(self.text)
+
+    def _start_index(self) -> None:
         self.names: dict[str, list[Node]] = defaultdict(list)  # uses and bindings alike
         self.attributes: dict[str, list[Node]] = defaultdict(list)
         self.imports: list[Node] = []
         self.strings: list[Node] = []
-        self.implicit: dict[Node, Node] = {}
-        self.variables: dict[str, Any] = {}  # filled on demand by `scopes`
         self.imported: dict[Node, tuple[str, bool]] = {}
-        from migrator.trace.from_libcst import copy_tree
 
-        tree = source.take_tree()  # and let go of, since it is three times the size of the nodes
-        self.indent_unit = tree.default_indent
-        self.root = copy_tree(tree, self)
-        self.root.start, self.root.end = 0, len(self.text)
+    def _copy_pythons_tree(self) -> bool:
+        from migrator.trace.from_ast import Unfamiliar, copy_tree
+
+        self._start_index()
+        if (tree := python_tree(self.text)) is None:
+            return False
+        try:
+            self.root = copy_tree(tree, self)
+        except (Unfamiliar, ValueError):  # the second: a name that Python has normalised
+            return False
+        return True
+
+    def agrees_with_libcst(self) -> bool:
+        """Asked of each file that is edited, since an edit rests on every offset."""
+        return self.is_by_libcst or self.outline() == Module(self.source, by_libcst=True).outline()
+
+    def outline(self) -> list[tuple[object, ...]]:
+        nodes = (node for statement in self.root.kids for node in statement.walk())
+        return list(map(_FACTS, nodes))
+
+    @cached_property
+    def indent_unit(self) -> str:
+        """That of the first indented block."""
+        for statement in self.root.kids:
+            for body in statement.all("body")[:1]:
+                lead = self.text[self.text.rfind("\n", 0, body.start) + 1 : body.start]
+                if lead.isspace():
+                    return lead.lstrip("\f")
+        return "    "
 
     def named(self, name: str) -> list[Node]:
         return self.names.get(name, [])

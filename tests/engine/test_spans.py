@@ -5,9 +5,12 @@ import sysconfig
 from itertools import accumulate
 from pathlib import Path
 
+import libcst as cst
 import pytest
 
+from migrator.source.errors import Unreadable
 from migrator.source.reading import read_source
+from migrator.trace.grammar import WRAPPERS
 from migrator.trace.kinds import Kind
 from migrator.trace.syntax import Module
 
@@ -57,7 +60,7 @@ def outside_f_strings(tree):
 
 
 def misplaced(data):
-    module = Module(read_source("sample.py", data))
+    module = Module(read_source("sample.py", data), by_libcst=True)
     lines = module.text.split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
 
@@ -81,3 +84,44 @@ def test_spans_in_the_standard_library(name):
 
 def test_spans_in_awkward_code():
     assert misplaced(AWKWARD.encode()) == []
+
+
+STRINGS = """\
+a = f"{b!r:>{width}} {{c}} {d = } { (e) } {g['h']}" 'i' rf"\\d{j}"  # ( and "
+k = ("l"  # a comment with a "
+     f\'\'\'{m
+     }\'\'\')
+n[o, (p, q), r:s, ::t], (u), v, = (), (w,), ((x) for y in (z) if (a) async for b in c), (yield)
+with (d as e, f): del g, (h)
+class I(J, metaclass=(K)):
+    @(decorate)
+    async def l(self, m=(1), /, *n: (int), o: "p" = 2, **q) -> (r):
+        global s, t
+        try: yield from (u and v and (w or x))
+        except (Y, Z) as error: raise
+        else: from . a . b import (c as d, e,)
+        finally: pass
+"""
+
+
+def libraries():
+    names = ["argparse", "asyncio/tasks", "json/encoder", "logging/config"]
+    return [Path(sysconfig.get_path("stdlib"), f"{name}.py").read_text("utf-8") for name in names]
+
+
+@pytest.mark.parametrize("text", [AWKWARD.partition("match t")[0], STRINGS, *libraries()], ids=len)
+def test_pythons_parser_gives_the_nodes_that_libcst_gives(text):
+    module = Module(read_source("sample.py", text.encode()))
+    assert not module.is_by_libcst
+    assert module.outline() == Module(module.source, by_libcst=True).outline()
+
+
+@pytest.mark.parametrize("text", [AWKWARD, "with (a): pass\n", "type A = int\n"], ids=len)
+def test_rare_and_new_syntax_goes_to_libcst(text):
+    assert Module(read_source("sample.py", text.encode())).is_by_libcst
+
+
+def test_a_node_with_no_row_is_an_error(monkeypatch):
+    monkeypatch.delitem(WRAPPERS, cst.Element)
+    with pytest.raises(Unreadable, match="Element"):
+        Module(read_source("sample.py", b"[a]\n"), by_libcst=True)

@@ -1,10 +1,12 @@
 """A project that is planned in several processes gets the same plan and patch as in one."""
 
+import os
+import signal
 import sys
 
 import pytest
 
-from migrator.pipeline import engine, workers
+from migrator.pipeline import division, engine, workers
 from tests.engine.cases import CASES
 from tests.engine.projects import audited, migrator, write_tree
 
@@ -22,8 +24,7 @@ def text_of(reply):
 def script(keywords="", read="reply.choices[0].message.content"):
     return f"""\
 from openai import OpenAI
-
-import shared
+{"import shared" if "shared" in keywords + read else ""}
 
 hello = [{{"role": "user", "content": "Hello"}}]
 reply = OpenAI().chat.completions.create(model="gpt-5", messages=hello{keywords})
@@ -68,7 +69,7 @@ def compare(tmp_path, monkeypatch):
             return verdicts[-1]
 
         monkeypatch.setattr(engine, "_are_apart", spy)
-        monkeypatch.setattr(engine, "BYTES_FOR_A_PROCESS", 1)
+        monkeypatch.setattr(division, "BYTES_FOR_A_PROCESS", 1)
         monkeypatch.setattr(workers, "usable_cores", lambda: 3)
         assert outcome(flags) == serial
         assert verdicts, "no worker was started"
@@ -90,7 +91,13 @@ def test_flows_that_are_apart_stay_with_their_workers(name, compare):
 
 
 @pytest.mark.parametrize("name", TIED)
-def test_a_flow_that_spans_the_cut(name, compare):
+def test_files_with_a_neighbour_in_common_go_to_one_process(name, compare):
+    assert compare(project(*TIED[name]))
+
+
+@pytest.mark.parametrize("name", TIED)
+def test_a_flow_that_spans_the_cut(name, compare, monkeypatch):
+    monkeypatch.setattr(division, "_regions", lambda paths, index: [[path] for path in paths])
     kept_apart = compare(project(*TIED[name]))
     # An ignored call joins no flow, so it alone may stay with its worker.
     assert not kept_apart or "ignored" in name
@@ -101,3 +108,11 @@ def test_many_scripts(flags, compare):
     cases = [case for case in CASES if list(case.before) == ["main.py"]][::6]
     files = {f"part_{n % 3}/script_{n}.py": case.before["main.py"] for n, case in enumerate(cases)}
     assert compare(files, *flags)
+
+
+def test_a_killed_worker_gives_its_cause(tmp_path, monkeypatch):
+    monkeypatch.setattr(division, "BYTES_FOR_A_PROCESS", 1)
+    monkeypatch.setattr(workers, "usable_cores", lambda: 2)
+    monkeypatch.setattr(workers, "_outcome", lambda *given: os.kill(os.getpid(), signal.SIGKILL))
+    result = migrator(write_tree(tmp_path, project(*APART["plain"])), "apply")
+    assert (result.status, "SIGKILL" in result.err) == (2, True)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from migrator.rules.shared.finder import ChatCall, Finder
-from migrator.rules.shared.request import Request, read_request
+from migrator.rules.shared.request import Request
 from migrator.trace.values import Origin
 
 P = ParamSpec("P")
@@ -47,7 +47,7 @@ class Analysis:
 
 
 def _request(analysis: Analysis, call: ChatCall) -> Request:
-    return read_request(analysis.tracer, call)
+    return Request(analysis.tracer, call)
 
 
 def _containing(analysis: Analysis, text: bytes) -> list[str]:

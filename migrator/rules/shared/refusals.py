@@ -41,12 +41,12 @@ def excerpt(node: Node) -> str:
 def untraced(origin: Origin, what: str, code: str) -> Refusal:
     """For a value whose source is hidden."""
     if origin.kind is OriginKind.UNREADABLE:
-        message = f"{what} may come from {origin.name}, which was skipped."
-        return Refusal("skipped-file", origin.node, message, subject=origin.name)
+        message = f"{what} may come from {origin.file}, which was skipped."
+        return Refusal("skipped-file", origin.node, message, subject=origin.file)
     if origin.node.kind is Kind.IMPORT_ALIAS:  # the import says less than the value read from it
         message = f"{what} cannot be traced into `{origin.name or origin.node.name}`."
     else:
-        reason = f": {origin.name}" if origin.kind is OriginKind.UNSEEN else ""
+        reason = f": {origin.note}" if origin.note else ""
         message = f"{what} cannot be traced past {excerpt(origin.node)}{reason}."
     return Refusal(code, origin.node, message, origin.trail, is_untraced=True)
 
@@ -61,6 +61,7 @@ _VERBS = {
     UseKind.COPIED: "is copied",
     UseKind.TYPE_TESTED: "has its type tested",
     UseKind.STOPPED: "is read",
+    UseKind.DUMPED: "is read with the rest of its object",
     UseKind.SHOWN: "is printed, logged or displayed",
     UseKind.RETURNED: "is returned",
     UseKind.UNSEEN: "may be read outside the project",

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property, partial
 
+from migrator.api.keywords import KEYWORDS, TOKEN_CAP
 from migrator.api.models import reasons
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import Setting, is_absent, setting
@@ -59,52 +61,55 @@ def keywords_of(tracer: Tracer, args: tuple[Node, ...] | list[Node]) -> Fields:
     return _grouped(found)
 
 
-@dataclass(frozen=True)
 class Request:
-    keywords: Fields
-    may_stream: bool
-    may_return_whole: bool
-    sends_usage: bool | None  # in a stream; None if that is decided at run time
-    offers_tools: bool
-    has_cap: bool
-    models: tuple[tuple[str, Node], ...]
-    is_over_budget: bool = False  # so only the keywords written in the call are known
+    """Each fact is traced when it is first asked for. One that is past the budget is unknown."""
+
+    def __init__(self, tracer: Tracer, call: ChatCall) -> None:
+        self._tracer, self._call = tracer, call
+        traced = tracer.within_budget(lambda: keywords_of(tracer, call.args), None)
+        written = keywords_of(tracer, [argument for argument in call.args if argument.name])
+        self.is_over_budget = traced is None
+        self.keywords = traced or Fields(written.entries, unknown(call.node))
+
+    def _is_set(self, *keys: str) -> bool:
+        values = (setting(self._tracer, e.value) for key in keys for e in self.keywords[key])
+        return not all(value.is_always(None, False) for value in values)
+
+    @cached_property
+    def may_stream(self) -> bool:
+        may_be_hidden = bool(self.keywords.hidden) and not self.keywords.sole("stream")
+        return self._call.method == "stream" or may_be_hidden or self._is_set("stream")
+
+    @cached_property
+    def may_return_whole(self) -> bool:
+        stream = self.keywords.sole("stream")
+        if stream is None or stream.site not in self._call.args:
+            return True
+        return not setting(self._tracer, stream.value).is_always(True)
+
+    @cached_property
+    def sends_usage(self) -> bool | None:
+        """In a stream. None if that is decided at run time."""
+        question = partial(_sends_usage, self._tracer, self._call, self.keywords)
+        return self._tracer.within_budget(question, None)
+
+    @cached_property
+    def offers_tools(self) -> bool:
+        return bool(self.keywords.hidden) or self._is_set("tools")
+
+    @cached_property
+    def has_cap(self) -> bool:
+        return self._is_set(*(key for key, row in KEYWORDS.items() if row.becomes == TOKEN_CAP))
+
+    @cached_property
+    def models(self) -> list[tuple[str, Node]]:
+        found = (setting(self._tracer, entry.value) for entry in self.keywords["model"])
+        return [name for model in found for name in (*model.texts, *model.fragments)]
 
     @property
     def reasons(self) -> bool:
-        """Whether the model is known to produce reasoning items."""
+        """Whether some possible model is known to produce reasoning items."""
         return any(reasons(name) for name, _ in self.models)
-
-
-def read_request(tracer: Tracer, call: ChatCall) -> Request:
-    found = tracer.within_budget(
-        lambda: _request(tracer, call, keywords_of(tracer, call.args)), None
-    )
-    if found:
-        return found
-    written = keywords_of(tracer, [argument for argument in call.args if argument.name])
-    keywords = Fields(written.entries, unknown(call.node))
-    return Request(keywords, True, True, None, True, True, (), is_over_budget=True)
-
-
-def _request(tracer: Tracer, call: ChatCall, keywords: Fields) -> Request:
-    def is_set(*keys: str) -> bool:
-        values = (setting(tracer, entry.value) for key in keys for entry in keywords[key])
-        return not all(value.is_always(None, False) for value in values)
-
-    stream = keywords.sole("stream")
-    always = stream and stream.site in call.args and setting(tracer, stream.value).is_always(True)
-    models = [setting(tracer, entry.value) for entry in keywords["model"]]
-    is_open = bool(keywords.hidden)
-    return Request(
-        keywords,
-        may_stream=is_set("stream") or call.method == "stream" or (is_open and not stream),
-        may_return_whole=not always,
-        sends_usage=_sends_usage(tracer, call, keywords),
-        offers_tools=is_set("tools") or is_open,
-        has_cap=is_set("max_tokens", "max_completion_tokens"),
-        models=tuple(name for model in models for name in (*model.texts, *model.fragments)),
-    )
 
 
 def _sends_usage(tracer: Tracer, call: ChatCall, keywords: Fields) -> bool | None:
