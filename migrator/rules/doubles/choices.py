@@ -63,9 +63,10 @@ class Choices:
             raise unfit(value)
         leaves: Leaves = {}
         for argument in value.all("args"):
-            if not argument.name or argument.name in makers.LIMITS:
+            if not argument.name or argument.name == "wraps":
                 raise unfit(argument)
-            leaves |= self._part(argument["value"], argument.name)
+            if argument.name not in makers.LIMITS:
+                leaves |= self._part(argument["value"], argument.name)
         return leaves
 
     def _variable(self, read: Node, name: str) -> Leaves:

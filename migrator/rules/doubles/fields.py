@@ -14,6 +14,8 @@ from migrator.trace.spelling import is_empty
 from migrator.trace.syntax import Node
 
 Fields = dict[str, Pieces]
+RESPONSE = Symbol("openai.types.responses", "Response")
+CREATED_AT = "created_at"
 _MESSAGE = renamed(Shape.MESSAGE)
 _USAGE = renamed(Shape.USAGE)
 _TEXT = _MESSAGE["content"]
@@ -78,7 +80,7 @@ def real_response(root: Node, leaves: Leaves, moves: Moves) -> Edit:
     for argument in root.all("args"):
         value = argument["value"]
         if argument.name in ("id", "model", "created"):
-            fields[argument.name.replace("created", "created_at")] = (value.text,)
+            fields[argument.name.replace("created", CREATED_AT)] = (value.text,)
         elif argument.name == "usage":
             fields["usage"] = _usage_display(value)
         elif argument.name not in ("choices", "object", "system_fingerprint"):
@@ -88,8 +90,7 @@ def real_response(root: Node, leaves: Leaves, moves: Moves) -> Edit:
     lines: list[Piece] = []
     for name, pieces in fields.items():
         lines += [f"\n{inner}{name}=", *pieces, ","]
-    response = Symbol("openai.types.responses", "Response")
-    return replace(root, response, ".model_construct(", *lines, f"\n{outer})")
+    return replace(root, RESPONSE, ".model_construct(", *lines, f"\n{outer})")
 
 
 def _usage_display(usage: Node) -> Pieces:

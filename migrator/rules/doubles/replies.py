@@ -11,7 +11,13 @@ from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Piece, Remove, replace, span
 from migrator.rules.doubles import makers
 from migrator.rules.doubles.choices import Choices, Leaves, sole_target, unfit
-from migrator.rules.doubles.fields import calls_tools, fields_for, real_response
+from migrator.rules.doubles.fields import (
+    CREATED_AT,
+    RESPONSE,
+    calls_tools,
+    fields_for,
+    real_response,
+)
 from migrator.rules.doubles.heap import Heap
 from migrator.rules.doubles.moves import Fake, Move, Moves, Obstacle
 from migrator.rules.doubles.patching import patch_at
@@ -21,9 +27,10 @@ from migrator.rules.doubles.values import SEQUENCES, exits
 from migrator.rules.shared.refusals import excerpt
 from migrator.trace.kinds import FUNCTIONS, Kind
 from migrator.trace.literals import is_none
-from migrator.trace.scopes import is_target
+from migrator.trace.scopes import frame_of, is_target, sole_binding
 from migrator.trace.syntax import Node
 
+_CREATED = "created"
 _IDENTITY_TESTS = ("assertIs", "assertEqual", "assertIsNot", "assertIsNotNone")
 _ERROR_ENDINGS = ("Error", "Exception", "Timeout", "Interrupt", "Exit")
 
@@ -76,6 +83,7 @@ class Replies:
 
     def _use(self, mention: Node, replies: Things, move: Move) -> None:
         parent = mention.parent
+        move.edits += (replace(name, RESPONSE) for name in _declared_types(mention))
         if Thing(mention) in replies:
             self._constructor(mention, replies, move)
         if parent.kind is Kind.ATTRIBUTE and parent.name == "choices":
@@ -90,7 +98,9 @@ class Replies:
             row = ROWS.get((Shape.COMPLETION, parent.name))
             if parent.name in ("__iter__", "__aiter__", "__enter__", "__aenter__"):
                 raise Obstacle.OUTPUT.at(parent, "This fakes a stream of chunks.")
-            if parent.name == "configure_mock" or (row and row.change is not Change.SAME):
+            if parent.name == _CREATED and is_target(parent):
+                move.edits.append(builders.rename_attribute(parent, CREATED_AT))
+            elif parent.name == "configure_mock" or (row and row.change is not Change.SAME):
                 raise unfit(parent)
         elif self._is_handed_over(mention):
             move.handed_over.append(Fake(mention, replies, {}))
@@ -104,9 +114,13 @@ class Replies:
         is_real = makers.is_made_by(made, makers.SDK_REPLY)
         if is_real and "choices" not in given:
             raise unfit(made)
-        for name in ("", *makers.LIMITS) if is_real else ("", "created", *makers.LIMITS):
-            if name in given:
-                raise unfit(given[name])
+        for name, argument in given.items():
+            if name == "spec" and argument["value"].name == makers.SDK_REPLY:
+                move.edits.append(replace(argument["value"], RESPONSE))
+            elif not name or name in makers.LIMITS:
+                raise unfit(argument)
+            elif name == _CREATED and not is_real:
+                move.edits.append(builders.rename_keyword(argument, CREATED_AT))
         if (anchor := given.get("choices")) is None:
             return
         choices = Choices(self.heap)
@@ -173,6 +187,18 @@ class Replies:
             if argument.name in names:
                 move.edits.append(builders.rename_keyword(argument, names[argument.name]))
         move.fakes.append(Fake(made, frozenset([Thing(made)]), {}, is_usage=True))
+
+
+def _declared_types(mention: Node) -> list[Node]:
+    """`ChatCompletion` in the annotation of what takes, or holds, this value."""
+    parent, holders = mention.parent, []
+    if parent.kind is Kind.RETURN:
+        holders += frame_of(mention).all("returns")
+    elif parent.kind is Kind.ANN_ASSIGN:
+        holders += parent.all("annotation")
+    if mention.kind is Kind.NAME and (binding := sole_binding(mention)):
+        holders += binding.all("annotation")
+    return [node for each in holders for node in each.walk() if node.name == makers.SDK_REPLY]
 
 
 def _is_compared(mention: Node) -> bool:
