@@ -12,9 +12,10 @@ CODES: dict[str, Code] = {
             "the test expects, or remove the test.",
             "incomplete reply": "Give the fake's message `tool_calls`, and its choice "
             "`finish_reason`, as the SDK does.",
-            "shared reply": "Give this use a fake reply of its own.",
+            "shared": "Give this use its own copy of the fake or the helper.",
             "output": "Comment this test out, run `apply`, then bring it back with a fake of "
             "what the new code reads.",
+            "input": "Let this test use the real value, and patch only what it is made from.",
             "assertion": "Comment this check out, run `apply`, then bring it back with the "
             "keywords that the new code sends.",
             "http": "Patch `chat.completions.create` in this test, in place of the HTTP endpoint.",

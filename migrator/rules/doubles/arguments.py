@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from migrator.api.keywords import KEYWORDS, Fate
-from migrator.rewrite.edits import Edit, Insert, Remove, Replace
+from migrator.api.results import Shape
+from migrator.rewrite.edits import Edit, Insert, Remove, Replace, extent
 from migrator.rules.doubles.changes import Changes
+from migrator.rules.shared.finder import Finder
+from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.request import keywords_of
 from migrator.trace import calls
 from migrator.trace.containers import Entry
 from migrator.trace.kinds import Kind
 from migrator.trace.syntax import Node
-from migrator.trace.tracer import Tracer
 from migrator.trace.values import ELEMENT, OriginKind, Origins, Use
 
+UNCHANGED = (None, Shape.CONTENT, Shape.FINISH, Shape.TOOL_TYPE)
 _MAX_DEPTH = 5
 _LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.BINARY_OPERATION)
 
 
-def changes_to(tracer: Tracer, function: Node, edits: list[Edit]) -> Changes | None:
+def changes_to(edited: Edited, function: Node) -> Changes | None:
     """None if the function is given what it was given before."""
-    edited = _Edited(tracer, edits)
+    tracer = edited.tracer
     renamed: dict[str, str] = {}
     removed, reshaped, reshapes_positions = set(), set(), False
     for caller in calls.callers(tracer, function):
@@ -27,7 +32,7 @@ def changes_to(tracer: Tracer, function: Node, edits: list[Edit]) -> Changes | N
             continue
         for key, entries in keywords_of(tracer, caller.args).entries.items():
             row = KEYWORDS.get(key)
-            if any(edited.within(tracer.origins(entry.value)) for entry in entries):
+            if any(edited.changes(entry.value) for entry in entries):
                 reshaped.add(key)
             elif not any(map(edited.key_of, entries)):
                 continue
@@ -38,19 +43,41 @@ def changes_to(tracer: Tracer, function: Node, edits: list[Edit]) -> Changes | N
             else:
                 reshaped.add(key)
         given = (each["value"] for each in caller.args if not each.name and each.star != "**")
-        if caller.call in edited.containers or any(map(edited.within, map(tracer.origins, given))):
+        if caller.call in edited.containers or any(map(edited.changes, given)):
             reshapes_positions = True
     if not (renamed or removed or reshaped or reshapes_positions):
         return None
     return Changes(renamed, frozenset(removed), frozenset(reshaped), reshapes_positions)
 
 
-class _Edited:
-    def __init__(self, tracer: Tracer, edits: list[Edit]) -> None:
-        self.tracer = tracer
+class Edited:
+    """Which values a call's edits give another form."""
+
+    def __init__(self, finder: Finder, edits: list[Edit]) -> None:
+        self.finder, self.tracer = finder, finder.tracer
+        self.edits = edits
         self.containers = {edit.container for edit in edits if isinstance(edit, Insert)}
         self.removed = [edit.item for edit in edits if isinstance(edit, Remove)]
         self.replaced = [edit for edit in edits if isinstance(edit, Replace)]
+
+    def changes(self, value: Node) -> bool:
+        origins = self.tracer.origins(value)
+        parts = filter(None, (reply_part(self.finder, origin) for origin in origins))
+        return any(shape not in UNCHANGED for _, shape in parts) or self.within(origins)
+
+    def definitions(self) -> Iterator[Node]:
+        """The functions, and the variables of modules and classes, that have an edit in them."""
+        for edit in self.edits:
+            start, _ = extent(edit)
+            scope = edit.module.root
+            while inner := next((k for k in scope.all("body") if k.start <= start < k.end), None):
+                if inner.kind is not Kind.CLASS_DEF:
+                    is_function = inner.kind is Kind.FUNCTION_DEF
+                    yield from (
+                        [inner] if is_function else inner.all("targets") + inner.all("target")
+                    )
+                    break
+                scope = inner
 
     def key_of(self, entry: Entry) -> bool:
         site = entry.site

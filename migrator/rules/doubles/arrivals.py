@@ -50,12 +50,6 @@ def arriving(analysis: Analysis, call: ChatCall) -> dict[Heap, Things]:
     return found
 
 
-def is_a_reply(heap: Heap, thing: Thing) -> bool:
-    steps = {store.step for store in heap.stores.get(thing, ())}
-    steps.update(mention.parent.name for mention in heap.mentions_of([thing]))
-    return bool(steps & {"choices", "usage"})
-
-
 def is_only_a_part(heap: Heap, thing: Thing) -> bool:
     """Whether the program can get this only by way of the fake that holds it."""
     held = list(heap.holders(frozenset([thing])))

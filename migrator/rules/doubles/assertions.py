@@ -6,11 +6,12 @@ import re
 
 from migrator.api.keywords import KEYWORDS
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Edit, Insert, Remove, Replace, Span, replace, span
-from migrator.rules.doubles import questions
-from migrator.rules.doubles.changes import MESSAGES, Changes, keeps_its_value
-from migrator.rules.doubles.heap import Heap, own_parameters
+from migrator.rewrite.edits import Edit, Insert, Remove, Span, replace, span
+from migrator.rules.doubles import makers, questions
+from migrator.rules.doubles.changes import MESSAGES, Changes, changing, keeps_its_value, unknown_use
+from migrator.rules.doubles.heap import Heap
 from migrator.rules.doubles.moves import Look, Move, Moves, Obstacle
+from migrator.rules.doubles.signatures import plan_signature
 from migrator.rules.doubles.things import (
     ALSO,
     ARGS,
@@ -24,16 +25,16 @@ from migrator.rules.doubles.things import (
     key_of,
 )
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.access import access_at
+from migrator.trace.access import Form, access_at
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import (
     argument_at,
     call_of,
     constant,
+    is_none,
     keyword,
     string,
 )
-from migrator.trace.scopes import variable
 from migrator.trace.syntax import Node
 
 _BLIND = re.compile(
@@ -50,94 +51,110 @@ class Assertions:
     def plan(self, methods: Things) -> None:
         for function in self.heap.functions_behind(methods):
             with self.moves.at(function) as move:
-                self._signature(function, move)
+                plan_signature(function, self.changes, move)
         mocks = frozenset(each for each in methods if not each.is_a(Kind.FUNCTION_DEF, Kind.LAMBDA))
         for mention in self.heap.mentions_of(mocks):
             with self.moves.at(mention) as move:
                 move.anchors.append(mention)
+                planned = len(move.edits)
                 self._use_of_mock(mention, move)
+                others = filter(self.heap.is_understood, self.heap.of(mention) - methods)
+                if len(move.edits) > planned and any(others):
+                    raise _shared(mention)
         for thing, mentions in self.heap.mentions.items():
             for record in (thing, *self.heap.stored(thing, ALSO)):
                 for mention in mentions if (steps := _below_a_call(record, methods)) else ():
                     with self.moves.at(mention) as move:
+                        planned = len(move.edits)
                         self._use_of_record(mention, steps, move)
+                        if len(move.edits) > planned and self._records_another(mention, methods):
+                            raise _shared(mention)
 
-    def _new_name(self, key: str | None, at: Node) -> str | None:
-        if key is None or key in self.changes.reshaped or key in self.changes.removed:
-            raise _changing(at)
-        return self.changes.renamed.get(key)
+    def _records_another(self, mention: Node, methods: Things) -> bool:
+        records = (thing for thing in self.heap.of(mention) if CALL in thing.path)
+        return not all(_below_a_call(record, methods) for record in records)
 
     def _use_of_mock(self, mention: Node, move: Move) -> None:
         parent = mention.parent
         if mention.kind is Kind.CALL and keyword(mention, "wraps"):
             raise Obstacle.CLIENT.at(mention, "This mock hands its calls on, with Chat's keywords.")
         if mention.kind is Kind.CALL and any(each.star for each in mention.all("args")):
-            raise _unknown(mention)
+            raise unknown_use(mention)
         if parent.kind is not Kind.ATTRIBUTE:
             if not (
                 self.heap.is_carried(mention) or questions.is_blind(mention) or call_of(mention)
             ):
-                raise _unknown(mention)
+                raise unknown_use(mention)
         elif _WITH_ARGUMENTS.fullmatch(parent.name) and (call := call_of(parent)):
             self._expected_call(call, move)
         elif parent.name == "assert_has_calls" and (call := call_of(parent)):
             self._expected_calls(argument_at(call, 0) or call, move)
         elif not _BLIND.fullmatch(parent.name):
-            raise _unknown(parent)
+            raise unknown_use(parent)
 
     def _expected_calls(self, expected: Node, move: Move) -> None:
         for each in expected.kids if expected.kind is Kind.LIST else [expected]:
             if each.kind is not Kind.CALL or each["func"].name != "call":
-                raise _unknown(each)
+                raise unknown_use(each)
             self._expected_call(each, move)
 
     def _expected_call(self, call: Node, move: Move) -> None:
         changes, move.lists_keywords = self.changes, True
         for argument in call.all("args"):
             name, value = argument.name, argument["value"]
-            if not name and not argument.star and not changes.reshapes_positions:
+            is_plain = not name and not argument.star and not changes.reshapes_positions
+            if is_plain or (name not in changes.renamed and self._is_a_mock(value)):
                 continue
+            if is_none(value) and name not in changes.removed:
+                move.nones.append(argument)
             if name in changes.removed and constant(value) in KEYWORDS[name].idle:
                 move.edits.append(Remove(argument))
             elif name in changes.nested and keeps_its_value(name, value):
                 move.edits += _nested_keyword(argument, changes.nested[name])
                 move.keywords[name] = argument
-            elif new := self._new_name(name or None, argument):
+            elif new := self.changes.new_name(name or None, argument):
                 move.edits.append(builders.rename_keyword(argument, new))
             if name == MESSAGES and changes.watches_messages and value.name != "ANY":
                 move.looks.append(Look(argument))
         if changes.adds_store and not keyword(call, "store"):
             move.edits.append(Insert(call, ("store=False",)))
 
+    def _is_a_mock(self, value: Node) -> bool:
+        """It equals only itself, whatever is renamed on it."""
+        made = (thing.root for thing in self.heap.of(value))
+        return not value.parent.star and all(
+            makers.is_made_by(each, *makers.MOCKS) for each in made
+        )
+
     def _use_of_record(self, mention: Node, steps: tuple[str, ...], move: Move) -> None:
         """A mention of the recorded calls, of one call, of its arguments, or of one of them."""
         is_passed_on = self.heap.is_carried(mention) and not call_of(mention)
         if steps[1:2] == (ARGS,):
             if self.changes.reshapes_positions and not questions.is_counted(mention):
-                raise _changing(mention)
+                raise changing(mention)
         elif len(steps) > 2 and steps[1] == KWARGS:
             self._use_of_value(mention, steps[2:], is_passed_on, move)
         elif steps[1:] == (KWARGS,):
             self._use_of_keywords(mention, is_passed_on, move)
         elif len(steps) > 1:
-            raise _unknown(mention)
+            raise unknown_use(mention)
         elif other := questions.expected_by(mention):
             self._expected_calls(other, move)
         elif not (is_passed_on or questions.is_blind(mention) or questions.is_counted(mention)):
-            raise _unknown(mention)
+            raise unknown_use(mention)
 
     def _use_of_keywords(self, mention: Node, is_passed_on: bool, move: Move) -> None:
         if literal := questions.looked_for(mention):
             key = string(literal)
+            move.keywords[key or ""] = literal
             if key in self.changes.removed and questions.is_absence(mention):
                 return
             is_nested = key is not None and key in self.changes.nested
-            new = KEYWORDS[key or ""].becomes if is_nested else self._new_name(key, literal)
+            new = KEYWORDS[key or ""].becomes if is_nested else self.changes.new_name(key, literal)
             if new and new != key:
                 move.edits.append(builders.respell(literal, new))
-                move.keywords[string(literal) or ""] = literal
         elif mention.field == "iter" or not (is_passed_on or questions.is_blind(mention)):
-            raise _changing(mention.statement)
+            raise changing(mention.statement)
 
     def _use_of_value(
         self, mention: Node, steps: tuple[str, ...], is_passed_on: bool, move: Move
@@ -149,10 +166,13 @@ class Assertions:
             if len(steps) == 1:
                 move.edits += self._nested_value(mention, key)
             return
-        new = self._new_name(key, mention)
-        if new and access and access.literal and self._is_keywords(access.owner):
-            move.edits.append(builders.respell(access.literal, new))
+        new = self.changes.new_name(key, mention)
+        if access and access.literal and self._is_keywords(access.owner):
             move.keywords[access.name] = access.literal
+            if new:
+                move.edits.append(builders.respell(access.literal, new))
+            if access.form is Form.SUBSCRIPT and questions.is_taken_for_none(mention):
+                move.nones.append(mention)
         if key == MESSAGES and self.changes.watches_messages and not is_passed_on:
             is_lookup = steps[-1] == "get" and access_at(mention.parent)
             if not is_lookup:
@@ -168,33 +188,13 @@ class Assertions:
         """`kwargs["reasoning_effort"] == "low"`  ->  `kwargs["reasoning"]["effort"] == "low"`"""
         expected, access = questions.expected_by(read), access_at(read)
         if not (expected and access and access.literal and keeps_its_value(key, expected)):
-            raise _changing(read)
+            raise changing(read)
         inner = self.changes.nested[key]
         if not inner:
             return []
         step = layout.quoted(f'["{inner}"]', access.literal)
         renamed = builders.respell(access.literal, KEYWORDS[key].becomes)
         return [renamed, replace(read, Span(read.start, read.end), step)]
-
-    def _signature(self, function: Node, move: Move) -> None:
-        """A function that stands in for the method must take the new keywords."""
-        params = own_parameters(function)
-        for param in params:
-            is_idle = param.name in self.changes.removed and param.get("default")
-            is_unread = param.get("default") and not variable(param).reads
-            if param.star or (is_idle and is_unread):
-                continue
-            if self.changes.reshapes_positions and variable(param).reads:
-                raise _changing(param)
-            if new := self._new_name(param.name, param):
-                move.edits += _renamed_parameter(param, new)
-        is_open = any(param.star == "**" or param.name == "store" for param in params)
-        move.lists_keywords |= not all(param.star for param in params)
-        if self.changes.adds_store and not is_open:
-            last = [kid for kid in function.kids if kid.kind is Kind.PARAM][-1:]
-            if not last:
-                raise _unknown(function)
-            move.edits.append(Replace(function.module, last[0].end, last[0].end, (", store=None",)))
 
 
 def _below_a_call(thing: Thing, methods: Things) -> tuple[str, ...]:
@@ -212,16 +212,5 @@ def _nested_keyword(argument: Node, inner: str) -> list[Edit]:
     return [replace(argument, opening, span(argument["value"]), "}")]
 
 
-def _renamed_parameter(param: Node, name: str) -> list[Edit]:
-    found = variable(param)
-    if len(found.bindings) > 1 or any(map(param.parent.contains, param.module.named(name))):
-        raise _changing(param)
-    return [builders.rename_keyword(param, name), *(replace(read, name) for read in found.reads)]
-
-
-def _changing(node: Node) -> Refusal:
-    return Obstacle.ASSERTION.at(node, f"The test relies on {excerpt(node)}, whose form changes.")
-
-
-def _unknown(node: Node) -> Refusal:
-    return Obstacle.ASSERTION.at(node, f"The mock's use in {excerpt(node)} cannot be rewritten.")
+def _shared(mention: Node) -> Refusal:
+    return Obstacle.SHARED.at(mention, f"{excerpt(mention)} also serves a mock of other code.")

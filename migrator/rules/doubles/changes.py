@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from migrator.api.keywords import KEYWORDS, Fate, having
+from migrator.rules.doubles.moves import Obstacle
+from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import string
 from migrator.trace.syntax import Node
@@ -31,6 +33,12 @@ class Changes:
     adds_store: bool = False
     watches_messages: bool = False  # whether they change depends on the call
 
+    def new_name(self, key: str | None, at: Node) -> str | None:
+        """None for a keyword that stays. Refuses one that needs more than a new name."""
+        if key is None or key in self.reshaped or key in self.removed:
+            raise changing(at)
+        return self.renamed.get(key)
+
 
 def of_the_endpoint(adds_store: bool) -> Changes:
     return Changes(
@@ -50,3 +58,11 @@ def keeps_its_value(key: str, value: Node) -> bool:
     entries = [kid for kid in value.kids if kid.kind is Kind.DICT_ELEMENT]
     is_single = value.kind is Kind.DICT and len(value.kids) == len(entries) == 1
     return is_single and string(entries[0]["value"]) in _PLAIN_FORMATS
+
+
+def changing(node: Node) -> Refusal:
+    return Obstacle.ASSERTION.at(node, f"The test relies on {excerpt(node)}, whose form changes.")
+
+
+def unknown_use(node: Node) -> Refusal:
+    return Obstacle.ASSERTION.at(node, f"The mock's use in {excerpt(node)} cannot be rewritten.")

@@ -1,7 +1,6 @@
 """The way from a fake or patched client to its method.
 
 patch("app.client.chat.completions.create")  ->  patch("app.client.responses.create")
-NS(chat=NS(completions=NS(create=create)))   ->  NS(responses=NS(create=create))
 """
 
 from __future__ import annotations
@@ -10,19 +9,17 @@ import re
 from collections.abc import Iterable
 
 from migrator.api.methods import REQUESTS, VIEWS
-from migrator.rewrite import builders
-from migrator.rewrite.edits import Edit, Remove, Replace, replace
+from migrator.rewrite.edits import Edit, Replace, replace
+from migrator.rules.doubles.hand_written import plan_chat, require_room, unfit_client
 from migrator.rules.doubles.heap import Heap
-from migrator.rules.doubles.moves import Move, Moves, Obstacle
+from migrator.rules.doubles.moves import Moves
 from migrator.rules.doubles.patching import Patch
 from migrator.rules.doubles.things import Store, Thing, Things
 from migrator.rules.doubles.values import union
 from migrator.rules.shared.finder import Finder
 from migrator.rules.shared.literal_values import setting
-from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import string
-from migrator.trace.scopes import frame_of, is_target, sole_binding, variable
 from migrator.trace.syntax import Node
 
 _TARGETS = (
@@ -64,7 +61,7 @@ class Clients:
         for owner, stores in list(self.heap.stores.items()):
             for store in stores:
                 if store.step == "chat":
-                    self._hand_written(owner, store)
+                    self.resources |= plan_chat(self.heap, self.moves, owner, store)
                 elif _is_computed(store, stores):
                     self._unknown(store.site)
         return self._methods()
@@ -82,7 +79,7 @@ class Clients:
     def _unknown(self, node: Node) -> None:
         with self.moves.at(node) as move:
             move.anchors.append(node)
-            raise _unfit(node)
+            raise unfit_client(node)
 
     def _patch(self, patch: Patch) -> None:
         owners, replacement = self.heap.patched_owners(patch), self.heap.of(patch.call)
@@ -152,61 +149,12 @@ class Clients:
         with self.moves.at(resource) as move:
             move.anchors.append(resource)
             move.clients.append(client)
-            self._require_room(self.heap.of(client), resource)
+            require_room(self.heap, self.heap.of(client), resource)
             for mention in self.heap.mentions_of(self.heap.of(client) | self.heap.of(chat)):
                 if mention.parent.name in _BY_DOTTED_NAME:
-                    raise _unfit(mention.parent)
+                    raise unfit_client(mention.parent)
             edit = Replace(resource.module, client.outer_end, resource.end, (".responses",))
             move.edits.append(edit)
-
-    def _require_room(self, clients: Things, at: Node) -> None:
-        for client in clients:
-            if any(store.step == "responses" for store in self.heap.stores.get(client, ())):
-                raise Obstacle.CLIENT.at(at, "This fake client has `responses` already.")
-
-    def _hand_written(self, client: Thing, store: Store) -> None:
-        """`chat` is given to a client, as a keyword or by an assignment."""
-        stores = (s for chat in self.heap.of(store.value) for s in self.heap.stores.get(chat, ()))
-        inner = [each for each in stores if each.step == "completions"]
-        is_spelled = any(
-            self.heap.of(node["value"]) & self.heap.of(store.value)
-            for node in store.site.module.dotted("completions")
-        )
-        if not (inner or is_spelled) or store.site.kind is Kind.CALL:
-            return
-        self.resources |= self.heap.at(self.heap.of(store.value), "completions")
-        with self.moves.at(store.site) as move:
-            move.anchors.append(store.site)
-            move.clients += filter(None, [client.node])
-            self._require_room(frozenset([client]), store.site)
-            if client.path[-1:] == ("beta",) or any(
-                held.step == "beta" for _, held in self.heap.holders(frozenset([client]))
-            ):
-                raise _unfit(store.site)
-            self._replace_chat(store, inner, move)
-
-    def _replace_chat(self, store: Store, inner: list[Store], move: Move) -> None:
-        site, made = store.site, store.value
-        if made.kind is Kind.NAME:
-            made = _only_value(made)
-            move.edits.append(Remove(made.parent))
-        keywords = made.all("args")
-        if not self.heap.is_maker(made) or any(k.name != "completions" for k in keywords):
-            raise _unfit(site)
-        for each in inner:
-            is_spelled_out = each.site.kind is Kind.ATTRIBUTE and each.site["value"].name == "chat"
-            if each.site not in keywords and not is_spelled_out:
-                raise _unfit(each.site)
-        if keywords:
-            value = keywords[0]["value"]
-            resource = (
-                builders.moved(value, site) if made is store.value else self.moves.copy_of(value)
-            )
-            move.edits += [_renamed(site), replace(store.value, resource)]
-        elif len(site.statement.kids) == 2 and site.kind is Kind.ATTRIBUTE and inner:
-            move.edits.append(Remove(site.statement))
-        else:
-            move.edits.append(_renamed(site))
 
 
 def _names_the_way(node: Node) -> bool:
@@ -222,26 +170,3 @@ def _is_computed(store: Store, beside: Iterable[Store]) -> bool:
         return False
     has_method = any(other.step in REQUESTS for other in beside)
     return store.step == "completions" or (store.step == "__getattr__" and has_method)
-
-
-def _only_value(read: Node) -> Node:
-    """The value of a variable that is set once, nearby, and only read here."""
-    binding = sole_binding(read)
-    is_plain = binding and binding.is_in(Kind.ASSIGN, "targets") and len(binding.parent.kids) == 2
-    if not binding or not is_plain or frame_of(binding) is not frame_of(read):
-        raise _unfit(read)
-    if variable(binding).reads != [read]:
-        raise _unfit(read)
-    return binding.parent["value"]
-
-
-def _renamed(site: Node) -> Edit:
-    if site.kind is Kind.ARG:
-        return builders.rename_keyword(site, "responses")
-    if not is_target(site):
-        raise _unfit(site)
-    return builders.rename_attribute(site, "responses")
-
-
-def _unfit(node: Node) -> Refusal:
-    return Obstacle.CLIENT.at(node, f"The fake client's {excerpt(node)} cannot be rewritten.")

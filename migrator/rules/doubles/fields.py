@@ -19,6 +19,7 @@ CREATED_AT = "created_at"
 _MESSAGE = renamed(Shape.MESSAGE)
 _USAGE = renamed(Shape.USAGE)
 _TEXT = _MESSAGE["content"]
+NEW_FIELDS = (*_MESSAGE.values(), "output", "status", "incomplete_details")
 _MESSAGE_OPENING = (
     '[{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": '
 )

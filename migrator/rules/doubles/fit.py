@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from migrator.api.keywords import KEYWORDS
 from migrator.rewrite.edits import Replace, symbols
 from migrator.rules.doubles import makers
+from migrator.rules.doubles.changes import changing
 from migrator.rules.doubles.fields import calls_tools
 from migrator.rules.doubles.moves import Fake, Look, Move, Obstacle
 from migrator.rules.doubles.things import ELEMENT, step_for
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
-from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.rules.shared.refusals import Refusal
 from migrator.trace.kinds import Kind, Op
 from migrator.trace.literals import arguments, comparison, constant, string
 from migrator.trace.syntax import Node
@@ -25,9 +26,12 @@ def misfits(draft: Draft, rewrite: Attempt, moves: list[Move]) -> Iterator[Refus
         yield from _misfit_reply(rewrite, fake, fakes)
     for look in (look for move in moves for look in move.looks):
         if not _sees_the_same(rewrite, look):
-            message = f"The test relies on {excerpt(look.at)}, whose form changes."
-            yield Obstacle.ASSERTION.at(look.at, message)
+            yield changing(look.at)
     named = {key: node for move in moves for key, node in move.keywords.items()}
+    if "store" in named and "store" not in draft.request.keywords and not draft.options.store:
+        yield changing(named["store"])
+    if Part.KEYWORDS in rewrite.converted:  # the converter leaves them out
+        yield from (changing(node) for move in moves for node in move.nones)
     for key, node in named.items():
         others = {*named, *draft.request.keywords.entries} - {key}
         if twin := next((each for each in sorted(others) if _become_one(key, each)), None):

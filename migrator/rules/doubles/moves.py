@@ -23,8 +23,9 @@ class Obstacle(StrEnum):
     REPLY = "reply"
     IMPOSSIBLE = "impossible reply"
     INCOMPLETE = "incomplete reply"
-    SHARED = "shared reply"
+    SHARED = "shared"
     OUTPUT = "output"
+    INPUT = "input"
     CLIENT = "client"
     ASSERTION = "assertion"
     HTTP = "http"
@@ -62,7 +63,8 @@ class Move:
     fakes: list[Fake] = field(default_factory=list)
     handed_over: list[Fake] = field(default_factory=list)  # to code outside the tests
     looks: list[Look] = field(default_factory=list)
-    keywords: dict[str, Node] = field(default_factory=dict)  # asked about singly, and renamed
+    keywords: dict[str, Node] = field(default_factory=dict)  # asked about singly
+    nones: list[Node] = field(default_factory=list)  # keywords that must be sent as `None`
     lists_keywords: bool = False  # one more, or one less, would fail it
 
 

@@ -51,7 +51,7 @@ class Mover:
         self._take(double.heap, double.moves, stage.methods)
 
     def move_wrappers(self) -> None:
-        for wrapper in mocked_wrappers(self.draft, self.rewrite):
+        for wrapper in mocked_wrappers(self.draft, self.analysis, self.rewrite):
             if wrapper.is_shown:
                 self._take(wrapper.heap, wrapper.moves, wrapper.methods)
                 continue

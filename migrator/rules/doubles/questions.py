@@ -46,3 +46,8 @@ def expected_by(record: Node) -> Node | None:
 def is_absence(keywords: Node) -> bool:
     operator, _ = comparison(keywords) or (None, None)
     return operator is Op.NOT_IN or _callee_of(keywords) == "assertNotIn"
+
+
+def is_taken_for_none(value: Node) -> bool:
+    _, other = comparison(value) or (None, value)
+    return is_none(other) or _callee_of(value) == "assertIsNone"

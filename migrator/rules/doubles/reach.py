@@ -11,6 +11,7 @@ from migrator.rules.doubles.endpoint import Double, may_fake, stage_of
 from migrator.rules.doubles.matching import Reach, reaches_in
 from migrator.rules.doubles.moves import Obstacle
 from migrator.rules.doubles.moving import Mover
+from migrator.rules.doubles.replies import is_a_reply
 from migrator.rules.doubles.things import Thing
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft
@@ -64,7 +65,7 @@ class Doubles:
             return bool(offered & stage.methods)
         if node.kind is not Kind.CALL or not heap.is_maker(node):
             return False
-        return arrivals.is_a_reply(heap, Thing(node)) or arrivals.is_only_a_part(heap, Thing(node))
+        return is_a_reply(heap, Thing(node)) or arrivals.is_only_a_part(heap, Thing(node))
 
 
 def plan_doubles(draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:

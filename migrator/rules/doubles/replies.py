@@ -6,13 +6,14 @@ reply.choices[0].message.content = "hot"                          ->  reply.outp
 
 from __future__ import annotations
 
-from migrator.api.results import ROWS, Change, Shape, renamed
+from migrator.api.results import ROWS, Change, Shape
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Piece, Remove, replace, span
 from migrator.rules.doubles import makers
 from migrator.rules.doubles.choices import Choices, Leaves, sole_target, unfit
 from migrator.rules.doubles.fields import (
     CREATED_AT,
+    NEW_FIELDS,
     RESPONSE,
     calls_tools,
     fields_for,
@@ -23,6 +24,7 @@ from migrator.rules.doubles.moves import Fake, Move, Moves, Obstacle
 from migrator.rules.doubles.patching import patch_at
 from migrator.rules.doubles.things import EFFECT, RETURN, Thing, Things
 from migrator.rules.doubles.tool_calls import plan_tool_calls
+from migrator.rules.doubles.usage import plan_usage
 from migrator.rules.doubles.values import SEQUENCES, exits
 from migrator.rules.shared.refusals import excerpt
 from migrator.trace.kinds import FUNCTIONS, Kind
@@ -78,8 +80,21 @@ class Replies:
         for mention in self.heap.mentions_of(replies):
             with self.moves.at(mention) as move:
                 self._use(mention, self.heap.of(mention) & replies, move)
+        for reply in replies:
+            self._check_stores(reply)
         built = (t for t in replies if not makers.is_made_by(t.root, makers.SDK_REPLY))
-        self.plan_counts(self.heap.at(frozenset(built), "usage"))
+        plan_usage(self.heap, self.moves, self.heap.at(frozenset(built), "usage"))
+
+    def _check_stores(self, reply: Thing) -> None:
+        for store in self.heap.stores.get(reply, ()):
+            is_by_name = store.step == "choices" and store.site.kind is Kind.CALL
+            if is_by_name or store.step in NEW_FIELDS:
+                message = f"The fake reply's {excerpt(store.site)} cannot be rewritten."
+                self.moves.refuse(Obstacle.REPLY, store.site, message)
+        is_plain = makers.is_made_by(reply.root, *set(makers.MOCKS) - set(makers.MAGIC_MOCKS))
+        if reply.node and is_plain and not is_a_reply(self.heap, reply):
+            message = "This fake fails when its choice is read, and would not fail the new code."
+            self.moves.refuse(Obstacle.IMPOSSIBLE, reply.node, message)
 
     def _use(self, mention: Node, replies: Things, move: Move) -> None:
         parent = mention.parent
@@ -93,6 +108,8 @@ class Replies:
                 return  # the program gave it back, so this read is one of the flow's own
             if any(makers.is_made_by(reply.root, makers.SDK_REPLY) for reply in replies):
                 raise unfit(parent)
+            if any(self.is_fake(each) for each in self.heap.of(mention) - replies if each.path):
+                raise Obstacle.SHARED.at(parent, f"{excerpt(parent)} also serves another mock.")
             self._assignment(parent, replies, move)
         elif parent.kind is Kind.ATTRIBUTE:
             row = ROWS.get((Shape.COMPLETION, parent.name))
@@ -153,20 +170,6 @@ class Replies:
             pieces += [gap, *head, *value]
         return replace(old, *pieces[1:]) if pieces else Remove(old)
 
-    def plan_counts(self, usages: Things, shape: Shape = Shape.USAGE) -> None:
-        """The token counts of a fake, which only change their names."""
-        names = renamed(shape)
-        for mention in self.heap.mentions_of(usages):
-            with self.moves.at(mention) as move:
-                parent = mention.parent
-                if parent.kind is Kind.ATTRIBUTE and parent.name in names:
-                    move.edits.append(builders.rename_attribute(parent, names[parent.name]))
-                if Thing(mention) in usages and mention.kind is Kind.CALL:
-                    self._counted(mention, names, move)
-        for usage in usages:
-            if usage.is_a(Kind.CLASS_DEF) and usage.node:
-                self.moves.refuse(Obstacle.REPLY, usage.node, "This fake `usage` is a class.")
-
     def plan_messages(self, messages: Things) -> None:
         """For the fake of a message alone. The new code gets the whole Response in its place."""
         for message in messages:
@@ -178,15 +181,11 @@ class Replies:
                     move.edits.append(self._in_place_of(site, leaves))
                     move.fakes.append(Fake(site, messages, leaves))
 
-    def _counted(self, made: Node, names: dict[str, str], move: Move) -> None:
-        if not makers.is_made_by(made, *makers.MOCKS) and not self.heap.is_namespace(made):
-            raise unfit(made)
-        for argument in made.all("args"):
-            if not argument.name:
-                raise unfit(argument)
-            if argument.name in names:
-                move.edits.append(builders.rename_keyword(argument, names[argument.name]))
-        move.fakes.append(Fake(made, frozenset([Thing(made)]), {}, is_usage=True))
+
+def is_a_reply(heap: Heap, thing: Thing) -> bool:
+    steps = {store.step for store in heap.stores.get(thing, ())}
+    steps.update(mention.parent.name for mention in heap.mentions_of([thing]))
+    return bool(steps & {"choices", "usage"})
 
 
 def _declared_types(mention: Node) -> list[Node]:

@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from migrator.api.results import Shape
-from migrator.rules.doubles.arguments import changes_to
+from migrator.rules.doubles.arguments import UNCHANGED, Edited, changes_to
 from migrator.rules.doubles.assertions import Assertions
 from migrator.rules.doubles.callers import callers_of, suite_of
+from migrator.rules.doubles.changes import Changes
 from migrator.rules.doubles.clusters import CHAT_WORDS, cluster_of, heap_of
 from migrator.rules.doubles.heap import Heap
 from migrator.rules.doubles.moves import Move, Moves, Obstacle
 from migrator.rules.doubles.replies import Replies
-from migrator.rules.doubles.targets import real_values
+from migrator.rules.doubles.stand_ins import mocks_of, names_of
 from migrator.rules.doubles.things import ELEMENT, Thing, Things, step_for
+from migrator.rules.doubles.usage import plan_usage
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.finder import ChatCall
@@ -22,12 +24,11 @@ from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import excerpt
 from migrator.trace import calls, values
 from migrator.trace.containers import Entry
-from migrator.trace.kinds import FUNCTIONS, Kind
+from migrator.trace.kinds import Kind
 from migrator.trace.syntax import Node
-from migrator.trace.values import OriginKind, Origins, Use
+from migrator.trace.values import OriginKind, Origins
 
 _MOCKED = r"""[."']WORD["']|\.WORD\.(return_value|side_effect|assert_|call_|await_)|\bWORD *=[^=]"""
-_UNCHANGED = (None, Shape.CONTENT, Shape.FINISH, Shape.TOOL_TYPE)
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,15 @@ class Result:
     call: ChatCall
     shape: Shape
     steps: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Effects:
+    """What a rewrite does to a function, or to a constant, as its mocks see it."""
+
+    changes: Changes | None = None
+    results: tuple[Result, ...] = ()
+    gives_input: bool = False  # part of a request, in another form
 
 
 @dataclass
@@ -50,46 +60,58 @@ class Wrapper:
     moves: list[Move]
 
 
-def mocked_wrappers(draft: Draft, rewrite: Attempt) -> Iterator[Wrapper]:
-    analysis, home = draft.analysis, draft.call.node.module.path
-    suite = analysis.once(suite_of)
-    for function in analysis.once(callers_of, draft.call).functions if suite.files else ():
-        if not function.name or suite.has(function.module.path):
+def mocked_wrappers(draft: Draft, analysis: Analysis, rewrite: Attempt) -> Iterator[Wrapper]:
+    suite, edited = analysis.once(suite_of), Edited(draft.finder, rewrite.edits)
+    if not suite.files:
+        return
+    leading = analysis.once(callers_of, draft.call).functions
+    for definition in dict.fromkeys([*leading, *edited.definitions()]):
+        home = definition.module.path
+        if not definition.name or suite.has(home):
             continue
-        names = _names_of(analysis, function)
+        names = names_of(analysis, definition)
         tests = {p for name in names for p in analysis.index.mentioning(name, suite.files, _MOCKED)}
         tests = {path for path in tests if home in suite.scope_of(path)}
-        if not tests:
-            continue
-        results = [each for each in results_of(analysis, function) if each.call is draft.call]
-        if Part.REPLY in rewrite.converted:
-            results = [each for each in results if each.shape in (Shape.COMPLETION, Shape.USAGE)]
-        changes = changes_to(draft.tracer, function, rewrite.edits)
-        if not results and changes is None:
+        effects = _effects_on(draft, rewrite, edited, definition) if tests else _Effects()
+        if effects == _Effects():
             continue
         clusters = {analysis.once(cluster_of, path, (*names, *CHAT_WORDS)) for path in tests}
         for cluster in sorted(clusters, key=sorted):
             heap = analysis.once(heap_of, cluster)
-            for is_shown, methods in _mocks_of(analysis, heap, function, names).items():
-                moves = Moves()
-                if changes:
-                    heap.record_arguments(methods)
-                    Assertions(heap, moves, changes).plan(methods)
-                for result in results:
-                    _plan_result(heap, moves, methods, result)
-                yield Wrapper(function, heap, methods, is_shown, list(moves.by_unit.values()))
+            for is_shown, mocks in mocks_of(analysis, heap, definition, names).items():
+                yield Wrapper(definition, heap, mocks, is_shown, _moves(heap, mocks, effects))
 
 
-def _names_of(analysis: Analysis, function: Node) -> tuple[str, ...]:
-    """Its own, and those under which it is imported."""
-    callers = calls.callers(analysis.tracer, function)
-    spelled = (each.call["func"] for each in callers if not isinstance(each, Use))
-    aliases = (node for name in spelled for node in name.module.named(name.name))
-    renamed = (
-        n.name for n in aliases if n.kind is Kind.IMPORT_ALIAS and n.imported == function.name
-    )
-    is_constructor = function.name == "__init__"
-    return tuple(sorted({function.parent.name if is_constructor else function.name, *renamed}))
+def _effects_on(draft: Draft, rewrite: Attempt, edited: Edited, definition: Node) -> _Effects:
+    tracer = draft.tracer
+    if definition.kind is not Kind.FUNCTION_DEF:
+        return _Effects(gives_input=edited.within(tracer.origins(definition.statement["value"])))
+    results = [each for each in results_of(draft.analysis, definition) if each.call is draft.call]
+    if Part.REPLY in rewrite.converted:
+        results = [each for each in results if each.shape in (Shape.COMPLETION, Shape.USAGE)]
+    gives_input = edited.within(calls.returned(tracer, definition))
+    return _Effects(changes_to(edited, definition), tuple(results), gives_input)
+
+
+def _moves(heap: Heap, mocks: Things, effects: _Effects) -> list[Move]:
+    moves = Moves()
+    if effects.changes:
+        heap.record_arguments(mocks)
+        Assertions(heap, moves, effects.changes).plan(mocks)
+    for result in effects.results:
+        _plan_result(heap, moves, mocks, result)
+    for thing in mocks | heap.answers(mocks) if effects.gives_input else ():
+        if thing.node and any(node.kind is Kind.DICT_ELEMENT for node in _data_in(heap, thing)):
+            message = f"{excerpt(thing.node)} stands in for input whose form changes."
+            moves.refuse(Obstacle.INPUT, thing.node, message)
+    return list(moves.by_unit.values())
+
+
+def _data_in(heap: Heap, thing: Thing) -> list[Node]:
+    """Where a dict, or the dicts in a list, get their entries."""
+    alone = frozenset([thing])
+    dicts = heap.at(alone, ELEMENT) if thing.is_a(Kind.LIST, Kind.TUPLE) else alone
+    return [store.site for each in dicts for store in heap.stores.get(each, ())]
 
 
 def results_of(analysis: Analysis, function: Node) -> list[Result]:
@@ -101,7 +123,7 @@ def _results(analysis: Analysis, returned: Origins, steps: tuple[str, ...]) -> I
     tracer = analysis.tracer
     for origin in returned:
         call, shape = reply_part(analysis.finder, origin) or (None, None)
-        if call and shape and shape not in _UNCHANGED:
+        if call and shape and shape not in UNCHANGED:
             yield Result(call, shape, steps)
         if origin.kind is not OriginKind.BUILT or len(steps) > 1:
             continue
@@ -117,32 +139,6 @@ def _results(analysis: Analysis, returned: Origins, steps: tuple[str, ...]) -> I
             yield from _results(analysis, inner, (*steps, ELEMENT))
 
 
-def _mocks_of(
-    analysis: Analysis, heap: Heap, function: Node, names: tuple[str, ...]
-) -> dict[bool, Things]:
-    """What stands in for a function: for sure, and by its name alone."""
-    found: dict[bool, set[Thing]] = {}
-    for place, mocks, at in _places(heap, names):
-        real = real_values(analysis, heap, place, at)
-        is_shown = any(each.node in (function, function.parent) for each in real)
-        is_another = bool(real) and all(each.node.kind in FUNCTIONS for each in real)
-        if is_shown or not is_another:
-            found.setdefault(is_shown, set()).update(mocks)
-    sure = found.get(True, set())
-    return {shown: frozenset(each if shown else each - sure) for shown, each in found.items()}
-
-
-def _places(heap: Heap, names: tuple[str, ...]) -> Iterator[tuple[Thing, Things, Node]]:
-    for owner, stores in list(heap.stores.items()):
-        for store in stores:
-            if store.step in names and not owner.is_a(Kind.CLASS_DEF):
-                mocks = (t for t in heap.of(store.value) if heap.is_understood(t))
-                yield owner.child(store.step), frozenset(mocks), store.site
-    for thing, mentions in heap.mentions.items():
-        if thing.path and thing.path[-1] in names and heap.is_understood(thing):
-            yield thing, frozenset([thing]), mentions[0]
-
-
 def _plan_result(heap: Heap, moves: Moves, methods: Things, result: Result) -> None:
     replies = Replies(heap, moves)
     if result.shape is Shape.COMPLETION and not result.steps:
@@ -153,7 +149,7 @@ def _plan_result(heap: Heap, moves: Moves, methods: Things, result: Result) -> N
         replies.plan(frozenset(filter(replies.is_fake, given)))
         given = frozenset(each for each in given if not replies.is_fake(each))
     elif result.shape is Shape.USAGE:
-        replies.plan_counts(given)
+        plan_usage(heap, moves, given)
         return
     elif result.shape is Shape.MESSAGE:
         replies.plan_messages(frozenset(filter(replies.is_fake, given)))
