@@ -16,7 +16,7 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import string
-from migrator.trace.scopes import is_target
+from migrator.trace.scopes import frame_of, is_target
 from migrator.trace.syntax import Node
 from migrator.trace.values import UseKind
 
@@ -35,6 +35,13 @@ def reads_of(analysis: Analysis, call: ChatCall) -> set[Node]:
     """The expressions from which a field of the call's reply is read."""
     uses = analysis.tracer.within_budget(lambda: analysis.tracer.uses(call.node), ())
     return {use.node for use in uses if use.how is UseKind.ATTRIBUTE and not use.path}
+
+
+def names_on_the_way(analysis: Analysis, call: ChatCall) -> set[str]:
+    """What is named by the code that leads to a call, or that reads its reply."""
+    readers = map(frame_of, (call.node, *analysis.once(reads_of, call)))
+    frames = {*analysis.once(callers_of, call).functions, *readers}
+    return {node.name for frame in frames for node in frame.walk()}
 
 
 def arriving(analysis: Analysis, call: ChatCall) -> dict[Heap, Things]:

@@ -78,7 +78,9 @@ class Mover:
                     continue
                 places = arrivals.places_of(heap, mock)
                 is_known = self._functions_at(heap, mock, site) is not None
-                if not is_known and not any(map(arrivals.is_another_packages, places)):
+                on_the_way = self.analysis.once(arrivals.names_on_the_way, self.draft.call)
+                is_near = any(not each.path or each.path[-1] in on_the_way for each in places)
+                if is_near and not is_known and not any(map(arrivals.is_another_packages, places)):
                     self._doubt(site, "gives a Chat reply, which may be read as this call's")
 
     def _doubt(self, anchor: Node, why: str) -> None:

@@ -10,7 +10,9 @@ from migrator.rules.shared.production import is_test
 from migrator.trace.index import Index
 
 # These see a file's bytes, so that only the tests near a call are parsed.
-_TESTING_IMPORT = re.compile(rb"(?m)^\s*(from|import) +(unittest|pytest|mock|respx)\b")
+_TESTING_IMPORTS = [
+    re.compile(opening + rb" (unittest|pytest|mock|respx)\b") for opening in (b"import", b"from")
+]
 _PATCHED_NAME = re.compile(rb"""(?:patch|setattr|import_module|run_module)\(\s*["']([\w.]+)["']""")
 _SCRIPT_NAME = re.compile(rb"""["'][./]*([\w./-]+\.py)["']""")
 
@@ -29,9 +31,7 @@ class Suite:
         self.scope_of = cache(self._scope_of)
 
     def _has(self, path: str) -> bool:
-        code = self.index.code(path)
-        may_test = any(word in code for word in (b"test", b"mock", b"respx"))
-        return is_test(path) or (may_test and bool(_TESTING_IMPORT.search(code)))
+        return is_test(path) or any(each.search(self.index.code(path)) for each in _TESTING_IMPORTS)
 
     @cached_property
     def files(self) -> list[str]:
