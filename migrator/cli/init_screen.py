@@ -88,7 +88,10 @@ def draw_end(screen: Screen, interview: Interview, cwd: Path) -> None:
         screen.text((f"Now apply moves {_moved(interview.reach)}.", "bold"), _left(interview.reach))
     else:
         where = f" The earlier answers are in {name}." if interview.file.settings else ""
-        screen.text(("Nothing to save.", "bold"), _left(interview.reach), where)
+        title = ("Nothing to save", "bold")
+        screen.text(
+            title, ": no open question would move another call.", _left(interview.reach), where
+        )
     for note in _notes(interview):
         screen.blank()
         screen.text(*prose(note))
@@ -121,7 +124,7 @@ def _moved(reach: Reach) -> str:
 def _left(reach: Reach) -> str:
     counts = {"bridged already": reach.done, "held": reach.held, "kept on Chat": reach.kept}
     parts = [f"{counted(count, 'call')} {state}" for state, count in counts.items() if count]
-    return f" That leaves {', '.join(parts)}." if parts else ""
+    return f" Left: {', '.join(parts)}." if parts else ""
 
 
 def _notes(interview: Interview) -> list[str]:
@@ -154,6 +157,9 @@ def _next(interview: Interview, cwd: Path) -> list[tuple[Piece, str]]:
         rows.append((f"apply{paths} --summary pr.md", "writes it, and the pull request's text"))
     if interview.reach.held or not rows:
         rows.append((f"audit{paths}", "shows what is left, and why"))
-    if interview.reach.unknown_hosts:
+    if (
+        any(finding.subject for finding in interview.reach.unknown_hosts)
+        or interview.reach.bridged_to
+    ):
         rows.append(("probe URL --model NAME", "asks a host whether it serves Responses"))
     return [((f"migrator {command}", "bold cyan"), effect) for command, effect in rows]

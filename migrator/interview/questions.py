@@ -86,23 +86,33 @@ class Interview:
         # One answer often moves nothing without another, so the open ones count as yes.
         switches: dict[str, Any] = dict.fromkeys(filter(self._is_open, config.SWITCHES), True)
         hopeful = replace(self.options, **switches)
-        for key in switches:
-            off: dict[str, Any] = {key: False}
-            yield self._weighed(Question(key, True), hopeful, replace(hopeful, **off))
+        best = self._reach(hopeful)
+        if best.moved > self.reach.moved or best.direct > self.reach.direct:
+            yield from self._switch_questions(hopeful, list(switches))
         if with_assumptions:
             yield from self._host_questions(hopeful)
 
+    def _switch_questions(self, options: config.Options, keys: list[str]) -> Iterator[Question]:
+        """One that is passed over does not matter, and stays off: that saves a plan."""
+        for key in keys:
+            off: dict[str, Any] = {key: False}
+            without = replace(options, **off)
+            yield self._weighed(Question(key, True), options, without)
+            options = without
+
     def _host_questions(self, hopeful: config.Options) -> Iterator[Question]:
+        reach = self._reach(hopeful)
         places: dict[str, Place] = {}
-        for finding in self._reach(hopeful).unknown_hosts:
+        for finding in reach.unknown_hosts:
             places.setdefault(finding.subject, finding.place)
         for name, place in places.items():
-            if name and ("host", name) not in self._asked:
+            if not name or ("host", name) in self._asked:
+                continue
+            question = Question("host", name, routed=reach.bridged_to[name], place=place)
+            if name in reach.decisive:
                 vouched = replace(hopeful, hosts=hopeful.hosts | {name})
-                question = Question(
-                    "host", name, routed=self._reach(hopeful).bridged_to[name], place=place
-                )
-                yield self._weighed(question, vouched, hopeful)
+                question = self._weighed(question, vouched, hopeful)
+            yield question
         # Accepting the code vouches for every host, a refused one too. The bridge needs no promise.
         is_needed = list(places) == [""] and not hopeful.bridge
         if is_needed and ("accept", "unknown-host") not in self._asked:

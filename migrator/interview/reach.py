@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from migrator.findings import Status
-from migrator.model import Finding, Plan, Skipped, Strategy
+from migrator.model import Finding, Flow, Plan, Skipped, Strategy
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Reach:
     paths: frozenset[str]
     unknown_hosts: tuple[Finding, ...]
     bridged_to: Counter[str]  # by unknown host, the bridged calls that may reach it
+    decisive: frozenset[str]  # the unknown hosts that may be what decides a call's strategy
     skipped: tuple[Skipped, ...]
 
     @classmethod
@@ -49,6 +50,7 @@ class Reach:
                 if call.strategy is Strategy.BRIDGE
                 for host in {f.subject for f in call.findings if f.code == "unknown-host"}
             ),
+            decisive=frozenset(host for flow in plan.flows for host in _decisive_hosts(flow)),
             skipped=plan.skipped,
         )
 
@@ -59,3 +61,10 @@ class Reach:
     @property
     def held(self) -> int:
         return self.calls - self.moved - self.done - self.kept
+
+
+def _decisive_hosts(flow: Flow) -> set[str]:
+    hosts = {finding.subject for finding in flow.findings if finding.code == "unknown-host"}
+    is_bridged = all(call.strategy is Strategy.BRIDGE for call in flow.calls)
+    has_other_cause = len({(finding.code, finding.subject) for finding in flow.blockers}) > 1
+    return set() if is_bridged and has_other_cause else hosts
