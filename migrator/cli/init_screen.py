@@ -69,13 +69,16 @@ def draw_start(screen: Screen, reach: Reach) -> None:
     screen.text((f"{calls}.", "bold"), f" As things are, apply moves {_moved(reach)}.")
 
 
-def draw_question(screen: Screen, interview: Interview, question: Question, cwd: Path) -> None:
+def draw_question(
+    screen: Screen, interview: Interview, question: Question, cwd: Path, is_first_of_its_kind: bool
+) -> None:
     title, meaning, _ = _WORDING[question.key]
     screen.heading(title.format(question.value), _gain(interview, question), "cyan")
     if question.place:
         view = View(Plan(interview.root), interview.options, cwd)
         screen.source(view.place(question.place), question.place.text, indent=2)
-    screen.text(*prose(meaning.format(question.value)), indent=2)
+    if is_first_of_its_kind:
+        screen.text(*prose(meaning.format(question.value)), indent=2)
 
 
 def draw_end(screen: Screen, interview: Interview, cwd: Path) -> None:
@@ -137,8 +140,8 @@ def _notes(interview: Interview) -> list[str]:
     at_run_time = any(not finding.subject for finding in interview.reach.unknown_hosts)
     if at_run_time and interview.options.bridge and interview.reach.bridged:
         notes.append(
-            "Some calls get their host at run time. The bridge keeps their requests on Chat unless "
-            "that host is OpenAI, xAI, Azure, or one that you list under `host`."
+            "Some calls get their host at run time. The bridge uses Responses only if that is "
+            "OpenAI, xAI, Azure, or a host that you list under `host`."
         )
     if "formatter" not in interview.file.settings and (habit := interview.habit) and habit.trouble:
         notes.append(

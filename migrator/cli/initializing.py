@@ -51,10 +51,14 @@ def init(
     interview = Interview(root, file, plan)
     with output.screen() as screen:
         init_screen.draw_start(screen, interview.reach)
+    explained: set[str] = set()
     for question in interview.questions(with_assumptions=not yes):
         output.emit("\n")
         with output.screen() as screen:
-            init_screen.draw_question(screen, interview, question, cwd)
+            init_screen.draw_question(
+                screen, interview, question, cwd, question.key not in explained
+            )
+        explained.add(question.key)
         prompt = init_screen.prompt(question)
         if yes:
             output.emit(f"  {prompt} Yes.\n")

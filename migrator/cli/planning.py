@@ -39,7 +39,7 @@ _FLAGS = {
     "bridge": ("", "Send calls with no direct rewrite through the bridge."),
     "upgrade": ("", "Raise the SDK's pin, the pins in its way, and Azure's api_version."),
     "host": ("NAME", "This host serves Responses."),
-    "formatter": ("ruff|black", "Format each changed file that was formatted before."),
+    "formatter": ("ruff|black|none", "Format each changed file that was formatted before."),
 }
 
 

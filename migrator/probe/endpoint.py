@@ -49,7 +49,7 @@ class Endpoint:
     def address(self) -> str:
         """The URL, fit to print. Some gateways take their key in the query or in the path."""
         address = self.url.partition("?")[0]
-        return address.replace(self.key, "[key]") if len(self.key) >= _TELLING_PART else address
+        return address.replace(self.key, "***") if len(self.key) >= _TELLING_PART else address
 
     def post(self, body: dict[str, Any]) -> Reply:
         # A socket's timeout starts again at each byte, so a slow host could keep it alive for ever.
@@ -69,7 +69,7 @@ class Endpoint:
     def quote(self, text: str) -> str:
         """The host's words, fit to print. Hosts repeat a key that they refuse, whole or in part."""
         words = text.split(maxsplit=_LONGEST_QUOTE)[:_LONGEST_QUOTE]
-        line = " ".join("[key]" if self._shows_key(word) else word for word in words)
+        line = " ".join("***" if self._shows_key(word) else word for word in words)
         return line if len(line) <= _LONGEST_QUOTE else line[:_LONGEST_QUOTE] + "…"
 
     def _shows_key(self, word: str) -> bool:

@@ -79,14 +79,20 @@ class Homes:
             return earlier
         # As deep as can be: another branch may serve a user who has not installed the SDK.
         around = layout.statements_around(self._module, at, at + 1)
-        free = [
-            statement
-            for statement in around
-            if layout.starts_line(statement)
-            and not any(edit.start < statement.start < edit.end for edit in self._edits)
-        ]
-        self._made.append(free[-1] if free else around[0])
+        upwards = (
+            earlier
+            for statement in reversed(around)
+            for earlier in reversed(statement.parent.all("body"))
+            if earlier.start <= statement.start
+        )
+        self._made.append(next(filter(self._has_room_above, upwards), around[0]))
         return self._made[-1]
+
+    def _has_room_above(self, statement: Node) -> bool:
+        """An edit may repeat or leave out the text within it."""
+        start = layout.line_start(self._module, statement.start)
+        is_within_edit = any(edit.start < start < edit.end for edit in self._edits)
+        return layout.starts_line(statement) and not is_within_edit
 
     @cached_property
     def _is_sdk_optional(self) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import configparser
 import re
 import sys
 from collections.abc import Collection, Iterator
@@ -12,24 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from migrator import config
-from migrator.model import UsageError
+from migrator.rewrite.sorter_settings import nearest_settings, section_name, words
 
 _SECTIONS = ["future", "standard-library", "third-party", "first-party", "local-folder"]
-_ISORT_SECTIONS = {
-    "stdlib": "standard-library",
-    "thirdparty": "third-party",
-    "firstparty": "first-party",
-    "localfolder": "local-folder",
-}
-_RUFF_FILES = (".ruff.toml", "ruff.toml", "pyproject.toml")
-_ISORT_FILES = (".isort.cfg", "pyproject.toml", "setup.cfg", "tox.ini")
-_ISORT_PROFILES: dict[str, dict[str, Any]] = {
-    "black": {"line-length": 88},
-    "django": {"combine-as-imports": True},
-    "google": {"force-single-line": True, "force-sort-within-sections": True},
-}
-
-Settings = dict[str, Any]  # by ruff's names
 
 
 @dataclass(frozen=True)
@@ -45,7 +29,7 @@ class ImportOrder:
         """`own` holds the dotted names of modules that are about to be added to the project."""
         self._folder = (root / path).parent
         self._own = own
-        self._base, self._settings = _settings(root, self._folder)
+        self._base, self._settings = nearest_settings(root, self._folder)
         self._sections = self._words("section-order") or _SECTIONS
         # The folder from which this file's own package, or its neighbours, are imported.
         above = config.folders(root, self._folder)
@@ -107,7 +91,7 @@ class ImportOrder:
             return "standard-library"
         if self._is_first_party(module):
             return "first-party"
-        return _section_name(str(self._settings.get("default-section", "third-party")))
+        return section_name(str(self._settings.get("default-section", "third-party")))
 
     def _rank(self, line: Line) -> int:
         section = self.section(line)
@@ -141,79 +125,8 @@ class ImportOrder:
         return is_above and (not is_loose or stem.parent in (self._folder, self._top))
 
     def _words(self, setting: str) -> list[str]:
-        return _words(self._settings.get(setting, []))
+        return words(self._settings.get(setting, []))
 
     def _natural(self, name: str) -> str:
         cased = name if self.has("case-sensitive") else name.lower()
         return re.sub(r"\d+", lambda digits: digits[0].zfill(12), cased)
-
-
-def _words(value: object) -> list[str]:
-    if isinstance(value, list):
-        return [str(item) for item in value]
-    return str(value).replace(",", " ").split()
-
-
-def _section_name(name: str) -> str:
-    return _ISORT_SECTIONS.get(name.lower(), name.lower().replace("_", "-"))
-
-
-def _settings(root: Path, start: Path) -> tuple[Path, Settings]:
-    """The nearest settings, and the folder that their paths start from."""
-    for folder in config.folders(root, start):
-        ruff = next((s for name in _RUFF_FILES if (s := _ruff(folder / name)) is not None), None)
-        isort = next((s for name in _ISORT_FILES if (s := _isort(folder / name)) is not None), None)
-        if ruff is not None or isort is not None:
-            return folder, (isort or {}) | (ruff or {})
-    return root, {}
-
-
-def _ruff(file: Path, seen: tuple[Path, ...] = ()) -> Settings | None:
-    table = _table(_toml(file), "tool", "ruff") if file.name == config.PYPROJECT else _toml(file)
-    if table is None or file in seen:
-        return None
-    base = None
-    if isinstance(extend := table.get("extend"), str):
-        base = _ruff((file.parent / extend).resolve(), (*seen, file))
-    own = _table(table, "lint", "isort") or _table(table, "isort") or {}
-    sections = {f"known-{name}": names for name, names in (_table(own, "sections") or {}).items()}
-    general = {key: table[key] for key in ("src", "line-length") if key in table}
-    return (base or {}) | general | own | sections
-
-
-def _isort(file: Path) -> Settings | None:
-    table = _table(_toml(file), "tool", "isort") if file.suffix == ".toml" else _ini(file)
-    if table is None:
-        return None
-    own = {key.replace("_", "-"): value for key, value in table.items()}
-    sections = [_section_name(name) for name in _words(own.get("sections", []))]
-    renamed = {
-        "section-order": sections,
-        "src": own.get("src-paths", []),
-        "no-lines-before": [_section_name(name) for name in _words(own.get("no-lines-before", []))],
-    }
-    return {"line-length": 79} | _ISORT_PROFILES.get(str(own.get("profile")), {}) | own | renamed
-
-
-def _table(table: Any, *keys: str) -> Settings | None:
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return table if isinstance(table, dict) else None
-
-
-def _toml(file: Path) -> Settings | None:
-    """Settings that cannot be read sort nothing, so they count as none."""
-    try:
-        return config.parse(file.read_bytes())
-    except (OSError, UsageError):
-        return None
-
-
-def _ini(file: Path) -> Settings | None:
-    parser = configparser.ConfigParser(interpolation=None)
-    try:
-        parser.read(file, "utf-8-sig")
-    except (configparser.Error, UnicodeError):
-        return None
-    names = ("settings", "isort") if file.name == ".isort.cfg" else ("isort", "tool:isort")
-    return next((dict(parser[name]) for name in names if name in parser), None)

@@ -33,11 +33,23 @@ def changed_files(case):
 
 
 def is_within_one_file(case):
-    takes_values = any(config.KEYS.get(flag[2:]) in (list, str) for flag in case.flags)
-    is_configurable = all(flag[2:] in config.KEYS for flag in case.flags if flag.startswith("--"))
-    has_paths = not takes_values and any(not flag.startswith("--") for flag in case.flags)
     paths = changed_files(case)
-    return is_configurable and not has_paths and len(paths) == 1 and paths[0].endswith(".py")
+    return len(paths) == 1 and paths[0].endswith(".py")
+
+
+def modules(case):
+    return [path for path in case.before if path.endswith(".py")]
+
+
+def configured(case, root):
+    write_tree(root, case.before)
+    if case.flags:
+        write_tree(root, {"migrator.toml": configuration(case.flags)})
+
+
+CONFIGURABLE = [case for case in CASES if "--finish" not in case.flags]
+WITHIN_ONE_FILE = list(filter(is_within_one_file, CONFIGURABLE))
+ACROSS_FILES = [c for c in CONFIGURABLE if c not in WITHIN_ONE_FILE and len(modules(c)) > 1]
 
 
 def transformed(root, path, tree=None):
@@ -47,11 +59,9 @@ def transformed(root, path, tree=None):
         return tree.visit(ChatToResponses(context)), context.warnings
 
 
-@pytest.mark.parametrize("case", list(filter(is_within_one_file, CASES)), ids=str)
+@pytest.mark.parametrize("case", WITHIN_ONE_FILE, ids=str)
 def test_it_gives_what_apply_gives(case, tmp_path):
-    write_tree(tmp_path, case.before)
-    if case.flags:
-        write_tree(tmp_path, {"migrator.toml": configuration(case.flags)})
+    configured(case, tmp_path)
     [path] = changed_files(case)
     old = cst.parse_module(case.before[path])
     new, _ = transformed(tmp_path, path, old)
@@ -59,6 +69,13 @@ def test_it_gives_what_apply_gives(case, tmp_path):
     # Only the edited statements are new nodes.
     kept = {old.code_for_node(node) for node in old.body} & set(map(new.code_for_node, new.body))
     assert kept <= {new.code_for_node(node) for node in new.body if node in old.body}
+
+
+@pytest.mark.parametrize("case", ACROSS_FILES, ids=str)
+def test_in_a_larger_project_a_file_is_left_or_becomes_what_apply_makes_it(case, tmp_path):
+    configured(case, tmp_path)
+    for path in modules(case):
+        assert transformed(tmp_path, path)[0].bytes in (case.before[path], case.after[path])
 
 
 def test_a_statement_beside_an_edited_one_is_the_node_that_was_given(tmp_path):

@@ -159,6 +159,27 @@ def test_a_new_local_import_does_not_hide_a_global(tmp_path):
     assert "import APIError as OpenAIAPIError\n" in with_symbols(tmp_path, "app.py", [ERROR])
 
 
+def test_with_coexist_an_optional_sdk_stays_in_its_function(tmp_path):
+    code = """\
+def tell(messages=[{"role": "user", "content": "Hi"}]):
+    client = make()
+    stream = client.chat.completions.create(model="gpt-4.1", messages=messages, stream=True)
+    for chunk in stream:
+        print(chunk.choices[0].delta.content or "")
+
+
+def make():
+    import openai
+
+    return openai.OpenAI()
+
+
+tell()
+"""
+    new = applied(write_tree(tmp_path, {"app.py": code}), "--coexist")["app.py"].decode()
+    assert "\n    from openai import APIError\n\n    if os.environ" in new
+
+
 TYPED = """\
 from openai import OpenAI
 from openai.types.chat import ChatCompletionMessageParam

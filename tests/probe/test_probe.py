@@ -142,14 +142,14 @@ def test_an_answer_that_is_not_a_response(probe, serve, body, cause):
         json.dumps({"error": {"message": f"Incorrect key: {KEY}."}}),
         json.dumps({"headers": {"authorization": f"Bearer {KEY}"}}).replace("/", "\\/"),
         f"key={quote(KEY, safe='')}",
-        f"Incorrect key: {KEY[:21]}***",
+        f"Incorrect key: {KEY[:21]}...",
         f"{'x ' * 88}{KEY}",
     ],
     ids=["message", "escaped", "quoted", "in part", "at the cut"],
 )
 def test_a_key_that_the_host_repeats_is_masked(probe, serve, body):
     result = probe(serve(lambda request: request.answer(401, body)).url)
-    assert "[key]" in result.out
+    assert "***" in result.out
     assert "made-up" not in result.out
     assert "refused the key" in result.out
 
@@ -157,7 +157,7 @@ def test_a_key_that_the_host_repeats_is_masked(probe, serve, body):
 def test_a_short_key_is_masked_only_as_a_word(probe, serve, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "local")
     result = probe(serve(lambda request: request.answer(401, "localhost refuses 'local'")).url)
-    assert "localhost refuses [key]" in result.out
+    assert "localhost refuses ***" in result.out
 
 
 @pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
@@ -205,7 +205,7 @@ def test_a_port_where_nothing_listens(probe, serve):
 
 def test_a_host_that_does_not_speak_http(probe, serve):
     result = probe(serve(lambda request: request.wfile.write(f"bad {KEY}\r\n".encode())).url)
-    assert "No answer: bad [key]" in result.out
+    assert "No answer: bad ***" in result.out
 
 
 def test_with_no_key_none_is_sent(probe, serve, monkeypatch):
