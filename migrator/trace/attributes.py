@@ -19,7 +19,6 @@ from migrator.trace import (
     reflection,
 )
 from migrator.trace.classes import OBJECTS
-from migrator.trace.holders import Site
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import constant, is_none
 from migrator.trace.memo import query
@@ -31,6 +30,7 @@ from migrator.trace.values import (
     Origin,
     OriginKind,
     Origins,
+    Site,
     Step,
     StepKind,
     Use,

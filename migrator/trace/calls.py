@@ -266,7 +266,7 @@ def _result(tracer: Tracer, invocation: Invocation, outside: Classes) -> Origins
     if callee.kind is OriginKind.UNREADABLE:
         return (callee,)
     # A rule reads the arguments of a named result at its call, so a partial's must not hide.
-    if callee.kind is OriginKind.IMPORTED and all(map(call.contains, invocation.args)):
+    if callee.kind is OriginKind.IMPORTED and all(a.parent is call for a in invocation.args):
         return (Origin(OriginKind.RESULT, call, callee.name, classes=outside),)
     if declared := _declared_class(tracer, callee):
         return unseen(callee.node, f"only an annotation says that it is a `{declared.name}`")

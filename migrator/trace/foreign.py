@@ -6,13 +6,12 @@ import sys
 from typing import TYPE_CHECKING
 
 from migrator.trace import attributes, holders, reflection
-from migrator.trace.holders import Site
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import is_none
 from migrator.trace.memo import query
 from migrator.trace.scopes import frame_of
 from migrator.trace.syntax import Node
-from migrator.trace.values import Origin, Origins, Step, StepKind, entry, union
+from migrator.trace.values import Origin, Origins, Site, Step, StepKind, entry, union
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer

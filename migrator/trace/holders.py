@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from migrator.trace import calls, classes, parameters
 from migrator.trace.classes import OBJECTS
@@ -23,12 +23,6 @@ if TYPE_CHECKING:
 READ = r"""(?<!\bself)\.\s*WORD\b|getattr\([^()]*["']WORD["']"""
 _NAMED = r"(attrgetter|methodcaller)\(.*\bWORD\b|\bcase\s.*\bWORD=|\{\w*\.WORD\b.*\.format\("
 WRITTEN = r"(?<!\bself)\.\s*WORD\s*((:[^=\n]*|[,)][^=(\n]*|[-+|*])?=(?!=)|in\b|:)"
-
-
-class Site(NamedTuple):
-    node: Node
-    is_sure: bool  # else only the name matches
-    classes: Classes = ANY_CLASS
 
 
 def homes(tracer: Tracer, holder: Origin) -> set[str]:

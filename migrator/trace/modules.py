@@ -9,8 +9,7 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.trace import injection, names, reflection
-from migrator.trace.holders import READ, WRITTEN, is_computed_module
+from migrator.trace import holders, injection, names, reflection
 from migrator.trace.index import stem_of
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import dotted_name, string
@@ -156,7 +155,7 @@ def _others_mentioning(tracer: Tracer, found: Variable, pattern: str = r"\bWORD\
 
 def _module_attributes(tracer: Tracer, found: Variable, written: bool) -> Iterator[Node]:
     """Each `module.name`, or `getattr(module, "name")`, that means this variable."""
-    pattern, home = WRITTEN if written else READ, found.scope.module
+    pattern, home = holders.WRITTEN if written else holders.READ, found.scope.module
     own = [home.path] if home.dotted("modules") else []
     for path in own + _others_mentioning(tracer, found, pattern):
         module = tracer.index.module(path)
@@ -169,7 +168,7 @@ def _module_attributes(tracer: Tracer, found: Variable, written: bool) -> Iterat
 
 def _may_have(tracer: Tracer, module: Origin, found: Variable) -> bool:
     if module.kind is not OriginKind.MODULE:
-        return is_computed_module(module)
+        return holders.is_computed_module(module)
     return found in _globals_named(tracer, module.file, found.name)
 
 

@@ -18,7 +18,6 @@ from migrator.trace import (
     reflection,
 )
 from migrator.trace.edges import stored_step, subscript_step
-from migrator.trace.holders import Site
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import is_none
 from migrator.trace.scopes import Variable, is_target, variable, variable_in
@@ -28,6 +27,7 @@ from migrator.trace.values import (
     Origin,
     OriginKind,
     Path,
+    Site,
     Step,
     StepKind,
     Use,

@@ -166,3 +166,11 @@ class Use:
 
 
 Uses = tuple[Use, ...]
+
+
+class Site(NamedTuple):
+    """A write or a read of an attribute."""
+
+    node: Node
+    is_sure: bool  # else only the name matches
+    classes: Classes = ANY_CLASS

@@ -8,6 +8,8 @@ IMPORTS = """\
 import asyncio
 import functools
 import json
+import threading
+import typing
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -53,6 +55,18 @@ ROUTES = {
         "valueN.shownN",
     ),
     "dataclass": ("@dataclass\nclass toolN:\n    heldN: object", "", "toolN(X).heldN"),
+    "named tuple": (
+        "class toolN(typing.NamedTuple):\n    tag: int\n    heldN: object",
+        "_, valueN = toolN(1, X)",
+        "valueN",
+    ),
+    "key function": ("", "valueN = max([X], key=lambda each: each is None)", "valueN"),
+    "thread": (
+        "def toolN(into, value):\n    into.append(value)",
+        "valueN = []\nworkerN = threading.Thread(target=toolN, args=(valueN, X))\n"
+        "workerN.start()\nworkerN.join()",
+        "valueN[0]",
+    ),
     "global": (
         "keptN = None\n\n\ndef toolN(value=None):\n    global keptN\n"
         "    if value is not None:\n        keptN = value\n    return keptN",

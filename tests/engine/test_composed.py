@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
+from tests.engine import hidden_routes
 from tests.engine.programs import CALLS, KINDS, MESSAGES, ROUTES, Recipe, compose
 from tests.engine.projects import applied, write_tree
 from tests.running import difference, run_program
@@ -48,3 +49,11 @@ def test_composed_programs(kind, tmp_path_factory):
 
     check()
     assert sum(outcomes) >= len(outcomes) / 2
+
+
+@pytest.mark.parametrize("place", hidden_routes.PLACES)
+@pytest.mark.parametrize("route", hidden_routes.ROUTES)
+def test_a_route_that_is_not_modelled_breaks_nothing(route, place, tmp_path):
+    before = hidden_routes.hide(route, place)
+    if not migrates_safely(tmp_path, before, ()):
+        migrates_safely(tmp_path, before, ("--helpers",))
