@@ -97,7 +97,7 @@ def _object_attribute(tracer: Tracer, value: Origin, name: str) -> Origins:
     for interceptor in _INTERCEPTORS:
         found += map(unknown, members_of(tracer, value, interceptor))
     found += map(unknown, instances.rewriters(tracer, value))
-    return union(found)
+    return union(unknown(o.node) if _is_descriptor(tracer, o) else (o,) for o in union(found))
 
 
 def _is_method(member: Node) -> bool:
@@ -127,8 +127,7 @@ def _inherited(tracer: Tracer, value: Origin, name: str) -> Origins:
 
 def _member_value(tracer: Tracer, value: Origin, member: Node, finders: Classes) -> Origins:
     if member.kind is not Kind.FUNCTION_DEF:
-        found = names.bound_value(tracer, member, ANY_CLASS)
-        return union(unknown(member) if _is_descriptor(tracer, o) else (o,) for o in found)
+        return names.bound_value(tracer, member, ANY_CLASS)
     if classes.is_decorated(member, "setter", "deleter"):
         return ()
     rest = () if decorators.wrapping(tracer, member).is_understood else unknown(member)

@@ -110,4 +110,5 @@ def _only_reads(tracer: Tracer, call: Node) -> bool:
 
 def _is_reader(tracer: Tracer, callee: Origin, function: Node) -> bool:
     row = row_named(callee.name) if callee.kind is OriginKind.IMPORTED else None
-    return bool(row and row.looks) or tracer.hints.only_reads(tracer, callee, function)
+    is_reader = row is not None and row.looks is not None and row.most_arguments is None
+    return is_reader or tracer.hints.only_reads(tracer, callee, function)

@@ -66,8 +66,6 @@ def _use_as_argument(tracer: Tracer, node: Node, call: Node) -> UseKind:
         and string(argument_at(call, 1))
     ):
         return UseKind.ATTRIBUTE
-    if name == "type" and len(call.all("args")) > 1:  # it makes a class
-        return UseKind.PASSED
     looks = row_of(tracer, call).looks
     return looks if looks and looks is not UseKind.SHOWN else UseKind.PASSED
 

@@ -70,6 +70,7 @@ class Row:
     wraps: Wraps | None = None
     is_container: bool = False  # its result is a new one, even when it is given nothing
     is_text: bool = False  # its result spells out its arguments
+    most_arguments: int | None = None  # with more, it does something else
     takes_stars: bool = False  # the row holds for `*args` and `**kwargs` too
 
     @property

@@ -14,7 +14,17 @@ from migrator.trace.literals import call_of, method_name, string
 from migrator.trace.memo import query
 from migrator.trace.scopes import is_read, is_target, spellings_of
 from migrator.trace.syntax import Node
-from migrator.trace.values import ANY_CLASS, Classes, Edge, Origin, OriginKind, Path, Use, UseKind
+from migrator.trace.values import (
+    ANY_CLASS,
+    Classes,
+    Edge,
+    Origin,
+    OriginKind,
+    Path,
+    Site,
+    Use,
+    UseKind,
+)
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer

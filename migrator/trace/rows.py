@@ -80,7 +80,7 @@ _ROWS: dict[str, Row] = {
     "len": Row(looks=UseKind.COUNTED),
     "bool callable super": Row(looks=UseKind.TESTED),
     "isinstance issubclass .__new__": Row(looks=UseKind.TYPE_TESTED),
-    "type": Row(looks=UseKind.TYPE_TESTED, is_text=True),
+    "type": Row(looks=UseKind.TYPE_TESTED, is_text=True, most_arguments=1),
     "str repr json.dumps pprint.pformat .format": Row(
         looks=UseKind.PASSED, is_text=True, takes_stars=True
     ),

@@ -20,7 +20,8 @@ ROUTES = {
     "class pattern": f"{BOX}box.kept = HIDDEN\nvalue = DEFAULT\nmatch box:\n"
     "    case Box(kept=value): ...",
     "class made at run time": "class Box:\n    held = DEFAULT\n    def get(self):\n"
-    "        return self.held\nBox().get()\nvalue = Box.get(type('Sub', (Box,), {'held': HIDDEN})())",
+    "        return self.held\nBox().get()\n"
+    "value = type('Sub', (Box,), {'held': HIDDEN})().get()",
     "descriptor": "class Slot:\n    def __get__(self, *_):\n        return HIDDEN\n"
     f"{BOX}Box.held = Slot()\nvalue = box.held",
     "replace": "@dataclasses.dataclass\nclass Box:\n    held: object\n"
@@ -34,19 +35,21 @@ ROUTES = {
     "library mutator": "kept = [DEFAULT]\nbisect.insort(kept, HIDDEN, key=bool)\nvalue = kept[-1]",
     "enclosing container": "kept = [DEFAULT]\n{0: kept}.popitem()[1].append(HIDDEN)\n"
     "value = kept[-1]",
-    "timer": "kept = [DEFAULT]\ntimer = threading.Timer(0, lambda into: into.append(HIDDEN), [kept])\n"
+    "timer": "kept = [DEFAULT]\n"
+    "timer = threading.Timer(0, lambda into: into.append(HIDDEN), [kept])\n"
     "timer.start()\ntimer.join()\nvalue = kept[-1]",
     "queue": "waiting = queue.Queue()\nwaiting.put(HIDDEN)\nvalue = waiting.get() or DEFAULT",
     "operator": "class Box:\n    def __matmul__(self, other):\n        return other\n"
     "value = Box() @ HIDDEN or DEFAULT",
-    "sent to a generator": "def echo():\n    got = DEFAULT\n    while True:\n        got = yield got\n"
+    "sent to a generator": "def echo():\n    got = DEFAULT\n    while True:\n"
+    "        got = yield got\n"
     "running = echo()\nnext(running)\nvalue = running.send(HIDDEN)",
     "swallowed error": "class Quiet(contextlib.suppress): ...\nvalue = HIDDEN\n"
     "with Quiet(KeyError):\n    {}[0]\n    value = DEFAULT",
     "decorator": "def swap(function):\n    return lambda: function(HIDDEN)\n@swap\n"
     "def pick(given=DEFAULT):\n    return given\nvalue = pick()",
-    "methodcaller": "class Box:\n    def keep(self, given):\n        self.held = given\nbox = Box()\n"
-    "box.keep(DEFAULT)\noperator.methodcaller('keep', HIDDEN)(box)\nvalue = box.held",
+    "methodcaller": "class Box:\n    def keep(self, given):\n        self.held = given\n"
+    "box = Box()\nbox.keep(DEFAULT)\noperator.methodcaller('keep', HIDDEN)(box)\nvalue = box.held",
 }
 
 _TEXT = "[{'role': 'user', 'content': 'Hello'}]"

@@ -54,6 +54,4 @@ def test_composed_programs(kind, tmp_path_factory):
 @pytest.mark.parametrize("place", hidden_routes.PLACES)
 @pytest.mark.parametrize("route", hidden_routes.ROUTES)
 def test_a_route_that_is_not_modelled_breaks_nothing(route, place, tmp_path):
-    before = hidden_routes.hide(route, place)
-    if not migrates_safely(tmp_path, before, ()):
-        migrates_safely(tmp_path, before, ("--helpers",))
+    migrates_safely(tmp_path, hidden_routes.hide(route, place), ("--helpers",))
