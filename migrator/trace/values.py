@@ -118,11 +118,11 @@ def unknown(node: Node, note: str = "") -> Origins:
 
 
 def unreadable(node: Node, file: str) -> Origins:
-    return (Origin(OriginKind.UNREADABLE, node, file, file=file),)
+    return (Origin(OriginKind.UNREADABLE, node, file=file),)
 
 
 def unseen(node: Node, note: str) -> Origins:
-    return (Origin(OriginKind.UNSEEN, node, note, note=note),)
+    return (Origin(OriginKind.UNSEEN, node, note=note),)
 
 
 def union(groups: Iterable[Iterable[Origin]]) -> Origins:

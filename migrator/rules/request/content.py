@@ -26,7 +26,7 @@ from migrator.trace.literals import STRINGS, dotted_name, string
 from migrator.trace.syntax import Node
 from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
 
-_LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP)
+_LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
 _MAX_OPERANDS = 40
 
 
@@ -39,6 +39,8 @@ def _is_list(draft: Draft, origin: Origin) -> bool:
     pending, seen = [origin], {origin}
     while pending and len(seen) < _MAX_OPERANDS:
         node = (current := pending.pop()).node
+        if current.kind is OriginKind.MAPPED:
+            return True
         if current.kind is not OriginKind.BUILT:
             continue
         if node.kind in _LISTS or (

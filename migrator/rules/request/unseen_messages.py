@@ -11,6 +11,7 @@ from migrator.api.messages import CONTENT_PARTS, ROLES
 from migrator.model import Place
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.name_matches import stray_part
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.source.project import Unreadable
 from migrator.trace.kinds import Kind
@@ -41,7 +42,10 @@ def check_unseen_messages(draft: Draft, hidden: Origin) -> None:
 
 
 def check_unseen_content(draft: Draft, value: Node) -> None:
-    """Content that cannot be traced is taken for text, unless the project's files hold parts."""
+    """Content that cannot be traced is taken for text, unless the project shows parts."""
+    if part := stray_part(draft, value):
+        message = f"This content part goes out of sight, and {excerpt(value)} may hold it."
+        draft.refuse(Refusal("needs-helpers", part, message, [value]))
     stored = draft.analysis.once(_stored_dicts)
     parts = [place for place, part in stored if _is_part(part)]
     if parts and any(map(_is_decoded, draft.tracer.origins(value))):
