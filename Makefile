@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint demo bench
+.PHONY: test lint demo bench floors bridge-matrix
 
 test: lint
 	$(BIN)/pytest -q -n auto --cov
@@ -16,9 +16,17 @@ demo: .venv/installed
 	cd fixtures/demo && ../../$(BIN)/migrator audit && ../../$(BIN)/migrator diff
 	cd fixtures/demo && ../../$(BIN)/migrator explain helpdesk/tickets.py:48 --bridge
 
-# For example: make bench ARGS="--only audit diff --keep build/bench"
+# For example: make bench ARGS="~/checkouts --only audit hook"
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)
+	$(BIN)/python -m benchmarks.bridge
+
+# These two install other versions of the SDK, so they are not part of `make test`.
+floors: .venv/installed
+	$(BIN)/python scripts/floors.py
+
+bridge-matrix: .venv/installed
+	$(BIN)/python scripts/bridge_matrix.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

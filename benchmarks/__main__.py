@@ -1,4 +1,4 @@
-"""Measure migrator beside its yardsticks, and say which targets it meets."""
+"""Measure migrator beside its yardsticks."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import table
 from benchmarks.inputs import Inputs
 from benchmarks.measure import NotMeasured
-from benchmarks.rows import ROWS
+from benchmarks.rows import ON_REAL_CODE, ROWS
 
 
 def _folder(text: str) -> Path:
@@ -22,10 +22,8 @@ def _folder(text: str) -> Path:
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("folder", nargs="?", type=_folder, help="your own code, for the audit and diff rows")
+    add("checkouts", nargs="?", type=_folder, help="a folder with a real project in each folder")
     add("--only", nargs="+", action="extend", choices=ROWS, metavar="ROW", help=", ".join(ROWS))
-    add("--projects", type=_folder, metavar="DIR", help="a folder with a checkout in each folder")
-    add("--keep", type=Path, metavar="DIR", help="generate the inputs here, or reuse them")
     add("--runs", type=int, default=3, metavar="N", help="timed runs of each command (default 3)")
     arguments = parser.parse_args()
     if arguments.runs < 1:
@@ -34,14 +32,15 @@ def _arguments() -> argparse.Namespace:
 
 
 def main() -> int:
-    """A missed target is a result. The status is 1 only if a row could not be measured."""
+    """The status is 1 only if a row could not be measured."""
     arguments = _arguments()
-    names = arguments.only or [name for name in ROWS if name != "projects" or arguments.projects]
+    names = arguments.only or [
+        name for name in ROWS if arguments.checkouts or name not in ON_REAL_CODE
+    ]
     status = 0
     print(table.heading(arguments.runs), flush=True)
     with TemporaryDirectory(prefix="migrator-bench-") as scratch:
-        home = (arguments.keep or Path(scratch)).resolve()
-        inputs = Inputs(home, arguments.folder, arguments.projects)
+        inputs = Inputs(Path(scratch), arguments.checkouts)
         for name in names:
             try:
                 print(table.row(name, ROWS[name](inputs, arguments.runs)), flush=True)

@@ -82,9 +82,10 @@ def _run(command: Command, *, watch: bool) -> Cost:
             time.sleep(max(_SAMPLE_SECONDS, (time.perf_counter() - start) / 100))
         wall = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in command.statuses:
-            errors.seek(0)
-            last = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+        errors.seek(0)
+        said = errors.read().decode(errors="replace")
+        if process.returncode not in command.statuses or "Traceback (most" in said:
+            last = said.strip().rpartition("\n")[2]
             raise NotMeasured(f"{command.label} exited with {process.returncode}: {last}")
     # The kernel's peak misses no spike, but it is that of the largest process alone. It
     # starts from the size of this process, so no command shows less than about 20 MB.

@@ -8,7 +8,6 @@ from importlib.metadata import version
 
 from benchmarks.rows import Row
 
-_VERDICTS = {True: "met", False: "MISSED", None: "unknown"}
 _WIDTH = 52
 
 
@@ -26,8 +25,5 @@ def row(name: str, result: Row) -> str:
         f"{cost.label:<{_WIDTH}}{cost.wall:>9.3f}{cost.cpu:>9.3f}{cost.memory:>9.0f}"
         for cost in result.costs
     ]
-    targets = [
-        f"{_VERDICTS[target.met]:<8}{target.wording:<{_WIDTH - 8}}{target.measured:>9}"
-        for target in result.targets
-    ]
-    return "\n  ".join(filter(None, [f"\n{name}: {result.subject}", *costs, *targets, result.note]))
+    ratios = [f"{name:<{_WIDTH}}{ratio:>8.1f}x" for name, ratio in result.ratios.items()]
+    return "\n  ".join([f"\n{name}: {result.subject}", *costs, *ratios])

@@ -1,10 +1,8 @@
-"""Code with calls: seeded application modules, filled in from templates/."""
+"""Seeded modules of any size, filled in from templates/. They show growth, and flatter otherwise."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cache
-from itertools import count
 from pathlib import Path
 from random import Random
 from string import Template
@@ -15,26 +13,6 @@ _VERBS = ("summarise", "rewrite", "classify", "translate", "critique", "shorten"
 _MODELS = ("gpt-4o", "gpt-4o-mini", "gpt-4.1", "gpt-4.1-mini")
 # `seed` has no equivalent, so some flows are left, as in a real project.
 _PARAMS = (*("temperature=0", "temperature=0.7", "max_tokens=400", "top_p=0.9") * 2, "seed=7")
-_WITH_CALLS = ("plain", "wrapper", "conversation", "streamed", "tools", "structured")
-_WITHOUT_CALLS = ("settings", "prompts", "reports", "main")
-
-
-def packages(lines: int) -> Iterator[tuple[str, str]]:
-    """Paths and texts of whole packages, until the modules with calls come to about `lines`."""
-    for number in count(1):
-        random = Random(number)
-        noun = random.choice(_NOUNS)
-        package = f"{noun}s_{number}"
-        names = {"package": package, "noun": noun, "Noun": noun.title()}
-        names["verb"] = random.choice(_VERBS)
-        yield f"{package}/__init__.py", ""
-        for module in (*_WITH_CALLS, *_WITHOUT_CALLS):
-            chores = _chores(random, random.randint(20, 140)) if module in _WITH_CALLS else ""
-            text = _fill(_template(module), random, chores=chores, **names)
-            lines -= text.count("\n") if module in _WITH_CALLS else 0
-            yield f"{package}/{module}.py", text
-        if lines <= 0:
-            return
 
 
 def chores(lines: int) -> str:
@@ -54,6 +32,16 @@ def many_calls(calls: int) -> str:
     start, *functions = _template("calls").split("\n\n\n")
     filled = (_fill(functions[n % len(functions)], random, n=str(n)) for n in range(calls))
     return "\n\n\n".join(part.rstrip() for part in (start, *filled)) + "\n"
+
+
+def conversations(calls: int, *, is_shared: bool) -> str:
+    """A module whose calls all add to one history, or each to its own."""
+    parts = ["from openai import OpenAI\n\nclient = OpenAI()"]
+    for number in range(calls):
+        history = "history" if is_shared else f"history_{number}"
+        start = "" if is_shared and number else f"{history} = []\n\n\n"
+        parts.append(start + _fill(_template("turn"), Random(0), n=str(number), history=history))
+    return "\n\n\n".join(part.rstrip() for part in parts) + "\n"
 
 
 def _chores(random: Random, lines: int) -> str:
