@@ -1,4 +1,4 @@
-"""Seeded modules of any size, filled in from templates/. They show growth, and flatter otherwise."""
+"""Seeded modules of any size, from templates/. They show growth, and flatter otherwise."""
 
 from __future__ import annotations
 

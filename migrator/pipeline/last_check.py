@@ -35,8 +35,9 @@ def hold_faulty(analysis: Analysis, groups: list[Group], options: Options) -> No
         for call, refusal in leftover_reads(analysis, module, edits, list(owners)):
             owners[call].refuse(refusal)
     for group in groups:
+        edits = group.edits
         for plan in group.plans:
-            for refusal in leftover_keywords(analysis, plan.call, group.edits):
+            for refusal in leftover_keywords(analysis, plan.call, edits):
                 group.refuse(refusal, plan)
 
 

@@ -8,15 +8,14 @@ from migrator.rewrite.edits import Edit, Insert, Pieces, Replace, Shift, Span, e
 from migrator.trace.syntax import Module
 
 
-def survives(module: Module, start: int, end: int, edits: Iterable[Edit]) -> bool:
-    for edit in edits:
-        if edit.module is not module or isinstance(edit, Insert):
-            continue
-        first, last = extent(edit)
-        is_copied = isinstance(edit, Replace) and _copies(edit.pieces, start, end)
-        if first < end and start < last and not is_copied:
-            return False
-    return True
+class Survival:
+    def __init__(self, module: Module, edits: Iterable[Edit]) -> None:
+        own = (edit for edit in edits if edit.module is module and not isinstance(edit, Insert))
+        self._edits = [(*extent(edit), edit) for edit in own]
+
+    def keeps(self, start: int, end: int) -> bool:
+        over = [edit for first, last, edit in self._edits if first < end and start < last]
+        return all(isinstance(edit, Replace) and _copies(edit.pieces, start, end) for edit in over)
 
 
 def _copies(pieces: Pieces, start: int, end: int) -> bool:

@@ -10,7 +10,7 @@ from migrator.api.methods import REQUESTS, VIEWS
 from migrator.api.results import Shape, renamed
 from migrator.rewrite import builders
 from migrator.rewrite.edits import Edit, copied_names, extent
-from migrator.rewrite.survival import survives
+from migrator.rewrite.survival import Survival
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.provenance import reply_part
@@ -83,9 +83,9 @@ def leftover_keywords(analysis: Analysis, call: ChatCall, edits: list[Edit]) -> 
         return
     keywords = analysis.request(call).keywords
     for key in sorted(CHAT_ONLY & keywords.entries.keys()):
-        for entry in keywords[key]:
+        for entry in (entry for entry in keywords[key] if entry.site.parent is not call.node):
             start = (builders.key_node(entry) or entry.site).start
-            if survives(entry.site.module, start, start + 1, edits):
+            if Survival(entry.site.module, edits).keeps(start, start + 1):
                 message = f"The rewrite is not offered: `{key}` would still be sent."
                 yield Refusal("faulty-rewrite", entry.site, message, subject=key)
 
@@ -99,9 +99,9 @@ def leftover_reads(
     analysis: Analysis, module: Module, edits: list[Edit], calls: list[ChatCall]
 ) -> Iterator[tuple[ChatCall, Refusal]]:
     """Chat-shaped reads that stay, and that are not traced to something else than these calls."""
-    tracer = analysis.tracer
+    tracer, survival = analysis.tracer, Survival(module, edits)
     for read in _chat_shaped(module):
-        if not survives(module, read.end - len(read.name), read.end, edits):
+        if not survival.keeps(read.end - len(read.name), read.end):
             continue
         tracer.renew_budget()
         sources = tracer.within_budget(partial(_sources, analysis, read["value"]), [None])

@@ -17,7 +17,8 @@ from migrator.rules.request import content, formats, turns
 from migrator.rules.request.replay import is_deque, is_dump
 from migrator.rules.request.unseen_messages import check_unseen_messages
 from migrator.rules.shared import retyping
-from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
+from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.attempt import OVER_BUDGET, Attempt, Draft, Part, Trait
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.in_place import require_private_key
 from migrator.rules.shared.literal_values import is_absent, setting
@@ -44,7 +45,7 @@ def plan_messages(draft: Draft, entry: Entry) -> None:
         for origin in lists:
             trial.story.input.append(origin.node)
         for message in draft.tracer.select(lists, ELEMENT):
-            _plan_message(trial, message)
+            _plan_once(trial, message)
         retyping.follow_input(trial, lists)
         if any(_is_other_iterable(trial, origin) for origin in lists):
             trial.edits.append(_as_list(value))
@@ -76,6 +77,23 @@ def _is_other_iterable(draft: Draft, origin: Origin) -> bool:
         copied = draft.tracer.origins(node["func"]["value"]) if name == ".copy" else ()
         return name not in _LIST_MAKERS or any(is_deque(draft.tracer, each) for each in copied)
     return node.kind in (Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
+
+
+def _plan_once(draft: Draft, message: Origin) -> None:
+    """A message that needs nothing for one call needs nothing for the others that share it."""
+    plain = draft.analysis.once(_plain_messages)
+    if message in plain:
+        draft.traits |= plain[message]
+        return
+    outcome = draft.run(_plan_message, message)
+    if any(refusal.code == "trace-budget" for refusal in outcome.refusals):
+        raise Refusal("trace-budget", draft.call.node, OVER_BUDGET, is_untraced=True)
+    if not (outcome.edits or outcome.refusals or outcome.ties or outcome.notes):
+        plain[message] = outcome.traits
+
+
+def _plain_messages(analysis: Analysis) -> dict[Origin, set[Trait]]:
+    return {}
 
 
 def _plan_message(draft: Draft, message: Origin) -> None:
