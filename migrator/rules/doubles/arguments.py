@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from migrator.api.keywords import KEYWORDS, Fate
 from migrator.api.results import Shape
 from migrator.rewrite.edits import Edit, Insert, Remove, Replace, extent
 from migrator.rules.doubles.changes import Changes
-from migrator.rules.shared.finder import Finder
+from migrator.rules.shared.finder import ChatCall, Finder
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.request import keywords_of
 from migrator.trace import calls
 from migrator.trace.containers import Entry
 from migrator.trace.kinds import Kind
+from migrator.trace.scopes import frame_of
 from migrator.trace.syntax import Node
 from migrator.trace.values import ELEMENT, OriginKind, Origins, Use
 
 UNCHANGED = (None, Shape.CONTENT, Shape.FINISH, Shape.TOOL_TYPE)
+_ENTRIES = (Kind.DICT, Kind.DICT_ELEMENT, Kind.SIMPLE_STRING)
 _MAX_DEPTH = 5
 _LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.BINARY_OPERATION)
 
 
-def changes_to(edited: Edited, function: Node) -> Changes | None:
+def changes_to(edited: Edited, function: Node, call: ChatCall) -> Changes | None:
     """None if the function is given what it was given before."""
     tracer = edited.tracer
+    if not edited.has_input and (function is frame_of(call.node) or not edited.is_in(function)):
+        return None
     renamed: dict[str, str] = {}
     removed, reshaped, reshapes_positions = set(), set(), False
     for caller in calls.callers(tracer, function):
@@ -60,6 +65,14 @@ class Edited:
         self.removed = [edit.item for edit in edits if isinstance(edit, Remove)]
         self.replaced = [edit for edit in edits if isinstance(edit, Replace)]
 
+    @cached_property
+    def has_input(self) -> bool:
+        """Whether a keyword, a key or an entry changes, and not only reads of the reply."""
+        return bool(self.containers) or any(map(_is_on_input, self.edits))
+
+    def is_in(self, function: Node) -> bool:
+        return self._overlaps(function, function.start, function.end)
+
     def changes(self, value: Node) -> bool:
         origins = self.tracer.origins(value)
         parts = filter(None, (reply_part(self.finder, origin) for origin in origins))
@@ -91,7 +104,7 @@ class Edited:
 
     def within(self, values: Origins, depth: int = 0) -> bool:
         """Whether a list or a dict, or anything in it, is written in another way."""
-        for origin in values if depth < _MAX_DEPTH else ():
+        for origin in values if self.has_input and depth < _MAX_DEPTH else ():
             node = origin.node
             if origin.kind is not OriginKind.BUILT:
                 continue
@@ -108,3 +121,14 @@ class Edited:
                 if any(map(self.key_of, entries)) or any(self.within(v, depth + 1) for v in inner):
                     return True
         return False
+
+
+def _is_on_input(edit: Edit) -> bool:
+    start, _ = extent(edit)
+    node = edit.module.root
+    while inner := next((kid for kid in node.kids if kid.start <= start < kid.end), None):
+        node = inner
+        is_keyword = node.kind is Kind.ARG and bool(node.name)
+        if node.start == start and (is_keyword or node.kind in _ENTRIES):
+            return True
+    return node.kind is Kind.DICT or isinstance(edit, Remove)

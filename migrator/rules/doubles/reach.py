@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
+from migrator.findings import CODES, Status
 from migrator.rules.doubles import arrivals, wire
 from migrator.rules.doubles.callers import is_shown_to_run, may_run, suite_of
 from migrator.rules.doubles.endpoint import Double, may_fake, stage_of
@@ -74,6 +75,8 @@ def plan_doubles(draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
     mover = Mover(draft, doubles.analysis, rewrite, doubles.adds_store)
     for double, reach in doubles.reaching(draft.call).items():
         mover.move_double(double, reach)
+    if any(CODES[refusal.code].status is Status.MANUAL for refusal in rewrite.refusals):
+        return  # the rest asks what the edits change, and these are not all of them
     mover.move_wrappers()
     mover.move_arrivals()
     mover.hold_for_strays()

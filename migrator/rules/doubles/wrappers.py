@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from migrator.api.results import Shape
+from migrator.rewrite.edits import Edit, extent
 from migrator.rules.doubles.arguments import UNCHANGED, Edited, changes_to
 from migrator.rules.doubles.assertions import Assertions
 from migrator.rules.doubles.callers import callers_of, suite_of
@@ -24,7 +25,8 @@ from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import excerpt
 from migrator.trace import calls, values
 from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind
+from migrator.trace.kinds import FUNCTIONS, Kind
+from migrator.trace.scopes import frame_of
 from migrator.trace.syntax import Node
 from migrator.trace.values import OriginKind, Origins
 
@@ -61,11 +63,17 @@ class Wrapper:
 
 
 def mocked_wrappers(draft: Draft, analysis: Analysis, rewrite: Attempt) -> Iterator[Wrapper]:
-    suite, edited = analysis.once(suite_of), Edited(draft.finder, rewrite.edits)
+    suite = analysis.once(suite_of)
     if not suite.files:
         return
-    leading = analysis.once(callers_of, draft.call).functions
-    for definition in dict.fromkeys([*leading, *edited.definitions()]):
+    # What is written inside the call is seen by no other function.
+    outside = [edit for edit in rewrite.edits if not _is_within(draft.call.node, edit)]
+    edited, frame = Edited(draft.finder, outside), frame_of(draft.call.node)
+    own = [frame] if frame.kind in FUNCTIONS else []
+    definitions = [*own, *edited.definitions()]
+    if edited.has_input or any(analysis.once(results_of, function) for function in own):
+        definitions += analysis.once(callers_of, draft.call).functions
+    for definition in dict.fromkeys(definitions):
         home = definition.module.path
         if not definition.name or suite.has(home):
             continue
@@ -82,15 +90,21 @@ def mocked_wrappers(draft: Draft, analysis: Analysis, rewrite: Attempt) -> Itera
                 yield Wrapper(definition, heap, mocks, is_shown, _moves(heap, mocks, effects))
 
 
+def _is_within(call: Node, edit: Edit) -> bool:
+    start, end = extent(edit)
+    return edit.module is call.module and call.start <= start and end <= call.end
+
+
 def _effects_on(draft: Draft, rewrite: Attempt, edited: Edited, definition: Node) -> _Effects:
     tracer = draft.tracer
     if definition.kind is not Kind.FUNCTION_DEF:
         return _Effects(gives_input=edited.within(tracer.origins(definition.statement["value"])))
-    results = [each for each in results_of(draft.analysis, definition) if each.call is draft.call]
+    given = draft.analysis.once(results_of, definition)
+    results = [each for each in given if each.call is draft.call]
     if Part.REPLY in rewrite.converted:
         results = [each for each in results if each.shape in (Shape.COMPLETION, Shape.USAGE)]
     gives_input = edited.within(calls.returned(tracer, definition))
-    return _Effects(changes_to(edited, definition), tuple(results), gives_input)
+    return _Effects(changes_to(edited, definition, draft.call), tuple(results), gives_input)
 
 
 def _moves(heap: Heap, mocks: Things, effects: _Effects) -> list[Move]:
