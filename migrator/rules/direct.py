@@ -6,8 +6,8 @@ from migrator.rules import gates
 from migrator.rules.chain import plan_chain
 from migrator.rules.client.environment import Environment
 from migrator.rules.client.errors import check_errors
+from migrator.rules.client.keeping import check_client_for_keeping
 from migrator.rules.client.models import check_models
-from migrator.rules.client.needs_chat import among_clients, chat_only
 from migrator.rules.client.provider import check_client
 from migrator.rules.doubles.reach import Doubles, plan_doubles
 from migrator.rules.edit_checks import check_edits
@@ -55,8 +55,4 @@ def find_reasons_to_keep(draft: Draft, environment: Environment) -> None:
     """The part of `rewrite_directly` that can give a `keep`."""
     if draft.run(gates.check_form).refusals and draft.call.is_legacy:
         return
-    share = among_clients(draft, lambda client: chat_only(draft, client))
-    if share.is_all:
-        draft.refusals += share.reasons
-    elif draft.analysis.containing(b"instructor"):  # it may patch the client
-        draft.run(check_client, environment)
+    draft.run(check_client_for_keeping, environment)

@@ -6,10 +6,27 @@ import re
 import pytest
 from openai.types.shared import chat_model
 
+from migrator.api.hosts import HOSTS, Serves, host_at
 from migrator.api.shutdowns import SHUTDOWNS
-from tests.engine.projects import applied, audited, write_tree
+from tests.engine.projects import applied, audited, migrator, write_tree
 
 GEMINI = "https://generativelanguage.googleapis.com/v1beta/openai/"
+CHAT_ONLY_URLS = [
+    GEMINI,
+    "https://api.anthropic.com/v1",
+    "https://api.cerebras.ai/v1",
+    "https://models.github.ai/inference",
+    "https://models.inference.ai.azure.com",
+    "https://api.perplexity.ai",
+    "https://open.bigmodel.cn/api/paas/v4",
+]
+CHAT_ONLY_MODELS = [
+    "gpt-audio",
+    "o1-mini",
+    "gpt-4o-audio-preview",
+    "gpt-4o-search-preview",
+    "gpt-5-search-api",
+]
 NEW, OLD = "2025-04-01-preview", "2024-06-01"
 HEAD = "import os\nimport openai\nfrom openai import AzureOpenAI, OpenAI\n"
 CALL = """
@@ -295,6 +312,27 @@ for key in os.environ["KEYS"].split():
     after = applied(write_tree(tmp_path, {"main.py": main}), "--chain")["main.py"]
     assert b"responses.create" in after
     assert b"previous_response_id" not in after
+
+
+@pytest.mark.parametrize(
+    ("setup", "model", "status"),
+    [
+        (PLAIN, "m", 1),
+        ("import groq\nclient = groq.Groq()", "m", 0),
+        ("import groq\nclient = groq.Groq() if os.name else OpenAI()", "m", 1),
+        (f'client = AzureOpenAI(api_version="{NEW}")', "gpt-35-turbo", 0),
+        *((PLAIN, model, 0) for model in CHAT_ONLY_MODELS),
+        *((f'client = OpenAI(base_url="{url}")', "m", 0) for url in CHAT_ONLY_URLS),
+    ],
+)
+def test_check_passes_only_what_always_needs_chat(tmp_path, setup, model, status):
+    write_tree(tmp_path, {"main.py": program(setup, repr(model))})
+    assert migrator(tmp_path, "check").status == status
+
+
+def test_each_chat_only_host_is_among_those_checked():
+    never = {host for host in HOSTS if host.serves is Serves.NEVER}
+    assert set(map(host_at, CHAT_ONLY_URLS)) == never
 
 
 def test_an_unknown_host_is_named(call):

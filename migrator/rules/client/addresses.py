@@ -205,6 +205,22 @@ class Addresses:
         return found
 
 
+class UnreadAddresses(Addresses):
+    """For a question that no address can change."""
+
+    def of_constructor(self, set_up: SetUp, is_azure: bool) -> Address:
+        return Address()
+
+    def of_module(self, alias: Node) -> list[Address]:
+        return [Address()]
+
+    def changed_by(self, set_up: SetUp, address: Address) -> Address:
+        return address
+
+    def with_query(self, address: Address, queries: list[Entry]) -> Address:
+        return address
+
+
 def _follows(statement: Node, first: Node) -> bool:
     """Whether it runs straight after the first, with nothing but assignments between them."""
     block = first.parent.all(first.field)

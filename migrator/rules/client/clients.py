@@ -15,7 +15,7 @@ from migrator.api.packages import (
     SDK_CLASS,
     SDK_MODULES,
 )
-from migrator.rules.client.addresses import Address, Addresses, SetUp
+from migrator.rules.client.addresses import Address, Addresses, SetUp, UnreadAddresses
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent
@@ -62,11 +62,16 @@ class Client:
 
 def possible_clients(analysis: Analysis, call: ChatCall) -> list[Client]:
     """Never empty. Mocks are left out, since they take any shape."""
-    return analysis.once(_possible_clients, call)
+    return analysis.once(_possible_clients, call, Addresses)
 
 
-def _possible_clients(analysis: Analysis, call: ChatCall) -> list[Client]:
-    reader = _Reader(analysis, call.node.module.path)
+def possible_sdks(analysis: Analysis, call: ChatCall) -> list[Client]:
+    """The same clients, without the cost of tracing their addresses."""
+    return analysis.once(_possible_clients, call, UnreadAddresses)
+
+
+def _possible_clients(analysis: Analysis, call: ChatCall, kind: type[Addresses]) -> list[Client]:
+    reader = _Reader(kind(analysis, call.node.module.path))
     nodes = [endpoint.client or endpoint.resource["value"] for endpoint in call.endpoints]
 
     def read() -> list[Client]:
@@ -85,10 +90,10 @@ def _possible_clients(analysis: Analysis, call: ChatCall) -> list[Client]:
 
 
 class _Reader:
-    def __init__(self, analysis: Analysis, user: str) -> None:
-        self.tracer = analysis.tracer
-        self.addresses = Addresses(analysis, user)
-        self.user = user
+    def __init__(self, addresses: Addresses) -> None:
+        self.tracer = addresses.tracer
+        self.addresses = addresses
+        self.user = addresses.user
 
     def clients_at(self, node: Node, depth: int) -> Iterator[Client]:
         while node.kind is Kind.ATTRIBUTE and node.name in VIEWS:

@@ -48,13 +48,13 @@ def chat_only(draft: Draft, client: Client) -> Share:
     """Whatever the strategy, and whatever the user accepts."""
     is_azure = client.address.is_azure
     return (
-        whole(_other_sdk(client))
+        whole(other_sdk(client))
         | among(client.address.urls, chat_only_host)
         | among(possible_models(draft), lambda model: _chat_only_model(model, is_azure))
     )
 
 
-def _other_sdk(client: Client) -> Refusal | None:
+def other_sdk(client: Client) -> Refusal | None:
     match client.sdk:
         case Sdk.INSTRUCTOR:
             return Refusal("instructor", client.node, "instructor wraps this client.")

@@ -60,6 +60,17 @@ def written(analysis: Analysis, key: str, user: str) -> list[Written]:
     return [each for each in found if speaks_for(each.place.path, user)]
 
 
+def is_spelled(analysis: Analysis, words: tuple[str, ...], user: str) -> bool:
+    """Whether any code or settings that speak for the file `user` have one of these texts."""
+    return any(speaks_for(path, user) for path in analysis.once(_spelling, words))
+
+
+def _spelling(analysis: Analysis, words: tuple[str, ...]) -> list[str]:
+    code = [path for word in words for path in analysis.containing(word.encode())]
+    texts = analysis.once(_texts).items()
+    return code + [path for path, text in texts if any(word in text for word in words)]
+
+
 def _texts(analysis: Analysis) -> dict[str, str]:
     project, texts = analysis.index.project, {}
     for path in project.settings_files:
