@@ -348,6 +348,16 @@ def test_a_shutdown_is_noted_where_the_date_is_openais(call, setup, is_noted):
     assert any(SHUTDOWNS["gpt-4o"] in message for message in messages) == is_noted
 
 
+def test_several_shutdowns_make_one_note(call):
+    (note,) = call(PLAIN, model='"gpt-4o" if os.name else "gpt-4"')["findings"]
+    assert f"gpt-4 on {SHUTDOWNS['gpt-4']}, gpt-4o on {SHUTDOWNS['gpt-4o']}" in note["message"]
+
+
+def test_an_empty_version_is_shown_at_the_client(call):
+    setup = 'UNSET = ""\nclient = AzureOpenAI(api_version=os.getenv("V", UNSET))'
+    assert [finding["line"] for finding in call(setup)["findings"]] == [HEAD.count("\n") + 2]
+
+
 def test_the_shutdown_dates_are_the_sdks():
     text = " ".join(inspect.getsource(chat_model).split())
     rows = re.findall(r'- ((?:"[^"]+",? ?)+): Announced shutdown date: (\d+-\d+-\d+)', text)

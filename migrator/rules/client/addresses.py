@@ -28,6 +28,8 @@ from migrator.trace.scopes import is_target
 from migrator.trace.syntax import Node
 from migrator.trace.values import ANY_CLASS, Classes, UseKind
 
+_URL = re.compile("/")
+_VERSION = re.compile(r"^(\d{4}|preview$|latest$|v1$)")
 _AZURE_VARIABLES = ("AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN")
 
 
@@ -144,7 +146,9 @@ class Addresses:
         for entry in entries:
             classes = set_up.classes if entry.site.parent is set_up.call else ANY_CLASS
             given = choices(self.analysis, entry.value, self.user, classes)
-            found += _as_urls(given, entry.value) if "base_url" in keys else given
+            found += _without_placeholders(
+                given, entry.value, _URL if "base_url" in keys else _VERSION
+            )
         if any(self._is_always_given(entry, set_up) for entry in entries):
             return found
         if keywords.hidden:
@@ -232,14 +236,13 @@ def _is_unset(choice: Choice) -> bool:
     return choice.basis is Basis.LITERAL and choice.value is None
 
 
-def _as_urls(given: list[Choice], value: Node) -> list[Choice]:
-    """A text that is no URL is a placeholder, which says only that the value comes later."""
-    later = Choice(Basis.RUN_TIME, None, value)
+def _without_placeholders(given: list[Choice], value: Node, form: re.Pattern[str]) -> list[Choice]:
+    """A text of another form says only that the value comes later."""
     return [
-        url
-        if _is_unset(url) or "/" in url.text
-        else replace(later, is_overridden=url.is_overridden)
-        for url in given
+        each
+        if _is_unset(each) or form.search(each.text)
+        else Choice(Basis.RUN_TIME, None, value, each.is_overridden)
+        for each in given
     ]
 
 

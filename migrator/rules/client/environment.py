@@ -10,6 +10,7 @@ from migrator.trace.literals import argument_at, method_name, string
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
 
+_END_OF_A_PATH = r"""/WORD/?["']"""
 _REGISTERING = ("route", "api_route", "add_api_route", "add_url_rule", "add_post", "add_route")
 
 
@@ -26,7 +27,7 @@ class Environment:
 
     def _serving(self, endpoint: str) -> str | None:
         index = self.index
-        for path in index.mentioning(endpoint, index.code_files, r"""WORD/?["']"""):
+        for path in index.mentioning(endpoint.rpartition("/")[2], index.code_files, _END_OF_A_PATH):
             module = None if is_test(path) else index.module(path)
             for node in module.strings if module else ():
                 if (string(node) or "").rstrip("/").endswith(endpoint) and _is_route(node):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from packaging.version import Version
 
 from migrator.api.instrumentors import INSTRUMENTORS, Instrumentor, is_harmless
-from migrator.rules.client.wrapping import Wrapping, always_runs, files_around
+from migrator.rules.client.wrapping import Wrapping, always_runs, files_around, modules_near
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.source.requirements import Requirements
@@ -19,7 +19,6 @@ from migrator.trace.values import OriginKind
 
 _IMPORT = r"\b(import|from) [\w, ]*\bWORD\b"
 _SWITCH = "instrument|autolog|monitor|patch|trace|track"
-_SWITCH_CALL = rf"(?i)({_SWITCH})\w*(WORD\w*\(|\([^()]*WORD=)|WORD[\w.()]*({_SWITCH})"
 
 
 def instrumentations(analysis: Analysis, user: str, may_stream: bool) -> Iterator[Wrapping]:
@@ -31,9 +30,18 @@ def instrumentations(analysis: Analysis, user: str, may_stream: bool) -> Iterato
             yield from judged(analysis, row, node, may_stream, always_runs(analysis, node, user))
         if row.starts_itself and not switches:
             yield from _declared_only(analysis, row, user)
-    for word in ("openai", "OpenAI"):
-        for module in files_around(analysis, user, word, _SWITCH_CALL):
-            yield from _of_unlisted_packages(analysis, module)
+    for module in modules_near(analysis, user, analysis.once(_files_with_a_switch)):
+        yield from _of_unlisted_packages(analysis, module)
+
+
+def _files_with_a_switch(analysis: Analysis) -> list[str]:
+    """Those worth parsing: a line names the SDK beside a word such as `instrument`."""
+    switch, found = re.compile(_SWITCH.encode()), []
+    for path in {*analysis.containing(b"openai"), *analysis.containing(b"OpenAI")}:
+        lines = analysis.index.code(path).lower().splitlines()
+        if any(b"openai" in line and switch.search(line) for line in lines):
+            found.append(path)
+    return sorted(found)
 
 
 def judged(

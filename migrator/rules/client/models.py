@@ -13,6 +13,8 @@ from migrator.rules.shared.choices import Basis, Choice, choices, unpacked_choic
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.refusals import Refusal
 
+_MAX_DATES = 3
+
 
 def possible_models(draft: Draft) -> list[Choice]:
     keywords, user = draft.request.keywords, draft.call.node.module.path
@@ -28,10 +30,12 @@ def check_models(draft: Draft) -> None:
     named: dict[str, Choice] = {}
     for model in possible_models(draft):
         named.setdefault(model.text, model)
+    ending = sorted((SHUTDOWNS[name], name) for name in named if name in SHUTDOWNS)
+    if ending and _may_be_on_openai(draft):
+        first = ending[0][1]
+        dates = ", ".join(f"{name} on {date}" for date, name in ending[:_MAX_DATES])
+        draft.note("model-shutdown", named[first].at, f"Shutdown at OpenAI: {dates}.", first)
     for name, model in named.items():
-        if name in SHUTDOWNS and _may_be_on_openai(draft):
-            message = f"OpenAI's shutdown date for {name} is {SHUTDOWNS[name]}."
-            draft.note("model-shutdown", model.at, message, name)
         if _has_tools_that_chat_refuses(draft, name):
             message = f"Chat refuses function tools when {name} reasons."
             draft.note("tools-need-responses", model.at, message, name)

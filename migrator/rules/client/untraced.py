@@ -61,6 +61,6 @@ def _look_alikes(analysis: Analysis) -> list[tuple[str, str]]:
     for package in sorted(LOOK_ALIKES):
         paths = index.mentioning(package, analysis.containing(package.encode()), _IMPORT)
         if package in OTHER_USES:
-            paths = index.mentioning(OTHER_USES[package], paths, "WORD")
+            paths = [path for path in paths if OTHER_USES[package].encode() in index.code(path)]
         found += [(package, path) for path in paths]
     return found

@@ -21,8 +21,12 @@ def files_around(
     analysis: Analysis, user: str, word: str, pattern: str = r"\bWORD\b", also: str = ""
 ) -> list[Module]:
     """The files with this word, and any other, that may run in one program with `user`."""
+    paths = analysis.index.mentioning(word, analysis.containing((also or word).encode()), pattern)
+    return modules_near(analysis, user, paths)
+
+
+def modules_near(analysis: Analysis, user: str, paths: list[str]) -> list[Module]:
     index = analysis.index
-    paths = index.mentioning(word, analysis.containing((also or word).encode()), pattern)
     near = (path for path in paths if speaks_for(path, user) and path in index.neighbours(user))
     return [module for module in map(index.module, near) if module]
 

@@ -26,7 +26,7 @@ _VALUE = r"""(?P<quote>["']?)(?P<value>[^\s"',;]+)"""
 _SHELL_DEFAULT = re.compile(r"\$\{\w+:?[-=](.*)\}")
 _DECLARED = r"""(?:(?:param|var) {0}(?: string)? *=|variable "{0}" *\{{[^}}]*?default *=) *"""
 _STORE = r"""\bWORD(["']\s*(\]\s*=|:)|\s*=)|(=|setdefault\(|putenv\()\s*["']WORD"""
-_ENVIRONMENT = r"WORDiron\b|putWORD|[%_]WORD\b"
+_ENVIRONMENT = re.compile(rb"environ\b|putenv|[%_]env\b")
 _INFRASTRUCTURE = (".bicep", ".tf")
 
 
@@ -53,8 +53,9 @@ def written(analysis: Analysis, key: str, user: str) -> list[Written]:
     ]
     index = analysis.index
     holders = analysis.containing(key.encode()) if key.isupper() else []
-    for path in index.mentioning("env", index.mentioning(key, holders, _STORE), _ENVIRONMENT):
-        is_near = speaks_for(path, user) and path in index.neighbours(user)
+    for path in index.mentioning(key, holders, _STORE):
+        may_set = speaks_for(path, user) and _ENVIRONMENT.search(index.code(path))
+        is_near = may_set and path in index.neighbours(user)
         if is_near and (module := index.module(path)):
             found += _in_code(module, key, is_run=path in index.dependencies(user))
     return [each for each in found if speaks_for(each.place.path, user)]
