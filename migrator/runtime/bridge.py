@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import types
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, TypeVar, overload
 
@@ -29,7 +30,7 @@ class _HasCompletions(Protocol[_T]):
 
 
 @overload
-def via_responses(client: _HasChat[Chat]) -> Completions: ...
+def via_responses(client: _HasChat[Chat] | types.ModuleType) -> Completions: ...
 @overload
 def via_responses(client: _HasChat[AsyncChat]) -> AsyncCompletions: ...
 @overload

@@ -22,7 +22,11 @@ class _Sdk:
         import openai
         from openai import _models
         from openai.lib import _parsing
-        from openai.types.chat import completion_create_params
+        from openai.types.chat import (
+            ChatCompletion,
+            ChatCompletionChunk,
+            completion_create_params,
+        )
         from openai.types.responses import response_create_params
 
         self.openai = openai
@@ -37,8 +41,8 @@ class _Sdk:
         self.responses_keywords = _keywords_of(
             response_create_params.ResponseCreateParamsStreaming
         )
-        self.completion = openai.types.chat.ChatCompletion
-        self.chunk = openai.types.chat.ChatCompletionChunk
+        self.completion = ChatCompletion
+        self.chunk = ChatCompletionChunk
         for model in (self.completion, self.chunk):
             if hasattr(model, "model_rebuild"):
                 model.model_rebuild()  # else on first use, which threads cannot share
