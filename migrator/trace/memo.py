@@ -9,6 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 MAX_STEPS = 60_000  # for each part of one call
 MAX_DEPTH = 250
 MAX_ROUNDS = 16
+_BRIEF_SHARE = 6
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -26,10 +27,12 @@ class Memo:
     def __init__(self) -> None:
         self._settled: dict[Hashable, Any] = {}
         self._hopeless: set[Hashable] = set()
+        self._given_up: set[Hashable] = set()
         self.renew_budget()
 
     def renew_budget(self) -> None:
         self._steps = 0
+        self._limit = MAX_STEPS
         self._open: dict[Hashable, int] = {}
         self._opened_at: dict[Hashable, int] = {}
         self._guesses: dict[Hashable, Any] = {}
@@ -45,9 +48,22 @@ class Memo:
             self.renew_budget()
             return otherwise
 
+    def briefly(self, name: Hashable, question: Callable[[], T], otherwise: U) -> T | U:
+        """For a question that is worth only a part of the budget, and only one try."""
+        if name in self._given_up:
+            return otherwise
+        limit = self._limit
+        self._limit = min(limit, self._steps + MAX_STEPS // _BRIEF_SHARE)
+        is_own_limit = self._limit < limit
+        answer = self.within_budget(question, otherwise)
+        self._limit = limit
+        if answer is otherwise and is_own_limit:
+            self._given_up.add(name)
+        return answer
+
     def spend(self, steps: int = 1) -> None:
         self._steps += steps
-        if self._steps > MAX_STEPS or len(self._open) >= MAX_DEPTH:
+        if self._steps > self._limit or len(self._open) >= MAX_DEPTH:
             costs = ((key, self._steps - self._opened_at[key]) for key in self._open)
             self._hopeless.update(key for key, cost in costs if cost > MAX_STEPS // 2)
             raise BudgetSpent

@@ -20,15 +20,12 @@ from migrator.api.keywords import (
 from migrator.model import Place
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import (
-    Pieces,
     Remove,
-    Replace,
-    Shift,
     Span,
-    helper,
     replace,
 )
 from migrator.rules.request import formats, messages, storage, tools
+from migrator.rules.request.converted import through_converter
 from migrator.rules.shared.attempt import OVER_BUDGET, Attempt, Draft, Part, Trait
 from migrator.rules.shared.choices import configured_numbers
 from migrator.rules.shared.in_place import require_private_key
@@ -96,19 +93,10 @@ def _convert(draft: Draft, direct: Attempt) -> None:
     for key in sorted(draft.options.drop):
         for entry in draft.request.keywords[key]:
             remove(draft, entry)
-    call, first = draft.call.node, draft.call.args[0]
-    start = call.module.text.index("(", call["func"].outer_end) + 1
-    below = f"\n{layout.indent_of(first)}" if layout.starts_line(first) else ""
-    store = ""
-    if draft.options.store:
-        store = f"{below}True," if below else "True, "
-    converted: Pieces = ("**", helper("to_responses_keywords"), "(", store, Span(start, call.end))
-    if below:
-        outer = layout.indent_at(call.module, start)
-        converted = (below, Shift(converted, outer, layout.indent_of(first)), f"\n{outer}")
-    draft.edits.append(
-        Replace(call.module, call["func"].outer_end, call.end, ("(", *converted, ")"))
+    edit = through_converter(
+        draft.call.node, store=draft.options.store, keeps_layout=bool(draft.edits)
     )
+    draft.edits.append(edit)
 
 
 def _rewrite(draft: Draft) -> None:

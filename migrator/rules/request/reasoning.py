@@ -16,7 +16,7 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.provenance import reply_part
-from migrator.trace.kinds import COMPOUND_STATEMENTS, Kind, Op
+from migrator.trace.kinds import COMPOUND_STATEMENTS, COMPREHENSIONS, Kind, Op
 from migrator.trace.literals import comparison, is_none, string
 from migrator.trace.scopes import frame_of
 from migrator.trace.spelling import is_empty
@@ -64,7 +64,16 @@ def _follows_calls(draft: Draft, item: Node) -> bool:
         earlier = (other for other in node.parent.all("body") if other.end <= node.start)
         if node.field == "body" and any(_exit_without_calls(draft, each) for each in earlier):
             return True
-    return False
+    return any(_needs_calls(draft, each) for each in item.statement.parent.all("body"))
+
+
+def _needs_calls(draft: Draft, statement: Node) -> bool:
+    """Whether the statement loops over the tool calls unguarded, which Chat's `None` forbade."""
+    value = statement.get("value")
+    clause = value.get("for_in") if value and value.kind in COMPREHENSIONS else statement
+    calls = clause.get("iter") if clause else None
+    is_bare = calls is not None and calls.kind is Kind.ATTRIBUTE
+    return calls is not None and is_bare and _is_part(draft, calls, Shape.TOOL_CALLS)
 
 
 def _ends_without_calls(draft: Draft, item: Node, consumers: list[ChatCall]) -> bool:

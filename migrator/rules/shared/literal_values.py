@@ -83,7 +83,7 @@ def trimmed(call: Node) -> Node | None:
 def setting(tracer: Tracer, node: Node, classes: Classes = ANY_CLASS) -> Setting:
     """What is too far to trace is known only at run time, like any other hidden value."""
     too_far = Setting(others=unknown(node))
-    return tracer.within_budget(lambda: _setting(tracer, node, 0, classes), too_far)
+    return tracer.briefly((node, classes), lambda: _setting(tracer, node, 0, classes), too_far)
 
 
 def _setting(tracer: Tracer, node: Node, depth: int, classes: Classes = ANY_CLASS) -> Setting:
