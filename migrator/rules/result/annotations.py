@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from migrator.api.results import Shape
 from migrator.api.types import RESULT_TYPES
-from migrator.rewrite.edits import replace, span
+from migrator.rewrite.edits import Edit, Remove, replace, span
 from migrator.rules.result.reading import Reading
 from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Draft
@@ -32,6 +34,16 @@ def plan_declarations(draft: Draft, reading: Reading) -> None:
         for target in (node for node in declared if variable(node) is variable(name)):
             if plan_annotation(draft, target.parent["annotation"], shape):
                 _tie_the_others(draft, target)
+
+
+def plan_chunk_declaration(draft: Draft, target: Node, *, is_gone: bool) -> Iterator[Edit]:
+    """`chunk: ChatCompletionChunk`, above the loop that alone sets `chunk`."""
+    if variable(target).bindings != [target]:
+        return
+    for node in target.module.named(target.name):
+        if node.is_in(Kind.ANN_ASSIGN, "target") and variable(node) is variable(target):
+            retyped = retyping.retype(draft, node.parent["annotation"], RESULT_TYPES)
+            yield from [Remove(node.parent)] if retyped and is_gone else retyped
 
 
 def _tie_the_others(draft: Draft, target: Node) -> None:

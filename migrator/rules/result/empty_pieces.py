@@ -79,7 +79,7 @@ class EmptyPieces:
     def _tells(self, use: Use, is_lazy: bool) -> bool:
         node, parent = use.node, use.node.parent
         if node.field == "iter" and use.how is not UseKind.ANNOTATED:
-            return EmptyPieces(self.draft, self.depth - 1)._show_in_loop(parent)
+            return self._deeper._show_in_loop(parent)
         if parent.kind is Kind.ARG and parent.parent.kind is Kind.CALL:
             function = parent.parent["func"]
             if function.name == "join" and function.kind is Kind.ATTRIBUTE:
@@ -87,8 +87,13 @@ class EmptyPieces:
             return not is_lazy or function.name in _NUMBERING or use.how is not UseKind.PASSED
         if use.how is UseKind.ATTRIBUTE:
             return parent.name not in (*_FILLING, "close", "aclose")
-        is_handed_on = is_lazy and (parent.kind is Kind.FROM or use.how is UseKind.ESCAPED)
-        return use.how not in _BLIND and not is_handed_on
+        if parent.kind is Kind.FROM and parent.parent.kind is Kind.YIELD:
+            return self._deeper._show_in_yields(frame_of(node))
+        return use.how not in _BLIND
+
+    @property
+    def _deeper(self) -> EmptyPieces:
+        return EmptyPieces(self.draft, self.depth - 1)
 
     def _show_in_loop(self, loop: Node) -> bool:
         target = loop["target"]

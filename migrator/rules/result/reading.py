@@ -31,6 +31,7 @@ class Reading:
     holders: dict[Node, Shape] = field(default_factory=dict)  # names that a value goes through
     messages: list[Node] = field(default_factory=list)  # each `.message`
     rebuilt: list[Node] = field(default_factory=list)  # those that a converter replaces
+    dumped: set[Node] = field(default_factory=set)  # reads of a dump, which is always a reply's
     travels: bool = False
 
     def adopt(self, other: Reading) -> None:
@@ -58,7 +59,7 @@ def change(draft: Draft, reading: Reading, node: Node, receiver: Node, row: Row)
         case Change.VANISH:
             reading.aliases.vanished[node] = receiver
             draft.edits.append(_after(receiver, node))
-            if row.gives is not Shape.FINISH:
+            if row.gives is not Shape.FINISH and node not in reading.dumped:
                 lost_errors.check_step(draft, node)
         case Change.SEARCH:
             reading.long_reads.append(LongRead(node, receiver, name, row.text))

@@ -180,6 +180,7 @@ class Reader:
         finish = finish_of(draft, receiver, shape)
         lost_errors.require_reply(draft, receiver)
         reading.aliases.vanished[dump] = receiver
+        reading.dumped.update(read.node for read in reads)
         draft.edits.append(replace(dump, *builders.operand(receiver)))
         for read in reads:
             if read.row.gives is Shape.FINISH:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from migrator.api.results import Shape
 from migrator.api.streams import ChunkKind
 from migrator.rewrite import builders
-from migrator.rewrite.edits import Replace, replace, wrap
+from migrator.rewrite.edits import Replace, replace, span, wrap
 from migrator.rules.result.empty_pieces import EmptyPieces
 from migrator.rules.result.finish_reason import Finish
 from migrator.rules.result.producers import placeholders, producers
@@ -85,11 +85,14 @@ def _plan_comprehension(draft: Draft, clause: Node, requests: list[Request]) -> 
     tests = (each["test"] for each in clause.all("ifs"))
     values = ((for_text.value(test), test) for test in tests)
     kept = [for_text.spell(v, test) for v, test in values if for_text.truth_of(v) is None]
-    draft.edits += [replace(element, *for_text.spell(text, element)), replace(target, name)]
     iterable = clause["iter"]
-    if clause.all("ifs"):
-        conditions = tuple(piece for test in kept for piece in (" if ", *test))
-        draft.edits.append(Replace(whole.module, iterable.outer_end, clause.end, conditions))
+    if whole.kind is Kind.GENERATOR_EXP and text == for_text.text_value and not kept:
+        draft.edits.append(replace(whole, span(iterable)))
+    else:
+        draft.edits += [replace(element, *for_text.spell(text, element)), replace(target, name)]
+        if clause.all("ifs"):
+            conditions = tuple(piece for test in kept for piece in (" if ", *test))
+            draft.edits.append(Replace(whole.module, iterable.outer_end, clause.end, conditions))
     _use_helper(draft, iterable, "A comprehension cannot raise when the stream fails.")
 
 

@@ -15,6 +15,7 @@ from migrator.api.streams import EVENT_TYPES, FAILURE_TYPES, ChunkKind
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Piece, Pieces, Replace, Shift, Symbol, helper, span
 from migrator.rules.result import stream_branches
+from migrator.rules.result.annotations import plan_chunk_declaration
 from migrator.rules.result.empty_pieces import EmptyPieces
 from migrator.rules.result.finish_reason import Finish
 from migrator.rules.result.producers import producers
@@ -76,7 +77,10 @@ class Loop:
         branches = stream_branches.needed(self.draft, self.loop, bodies, self.requests)
         if list(branches) == [(ChunkKind.TEXT,)] and may_use_helpers(self.draft, self.loop):
             self.over_text(bodies[ChunkKind.TEXT])
+            self.draft.edits += plan_chunk_declaration(self.draft, self.target, is_gone=True)
         else:
+            is_gone = self.event != self.target.name
+            self.draft.edits += plan_chunk_declaration(self.draft, self.target, is_gone=is_gone)
             self.over_events([(self.test(kinds), lines) for kinds, lines in branches.items()])
 
     def check_place(self) -> None:

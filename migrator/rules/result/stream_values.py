@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from string import ascii_letters
 
 from migrator.api.results import FIRST, ROWS, Change, Shape
 from migrator.api.streams import CHUNK_FIELDS, FINAL_FIELDS, ChunkKind, FromEvent
@@ -296,8 +295,8 @@ class ChunkEvaluator:
                 message = f"{excerpt(at)} is `None` in some chunks, and this line then raises."
                 raise Refusal("stream-use", at, message, subject="textless")
             text = value.name or repr(value.value)
-            is_word = text[0] == "'" and not text[1:-1].strip(ascii_letters)
-            return (layout.quoted(f'"{value.value}"', at) if is_word else text,)
+            is_plain = text[0] == "'" and not {"'", '"'} & set(text[1:-1])
+            return (layout.quoted(f'"{text[1:-1]}"', at) if is_plain else text,)
         needed = builders.binding_needed(at, bare=True)
         if at.parent is at.statement and _is_one_line(value.pieces, at):
             needed = min(needed, Binds.OR)  # its parentheses only let it span lines
@@ -317,9 +316,9 @@ def _compare(operator: Op | None, left: object, right: object) -> Const | None:
 def _raises_on_none(operand: Node) -> bool:
     parent = operand.parent
     is_searched = parent.operator in (Op.IN, Op.NOT_IN) and operand.field != "left"
-    is_counted = parent.kind is Kind.ARG and parent.parent.kids[0].name == "len"
+    is_needed = parent.kind is Kind.ARG and parent.parent.kids[0].name in ("len", "write")
     is_opened = operand.field == "iter" or operand.is_in(Kind.SUBSCRIPT, "value")
-    return parent.kind in _OPERATIONS or is_searched or is_counted or is_opened
+    return parent.kind in _OPERATIONS or is_searched or is_needed or is_opened
 
 
 def _is_one_line(pieces: Pieces, at: Node) -> bool:

@@ -36,6 +36,9 @@ def plan_reply_text(draft: Draft, read: Node) -> None:
         if draft.request.offers_tools and not draft.request.keywords.hidden:
             message = 'A reply with only tool calls now has "" as its text.'
             draft.note("empty-content", read, message)
+        elif read.parent.kind is Kind.ATTRIBUTE and ANY_ERROR in caught_at(read):
+            message = 'A reply without text now gives "" here, and no longer reaches the handler.'
+            draft.note("empty-content", read, message)
 
 
 def default_of(read: Node) -> Node | None:
