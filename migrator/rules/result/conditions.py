@@ -7,6 +7,7 @@ from migrator.api.types import RESULT_TYPES
 from migrator.rewrite import builders
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import helper, replace, span
+from migrator.rules.result import lost_errors
 from migrator.rules.result.finish_reason import Finish, compared_with, fill
 from migrator.rules.result.guards import count_test
 from migrator.rules.result.producers import placeholders, producers
@@ -88,6 +89,8 @@ def plan_finish_reason(
     tests = [(read, found) for read in reads if (found := compared_with(read))]
     if len(tests) == len(reads) and is_pure(node):
         change(draft, reading, node, receiver, ROWS[Shape.CHOICE, "finish_reason"])
+        if reads != [node] and node not in reading.dumped:
+            lost_errors.check_chain(draft, receiver)
         for read, (values, negated) in tests:
             test = finish.test(values, negated)
             binds, text = (Binds.TIGHTLY, str(test)) if isinstance(test, bool) else test

@@ -22,6 +22,7 @@ from migrator.rules.shared.narrowing import always_runs
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import is_condition
 from migrator.trace.scopes import frame_of, sole_binding, variable
+from migrator.trace.spelling import spells
 from migrator.trace.syntax import Node
 
 _SECOND_NAMES = {"tool_calls": "function_calls", "refusal": "refusal_text"}
@@ -74,6 +75,8 @@ def _hoist(draft: Draft, aliases: Aliases, group: list[LongRead]) -> bool:
     home = _first_reader(group) if binding else None
     if binding is None or home is None or home.start < binding.end:
         return False
+    if any(loop.kind is Kind.FOR and spells(loop, "delta") for loop in home.ancestors()):
+        return False  # a stream's loop is written anew, statement by statement
     if not always_runs(first.node, home) and not _is_always_a_reply(draft, binding, home):
         return False
     if own := _reusable_name(first.node, home):

@@ -28,6 +28,11 @@ def check_step(draft: Draft, step: Node) -> None:
         require_reply(draft, step["value"])
     if (_goes_on(step) and step.name not in ("role", "type")) or _is_read_next(step):
         return
+    check_chain(draft, step)
+
+
+def check_chain(draft: Draft, step: Node) -> None:
+    """For steps that all vanish, with no read of the Response in their place."""
     while step.kind is Kind.SUBSCRIPT or (step.kind is Kind.ATTRIBUTE and step.name in _UNREAD):
         step = step["value"]
         require_reply(draft, step)

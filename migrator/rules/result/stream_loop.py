@@ -109,15 +109,23 @@ class Loop:
 
     def over_text(self, lines: list[Line]) -> None:
         """`for text in text_deltas(stream):`, under the owner's name for the text if it has one."""
-        loop, own = self.loop, lines[0].holder_of_text
-        is_usable = own is not None and len(lines) > 1 and own.name != loop["iter"].name
-        if own and is_usable and sum(map(loop.contains, variable(own).bindings)) == 1:
-            name = own.name
-        else:
-            name = builders.fresh_name(loop, "text", "delta", "piece")
+        loop = self.loop
+        name = self.own_name(lines) or builders.fresh_name(loop, "text", "delta", "piece")
         stream = self.stream_name(is_read_later=False)
         body = indented(self.specialise(ChunkKind.TEXT, name), self.unit)
         self.write((f"{name} in ", text_helper(loop["iter"]), f"({stream})"), body)
+
+    def own_name(self, lines: list[Line]) -> str | None:
+        """A variable that the body only puts the text in, if the loop may set it instead."""
+        loop = self.loop
+        holder = next((line.holder_of_text for line in lines if line.holder_of_text), None)
+        if holder is None or len(lines) == 1 or holder.name == loop["iter"].name:
+            return None
+        found = variable(holder)
+        is_read_after = all(loop.contains(r) and r.start > holder.start for r in found.reads)
+        is_set_once = sum(map(loop.contains, found.bindings)) == 1
+        is_early_enough = holder is lines[0].holder_of_text or is_read_after
+        return holder.name if is_set_once and is_early_enough else None
 
     def over_events(self, branches: list[Branch]) -> None:
         stream = self.stream_name(is_read_later=True)

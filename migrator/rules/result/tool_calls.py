@@ -11,8 +11,7 @@ from migrator.rules.shared.narrowing import rules_out
 from migrator.rules.shared.refusals import Refusal
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import string
-from migrator.trace.scopes import frame_of
-from migrator.trace.spelling import is_empty, spells
+from migrator.trace.spelling import is_empty
 from migrator.trace.syntax import Node
 from migrator.trace.values import Use, UseKind
 
@@ -55,7 +54,7 @@ def _is_caught_raising(draft: Draft, read: Node, use: Use) -> bool:
     if errors & _ERRORS:
         return True
     is_forced = use.how is UseKind.SUBSCRIPTED and _forces_a_call(draft)
-    return ANY_ERROR in errors and not is_forced and not _is_tested_elsewhere(draft, read)
+    return ANY_ERROR in errors and not is_forced and not none_or_empty.asks_for_calls(draft, read)
 
 
 def _forces_a_call(draft: Draft) -> bool:
@@ -63,13 +62,3 @@ def _forces_a_call(draft: Draft) -> bool:
     origins = draft.tracer.origins(choice.value) if choice else ()
     values = [origin.node for origin in origins]
     return bool(values) and all(v.kind is Kind.DICT or string(v) == "required" for v in values)
-
-
-def _is_tested_elsewhere(draft: Draft, read: Node) -> bool:
-    """The owner has a branch for a reply without calls, so a broad handler is not that branch."""
-    frames = {frame_of(read), frame_of(draft.call.node)}
-    reads = (r for f in frames for r in f.module.dotted("tool_calls") if f.contains(r))
-    others = (other for other in reads if other.parent is not read.parent)
-    uses = (use for other in others for use in draft.tracer.uses(other) if not use.path)
-    is_tested = any(use.how in (UseKind.TESTED, UseKind.NONE_TESTED) for use in uses)
-    return is_tested or any(spells(frame, "finish_reason") for frame in frames)

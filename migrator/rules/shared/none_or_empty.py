@@ -73,9 +73,19 @@ def _is_caught_raising(draft: Draft, content: Node, use: Use) -> bool:
     if frame_of(use.node) is frame_of(content):
         errors |= caught_above(draft.analysis, use.node)
     # Beside tools, a reply without text is an ordinary one, which any handler may be meant for.
-    is_ordinary = "tools" in draft.request.keywords and not spells(frame_of(content), "tool_calls")
+    is_ordinary = "tools" in draft.request.keywords and not asks_for_calls(draft, content)
     is_caught = errors & {"AttributeError", "TypeError"} or (is_ordinary and ANY_ERROR in errors)
     return bool(is_caught) and not rules_out(use.node, None) and not rules_out(content, None)
+
+
+def asks_for_calls(draft: Draft, read: Node) -> bool:
+    """Whether other code near the read or the call tests for tool calls, so no handler has to."""
+    frames = dict.fromkeys([frame_of(read), frame_of(draft.call.node)])
+    reads = (r for f in frames for r in f.module.dotted("tool_calls") if f.contains(r))
+    others = (other for other in reads if other is not read)
+    uses = (use for other in others for use in draft.tracer.uses(other) if not use.path)
+    is_tested = any(use.how in (UseKind.TESTED, UseKind.NONE_TESTED) for use in uses)
+    return is_tested or any(spells(frame, "finish_reason") for frame in frames)
 
 
 def _tells_none(use: Use) -> bool:
