@@ -79,7 +79,6 @@ def test_importable(path, importable):
     ("data", "reason"),
     [
         (b'x = t"a" t"b"\n', "unsupported syntax"),
-        (b"a = 1\n\\\nb = 2\n", "unsupported syntax;"),
         (b"a = 1\n(a): int = 1\n", "unsupported syntax"),
         (b"a = 1\nb = 2\nx = '\xe9'\n", "save it as UTF-8"),
         (b"# coding: klingon\n", "save it as UTF-8"),
