@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from migrator.trace import attributes, classes, decorators, instances, parameters, records
@@ -21,6 +22,7 @@ from migrator.trace.values import (
     CODE,
     ELEMENT,
     Classes,
+    Edge,
     Origin,
     OriginKind,
     Origins,
@@ -59,6 +61,11 @@ class Invocation:
     @property
     def args(self) -> tuple[Node, ...]:
         return tuple(each.value.parent for each in self.given)
+
+    @cached_property
+    def bound(self) -> tuple[tuple[Node, Edge], ...]:
+        """Each parameter with an edge from an argument that may fill it."""
+        return tuple(parameters.bind(self))
 
 
 def callee_and_arguments(tracer: Tracer, call: Node) -> tuple[Node, list[Node]]:

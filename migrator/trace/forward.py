@@ -15,6 +15,7 @@ from migrator.trace.kinds import FUNCTIONS, Kind
 from migrator.trace.library import library_name
 from migrator.trace.scopes import frame_of, is_target
 from migrator.trace.syntax import Node
+from migrator.trace.trails import Trail
 from migrator.trace.values import (
     ANY_CLASS,
     ELEMENT,
@@ -60,10 +61,10 @@ class Walk:
         self.stop = stop
         self.enters_objects = enters_objects
         self.found: dict[Use, None] = {}
-        self.came_from: dict[State, State | None] = {}
+        self.seen: set[State] = set()
         self.shapes: dict[Node, set[Path]] = defaultdict(set)
-        self.pending: deque[State] = deque()
-        self.current: State | None = None
+        self.pending: deque[tuple[State, Trail]] = deque()
+        self.trail: Trail | None = None  # to the current node
         self.classes = ANY_CLASS  # of `self`, at the current node
         self.follows_function = False
         self.follows_class = False
@@ -74,7 +75,7 @@ class Walk:
         self.reach(start, path)
         while self.pending:
             self.tracer.spend()
-            self.current = node, path, self.classes = self.pending.popleft()
+            (node, path, self.classes), self.trail = self.pending.popleft()
             if node.kind in _BINDERS:
                 storage.bind(self, node, path)
             elif self.stop and not path and self.stop(node):
@@ -84,15 +85,15 @@ class Walk:
         return tuple(self.found)
 
     def reach(self, node: Node, path: Path, classes: Classes = ANY_CLASS) -> None:
-        if (node, path, classes) in self.came_from or (node, path, ANY_CLASS) in self.came_from:
+        if (node, path, classes) in self.seen or (node, path, ANY_CLASS) in self.seen:
             return
         shapes = self.shapes[node]
         if len(path) > MAX_PATH or (path and path not in shapes and len(shapes) >= _MAX_SHAPES):
             self.report(UseKind.ESCAPED, node, path[:1])
         else:
             shapes.add(path)
-            self.came_from[node, path, classes] = self.current
-            self.pending.append((node, path, classes))
+            self.seen.add((node, path, classes))
+            self.pending.append(((node, path, classes), Trail(node, self.trail)))
 
     def stay(self, node: Node, path: Path) -> None:
         """Go on within the same run of a method."""
@@ -103,14 +104,8 @@ class Walk:
         self.reach(node, path, within(scope, node, self.classes))
 
     def report(self, how: UseKind, node: Node, path: Path, note: str = "") -> None:
-        if Use(how, node, path, note) in self.found:
-            return
-        trail: list[Node] = []
-        state = self.current if how in _TRACED else None
-        while state:
-            trail.append(state[0])
-            state = self.came_from[state]
-        self.found[Use(how, node, path, note, tuple(reversed(trail)))] = None
+        trail = self.trail if how in _TRACED else None
+        self.found.setdefault(Use(how, node, path, note, () if trail is None else trail))
 
     def carry(self, node: Node, path: Path) -> None:
         """Go on from an expression to whatever takes its value."""

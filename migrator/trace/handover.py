@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from migrator.trace import calls, classes, decorators, injection, parameters, records, storage
+from migrator.trace import calls, classes, decorators, injection, records, storage
 from migrator.trace.calls import Invocation
 from migrator.trace.edges import follow
 from migrator.trace.effects import receiver_of
@@ -69,7 +69,7 @@ def _enter(walk: Walk, call: Node, value: Node, path: Path) -> None:
         elif callee.kind not in CODE:
             _hand_out(walk, invocation, value, path)
         elif (inside := calls.entering(walk.tracer, invocation, walk.classes)) is not None:
-            for param, edge in parameters.bind(invocation):
+            for param, edge in invocation.bound:
                 if edge.source is value and not walk.cross(edge, param, path, inside) and not path:
                     walk.read_through(edge, param, path)
 
@@ -98,7 +98,7 @@ def _fill_fields(walk: Walk, invocation: Invocation, value: Node, path: Path) ->
         if name in record.names and (moved := follow(edge, path)) is not None:
             declared = record.fields[record.names.index(name)]
             walk.report(UseKind.ANNOTATED, declared["annotation"], moved)
-            if not _is_instance(walk, value) and records.is_coerced(walk.tracer, record, declared):
+            if records.is_coerced(walk.tracer, record, declared) and not _is_instance(walk, value):
                 _hand_out(walk, invocation, value, path)
             storage.store_attribute(walk, Origin(OriginKind.INSTANCE, cls), name, moved)
         elif not path:
@@ -106,7 +106,7 @@ def _fill_fields(walk: Walk, invocation: Invocation, value: Node, path: Path) ->
 
 
 def _is_instance(walk: Walk, value: Node) -> bool:
-    return all(origin.kind in classes.OBJECTS for origin in walk.tracer.origins(value))
+    return all(origin.kind in classes.OBJECTS for origin in walk.tracer.glance(value))
 
 
 def leave(walk: Walk, function: Node, value: Node, path: Path) -> None:

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.trace import calls, classes, parameters
+from migrator.trace import calls, classes
 from migrator.trace.classes import OBJECTS
 from migrator.trace.effects import as_spelled
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import call_of, method_name, string
 from migrator.trace.memo import query
 from migrator.trace.scopes import is_read, is_target, spellings_of
-from migrator.trace.syntax import Node
+from migrator.trace.syntax import Module, Node
 from migrator.trace.values import (
     ANY_CLASS,
     Classes,
@@ -31,7 +31,12 @@ if TYPE_CHECKING:
 
 # Outside the files of a class's family, `self` is an instance of some other class.
 READ = r"""(?<!\bself)\.\s*WORD\b|getattr\([^()]*["']WORD["']"""
-_NAMED = r"(attrgetter|methodcaller)\(.*\bWORD\b|\bcase\s.*\bWORD=|\{\w*\.WORD\b.*\.format\("
+_NAMING = {
+    "attrgetter": r"WORD\(",
+    "methodcaller": r"WORD\(",
+    "case": r"\n\s+WORD [\w.]+\(.*=",
+    "format": r"\{\w*\.\w.*\.WORD\(",
+}
 WRITTEN = r"(?<!\bself)\.\s*WORD\s*((:[^=\n]*|[,)][^=(\n]*|[-+|*])?=(?!=)|in\b|:)"
 
 
@@ -43,7 +48,12 @@ def homes(tracer: Tracer, holder: Origin) -> set[str]:
 
 def surroundings(tracer: Tracer, holder: Origin) -> frozenset[str]:
     """The files that a holder can be handed to."""
-    return frozenset[str]().union(*map(tracer.index.neighbours, homes(tracer, holder)))
+    return _around(tracer, frozenset(homes(tracer, holder)))
+
+
+@query(empty=frozenset())
+def _around(tracer: Tracer, paths: frozenset[str]) -> frozenset[str]:
+    return frozenset[str]().union(*map(tracer.index.neighbours, paths))
 
 
 def overlap(tracer: Tracer, one: Origin, other: Origin) -> bool:
@@ -94,7 +104,7 @@ def _given_to(tracer: Tracer, param: Node, holder: Origin) -> Iterator[Edge]:
     for module in filter(None, map(index.module, paths)):
         for call in filter(None, map(call_of, spellings_of(module, name))):
             guess = calls.Invocation(call, callee, as_spelled(call.all("args")))
-            yield from (edge for filled, edge in parameters.bind(guess) if filled is param)
+            yield from (edge for filled, edge in guess.bound if filled is param)
 
 
 def _may_be_handed_back(origin: Origin) -> bool:
@@ -150,21 +160,34 @@ def _sites(tracer: Tracer, holder: Origin, name: str, written: bool) -> Iterator
 def named_reads(tracer: Tracer, holder: Origin, name: str) -> Iterator[Use]:
     """Reads that name the attribute in a pattern or a string, and do not show whose it is."""
     index = tracer.index
-    paths = index.mentioning(name, surroundings(tracer, holder), _NAMED)
+    paths = index.mentioning(name, _naming_files(tracer, surroundings(tracer, holder)))
     for module in filter(None, map(index.module, paths)):
-        for node in module.root.walk():
-            if _names(node, name):
-                yield Use(UseKind.ESCAPED, node, note=f"`{name}` is read by its name")
+        for node in (node for named, node in _named_in(tracer, module) if named == name):
+            yield Use(UseKind.ESCAPED, node, note=f"`{name}` is read by its name")
 
 
-def _names(node: Node, name: str) -> bool:
+@query()
+def _naming_files(tracer: Tracer, near: frozenset[str]) -> tuple[str, ...]:
+    found = (tracer.index.mentioning(word, near, form) for word, form in _NAMING.items())
+    return tuple(dict.fromkeys(path for paths in found for path in paths))
+
+
+@query()
+def _named_in(tracer: Tracer, module: Module) -> tuple[tuple[str, Node], ...]:
+    return tuple((name, node) for node in module.root.walk() for name in _names(node))
+
+
+def _names(node: Node) -> list[str]:
+    parent = node.parent
     if node.kind is Kind.MATCH_KEYWORD_ELEMENT:
-        return node.name == name
-    text, parent = string(node) or "", node.parent
+        return [node.name]
+    if node.kind is not Kind.SIMPLE_STRING:
+        return []
     if parent.kind is Kind.ARG and parent.parent.kind is Kind.CALL:
         is_getter = parent.parent["func"].name in ("attrgetter", "methodcaller")
-        return is_getter and name in text.split(".")
-    return parent.name == "format" and re.search(rf"\.{name}\b", text) is not None
+        return (string(node) or "").split(".") if is_getter else []
+    fields = re.findall(r"\{\w*\.([\w.]+)", node.text) if parent.name == "format" else []
+    return [name for field in fields for name in field.split(".")]
 
 
 def classes_at(tracer: Tracer, holder: Origin, owner: Node) -> Classes:

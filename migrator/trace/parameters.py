@@ -40,7 +40,6 @@ def parameters(function: Node) -> list[Node]:
 
 
 def bind(invocation: Invocation) -> Iterator[tuple[Node, Edge]]:
-    """Each parameter with an edge from an argument that may fill it."""
     function = invocation.callee.node
     declared = parameters(function)
     positional = [param for param in declared if param.field in _POSITIONAL]
@@ -75,7 +74,7 @@ def bind(invocation: Invocation) -> Iterator[tuple[Node, Edge]]:
 
 
 def fits(invocation: Invocation) -> bool:
-    bound = {edge.source for _, edge in bind(invocation)}
+    bound = {edge.source for _, edge in invocation.bound}
     return all(each.star or each.value in bound for each in invocation.given)
 
 
@@ -112,7 +111,7 @@ def parameter_value(tracer: Tracer, param: Node, inside: Classes) -> Origins:
             outside = calls.leaving(tracer, caller, _of(function, inside))
             if outside is None:
                 continue
-            given = [edge for filled, edge in bind(caller) if filled is param]
+            given = [edge for filled, edge in caller.bound if filled is param]
             for edge in given:
                 values = tracer.select(tracer.origins(edge.source, outside), *edge.taken)
                 found.append(tuple(origin.through(param) for origin in values))
@@ -136,5 +135,5 @@ def surplus_arguments(tracer: Tracer, param: Node, inside: Classes) -> tuple[Edg
         if (hidden := _hidden(param, caller)) is not None:
             found += hidden
         elif not isinstance(caller, Use) and calls.leaving(tracer, caller, inside) is not None:
-            found += [edge for filled, edge in bind(caller) if filled is param]
+            found += [edge for filled, edge in caller.bound if filled is param]
     return tuple(found)

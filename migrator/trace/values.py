@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from typing import NamedTuple
@@ -96,7 +96,7 @@ class Origin:
     note: str = ""  # why the value is hidden
     classes: Classes = ANY_CLASS  # of the object itself, or of `self` where the value was made
     without: frozenset[object] = frozenset()  # keys that it was built with, and has lost since
-    trail: tuple[Node, ...] = field(default=(), compare=False)  # the nearest hop first
+    trail: Sequence[Node] = field(default=(), compare=False)  # the nearest hop first
 
     @property
     def is_opaque(self) -> bool:
@@ -162,7 +162,7 @@ class Use:
     node: Node
     path: Path = ()
     note: str = ""
-    trail: tuple[Node, ...] = field(default=(), compare=False)
+    trail: Sequence[Node] = field(default=(), compare=False)
 
 
 Uses = tuple[Use, ...]

@@ -12,8 +12,9 @@ from migrator.api.messages import ASSISTANT_TEXT, CONTENT_PARTS
 from migrator.rewrite import builders, layout
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import replace
-from migrator.rules.request.unseen_messages import check_unseen_content
+from migrator.rules.request.unseen_messages import check_far_content, check_unseen_content
 from migrator.rules.shared import none_or_empty, retyping
+from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft, Trait
 from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.literal_values import is_absent
@@ -30,9 +31,15 @@ _LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.GENERATOR_EXP, Kind.FUNCTI
 _MAX_OPERANDS = 40
 
 
+def _origins(analysis: Analysis, value: Node) -> Origins | None:
+    """None if the way is long. Most contents are text, which is not worth a proof."""
+    return analysis.tracer.briefly(lambda: analysis.tracer.origins(value), None)
+
+
 def lists_among(draft: Draft, value: Node) -> Origins:
     """The origins of a content that are lists of parts. Whatever cannot be traced is text."""
-    return tuple(origin for origin in draft.tracer.origins(value) if _is_list(draft, origin))
+    origins = draft.analysis.once(_origins, value) or ()
+    return tuple(origin for origin in origins if _is_list(draft, origin))
 
 
 def _is_list(draft: Draft, origin: Origin) -> bool:
@@ -59,7 +66,9 @@ def _is_list(draft: Draft, origin: Origin) -> bool:
 
 
 def is_text(draft: Draft, value: Node) -> bool:
-    origins = draft.tracer.origins(value)
+    origins = draft.analysis.once(_origins, value)
+    if origins is None:
+        return False
     is_odd = any(
         is_absent(o) or (o.kind is OriginKind.BUILT and o.node.kind is Kind.DICT) for o in origins
     )
@@ -68,11 +77,14 @@ def is_text(draft: Draft, value: Node) -> bool:
 
 def may_be_empty(draft: Draft, value: Node) -> bool:
     """Whether the source shows a way for this text to be empty."""
-    return any(string(origin.node) == "" for origin in draft.tracer.origins(value))
+    return any(string(origin.node) == "" for origin in draft.analysis.once(_origins, value) or ())
 
 
 def plan_content(draft: Draft, entry: Entry, roles: set[str]) -> None:
     value = entry.value
+    if draft.analysis.once(_origins, value) is None:
+        check_far_content(draft, value)
+        return
     if none_or_empty.may_become_none(draft, value):
         fallback = layout.quoted(' or ""', entry.site)
         draft.edits.append(

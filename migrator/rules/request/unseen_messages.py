@@ -11,7 +11,7 @@ from migrator.api.messages import CONTENT_PARTS, ROLES
 from migrator.model import Place
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.name_matches import stray_part
+from migrator.rules.shared.name_matches import any_part, stray_part
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.source.project import Unreadable
 from migrator.trace.kinds import Kind
@@ -51,6 +51,14 @@ def check_unseen_content(draft: Draft, value: Node) -> None:
     if parts and any(map(_is_decoded, draft.tracer.origins(value))):
         message = f"This file holds content parts, and {excerpt(value)} may be a list of them."
         draft.refuse(Refusal("needs-helpers", parts[0], message, [value]))
+
+
+def check_far_content(draft: Draft, value: Node) -> None:
+    """Content that comes from too far to trace is text only if the project shows no part."""
+    stored = (place for place, part in draft.analysis.once(_stored_dicts) if _is_part(part))
+    if part := any_part(draft, value) or next(stored, None):
+        message = f"{excerpt(value)} comes from too far to trace, and may hold this content part."
+        draft.refuse(Refusal("needs-helpers", part, message, [value]))
 
 
 def _is_part(entries: dict[str, Any]) -> bool:

@@ -89,6 +89,14 @@ def stray_part(draft: Draft, content: Node) -> Node | None:
     return next(filter(None, (analysis.once(_lost_part, module) for module in modules)), None)
 
 
+def any_part(draft: Draft, content: Node) -> Node | None:
+    """A content part in any file that this content may come from."""
+    index = draft.analysis.index
+    paths = index.mentioning("type", index.neighbours(content.module.path), _PART)
+    modules = filter(None, map(index.module, filterfalse(is_test_file, paths)))
+    return next((part for module in modules for part in _parts_in(module)), None)
+
+
 def _doubtful(analysis: Analysis, value: Node, seen: set[Node]) -> Iterator[Node]:
     """The sources of a content that do not show whether they give text."""
     tracer = analysis.tracer
@@ -111,14 +119,17 @@ def _is_text(analysis: Analysis, origin: Origin) -> bool:
     return is_made or reply_part(analysis.finder, origin) is not None
 
 
-def _lost_part(analysis: Analysis, module: Module) -> Node | None:
+def _parts_in(module: Module) -> Iterator[Node]:
     for kind in module.strings:
         site = kind.parent
         key = site.name if site.kind is Kind.ARG else string(site.get("key"))
-        is_part = key == "type" and string(kind) in _PART_TYPES
-        if is_part and analysis.tracer.aside(partial(_is_lost, site.parent), otherwise=True):
-            return site.parent
-    return None
+        if key == "type" and string(kind) in _PART_TYPES:
+            yield site.parent
+
+
+def _lost_part(analysis: Analysis, module: Module) -> Node | None:
+    aside = analysis.tracer.aside
+    return next((p for p in _parts_in(module) if aside(partial(_is_lost, p), otherwise=True)), None)
 
 
 def _is_lost(part: Node, tracer: Tracer) -> bool:
