@@ -23,6 +23,7 @@ from migrator.trace.values import (
     Edge,
     Origin,
     OriginKind,
+    Path,
     Use,
     UseKind,
     unreadable,
@@ -41,17 +42,20 @@ _ROUTES = ("route", "get", "post", "put", "patch", "delete", "api_route")
 
 
 @query()
-def changes(tracer: Tracer, container: Node) -> tuple[Edge | Origin, ...]:
-    """The edges that add to a container. An origin among them is a change of unknown effect."""
+def changes(tracer: Tracer, container: Node, path: Path = ()) -> tuple[Edge | Origin, ...]:
+    """The edges that add to a container, or to its part. An origin is an unknown change."""
     found: list[Edge | Origin] = []
-    for use in tracer.uses(container):
+    search = tracer.uses_to_shared(container, path)
+    for use in search.uses:
         added = () if use.path else tuple(_added_by(use))
         if use.how is UseKind.UNREADABLE:
             found += unreadable(use.node, use.note)
         elif not added and not leaves_unchanged(tracer, use):
             found.append(Origin(OriginKind.UNKNOWN, use.node, trail=use.trail))
         found += added
-    return tuple(found)
+    for holder in search.shared:
+        found += changes(tracer, *holder)
+    return tuple(dict.fromkeys(found))
 
 
 def _added_by(use: Use) -> Iterator[Edge | Origin]:

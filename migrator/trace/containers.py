@@ -147,7 +147,8 @@ def _held(tracer: Tracer, container: Origin, step: Step) -> Origins:
 def added_to(tracer: Tracer, table: Node, step: Step) -> Origins:
     """What the project puts at this step of a container that it did not build."""
     container = Origin(OriginKind.BUILT, table)
-    added = tracer.aside(lambda scout: changes.changes(scout, table), unknown(table))
+    lost: tuple[Edge | Origin, ...] = unknown(table)
+    added = tracer.aside(lambda scout: changes.changes(scout, table), lost)
     return union(_given_by(tracer, container, (edge, ANY_CLASS), step) for edge in added)
 
 

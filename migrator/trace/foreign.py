@@ -16,7 +16,6 @@ from migrator.trace.values import Origin, Origins, Site, Step, StepKind, entry, 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
-_NAMESPACE = "types.SimpleNamespace"
 # These start with no attribute that holds a client.
 _EMPTY = ("streamlit.session_state", "flask.g", "quart.g", "threading.local")
 
@@ -27,7 +26,7 @@ def is_holder(tracer: Tracer, origin: Origin) -> bool:
     if not holders.is_constructed(origin) or not tracer.hints.holds_attributes(origin):
         return False
     if origin.name.partition(".")[0] in sys.stdlib_module_names:
-        return origin.name == _NAMESPACE and not origin.path
+        return origin.name == holders.NAMESPACE and not origin.path
     return origin.path in ((), (Step(StepKind.ATTRIBUTE, "state"),))
 
 
@@ -36,13 +35,13 @@ def attribute(tracer: Tracer, holder: Origin, name: str) -> Origins:
     """What the project stores there. The object's own value stays possible unless ruled out."""
     sites = list(holders.writes(tracer, holder, name))
     found = [attributes.written_at(tracer, site) for site in sites]
-    if holder.name == _NAMESPACE:
+    if holder.name == holders.NAMESPACE:
         found.append(_given(tracer, holder.node, name))
     own = tracer.select((holder,), Step(StepKind.ATTRIBUTE, name))
     if not any(found):
         return own
     stored = union([*found, reflection.written(tracer, holder, name)])
-    if holder.name == _NAMESPACE:
+    if holder.name == holders.NAMESPACE:
         return stored
     is_replaced = holder.name in _EMPTY or any(
         isinstance(site, Site) and _always_runs(site.node) for site in sites

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from migrator.trace import handover, injection, storage
@@ -22,6 +23,7 @@ from migrator.trace.values import (
     KEY,
     Classes,
     Edge,
+    Origin,
     Path,
     StepKind,
     Use,
@@ -34,11 +36,23 @@ if TYPE_CHECKING:
 
 State = tuple[Node, Path, Classes]
 _MAX_SHAPES = 6  # places within one expression; recursive code makes endless ones
+_BUSY = 60  # mentions of a container in one file
 _BINDERS = (Kind.PARAM, Kind.FUNCTION_DEF, Kind.CLASS_DEF, Kind.IMPORT_ALIAS)
 _TRACED = (
     UseKind.PASSED, UseKind.ESCAPED, UseKind.RETURNED, UseKind.UNSEEN, UseKind.SHOWN,
     UseKind.ATTRIBUTE, UseKind.DUMPED,
 )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Search:
+    uses: Uses = ()
+    shared: tuple[tuple[Node, Path], ...] = ()  # the containers at which it stopped
+
+    def __eq__(self, other: object) -> bool:
+        """The order may differ between the rounds of a cycle."""
+        found = {*self.uses, *self.shared}
+        return isinstance(other, Search) and found == {*other.uses, *other.shared}
 
 
 class Walk:
@@ -65,11 +79,14 @@ class Walk:
         self.shapes: dict[Node, set[Path]] = defaultdict(set)
         self.pending: deque[tuple[State, Trail]] = deque()
         self.trail: Trail | None = None  # to the current node
+        self.start: Node | None = None
         self.classes = ANY_CLASS  # of `self`, at the current node
         self.follows_function = False
         self.follows_class = False
+        self.shared: dict[tuple[Node, Path], None] | None = None
 
     def run(self, start: Node, path: Path = ()) -> Uses:
+        self.start = start
         self.follows_function = start.kind in FUNCTIONS
         self.follows_class = start.kind is Kind.CLASS_DEF
         self.reach(start, path)
@@ -83,6 +100,21 @@ class Walk:
             else:
                 self.carry(node, path)
         return tuple(self.found)
+
+    def run_to_shared(self, start: Node, path: Path) -> Search:
+        """Stop at each container that many values enter, so that it is searched once for all."""
+        self.shared = {}
+        return Search(self.run(start, path), tuple(self.shared))
+
+    def join(self, container: Origin, path: Path, spelled: Node) -> None:
+        """Go on from a container that the value is put into."""
+        module, is_data = spelled.module, not (self.follows_function or self.follows_class)
+        is_busy = len(module.named(spelled.name)) + len(module.dotted(spelled.name)) > _BUSY
+        is_plain = is_data and not container.classes and len(path) < 3
+        if self.shared is not None and is_busy and is_plain and container.node is not self.start:
+            self.shared[container.node, path] = None
+        else:
+            self.reach(container.node, path, container.classes)
 
     def reach(self, node: Node, path: Path, classes: Classes = ANY_CLASS) -> None:
         if (node, path, classes) in self.seen or (node, path, ANY_CLASS) in self.seen:

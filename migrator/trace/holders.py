@@ -29,6 +29,7 @@ from migrator.trace.values import (
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
+NAMESPACE = "types.SimpleNamespace"
 # Outside the files of a class's family, `self` is an instance of some other class.
 READ = r"""(?<!\bself)\.\s*WORD\b|getattr\([^()]*["']WORD["']"""
 _NAMING = {
@@ -150,11 +151,17 @@ def _sites(tracer: Tracer, holder: Origin, name: str, written: bool) -> Iterator
         for node, owner in tracer.attribute_sites(module, name):
             if not (is_target(node) if written else is_read(node)):
                 continue
-            owners = tracer.origins(owner)
-            if any(overlap(tracer, holder, origin) for origin in owners):
-                yield Site(node, True, classes_at(tracer, holder, owner))
-            elif holder.kind in OBJECTS and any(map(may_be_ours, owners)):
-                yield Site(node, False)
+            if site := _site(tracer, holder, node, owner):
+                yield site
+
+
+def _site(tracer: Tracer, holder: Origin, node: Node, owner: Node) -> Site | None:
+    if holder.kind not in OBJECTS and holder.name != NAMESPACE:  # its attributes stay opaque
+        return Site(node, True) if may_be(tracer, owner, holder) else None
+    owners = tracer.origins(owner)
+    if any(overlap(tracer, holder, origin) for origin in owners):
+        return Site(node, True, classes_at(tracer, holder, owner))
+    return Site(node, False) if any(map(may_be_ours, owners)) and holder.kind in OBJECTS else None
 
 
 def named_reads(tracer: Tracer, holder: Origin, name: str) -> Iterator[Use]:

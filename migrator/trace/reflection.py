@@ -174,6 +174,7 @@ def readers(
         ways += [Way.GET, Way.TABLE]
     for node in (each.node for way in ways for each in _reflections(tracer, holder, way)):
         if node.kind is Kind.CALL and node["func"].name == "getattr":
-            yield from [(node, ())] if _may_spell(tracer, arguments(node)[1], name) else []
+            if _may_spell(tracer, arguments(node)[1], name):
+                yield node, ()
         elif not is_target(node):
             yield node, (entry(name),)

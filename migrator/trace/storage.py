@@ -93,7 +93,7 @@ def insert(walk: Walk, container: Node, path: Path) -> None:
         if origin.kind is not OriginKind.BUILT or origin.path:
             walk.report(UseKind.ESCAPED, container, path, "it is put in a container from elsewhere")
         elif origin.node.kind is not Kind.NAME:
-            walk.reach(origin.node, path, origin.classes)
+            walk.join(origin, path, container)
 
 
 def bind(walk: Walk, binding: Node, path: Path) -> None:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from migrator.trace import containers, expressions, names
 from migrator.trace.containers import Entry
 from migrator.trace.edges import edges
-from migrator.trace.forward import Walk
+from migrator.trace.forward import Search, Walk
 from migrator.trace.index import Index
 from migrator.trace.kinds import Kind
 from migrator.trace.library import receiver_edges
@@ -82,6 +83,9 @@ class Tracer(Memo):
     def uses(self, node: Node, path: Path = (), *, copies: bool = False) -> Uses:
         """Everywhere that the value of this expression or binding, or its part at `path`, goes."""
         return _uses(self, node, path, copies)
+
+    def uses_to_shared(self, node: Node, path: Path) -> Search:
+        return _uses_to_shared(self, node, path)
 
     def uses_until(self, node: Node, stop: Callable[[Node], bool]) -> Uses:
         return Walk(self, stop=stop).run(node)
@@ -166,4 +170,13 @@ class _Scout(Tracer):
 
 @query()
 def _uses(tracer: Tracer, node: Node, path: Path, copies: bool) -> Uses:
-    return Walk(tracer, copies=copies).run(node, path)
+    if copies:
+        return Walk(tracer, copies=True).run(node, path)
+    search = tracer.uses_to_shared(node, path)
+    further = [tracer.uses(*container) for container in search.shared]
+    return tuple(dict.fromkeys(chain(search.uses, *further))) if further else search.uses
+
+
+@query(empty=Search())
+def _uses_to_shared(tracer: Tracer, node: Node, path: Path) -> Search:
+    return Walk(tracer).run_to_shared(node, path)

@@ -109,3 +109,15 @@ def test_an_escape_has_the_trail_that_led_to_it(traced):
 def test_endless_nesting_ends_in_an_escape(traced):
     tracer, main = traced("a = start()\nwhile input():\n    a = [a]")
     assert UseKind.ESCAPED in [use.how for use in tracer.uses(start_of(main))]
+
+
+def test_a_much_used_container_is_searched_once_and_gives_the_same(traced):
+    filler = "history.append(1)\n" * 70
+    tracer, main = traced(
+        f"history = []\n{filler}a = {{0: 1}}\nhistory.append(a)\nhistory[0][0] = 2\nprint(a[0])"
+    )
+    display = main.named("a")[0].parent["value"]
+    assert tracer.uses_to_shared(display, ()).shared
+    assert set(tracer.uses(display)) == set(tracer.uses_until(display, lambda node: False))
+    held = tracer.origins(main.named("print")[0].parent["args"]["value"])
+    assert {origin.node.text for origin in held} == {"1", "2"}
