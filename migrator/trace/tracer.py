@@ -15,7 +15,7 @@ from migrator.trace.index import Index
 from migrator.trace.kinds import Kind
 from migrator.trace.library import receiver_edges
 from migrator.trace.literals import arguments, string
-from migrator.trace.memo import BudgetSpent, Memo, query
+from migrator.trace.memo import Memo, query
 from migrator.trace.syntax import Module, Node
 from migrator.trace.values import (
     ANY_CLASS,
@@ -30,7 +30,6 @@ from migrator.trace.values import (
 )
 
 T = TypeVar("T")
-_BRIEF_STEPS = 3_000
 # How many steps each step of a side question counts for.
 _ASIDE_WEIGHT = 10
 _GLANCE_WEIGHT = 200
@@ -54,7 +53,6 @@ class Tracer(Memo):
         super().__init__()
         self.index = index
         self.hints = hints
-        self._allowance: int | None = None
         self._edges_by_source: dict[Node, dict[Node, list[Edge]]] = {}
 
     def origins(self, node: Node, classes: Classes = ANY_CLASS) -> Origins:
@@ -97,21 +95,6 @@ class Tracer(Memo):
     def aside(self, question: Callable[[Tracer], T], otherwise: T) -> T:
         """Ask a side question, whose cost must not sink the question in hand."""
         return self._scout.answer(question, otherwise)
-
-    def briefly(self, question: Callable[[], T], otherwise: T) -> T:
-        """Ask a question that is not worth a whole budget. Only a rule may, between queries."""
-        self._allowance = _BRIEF_STEPS
-        try:
-            return self.within_budget(question, otherwise)
-        finally:
-            self._allowance = None
-
-    def spend(self, steps: int = 1) -> None:
-        super().spend(steps)
-        if self._allowance is not None:
-            self._allowance -= steps
-            if self._allowance < 0:
-                raise BudgetSpent
 
     def glance(self, node: Node, path: Path = ()) -> Origins:
         """Its origins, as a side question that stops at parameters."""

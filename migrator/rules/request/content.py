@@ -33,7 +33,7 @@ _MAX_OPERANDS = 40
 
 def _origins(analysis: Analysis, value: Node) -> Origins | None:
     """None if the way is long. Most contents are text, which is not worth a proof."""
-    return analysis.tracer.briefly(lambda: analysis.tracer.origins(value), None)
+    return analysis.tracer.briefly(("content", value), lambda: analysis.tracer.origins(value), None)
 
 
 def lists_among(draft: Draft, value: Node) -> Origins:
