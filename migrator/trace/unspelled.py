@@ -80,7 +80,7 @@ def _tables(module: Module) -> Iterator[Reflection]:
     for call in _calls(module, "vars", "globals", "locals", "exec"):
         name, values = call["func"].name, arguments(call)
         is_on_top = frame_of(call) is module.root and len(values) < 2
-        if method_name(call):
+        if method_name(call) or _is_only_a_backdrop(call):
             continue
         if name == "vars" and values:
             found.append((call, values[0]))
@@ -91,6 +91,14 @@ def _tables(module: Module) -> Iterator[Reflection]:
     for table, owner in found:
         if not table.is_in(Kind.COMPARISON, "comparisons"):  # which only asks for a name
             yield Reflection(Way.DISPATCH if _holds_code(table) else Way.TABLE, table, owner)
+
+
+def _is_only_a_backdrop(table: Node) -> bool:
+    """As in `exec(code, globals(), namespace)`, whose assignments go to the namespace."""
+    runner = table.parent.parent
+    given = arguments(runner) if table.parent.kind is Kind.ARG and runner.kind is Kind.CALL else []
+    is_run = len(given) == 3 and runner["func"].name in ("exec", "eval")
+    return is_run and given[1] is table and given[2].kind is not Kind.CALL
 
 
 def _copies(module: Module) -> Iterator[Reflection]:

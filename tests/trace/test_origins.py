@@ -106,6 +106,7 @@ FOLLOWED = {
     "a namespace": ("import types\na = types.SimpleNamespace(b=1)\na.b = 2\nprint(a.b)", "1 2"),
     "a star import": ("A = 1\nfrom local import *\nprint(A)\n--- local.py\nA = 2", "1 2"),
     "a star import that comes first": ("from b import *\nA = 1\nprint(A)\n--- b.py\nA = 2", "1"),
+    "exec with its own namespace": ("A = 1\nexec(input(), globals(), {})\nprint(A)", "1"),
     "globals": ("A = 1\nglobals()['A'] = 2\nprint(A)", "1 2"),
     "a wrapper's fallback": (
         WRAPPED.format("        return 2 if args else 3") + "def f():\n    return 1\nprint(f())",
@@ -173,6 +174,7 @@ NOT_UNDERSTOOD = {
     ),
     "an option that is sometimes reset": "import b\na = b.Options()\na.stop = 1\nprint(a.stop)",
     "a star import from outside": "A = 1\nfrom local import *\nprint(A)",
+    "exec in the globals": "A = 1\ndef f():\n    exec(input(), globals())\nprint(A)",
     "exec": "A = 1\nexec(input())\nprint(A)",
     "a global that a class body rebinds": "a = 1\nclass A:\n    print(a)\n    a = 2",
     "a wrapper that adds a keyword": (
