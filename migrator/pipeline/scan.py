@@ -9,7 +9,7 @@ from pathlib import Path
 
 from migrator.config import Options
 from migrator.model import Mention, Skipped
-from migrator.rewrite.copies import is_bridge
+from migrator.rewrite.copies import BRIDGE, is_bridge
 from migrator.rules import mentions
 from migrator.source.project import NOT_PYTHON, Project, Unreadable
 
@@ -44,7 +44,7 @@ def scan(project: Project, paths: Sequence[Path], options: Options) -> Scan:
         try:
             if project.is_code(path):
                 code = project.code_bytes(path)
-                if is_bridge(code):
+                if path.rpartition("/")[2] == f"{BRIDGE}.py" and is_bridge(code):
                     found.bridges.append(path)
                 elif may_call(code) or mentions.may_mention(code):
                     found.candidates.append(path)

@@ -148,9 +148,17 @@ class _Chain:
             or self.draft.request.offers_tools
         ):
             return False
+        if not all(map(self.is_fresh, text.value.walk())):
+            return False
         origins = [o for o in self.tracer.origins(text.value) if not _is_blank_default(o.node)]
         parts = {reply_part(self.draft.finder, origin) for origin in origins}
         return parts == {(self.draft.call, Shape.CONTENT)}
+
+    def is_fresh(self, node: Node) -> bool:
+        """False for a variable that may be left over from an earlier turn."""
+        bindings = variable(node).bindings_at(node) if node.kind is Kind.NAME else []
+        asked = self.call.statement
+        return all(b.statement.parent is asked.parent and b.end > asked.start for b in bindings)
 
     def reply_statement(self) -> Node:
         replies, asked = list(filter(self.is_reply, self.additions)), self.call.statement

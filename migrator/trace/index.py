@@ -25,7 +25,8 @@ _DEFINITION = r"\b(def|class|import|as)\s+WORD\b|(\.|\n[ \t]*)WORD[ \t]*([:,]|=(
 _BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict))
 _MAX_GUESSES = 3
 _CONTEXT = 200
-_GOES_ON = re.compile(r"WORD(\w|\\w)")  # in any other pattern, only the whole word counts
+# In any other pattern, only the whole word counts.
+_PART_OF_A_WORD = re.compile(r"WORD(\w|\\w)|(?<!\\)\wWORD")
 _NOT_IN_A_NAME = bytes(byte for byte in range(256) if not re.match(rb"\w", bytes([byte])))
 
 
@@ -249,10 +250,10 @@ class Index:
 def _stands(word: bytes, pattern: str, code: bytes) -> bool:
     """A regular expression is slow over a whole file, so it sees only the text around the word."""
     at, searched = code.find(word), 0
-    is_prefix = at >= 0 and bool(_GOES_ON.search(pattern))
+    is_part = at >= 0 and bool(_PART_OF_A_WORD.search(pattern))
     while at >= 0:
         end = at + len(word)
-        if end + _CONTEXT // 2 > searched and (is_prefix or _is_whole(code, at, end)):
+        if end + _CONTEXT // 2 > searched and (is_part or _is_whole(code, at, end)):
             searched = end + _CONTEXT
             if _matches(word, pattern, code[max(0, at - _CONTEXT) : searched]):
                 return True

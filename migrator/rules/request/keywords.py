@@ -35,7 +35,7 @@ from migrator.rules.shared.refusals import Refusal, excerpt, untraced
 from migrator.rules.shared.request import Fields, fields_of
 from migrator.trace.containers import Entry
 from migrator.trace.kinds import Kind
-from migrator.trace.literals import is_pure
+from migrator.trace.literals import VARIES, constant, is_pure
 from migrator.trace.syntax import Node
 from migrator.trace.values import ELEMENT, Origin, OriginKind
 
@@ -180,7 +180,9 @@ def _is_droppable(value: Node) -> bool:
     calls = (node for node in value.walk() if node.kind is Kind.CALL)
     readers = ("get", "getenv", "int", "float", "getattr", "dict", "list")
     acts = any(node.kind in (Kind.AWAIT, Kind.YIELD, Kind.NAMED_EXPR) for node in value.walk())
-    return not acts and all(call["func"].name in readers for call in calls)
+    keys = (key for node in value.walk() for key in node.all("slice"))
+    may_raise = any(constant(key) is VARIES for key in keys)
+    return not acts and not may_raise and all(call["func"].name in readers for call in calls)
 
 
 def _remove_if_idle(draft: Draft, entry: Entry, row: Keyword) -> None:

@@ -15,6 +15,7 @@ from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Remove, Replace, Span, helper, replace, wrap
 from migrator.rules.request import content, formats, turns
 from migrator.rules.request.replay import is_deque, is_dump
+from migrator.rules.request.speakers import check_speakers
 from migrator.rules.request.unseen_messages import check_unseen_messages
 from migrator.rules.shared import retyping
 from migrator.rules.shared.analysis import Analysis
@@ -106,6 +107,7 @@ def _plan_message(draft: Draft, message: Origin) -> None:
     fields = fields_of(draft.tracer, message)
     if fields.hidden:
         draft.refuse(untraced(fields.hidden[0], "The messages", "untraced-messages"))
+        check_speakers(draft)
         check_unseen_messages(draft, fields.hidden[0])
         for node, stray in stray_dicts(draft, fields.hidden[0], "role"):
             _check_stray(draft, node, stray)

@@ -61,12 +61,11 @@ def spread(item: Node, items: Pieces) -> list[Edit]:
 def require_room(draft: Draft, item: Node, what: str, theirs: Part | None = None) -> None:
     """For a turn that becomes several items, which no history with a bound would count alike."""
     require_private(draft, item, what, resized=True, theirs=theirs)
-    holders = (use.node for use in draft.tracer.uses(item) if use.path)
-    for origin in (origin for node in holders for origin in draft.tracer.origins(node)):
-        if is_deque(draft.tracer, origin) and _has_bound(origin.node):
-            draft.refuse(
-                Refusal("needs-helpers", origin.node, f"{what} keeps only its last turns.")
-            )
+    uses = [use for use in draft.tracer.uses(item) if use.path]
+    holders = [origin.node for use in uses for origin in draft.tracer.origins(use.node)]
+    for node in dict.fromkeys([*holders, *(step for use in uses for step in use.trail)]):
+        if node.kind is Kind.CALL and _has_bound(draft.tracer, node):
+            draft.refuse(Refusal("needs-helpers", node, f"{what} keeps only some of its turns."))
 
 
 def is_deque(tracer: Tracer, origin: Origin) -> bool:
@@ -74,8 +73,10 @@ def is_deque(tracer: Tracer, origin: Origin) -> bool:
     return node.kind is Kind.CALL and library_name(tracer, node) == "collections.deque"
 
 
-def _has_bound(deque: Node) -> bool:
-    given = deque.all("args")
+def _has_bound(tracer: Tracer, call: Node) -> bool:
+    name, given = library_name(tracer, call), call.all("args")
+    if name != "collections.deque":
+        return name == "itertools.islice"
     return len(given) > 1 or any(argument.name == "maxlen" or argument.star for argument in given)
 
 

@@ -10,6 +10,8 @@ from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.refusals import Refusal
 from migrator.trace.containers import Entry
+from migrator.trace.kinds import Kind, Op
+from migrator.trace.values import Origin, OriginKind
 
 
 def check_store(draft: Draft) -> None:
@@ -17,7 +19,8 @@ def check_store(draft: Draft) -> None:
     for entry in keywords["store"]:
         found = setting(draft.tracer, entry.value)
         is_always_sent = entry.site in call.args or _is_beside_messages(draft, entry)
-        if not is_always_sent or any(value is None for value, _ in found.values):
+        may_be_none = any(value is None for value, _ in found.values)
+        if not is_always_sent or may_be_none or not all(map(_is_boolean, found.others)):
             draft.refuse(
                 Refusal(
                     "needs-helpers",
@@ -39,6 +42,11 @@ def plan_storage(draft: Draft, rewrite: Attempt) -> None:
         value = layout.quoted('["reasoning.encrypted_content"]', draft.call.node)
         draft.edits.append(add_keyword(draft, "include", value))
         draft.floors.add(ENCRYPTED_REASONING_SDK)
+
+
+def _is_boolean(origin: Origin) -> bool:
+    is_cast = origin.kind is OriginKind.RESULT and origin.name == "bool"
+    return is_cast or origin.node.kind is Kind.COMPARISON or origin.node.operator is Op.NOT
 
 
 def _is_beside_messages(draft: Draft, entry: Entry) -> bool:

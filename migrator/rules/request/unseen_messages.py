@@ -9,24 +9,20 @@ from typing import Any
 
 from migrator.api.messages import CONTENT_PARTS, ROLES
 from migrator.model import Place
+from migrator.rules.request.speakers import NAME_MAY_ARRIVE, RESULT_ROLES
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.name_matches import any_part, stray_part
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.source.project import Unreadable
-from migrator.trace.kinds import Kind
 from migrator.trace.syntax import Node
 from migrator.trace.values import Origin, OriginKind
 
 _DECODERS = ("json.", "yaml.", "tomllib.", "toml.", "orjson.", "ujson.")
-_RESULT_ROLES = ("tool", "function")  # their `name` is the tool's, and is not sent
 
 
 def check_unseen_messages(draft: Draft, hidden: Origin) -> None:
     """A converter raises on a speaker's name, and other keys need a converter."""
-    message = "Responses has no `name` on a message, and this may be among the untraced ones."
-    for field in draft.analysis.once(_named_records, draft.call.node.module.path):
-        draft.refuse(Refusal("message-name", field, message))
     for place, turn in draft.analysis.once(_stored_dicts) if _is_decoded(hidden) else ():
         if (
             not isinstance(turn.get("role"), str)
@@ -34,8 +30,8 @@ def check_unseen_messages(draft: Draft, hidden: Origin) -> None:
             or "content" not in turn
         ):
             continue
-        if turn.get("name") and turn["role"] not in _RESULT_ROLES:
-            draft.refuse(Refusal("message-name", place, message))
+        if turn.get("name") and turn["role"] not in RESULT_ROLES:
+            draft.refuse(Refusal("message-name", place, NAME_MAY_ARRIVE))
         elif turn.keys() != {"role", "content"} or not isinstance(turn["content"], str):
             why = "A message in this file must change, and may be among the untraced ones."
             draft.refuse(Refusal("needs-helpers", place, why))
@@ -68,21 +64,6 @@ def _is_part(entries: dict[str, Any]) -> bool:
 
 def _is_decoded(origin: Origin) -> bool:
     return origin.kind is OriginKind.RESULT and origin.name.startswith(_DECODERS)
-
-
-def _named_records(analysis: Analysis, path: str) -> list[Node]:
-    """The `name` of each class whose declared fields are those of a message with a speaker."""
-    index, found = analysis.index, []
-    for other in index.mentioning("role", index.neighbours(path), r"\n[ \t]+WORD *:"):
-        module = index.module(other)
-        for role in module.named("role") if module else ():
-            owner = role.parent.parent
-            if role.is_in(Kind.ANN_ASSIGN, "target") and owner.kind is Kind.CLASS_DEF:
-                declared = (s for s in owner.all("body") if s.kind is Kind.ANN_ASSIGN)
-                fields = {statement["target"].name: statement for statement in declared}
-                if {"name", "content"} <= fields.keys() and "tool_call_id" not in fields:
-                    found.append(fields["name"])
-    return found
 
 
 def _stored_dicts(analysis: Analysis) -> list[tuple[Place, dict[str, Any]]]:
