@@ -145,6 +145,9 @@ class Module:
             # The tree is let go of, since it is three times the size of the nodes.
             self.root = copy_tree(source.take_tree(), self)
         self.root.start, self.root.end = 0, len(self.text)
+        for path in (path for statement in self.imports for path in statement.all("module")):
+            for part in (part for part in path.walk() if part.kind is Kind.ATTRIBUTE):
+                self.attributes[part.name].remove(part)  # it is no attribute of a value
 
     def _start_index(self) -> None:
         self.names: dict[str, list[Node]] = defaultdict(list)  # uses and bindings alike

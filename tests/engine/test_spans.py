@@ -125,3 +125,8 @@ def test_a_node_with_no_row_is_an_error(monkeypatch):
     monkeypatch.delitem(WRAPPERS, cst.Element)
     with pytest.raises(Unreadable, match="Element"):
         Module(read_source("sample.py", b"[a]\n"), by_libcst=True)
+
+
+def test_the_path_of_an_import_is_no_attribute():
+    module = Module(read_source("sample.py", b"from a.choices.b import c\nc.choices\n"))
+    assert [node.text for node in module.dotted("choices")] == ["c.choices"]

@@ -20,6 +20,8 @@ def check_store(draft: Draft) -> None:
         found = setting(draft.tracer, entry.value)
         is_always_sent = entry.site in call.args or _is_beside_messages(draft, entry)
         may_be_none = any(value is None for value, _ in found.values)
+        # A trace of `a and b` leaves out an empty `a`, which may be `None`.
+        may_be_none |= any(node.operator is Op.AND for node in entry.value.walk())
         if not is_always_sent or may_be_none or not all(map(_is_boolean, found.others)):
             draft.refuse(
                 Refusal(
