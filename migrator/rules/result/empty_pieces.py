@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from migrator.api.streams import ChunkKind
 from migrator.rules.result.finish_reason import Finish
+from migrator.rules.result.folded import Const
 from migrator.rules.result.stream_body import Specialiser
-from migrator.rules.result.stream_values import ChunkEvaluator, Const
+from migrator.rules.result.stream_values import ChunkEvaluator
 from migrator.rules.shared.attempt import Draft
 from migrator.trace import calls
 from migrator.trace.kinds import Kind, Op

@@ -11,7 +11,8 @@ from migrator.api.results import Shape
 from migrator.api.streams import ChunkKind
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Piece, Pieces, Shift, Span, span
-from migrator.rules.result.stream_values import ChunkEvaluator, Code, Const, Value
+from migrator.rules.result.folded import Code, Const, Value
+from migrator.rules.result.stream_values import ChunkEvaluator
 from migrator.rules.shared.narrowing import JUMPS
 from migrator.rules.shared.refusals import Refusal
 from migrator.trace.kinds import Kind, Op

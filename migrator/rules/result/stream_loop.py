@@ -168,7 +168,9 @@ class Loop:
 
     def test_for_calls(self) -> Pieces:
         started = builders.fresh_name(self.loop, "started_calls")
-        self.before.append(f"{started} = []\n")
+        is_evaluated = frame_of(self.loop).kind is not Kind.FUNCTION_DEF  # which Python 3.8 cannot
+        annotation = layout.quoted('"list[int]"', self.loop) if is_evaluated else "list[int]"
+        self.before.append(f"{started}: {annotation} = []\n")
         self.draft.require_helpers(self.loop, "Tool calls are streamed in pieces.")
         binding = f"{self.calls} := " if "tool_calls" in self.leaves else ""
         return binding, helper("tool_call_deltas"), f"({self.event}, {started})"

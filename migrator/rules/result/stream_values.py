@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from migrator.api.results import FIRST, ROWS, Change, Shape
@@ -11,6 +10,15 @@ from migrator.rewrite import builders, layout
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Piece, Pieces, Span, helper, span
 from migrator.rules.result.finish_reason import Finish, compared_with, fill
+from migrator.rules.result.folded import (
+    TEXT_METHODS,
+    Code,
+    Const,
+    Value,
+    compare,
+    is_one_line,
+    raises_on_none,
+)
 from migrator.rules.result.guards import COMPARE
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.trace.kinds import Kind, Op
@@ -28,29 +36,7 @@ from migrator.trace.scopes import Variable, frame_of, is_target, variable
 from migrator.trace.spelling import is_empty
 from migrator.trace.syntax import Node
 
-
-@dataclass(frozen=True)
-class Const:
-    value: object
-    name: str = field(default="", compare=False)  # a variable that holds it in the new code too
-
-
-@dataclass(frozen=True)
-class Code:
-    pieces: Pieces
-    binds: Binds = Binds.TIGHTLY
-    is_set: bool = False  # never `None`
-
-
-Value = Shape | Const | Code
 _NOTHING = Const(None)
-_TEXT_METHODS: dict[tuple[str, int], Callable[..., object]] = {  # by name and count of arguments
-    **{(name, 0): getattr(str, name) for name in ("strip", "lstrip", "rstrip", "lower", "upper")},
-    ("startswith", 1): str.startswith,
-    ("endswith", 1): str.endswith,
-    ("replace", 2): str.replace,
-}
-_OPERATIONS = (Kind.ATTRIBUTE, Kind.BINARY_OPERATION, Kind.AUG_ASSIGN, Kind.STARRED_ELEMENT)
 _FINAL = (ChunkKind.FINISH, ChunkKind.USAGE)
 
 
@@ -171,7 +157,7 @@ class ChunkEvaluator:
     def text_method(self, call: Node) -> Const | None:
         """Such as `"".strip()`."""
         given = [string(argument["value"]) for argument in call.all("args")]
-        method = _TEXT_METHODS.get((method_name(call), len(given)))
+        method = TEXT_METHODS.get((method_name(call), len(given)))
         if method is None or None in given or self.fold(call["func"]["value"]) != Const(""):
             return None
         return Const(method("", *given))
@@ -227,7 +213,7 @@ class ChunkEvaluator:
                 listed = [constant(option) for option in node.kids[1].kids]
                 return Const((value.value in listed) != found[1])
         if isinstance(left, Const) and isinstance(right, Const):
-            return _compare(operator, left.value, right.value)
+            return compare(operator, left.value, right.value)
         is_set = isinstance(left, Shape) or (isinstance(left, Code) and left.is_set)
         if is_set and right == _NOTHING and operator in COMPARE:
             return Const(operator in (Op.IS_NOT, Op.NOT_EQUAL))
@@ -291,36 +277,13 @@ class ChunkEvaluator:
                 )
             value = Const(self.truth_of(value))
         if isinstance(value, Const):
-            if value.value is None and _raises_on_none(at):
+            if value.value is None and raises_on_none(at):
                 message = f"{excerpt(at)} is `None` in some chunks, and this line then raises."
                 raise Refusal("stream-use", at, message, subject="textless")
             text = value.name or repr(value.value)
             is_plain = text[0] == "'" and not {"'", '"'} & set(text[1:-1])
             return (layout.quoted(f'"{text[1:-1]}"', at) if is_plain else text,)
         needed = builders.binding_needed(at, bare=True)
-        if at.parent is at.statement and _is_one_line(value.pieces, at):
+        if at.parent is at.statement and is_one_line(value.pieces, at):
             needed = min(needed, Binds.OR)  # its parentheses only let it span lines
         return builders.enclose(value.pieces, value.binds, needed)
-
-
-def _compare(operator: Op | None, left: object, right: object) -> Const | None:
-    if operator in (Op.IN, Op.NOT_IN) and isinstance(left, str) and isinstance(right, str):
-        return Const((left in right) == (operator is Op.IN))
-    is_equality = operator in (Op.EQUAL, Op.NOT_EQUAL, Op.IS, Op.IS_NOT)
-    are_numbers = isinstance(left, int) and isinstance(right, int)
-    if operator in COMPARE and (is_equality or are_numbers):
-        return Const(COMPARE[operator](left, right))
-    return None
-
-
-def _raises_on_none(operand: Node) -> bool:
-    parent = operand.parent
-    is_searched = parent.operator in (Op.IN, Op.NOT_IN) and operand.field != "left"
-    is_needed = parent.kind is Kind.ARG and parent.parent.kids[0].name in ("len", "write")
-    is_opened = operand.field == "iter" or operand.is_in(Kind.SUBSCRIPT, "value")
-    return parent.kind in _OPERATIONS or is_searched or is_needed or is_opened
-
-
-def _is_one_line(pieces: Pieces, at: Node) -> bool:
-    spans = (piece for piece in pieces if isinstance(piece, Span))
-    return not any("\n" in at.module.text[each.start : each.end] for each in spans)
