@@ -12,8 +12,10 @@ from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.provenance import reply_part
 from migrator.trace.kinds import Kind
-from migrator.trace.scopes import is_target, variable
+from migrator.trace.scopes import frame_of, variable
+from migrator.trace.spelling import are_alike
 from migrator.trace.syntax import Node
+from migrator.trace.values import union
 
 
 def plan_annotation(draft: Draft, annotation: Node, shape: Shape) -> bool:
@@ -28,26 +30,39 @@ def plan_annotation(draft: Draft, annotation: Node, shape: Shape) -> bool:
 
 def plan_declarations(draft: Draft, reading: Reading) -> None:
     """`reply: ChatCompletion | None = None` speaks for each later assignment to `reply`."""
-    for name, shape in reading.holders.items():
-        same = [node for node in name.module.named(name.name) if is_target(node)]
-        declared = (node for node in same if node.is_in(Kind.ANN_ASSIGN, "target"))
-        for target in (node for node in declared if variable(node) is variable(name)):
+    for holder, shape in reading.holders.items():
+        for target in _declarations(holder):
             if plan_annotation(draft, target.parent["annotation"], shape):
-                _tie_the_others(draft, target)
+                _tie_the_others(draft, holder)
+
+
+def _declarations(holder: Node) -> list[Node]:
+    """The annotated targets of this variable, or of this attribute of `self`."""
+    module, owner = holder.module, holder.enclosing(Kind.CLASS_DEF)
+    names = [node for node in module.named(holder.name) if node.is_in(Kind.ANN_ASSIGN, "target")]
+    if holder.kind is Kind.NAME:
+        return [node for node in names if variable(node) is variable(holder)]
+    if owner is None or holder["value"].name != "self":
+        return []
+    own = (node for node in module.dotted(holder.name) if node.is_in(Kind.ANN_ASSIGN, "target"))
+    fields = [node for node in own if owner.contains(node) and are_alike(node, holder)]
+    return fields + [node for node in names if frame_of(node) is owner]
 
 
 def plan_chunk_declaration(draft: Draft, target: Node, *, is_gone: bool) -> Iterator[Edit]:
     """`chunk: ChatCompletionChunk`, above the loop that alone sets `chunk`."""
     if variable(target).bindings != [target]:
         return
-    for node in target.module.named(target.name):
-        if node.is_in(Kind.ANN_ASSIGN, "target") and variable(node) is variable(target):
-            retyped = retyping.retype(draft, node.parent["annotation"], RESULT_TYPES)
-            yield from [Remove(node.parent)] if retyped and is_gone else retyped
+    for node in _declarations(target):
+        retyped = retyping.retype(draft, node.parent["annotation"], RESULT_TYPES)
+        yield from [Remove(node.parent)] if retyped and is_gone else retyped
 
 
-def _tie_the_others(draft: Draft, target: Node) -> None:
-    for binding in variable(target).bindings:
-        for origin in draft.tracer.bound_value(binding):
-            if part := reply_part(draft.finder, origin):
-                draft.tie(part[0], target)
+def _tie_the_others(draft: Draft, holder: Node) -> None:
+    """The new annotation is true only if every call that fills the holder moves."""
+    if holder.kind is Kind.NAME:
+        origins = union(map(draft.tracer.bound_value, variable(holder).bindings))
+    else:
+        origins = draft.tracer.origins(holder)
+    for part in filter(None, (reply_part(draft.finder, origin) for origin in origins)):
+        draft.tie(part[0], holder)

@@ -25,7 +25,9 @@ _CHAT_NAME = re.compile(r"(?:(?:response|resp|reply)_|(\w+_))?(?:choices?|messag
 def plan_names(draft: Draft, reading: Reading) -> None:
     aliases = reading.aliases
     reads = (read for read, shape in reading.holders.items() if shape in _PARTS)
-    misnamed = (read for read in reads if _CHAT_NAME.fullmatch(read.name))
+    misnamed = (
+        read for read in reads if read.kind is Kind.NAME and _CHAT_NAME.fullmatch(read.name)
+    )
     for binding in dict.fromkeys(b for read in misnamed for b in variable(read).bindings_at(read)):
         value = binding.parent.get("value")
         if (value in aliases.vanished and aliases.stands_for(value)) or not _holds(draft, binding):

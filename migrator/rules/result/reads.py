@@ -31,7 +31,7 @@ from migrator.rules.shared.name_matches import stray_read
 from migrator.rules.shared.refusals import Refusal, excerpt, unfollowed
 from migrator.trace.access import Access, Form, access_at, access_of
 from migrator.trace.kinds import Kind
-from migrator.trace.literals import call_of, comparison, constant, string
+from migrator.trace.literals import call_of, comparison, constant, dotted_name, string
 from migrator.trace.scopes import frame_of, is_target, variable
 from migrator.trace.syntax import Node
 from migrator.trace.values import ELEMENT, Path, Use, UseKind
@@ -82,7 +82,7 @@ class Reader:
             if use.how is UseKind.ANNOTATED:
                 plan_annotation(draft, use.node, shape)
                 continue
-            reading.holders |= {n: shape for n in (*use.trail, use.node) if n.kind is Kind.NAME}
+            reading.holders |= {n: shape for n in (*use.trail, use.node) if dotted_name(n)}
             if use.path:
                 self.use_of_container(use, shape)
             elif not self.use(use, shape):

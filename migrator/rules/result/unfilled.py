@@ -43,7 +43,8 @@ def _unfilled_reads(analysis: Analysis, path: str) -> dict[ChatCall, list[Access
 def _reads(module: Module, name: str) -> Iterator[Access]:
     keys = (node for node in module.strings if string(node) == name)
     holders = (key.parent.parent if key.parent.kind is Kind.ARG else key.parent for key in keys)
-    accesses = filter(None, map(access_at, [*module.dotted(name), *holders]))
+    fields = (node for node in module.dotted(name) if node.statement not in module.imports)
+    accesses = filter(None, map(access_at, [*fields, *holders]))
     return (access for access in accesses if access.name == name and not is_target(access.node))
 
 
