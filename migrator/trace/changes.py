@@ -82,6 +82,8 @@ def leaves_unchanged(tracer: Tracer, use: Use) -> bool:
             return True
         case UseKind.PASSED:
             return parent.kind is Kind.ARG and _only_reads(tracer, parent.parent)
+        case UseKind.SHOWN:  # an error keeps its arguments, for whoever catches it
+            return not (parent.kind is Kind.ARG and parent.parent.is_in(Kind.RAISE, "exc"))
         case UseKind.RETURNED:  # a web framework sends it away
             return is_decorated(use.node, *_ROUTES)
         case UseKind.ESCAPED:

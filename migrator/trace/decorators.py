@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from migrator.trace import changes
-from migrator.trace.classes import is_decorated
 from migrator.trace.exits import may_return_nothing, return_values, yielded
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import arguments, call_of, string
@@ -19,8 +18,6 @@ from migrator.trace.values import CODE, Origin, OriginKind, Origins, union
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
-
-__all__ = ["Wrapping", "is_decorated", "wrapping"]
 
 _INSPECTORS = ("wraps", "iscoroutinefunction", "signature")
 _LABELS = ("__name__", "__qualname__", "__doc__", "__module__")

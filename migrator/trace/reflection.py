@@ -7,9 +7,10 @@ copy reaches the holder.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
-from migrator.trace import holders, names
+from migrator.trace import holders, injection, names
 from migrator.trace.index import stem_of
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import arguments, call_of, keyword, method_name, string
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 
+_SETTERS = ("setattr", "__setattr__", "object")
 _BUILDERS = ("__new__", "__prepare__")
 
 
@@ -51,6 +53,8 @@ def _files(tracer: Tracer, holder: Origin, way: Way) -> list[str]:
     else:
         near = holders.surroundings(tracer, holder)
     spellings = SPELLINGS.get(way, {}).items()
+    if way is Way.PATCH:  # in a test, it makes a double
+        near = frozenset(filterfalse(injection.is_test_file, near))
     return sorted(homes.union(*(index.mentioning(word, near, form) for word, form in spellings)))
 
 
@@ -87,7 +91,8 @@ def class_reads(tracer: Tracer, holder: Origin) -> Iterator[Node]:
 
 def written(tracer: Tracer, holder: Origin, name: str) -> Origins:
     """What reflection may put in this attribute or global."""
-    found = [_set_by(tracer, each.node, name) for each in _reflections(tracer, holder, Way.SET)]
+    setting = (each for way in (Way.SET, Way.PATCH) for each in _reflections(tracer, holder, way))
+    found = [_set_by(tracer, each.node, name) for each in setting]
     found += [
         _in_table(tracer, each.node, name) for each in _reflections(tracer, holder, Way.TABLE)
     ]
@@ -114,7 +119,7 @@ def rewritten_by(tracer: Tracer, taker: Node) -> bool:
 
 def _set_by(tracer: Tracer, call: Node, name: str) -> Origins:
     values = arguments(call)
-    if len(values) < len(call.all("args")) or "setattr" not in call["func"].name:
+    if len(values) < len(call.all("args")) or call["func"].name not in _SETTERS:
         return unknown(call)
     key, value = values[-2:] if len(values) > 1 else (call, call)
     if mapping := _iterated_mapping(key, value):

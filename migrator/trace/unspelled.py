@@ -14,6 +14,7 @@ from migrator.trace.syntax import Module, Node
 
 class Way(Enum):
     SET = auto()  # `setattr(owner, key, value)`
+    PATCH = auto()  # `patch.object(owner, key, value)`
     GET = auto()  # `getattr(owner, key)`, with a computed key
     DISPATCH = auto()  # the same, or a lookup in a table, for something that is then called
     TABLE = auto()  # a dict of all the attributes
@@ -32,6 +33,7 @@ NOT_SELF = r"(?!\s*self\b)"
 _COMPUTED_LOOKUP = rf"""\bWORD\({NOT_SELF}[^,]*,(?!\s*["']\w+["']\s*[,)])"""
 SPELLINGS = {
     Way.SET: {"setattr": rf"(?<![.\w])WORD(\({NOT_SELF}|,)|__WORD__\({NOT_SELF}"},
+    Way.PATCH: {"patch": r"\bWORD\.object\("},
     Way.GET: {"getattr": _COMPUTED_LOOKUP},
     Way.DISPATCH: {"getattr": rf"{_COMPUTED_LOOKUP}|def __WORD__"},
     Way.TABLE: {"vars": rf"\bWORD\({NOT_SELF}", "__dict__": r"(?<!\bself)\.WORD"},
@@ -44,7 +46,13 @@ SPELLINGS = {
 
 
 def reflections_in(module: Module) -> tuple[Reflection, ...]:
-    return (*_settings(module), *_lookups(module), *_tables(module), *_copies(module))
+    return (
+        *_settings(module),
+        *_patches(module),
+        *_lookups(module),
+        *_tables(module),
+        *_copies(module),
+    )
 
 
 def _calls(module: Module, *names: str) -> Iterator[Node]:
@@ -62,6 +70,12 @@ def _settings(module: Module) -> Iterator[Reflection]:
             yield Reflection(Way.SET, call, call["func"]["value"])
         elif values and method != "setattr":
             yield Reflection(Way.SET, call, values[0])
+
+
+def _patches(module: Module) -> Iterator[Reflection]:
+    for call in filter(None, map(call_of, module.dotted("object"))):
+        if call["func"]["value"].name == "patch" and len(values := arguments(call)) == 3:
+            yield Reflection(Way.PATCH, call, values[0])
 
 
 def _lookups(module: Module) -> Iterator[Reflection]:

@@ -74,6 +74,7 @@ FOLLOWED = {
         "1 2",
     ),
     "setattr on another object": (f"{BOT}class B: ...\nsetattr(B(), input(), 2)", "1"),
+    "patch.object": (f"from mock import patch\n{BOT}patch.object(bot, 'stop', 2)", "1 2"),
     "vars": (f"{BOT}vars(bot).update(stop=2)", "1 2"),
     "a shadowed property": (
         "from functools import cached_property\nclass A:\n    @cached_property\n"
@@ -145,6 +146,7 @@ NOT_UNDERSTOOD = {
     "a method with no row": "a = [1]\n{0: a}.popitem()\nprint(a[0])",
     "a function with no row": "import bisect\na = [1]\nbisect.insort(a, 2)\nprint(a[0])",
     "a list inside what is handed out": "import b\na = [1]\nb.f(messages={0: a})\nprint(a[0])",
+    "a list in an error": "a = [1]\nif input():\n    raise ValueError(a)\nprint(a[0])",
     "a spread argument of a row": "a = [1]\na.append(*input())\nprint(a[0])",
     "an annotation": f"import b\n{BOT}def f(c: Bot):\n    print(c.stop)\nb.run(f)",
     "a computed setattr": f"{BOT}setattr(bot, input(), 2)",
