@@ -15,13 +15,20 @@ from .request import _Request
 from .sdk import _is_from_sdk, _require_unwatched, _sdk
 from .streams import _to_async_stream, _to_stream
 
-_T = TypeVar("_T")
 _T_co = TypeVar("_T_co", covariant=True)
+
+
+class _Creates(Protocol):
+    @property
+    def create(self) -> Any: ...
 
 
 class _HasChat(Protocol[_T_co]):
     @property
     def chat(self) -> _T_co: ...
+
+
+_T = TypeVar("_T", bound=_Creates)
 
 
 # Invariant, or mypy would join a union of clients to `object`.
@@ -33,6 +40,10 @@ class _HasCompletions(Protocol[_T]):
 def via_responses(client: _HasChat[Chat] | types.ModuleType) -> Completions: ...
 @overload
 def via_responses(client: _HasChat[AsyncChat]) -> AsyncCompletions: ...
+@overload
+def via_responses(
+    client: _HasChat[Chat | AsyncChat],
+) -> Completions | AsyncCompletions: ...
 @overload
 def via_responses(client: _HasChat[_HasCompletions[_T]]) -> _T: ...
 @overload

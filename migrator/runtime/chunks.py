@@ -16,7 +16,7 @@ from .completions import (
 )
 from .events import _failure_of
 from .replies import _is_commentary, _tool_call
-from .sdk import _build, _sdk
+from .sdk import _build, _readable, _sdk
 
 # The events that carry a piece of text, and the field of Chat's delta that takes it.
 _TEXT_FIELDS = {
@@ -37,7 +37,8 @@ class _Chunker:
     """Turns one stream's events into chunks. It holds back nothing but commentary."""
 
     def __init__(self, events: Any, asked: _Asked) -> None:
-        self._http_request = getattr(getattr(events, "response", None), "request", None)
+        http_response = getattr(events, "response", None)  # a tracer may hide it
+        self._http_request: Any = getattr(http_response, "request", None)
         self._asked = asked
         self._envelope = _envelope_of(None, asked)
         self._is_open = False
@@ -49,6 +50,7 @@ class _Chunker:
 
     def feed(self, event: Any) -> list[Any]:
         """The chunks that an event gives. The first come with the first output."""
+        event = _readable(event)
         if failure := _failure_of(event):
             error = _sdk().openai.APIError
             raise error(failure["message"], self._http_request, body=failure)

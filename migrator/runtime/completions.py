@@ -9,7 +9,7 @@ from typing import Any
 from .fallback import _require
 from .functions import _call_as_function, _reason_as_function
 from .replies import _answer_parts, _message_fields, finish_reason_of
-from .sdk import _build, _sdk
+from .sdk import _build, _readable, _sdk
 
 # Each count of Chat's, and its name in Responses.
 _TOKEN_COUNTS = {
@@ -37,7 +37,8 @@ class _Asked:
     silent_cap: int | None  # a token cap that the host may reach without saying so
 
 
-def _to_completion(response: Any, asked: _Asked) -> Any:
+def _to_completion(reply: Any, asked: _Asked) -> Any:
+    response = _readable(reply)
     # Responses can report a failure with HTTP 200, where Chat's client would raise.
     has_ended = response.status in ("completed", "incomplete")
     _require(has_ended and not response.error, "Responses reported a failure")
@@ -57,9 +58,9 @@ def _to_completion(response: Any, asked: _Asked) -> Any:
     if response.usage:
         fields["usage"] = _usage_of(response)
     if response.metadata:
-        fields["metadata"] = response.metadata
+        fields["metadata"] = dict(response.metadata)
     completion = _build(_sdk().completion, fields)
-    _sdk().add_request_id(completion, getattr(response, "_request_id", None))
+    _sdk().add_request_id(completion, getattr(reply, "_request_id", None))
     return completion
 
 
@@ -108,7 +109,7 @@ def _citations_of(response: Any) -> list[dict[str, Any]]:
     return [
         {"type": "url_citation", "url_citation": _fields_of(annotation, *names)}
         for part in _answer_parts(response)
-        for annotation in getattr(part, "annotations", None) or ()
+        for annotation in part.annotations or ()
         if annotation.type == "url_citation"
     ]
 
@@ -119,7 +120,6 @@ def _reasoning_of(response: Any) -> str:
         part
         for item in response.output
         if item.type == "reasoning"
-        for part in getattr(item, "content", None) or item.summary or ()
+        for part in item.content or item.summary or ()
     ]
-    # An SDK from before `content` leaves those parts as dicts.
-    return "".join(dict(part)["text"] for part in parts)
+    return "".join(part.text for part in parts)

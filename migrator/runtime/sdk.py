@@ -10,7 +10,7 @@ from typing import Any
 
 from .fallback import _NeedsChat, _require
 
-# Before this one, the events of a stream may arrive as plain dicts.
+# The oldest on which the bridge is tested.
 _OLDEST_SDK = (1, 66, 5)
 _loading = threading.Lock()
 
@@ -75,6 +75,22 @@ def _build(model: Any, fields: dict[str, Any]) -> Any:
         return model.model_validate(fields)
     except (AttributeError, ValueError):  # pydantic 1, or a value newer than the SDK
         return model.construct(**fields)
+
+
+class _Fields(dict):  # type: ignore[type-arg]
+    """Reads an object and a dict alike. A field that is absent is None."""
+
+    def __getattr__(self, name: str) -> Any:
+        return _readable(self.get(name))
+
+
+def _readable(value: Any) -> Any:
+    """If threads race to its first use, the SDK may leave items as dicts."""
+    if isinstance(value, list):
+        return [_readable(each) for each in value]
+    if isinstance(value, dict) or hasattr(type(value), "model_dump"):
+        return _Fields(value)
+    return value
 
 
 def _is_from_sdk(completions: object) -> bool:

@@ -1,5 +1,6 @@
 """Threads share one bridge and one client."""
 
+import functools
 import json
 import sys
 import threading
@@ -7,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.bridge.wire import called, response, said
+from tests.bridge.wire import HELLO, called, events_of, response, said
 
 THREADS = 8
 
@@ -63,3 +64,19 @@ def test_one_thread_logs_a_reason_that_all_meet(bridge, server, reasons):
     together(lambda name: create(model="m", messages=[{"role": "user", "content": name}]))
     assert reasons() == ["Using Chat: Responses answered 404 for m at api.openai.com"]
     assert server.routes.count("completions") == THREADS
+
+
+def test_items_that_the_sdk_has_left_as_dicts_are_read_all_the_same(bridge, server, monkeypatch):
+    """Some SDKs do that, for good, when threads race to parse the first reply."""
+
+    def untyped(stream=False, **keywords):
+        reply = json.loads(json.dumps(response(said("Hi."), called("a"))))
+        return iter(events_of(reply)) if stream else reply
+
+    client = server.client()
+    monkeypatch.setattr(client.responses, "create", untyped)
+    create = functools.partial(bridge.via_responses(client).create, model="m", messages=HELLO)
+    message = create().choices[0].message
+    deltas = [chunk.choices[0].delta for chunk in create(stream=True)]
+    assert (message.content, message.tool_calls[0].id) == ("Hi.", "a")
+    assert ("".join(delta.content or "" for delta in deltas), server.routes) == ("Hi.", [])
