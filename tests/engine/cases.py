@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import tomllib
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,6 +13,11 @@ from migrator.rewrite.bridge_module import bridge_text
 from tests.engine.projects import findings_in, read_tree, write_tree
 
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
+
+
+@cache
+def bridge_bytes(hosts, store):
+    return bridge_text(hosts, store).encode()
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Case:
     @property
     def after(self):
         hosts = sorted(value for flag, value in pairwise(self.flags) if flag == "--host")
-        bridge = bridge_text(hosts, "--store" in self.flags).encode()
+        bridge = bridge_bytes(tuple(hosts), "--store" in self.flags)
         return read_tree(self.folder / "after") | dict.fromkeys(self.bridges, bridge) or self.before
 
     @cached_property
