@@ -100,8 +100,16 @@ def _is_added_locally(container: Node, edge: Edge) -> bool:
 def select(tracer: Tracer, origins: Origins, path: Path) -> Origins:
     for step in path:
         tracer.spend(len(origins) // 8)
-        origins = union(_select(tracer, origin, step) for origin in origins)
+        origins = _joined(tracer, [_select(tracer, origin, step) for origin in origins])
     return origins
+
+
+def _joined(tracer: Tracer, groups: list[Origins]) -> Origins:
+    """Remembered answers cost no step, but joining many large ones takes as long."""
+    if len(groups) == 1:
+        return groups[0]
+    tracer.spend(sum(map(len, groups)) // 32)
+    return union(groups)
 
 
 def _select(tracer: Tracer, origin: Origin, step: Step) -> Origins:
@@ -140,7 +148,7 @@ def _extended(opaque: Origin, step: Step) -> Path:
 @query()
 def _held(tracer: Tracer, container: Origin, step: Step) -> Origins:
     contents = _contents(tracer, container)
-    found = union(_given_by(tracer, container, content, step) for content in contents)
+    found = _joined(tracer, [_given_by(tracer, container, content, step) for content in contents])
     return (container,) if not found and container.node.kind in STRINGS else found
 
 

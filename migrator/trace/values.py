@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
+from itertools import chain
 from typing import NamedTuple
 
 from migrator.trace.syntax import Node
@@ -126,7 +127,7 @@ def unseen(node: Node, note: str) -> Origins:
 
 
 def union(groups: Iterable[Iterable[Origin]]) -> Origins:
-    return tuple(dict.fromkeys(origin for group in groups for origin in group))
+    return tuple(dict.fromkeys(chain.from_iterable(groups)))
 
 
 class UseKind(IntEnum):
