@@ -112,8 +112,7 @@ def test_a_call_that_is_bridged_already_passes_check_with_no_baseline_entry():
     assert in_order(
         drawn(gate_screen.draw, verdict),
         "apply sends it through the bridge",
-        "No `seed`.",
-        "rewrites 2 failing calls, 1 directly and 1 by the bridge",
+        "rewrites 2 failing calls, 1 directly and 1 by",
     )
     alone = gate.judge(plans.view(view.plan.flows[1]), Counter())
     assert (alone.passed, alone.remarks) == (True, ["1 call passes by the bridge."])

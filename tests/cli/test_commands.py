@@ -139,7 +139,7 @@ def test_a_named_file_that_was_not_read_is_said(project, command):
 
 def test_a_models_shutdown_leads_the_audit_even_for_a_held_call(project):
     project.write("app.py", programs.SEEDED)
-    assert in_order(project.migrator("audit").out, "Move first", "gpt-4.1 is 2027-01-14", "Manual")
+    assert in_order(project.migrator("audit").out, "Move first", "gpt-4.1 on 2027-01-14", "Manual")
     for style in ("markdown", "github"):
         assert "2027-01-14" in project.migrator("audit", "--format", style).out
 

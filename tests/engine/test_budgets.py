@@ -11,7 +11,7 @@ HEADER = "from openai import OpenAI\n\nclient = OpenAI()\n"
 
 def call(content):
     turn = f'{{"role": "user", "content": {content}}}'
-    return f'client.chat.completions.create(model="gpt-4.1", messages=[{turn}])'
+    return f'client.chat.completions.create(model="any-model", messages=[{turn}])'
 
 
 def relayed(hops):
