@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from packaging.version import Version
@@ -68,27 +69,36 @@ class Planner:
         self, call: ChatCall, options: Options, forced: frozenset[Part] = frozenset()
     ) -> CallPlan:
         draft = Draft(self.analysis, call, options, forced)
-        self.analysis.tracer.renew_budget()
-        draft.run(rewrite_directly, self._environment, self._doubles)
+        self._run(draft, lambda: draft.run(rewrite_directly, self._environment, self._doubles))
         if draft.edits:
             draft.run(add_floors, draft)
         return self._completed(draft)
 
     def whether_kept(self, call: ChatCall, options: Options) -> CallPlan:
         draft = Draft(self.analysis, call, options)
-        self.analysis.tracer.renew_budget()
-        draft.run(find_reasons_to_keep, self._environment)
+        self._run(draft, lambda: draft.run(find_reasons_to_keep, self._environment))
         keeps = tuple(finding for finding in _findings(draft) if finding.status is Status.KEEP)
         return CallPlan(call, Attempt(), keeps, FIRST_SDK)
 
     def through_bridge(self, call: ChatCall, options: Options) -> CallPlan:
         draft = Draft(self.analysis, call, options)
-        self.analysis.tracer.renew_budget()
-        draft.run(rewrite_through_bridge, self._environment, self._doubles)
+        self._run(
+            draft, lambda: draft.run(rewrite_through_bridge, self._environment, self._doubles)
+        )
         plan = self._completed(draft)
         # No assumption changes where the bridge sends a request.
         final = (refusal.finding(call.node) for refusal in draft.refusals if refusal.is_final)
         return replace(plan, unacceptable=frozenset(final))
+
+    def _run(self, draft: Draft, strategy: Callable[[], object]) -> None:
+        """A rule that fails on code it did not expect holds this call, and no other."""
+        self.analysis.tracer.renew_budget()
+        try:
+            strategy()
+        except (LookupError, AttributeError, TypeError, ValueError, StopIteration) as error:
+            self.analysis.tracer.renew_budget()
+            message = f"No rewrite is offered, since a rule failed on this call: {error!r}."
+            draft.refuse(Refusal("faulty-rewrite", draft.call.node, message))
 
     def _completed(self, draft: Draft) -> CallPlan:
         sdk = max({FIRST_SDK, *draft.floors}, key=Version)

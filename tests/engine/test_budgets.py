@@ -93,3 +93,24 @@ def test_a_call_at_the_end_of_a_long_trace_is_listed_and_held(program, tmp_path,
     monkeypatch.setattr("migrator.trace.memo.MAX_STEPS", 500)
     (found,) = audited(write_tree(tmp_path, {"main.py": program}))["calls"]
     assert (found["status"], found["strategy"]) == ("manual", "none")
+
+
+def test_a_rule_that_fails_holds_its_own_flow_and_no_other(tmp_path, monkeypatch):
+    def fail_in_odd(draft):
+        if draft.call.node.module.path == "odd.py":
+            raise KeyError("value")
+
+    monkeypatch.setattr("migrator.rules.direct.check_errors", fail_in_odd)
+    write_tree(tmp_path, {"odd.py": relayed(1), "near.py": relayed(1).replace("hop", "step")})
+    codes = {c["path"]: {f["code"] for f in c["findings"]} for c in audited(tmp_path)["calls"]}
+    assert codes == {"odd.py": {"faulty-rewrite"}, "near.py": set()}
+    after = applied(tmp_path, "--accept", "all")
+    assert (after["odd.py"], b"output_text" in after["near.py"]) == (relayed(1).encode(), True)
+
+
+def test_a_call_in_a_loop_of_the_module_migrates_beside_tests_that_patch(tmp_path):
+    program = f"{HEADER}for url in 'ab':\n    reply = {call('url')}\n"
+    program += "    print(reply.choices[0].message.content)\n"
+    test = "from unittest.mock import patch\nimport main\n\npatch('main.url', 'c')\n"
+    after = applied(write_tree(tmp_path, {"main.py": program, "test_main.py": test}))
+    assert b"reply.output_text" in after["main.py"]

@@ -84,11 +84,11 @@ class Edited:
             start, _ = extent(edit)
             scope = edit.module.root
             while inner := next((k for k in scope.all("body") if k.start <= start < k.end), None):
+                if inner.kind is Kind.FUNCTION_DEF:
+                    yield inner
+                elif inner.get("value"):
+                    yield from inner.all("targets") + inner.all("target")
                 if inner.kind is not Kind.CLASS_DEF:
-                    is_function = inner.kind is Kind.FUNCTION_DEF
-                    yield from (
-                        [inner] if is_function else inner.all("targets") + inner.all("target")
-                    )
                     break
                 scope = inner
 
