@@ -12,9 +12,12 @@ lint: .venv/installed
 	$(BIN)/mypy --strict migrator
 	$(BIN)/lint-imports --no-cache
 
+# On a copy: in place, every fixture in this repository would count as part of the project.
 demo: .venv/installed
-	cd fixtures/demo && ../../$(BIN)/migrator audit && ../../$(BIN)/migrator diff
-	cd fixtures/demo && ../../$(BIN)/migrator explain helpdesk/tickets.py:48 --bridge
+	copy=$$(mktemp -d) && trap 'rm -rf "$$copy"' EXIT && cp -R fixtures/demo/. "$$copy" && cd "$$copy" && \
+	"$(CURDIR)/$(BIN)"/migrator audit && \
+	"$(CURDIR)/$(BIN)"/migrator diff && \
+	"$(CURDIR)/$(BIN)"/migrator explain helpdesk/tickets.py:48 --bridge
 
 # For example: make bench ARGS="~/checkouts --only audit hook"
 bench: .venv/installed

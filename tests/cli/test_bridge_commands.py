@@ -52,3 +52,39 @@ def test_a_new_host_reaches_the_bridge_though_no_call_changes(project):
         "Changed 1 file" in project.migrator("apply", "--bridge", "--host", "llm.example.com").out
     )
     assert "llm.example.com" in project.read("responses_bridge.py")
+
+
+MOCKING = """\
+from unittest.mock import patch
+
+import app
+
+
+def test_ask():
+    with patch("app.client") as client:
+        client.chat.completions.create.return_value.choices[0].message.content = "Yes"
+        assert app.ask("Well?") == "Yes"
+"""
+
+
+def test_a_bridged_call_that_becomes_direct_takes_its_mock_along(project):
+    project.write("app.py", programs.HOSTED)
+    project.write("test_app.py", MOCKING)
+    project.migrator("apply", "--bridge")
+    assert "completions" not in project.read("app.py")
+    assert project.read("test_app.py") == MOCKING
+    project.migrator("apply", "--accept", "unknown-host")
+    assert "client.responses.create(" in project.read("app.py")
+    assert 'client.responses.create.return_value.output_text = "Yes"' in project.read("test_app.py")
+
+
+def test_a_call_that_its_mock_sent_to_the_bridge_stays_there(project):
+    project.write("app.py", programs.SIMPLE)
+    project.write(
+        "test_app.py", MOCKING + "        print(client.chat.completions.list(), vars(client))\n"
+    )
+    project.migrator("apply", "--bridge")
+    bridged = project.read("app.py")
+    assert "via_responses(client)" in bridged
+    project.migrator("apply", "--bridge")
+    assert project.read("app.py") == bridged

@@ -4,7 +4,8 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
 
 import pytest
 
@@ -71,15 +72,18 @@ def as_package(name, files):
     code = {p.removeprefix("src/"): text.decode() for p, text in files.items() if p.endswith(".py")}
     own = {re.split(r"[/.]", path)[0] for path in code}
 
-    def nested(match):
+    def nested(script, match):
         indent, keyword, top, rest = match.groups()
-        if top not in own:
+        folder = PurePosixPath(script).parent
+        if top not in own and f"{folder}/{top}.py" not in code:
             return match[0]
+        package = name if top in own else ".".join([name, *folder.parts])
         if keyword == "from":
-            return f"{indent}from {name}.{top}{rest}"
-        return f"{indent}from {name} import {top}"
+            return f"{indent}from {package}.{top}{rest}"
+        return f"{indent}from {package} import {top}"
 
-    return {"__init__.py": ""} | {path: _IMPORT.sub(nested, text) for path, text in code.items()}
+    moved = {path: _IMPORT.sub(partial(nested, path), text) for path, text in code.items()}
+    return {"__init__.py": ""} | moved
 
 
 def test_no_mypy_error_is_added(versions, tmp_path, pytestconfig):

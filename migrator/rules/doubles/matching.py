@@ -26,7 +26,7 @@ class Reach:
 
 def calls_near(analysis: Analysis, path: str) -> list[ChatCall]:
     scope = analysis.once(suite_of).scope_of(path)
-    paths = (each for each in analysis.containing(b"completions") if each in scope)
+    paths = (each for each in analysis.files_with_calls() if each in scope)
     modules = filter(None, map(analysis.index.module, paths))
     return [call for module in modules for call in analysis.finder.calls_in(module)]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
+from migrator.rules.shared.bridge_calls import ENTRY_POINT
 from migrator.rules.shared.finder import ChatCall, Finder
 from migrator.rules.shared.request import Request
 from migrator.trace.values import Origin
@@ -44,6 +45,10 @@ class Analysis:
 
     def containing(self, text: bytes) -> list[str]:
         return self.once(_containing, text)
+
+    def files_with_calls(self) -> list[str]:
+        """Those that may have a Chat call, bridged or not."""
+        return sorted({*self.containing(b"completions"), *self.containing(ENTRY_POINT.encode())})
 
 
 def _request(analysis: Analysis, call: ChatCall) -> Request:

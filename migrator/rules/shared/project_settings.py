@@ -120,7 +120,7 @@ def _value(match: re.Match[str]) -> str | None:
 
 def _governed_folder(analysis: Analysis, path: str) -> str:
     """The nearest folder around a settings file that holds a program which may load it."""
-    callers = analysis.containing(b"completions")
+    callers = analysis.files_with_calls()
     folder = posixpath.dirname(path)
     while folder and not any(file.startswith(f"{folder}/") for file in callers):
         folder = posixpath.dirname(folder)
