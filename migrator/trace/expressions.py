@@ -57,6 +57,8 @@ def value_of(tracer: Tracer, node: Node, inside: Classes) -> Origins:
             return built(node)
         case Kind.SUBSCRIPT if _is_own_module(node):
             return (reflection.module_holder(node.module),)
+        case Kind.BOOLEAN_OPERATION if _may_give_another_setting(node):
+            return built(node["right"]) + unknown(node)
         case kind if kind in _PASSING:
             return _along(tracer, node, edges(tracer, node), inside)
         case kind if kind in _DISPLAYS:
@@ -68,6 +70,11 @@ def value_of(tracer: Tracer, node: Node, inside: Classes) -> Origins:
         case Kind.BINARY_OPERATION | Kind.AUG_ASSIGN:
             return _operation(tracer, node, inside)
     return unknown(node)
+
+
+def _may_give_another_setting(operation: Node) -> bool:
+    """An empty container holds nothing, but in `seed and None` a zero is a value."""
+    return operation.operator is Op.AND and constant(operation["right"]) is not VARIES
 
 
 def _is_own_module(subscript: Node) -> bool:

@@ -9,6 +9,8 @@ from openai.resources.responses import Responses
 from migrator.api.keywords import CHAT_ONLY, DROPPABLE, KEYWORDS, Fate, having
 from migrator.rules.request import formats
 from migrator.rules.request.keywords import RESHAPERS
+from tests.cli import programs
+from tests.engine.projects import applied, write_tree
 
 
 def keywords(method):
@@ -38,3 +40,8 @@ def test_the_released_parameters_can_still_be_dropped():
     released = "stop seed frequency_penalty presence_penalty logit_bias prediction n extra_body"
     released += " logprobs top_logprobs modalities audio web_search_options"
     assert set(released.split()) == DROPPABLE
+
+
+def test_a_zero_that_and_lets_through_is_an_active_seed(tmp_path):
+    program = programs.SEEDED.replace("seed=7", "seed=len(question) and None")
+    assert applied(write_tree(tmp_path, {"main.py": program}))["main.py"] == program.encode()
