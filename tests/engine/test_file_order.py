@@ -8,7 +8,7 @@ import pytest
 
 from migrator import pipeline
 from tests.engine.cases import CASES, MIGRATED
-from tests.engine.projects import applied, audited, findings_in, write_tree
+from tests.engine.projects import applied, audited, write_tree
 
 SPREAD_OUT = [c for c in CASES if sum(path.endswith(".py") for path in c.before) > 1]
 
@@ -24,7 +24,7 @@ def test_files_read_in_reverse_give_the_same_result(case, tmp_path, monkeypatch)
 
     monkeypatch.setattr(pipeline, "scan", backwards)
     write_tree(tmp_path, case.before)
-    assert findings_in(audited(tmp_path, *case.audit_flags)) == case.findings
+    assert case.findings_in(audited(tmp_path, *case.audit_flags)) == case.findings
     assert applied(tmp_path, *case.flags) == case.after
 
 
