@@ -78,9 +78,17 @@ def test_finishing_a_coexistence_gives_the_direct_migration(case, tmp_path):
     flags = [flag for flag in case.flags if flag != "--coexist"]
     direct = applied(write_tree(tmp_path / "direct", case.before), *flags)
     staged = applied(write_tree(tmp_path / "staged", case.after), "--finish", *flags)
-    # Lines that were wrapped to fit inside the branch stay wrapped.
+    # Lines that were wrapped to fit inside the branch stay so, and its locals keep Chat's names.
     assert syntax_of(staged) == syntax_of(direct)
 
 
 def syntax_of(files):
-    return {path: ast.unparse(ast.parse(code)) for path, code in files.items()}
+    return {path: ast.unparse(numbered(ast.parse(code))) for path, code in files.items()}
+
+
+def numbered(tree):
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    assigned = list(dict.fromkeys(name.id for name in names if isinstance(name.ctx, ast.Store)))
+    for name in names:
+        name.id = f"local_{assigned.index(name.id)}" if name.id in assigned else name.id
+    return tree

@@ -36,7 +36,8 @@ def program(method="create", keywords="", model="gpt-4.1"):
 )
 def test_floors(tmp_path, code, floor):
     write_tree(tmp_path, {"main.py": code, "requirements.txt": "openai>=1.60"})
-    assert applied(tmp_path)["requirements.txt"] == f"openai>={floor}".encode()
+    after = applied(tmp_path, "--accept", "commentary-in-json")
+    assert after["requirements.txt"] == f"openai>={floor}".encode()
 
 
 @pytest.mark.parametrize(
