@@ -65,12 +65,12 @@ def test_a_mistake_in_a_tool_loop(project, right, wrong, kind, subject):
 
 
 def test_accepting_that_messages_are_plain_text_when_they_are_not(project):
-    project.write("saved.json", '[{"role": "user", "content": [{"type": "text", "text": "Hi"}]}]')
+    project.write("saved.log", '[{"role": "user", "content": [{"type": "text", "text": "Hi"}]}]')
     project.write(
         "main.py",
         """\
         import json, openai
-        messages = json.load(open("saved.json"))
+        messages = json.load(open("saved.log"))
         openai.OpenAI(timeout=5).chat.completions.create(model="gpt-4o", messages=messages)
         """,
     )
