@@ -57,8 +57,8 @@ def value_of(tracer: Tracer, node: Node, inside: Classes) -> Origins:
             return built(node)
         case Kind.SUBSCRIPT if _is_own_module(node):
             return (reflection.module_holder(node.module),)
-        case Kind.BOOLEAN_OPERATION if _may_give_another_setting(node):
-            return built(node["right"]) + unknown(node)
+        case Kind.BOOLEAN_OPERATION if node.operator is Op.AND:
+            return _conjunction(tracer, node, inside)
         case kind if kind in _PASSING:
             return _along(tracer, node, edges(tracer, node), inside)
         case kind if kind in _DISPLAYS:
@@ -72,9 +72,15 @@ def value_of(tracer: Tracer, node: Node, inside: Classes) -> Origins:
     return unknown(node)
 
 
-def _may_give_another_setting(operation: Node) -> bool:
-    """An empty container holds nothing, but in `seed and None` a zero is a value."""
-    return operation.operator is Op.AND and constant(operation["right"]) is not VARIES
+def _conjunction(tracer: Tracer, node: Node, inside: Classes) -> Origins:
+    """An empty container holds nothing, but beside a constant the left side's zero is a value."""
+    right = _along(tracer, node, edges(tracer, node), inside)
+    return right + unknown(node) if any(map(_is_constant, right)) else right
+
+
+def _is_constant(origin: Origin) -> bool:
+    is_literal = origin.kind is OriginKind.BUILT and constant(origin.node) is not VARIES
+    return is_literal or origin.kind is OriginKind.IMPORTED
 
 
 def _is_own_module(subscript: Node) -> bool:

@@ -42,6 +42,14 @@ def test_the_released_parameters_can_still_be_dropped():
     assert set(released.split()) == DROPPABLE
 
 
-def test_a_zero_that_and_lets_through_is_an_active_seed(tmp_path):
-    program = programs.SEEDED.replace("seed=7", "seed=len(question) and None")
-    assert applied(write_tree(tmp_path, {"main.py": program}))["main.py"] == program.encode()
+@pytest.mark.parametrize("unset", ["None", "OFF", "off()", "NOT_GIVEN"])
+def test_a_zero_that_and_lets_through_is_an_active_seed(tmp_path, unset):
+    def moves(name, seed):
+        head = "from openai import NOT_GIVEN\nOFF = None\ndef off():\n    return None\n"
+        program = f"{head}seed = {seed}\n" + programs.SEEDED.replace("seed=7", "seed=seed")
+        return applied(write_tree(tmp_path / name, {"main.py": program})) != {
+            "main.py": program.encode()
+        }
+
+    assert moves("idle", unset)
+    assert not moves("active", f"int(input()) and {unset}")
