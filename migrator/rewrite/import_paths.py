@@ -97,9 +97,14 @@ class ImportPaths:
 
     def is_launched_by_path(self, path: str) -> bool:
         """Whether a README, a Dockerfile or the like runs the file as a script."""
-        name = re.escape(posixpath.basename(path).encode())
-        command = re.compile(rb"(python[\d.]*|\brun|\bpy)\W[^\n]*?(?<![\w-])" + name)
-        return any(map(command.search, self._launch_texts))
+        name = posixpath.basename(path).encode()
+        command = rb"(python[\d.]*|\brun|\bpy)\W[^\n]*?(?<![\w-])" + re.escape(name)
+        return any(name in line and re.search(command, line) for line in self._launch_lines)
+
+    @cached_property
+    def _launch_lines(self) -> list[bytes]:
+        lines = (line for text in self._launch_texts for line in text.split(b"\n"))
+        return [line for line in lines if b"py" in line or b"run" in line]
 
     def _reach(self, path: str) -> Reach:
         """Also through relative imports, which pass on the way that their own file is reached."""

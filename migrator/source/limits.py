@@ -26,6 +26,7 @@ MAX_HEIGHT = 1_000  # chains within chains, added up
 
 _STACK_BYTES = 128 * 1024 * 1024
 _RECURSION_LIMIT = 10_000
+_FRAME_SLOTS = 1 << 17
 
 _NOT_CODE = re.compile(f"({STRING}|{COMMENT})")
 _FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
@@ -196,6 +197,9 @@ def with_deep_stack(function: Callable[[], T]) -> T:
         finally:
             finished.set()
 
+    # CPython maps and unmaps a small block whenever a call crosses the end of the last one.
+    # One huge frame makes it take a block with room for all the frames above it.
+    run.__code__ = run.__code__.replace(co_stacksize=_FRAME_SLOTS)
     usual_limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(usual_limit, _RECURSION_LIMIT))
     usual_stack = threading.stack_size(_STACK_BYTES)

@@ -151,6 +151,11 @@ def read_unparsed(path: str, data: bytes) -> Source:
     return source
 
 
+def may_have_cells(path: str, code: bytes) -> bool:
+    """Whether some of the file may run, and not be plain Python."""
+    return notebooks.is_notebook(path) or b"# MAGIC" in code
+
+
 def compiles(source: Source) -> bool:
     """Stricter than parsing, but false for syntax newer than the running Python."""
     return _compile_error(source.text) is None

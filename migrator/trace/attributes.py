@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from migrator.trace import (
@@ -51,7 +50,7 @@ CALL = Step(StepKind.ATTRIBUTE, "__call__")
 def attribute(tracer: Tracer, value: Origin, name: str) -> Origins:
     if value.kind is OriginKind.IMPORTED:
         is_deep = value.name.count(".") > _MAX_DOTS
-        return unknown(value.node) if is_deep else (replace(value, name=f"{value.name}.{name}"),)
+        return unknown(value.node) if is_deep else (value._replace(name=f"{value.name}.{name}"),)
     if value.kind is OriginKind.MODULE:
         return modules.module_member(tracer, value.node, value.file, name)
     if value.kind in OBJECTS and name == "__class__" and value.kind not in CLASSES:

@@ -51,7 +51,7 @@ def changes(tracer: Tracer, container: Node, path: Path = ()) -> tuple[Edge | Or
         if use.how is UseKind.UNREADABLE:
             found += unreadable(use.node, use.note)
         elif not added and not leaves_unchanged(tracer, use):
-            found.append(Origin(OriginKind.UNKNOWN, use.node, trail=use.trail))
+            found.append(Origin(OriginKind.UNKNOWN, use.node).by_way_of(use.trail))
         found += added
     for holder in search.shared:
         found += changes(tracer, *holder)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import dotted_name
 from migrator.trace.memo import query
+from migrator.trace.patterns import AS_A_VALUE
 from migrator.trace.scopes import scope_of, variable, variable_in
 from migrator.trace.syntax import Node
 from migrator.trace.values import (
@@ -28,10 +29,6 @@ if TYPE_CHECKING:
 OBJECTS = (*CLASSES, OriginKind.INSTANCE, OriginKind.SOME_INSTANCE, OriginKind.SUPER)
 _EXACT = (OriginKind.CLASS, OriginKind.INSTANCE)
 _INERT_BASES = ("object", "abc.ABC", "typing.Generic", "typing.Protocol")
-_AS_A_VALUE = (
-    r"\bclass\s+\w+\s*[(\[][^:]*\bWORD\b|\bWORD\s+(as|if)\b"
-    r"""|(\breturn|\belse|\bor|\blambda:|["']:|[=(\[])\s*[\w.]*\bWORD\b(?![(.])"""
-)
 _IMPLICIT_CLASS_METHODS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
@@ -152,7 +149,7 @@ def descendants(tracer: Tracer, cls: Node) -> tuple[Node, ...]:
 def base_uses(tracer: Tracer, cls: Node) -> Uses:
     """The uses of a class on the ways that may end in a list of bases."""
     index = tracer.index
-    is_mentioned = index.mentioning(cls.name, index.dependents(cls.module.path), _AS_A_VALUE)
+    is_mentioned = index.mentioning(cls.name, index.dependents(cls.module.path), AS_A_VALUE)
     return tracer.uses_outside_objects(cls) if is_mentioned else ()
 
 

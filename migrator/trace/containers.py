@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from migrator.trace import attributes, calls, changes, classes, parameters, records
@@ -127,7 +127,7 @@ def _select(tracer: Tracer, origin: Origin, step: Step) -> Origins:
         return records.element(tracer, origin, step)
     if not origin.is_opaque:
         return unknown(origin.node)
-    return (replace(origin, path=_extended(origin, step)),)
+    return (origin.at(_extended(origin, step)),)
 
 
 def _is_generic(cls: Node) -> bool:
@@ -175,7 +175,7 @@ def _given_by(tracer: Tracer, container: Origin, content: Content, step: Step) -
     if len(edge.given) <= depth or not _meets(step, edge.given[depth]):
         return ()
     if len(edge.given) > depth + 1:
-        return (replace(container, path=edge.given[: depth + 1]),)
+        return (container.at(edge.given[: depth + 1]),)
     outer = select(tracer, tracer.origins(edge.source, inside), edge.taken[:1])
     if len(edge.taken) > 1:  # the keys of a dict are no pairs
         outer = tuple(each for each in outer if each.node.kind not in STRINGS)

@@ -136,8 +136,11 @@ class Walk:
         self.reach(node, path, within(scope, node, self.classes))
 
     def report(self, how: UseKind, node: Node, path: Path, note: str = "") -> None:
-        trail = self.trail if how in _TRACED else None
-        self.found.setdefault(Use(how, node, path, note, () if trail is None else trail))
+        if (how, node, path, note) not in self.found:
+            use = Use(how, node, path, note)
+            if how in _TRACED and self.trail is not None:
+                use.trail = self.trail
+            self.found[use] = None
 
     def carry(self, node: Node, path: Path) -> None:
         """Go on from an expression to whatever takes its value."""

@@ -12,6 +12,7 @@ from migrator.trace.effects import as_spelled
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import call_of, method_name, string
 from migrator.trace.memo import query
+from migrator.trace.patterns import READ, WRITTEN
 from migrator.trace.scopes import is_read, is_target, spellings_of
 from migrator.trace.syntax import Module, Node
 from migrator.trace.values import (
@@ -30,15 +31,12 @@ if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 NAMESPACE = "types.SimpleNamespace"
-# Outside the files of a class's family, `self` is an instance of some other class.
-READ = r"""(?<!\bself)\.\s*WORD\b|getattr\([^()]*["']WORD["']"""
 _NAMING = {
     "attrgetter": r"WORD\(",
     "methodcaller": r"WORD\(",
     "case": r"\n\s+WORD [\w.]+\(.*=",
     "format": r"\{\w*\.\w.*\.WORD\(",
 }
-WRITTEN = r"(?<!\bself)\.\s*WORD\s*((:[^=\n]*|[,)][^=(\n]*|[-+|*])?=(?!=)|in\b|:)"
 
 
 def homes(tracer: Tracer, holder: Origin) -> set[str]:
@@ -91,21 +89,29 @@ def may_be(tracer: Tracer, owner: Node, holder: Origin, path: Path = ()) -> bool
     return any(owner.module.named(cls.name) for cls in classes.family(tracer, holder))
 
 
-def _given_to(tracer: Tracer, param: Node, holder: Origin) -> Iterator[Edge]:
+def _given_to(tracer: Tracer, param: Node, holder: Origin) -> tuple[Edge, ...]:
     """What the files that know the holder may pass to a parameter, going by its function's name."""
+    return _given_near(tracer, param, frozenset(homes(tracer, holder)))
+
+
+@query()
+def _given_near(tracer: Tracer, param: Node, homes: frozenset[str]) -> tuple[Edge, ...]:
     index, function = tracer.index, param.parent
     name = function.parent.name if function.name == "__init__" else function.name
-    knowing = frozenset[str]().union(*map(index.dependents, homes(tracer, holder)))
-    paths = (
-        index.mentioning(name, knowing | {param.module.path}, r"\bWORD(\(| as )") if name else []
+    knowing = frozenset([param.module.path]).union(*map(index.dependents, homes))
+    paths = index.mentioning(name, knowing, r"\bWORD(\(| as )") if name else []
+    modules = filter(None, map(index.module, paths))
+    return tuple(edge for module in modules for edge in _given_in(tracer, param, name, module))
+
+
+@query()
+def _given_in(tracer: Tracer, param: Node, name: str, module: Module) -> tuple[Edge, ...]:
+    kind = OriginKind.METHOD if classes.takes_self(param.parent) else OriginKind.FUNCTION
+    guesses = (
+        calls.Invocation(call, Origin(kind, param.parent), as_spelled(call.all("args")))
+        for call in filter(None, map(call_of, spellings_of(module, name)))
     )
-    callee = Origin(
-        OriginKind.METHOD if classes.takes_self(function) else OriginKind.FUNCTION, function
-    )
-    for module in filter(None, map(index.module, paths)):
-        for call in filter(None, map(call_of, spellings_of(module, name))):
-            guess = calls.Invocation(call, callee, as_spelled(call.all("args")))
-            yield from (edge for filled, edge in guess.bound if filled is param)
+    return tuple(edge for guess in guesses for filled, edge in guess.bound if filled is param)
 
 
 def _may_be_handed_back(origin: Origin) -> bool:
@@ -135,8 +141,9 @@ def writes(tracer: Tracer, holder: Origin, name: str) -> Iterator[Site | Use]:
     return _sites(tracer, holder, name, written=True)
 
 
-def reads(tracer: Tracer, holder: Origin, name: str) -> Iterator[Site | Use]:
-    return _sites(tracer, holder, name, written=False)
+@query()
+def reads(tracer: Tracer, holder: Origin, name: str) -> tuple[Site | Use, ...]:
+    return tuple(_sites(tracer, holder, name, written=False))
 
 
 def _sites(tracer: Tracer, holder: Origin, name: str, written: bool) -> Iterator[Site | Use]:
@@ -148,11 +155,17 @@ def _sites(tracer: Tracer, holder: Origin, name: str, written: bool) -> Iterator
             if any(path in index.dependents(home) | index.dependencies(home) for home in own):
                 yield Use(UseKind.UNREADABLE, holder.node, note=path)
             continue
-        for node, owner in tracer.attribute_sites(module, name):
-            if not (is_target(node) if written else is_read(node)):
-                continue
+        for node, owner in _named_sites(tracer, module, name, written):
             if site := _site(tracer, holder, node, owner):
                 yield site
+
+
+@query()
+def _named_sites(
+    tracer: Tracer, module: Module, name: str, written: bool
+) -> tuple[tuple[Node, Node], ...]:
+    is_wanted = is_target if written else is_read
+    return tuple(site for site in tracer.attribute_sites(module, name) if is_wanted(site[0]))
 
 
 def _site(tracer: Tracer, holder: Origin, node: Node, owner: Node) -> Site | None:

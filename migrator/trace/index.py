@@ -11,23 +11,30 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from migrator.source.project import Project, Unreadable
 from migrator.source.reading import read_unparsed
 from migrator.trace.syntax import Module
+from migrator.trace.word_search import WordSearch
 
 _IMPORT = re.compile(rb"import(?:_module|__)?\b[ \t]*(?:\([^)]*\)|(?:\\\r?\n|[^\r\n])*)")
 _FROM = re.compile(r"\bfrom\s+(\.*)([\w.]*)\s*$")
+_STAR = re.compile(rb"import[\s\\]*\*")
 _DOTTED = re.compile(r"[\w.]+")
 _COMPUTED = re.compile(rb"import(?:_module|__)\((?!\s*[\"'][\w.]+[\"']\s*[,)])")
 _FUNCTION = r"\bdef\s+WORD\b"
 _DEFINITION = r"\b(def|class|import|as)\s+WORD\b|(\.|\n[ \t]*)WORD[ \t]*([:,]|=(?!=))"
 _BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict))
 _MAX_GUESSES = 3
-_CONTEXT = 200
-# In any other pattern, only the whole word counts.
-_PART_OF_A_WORD = re.compile(r"WORD(\w|\\w)|(?<!\\)\wWORD")
-_NOT_IN_A_NAME = bytes(byte for byte in range(256) if not re.match(rb"\w", bytes([byte])))
+
+
+class _Import(NamedTuple):
+    """The text before and after an `import`."""
+
+    head: str
+    tail: str
+    origin: tuple[int, str] | None  # the level and the module of its `from`
 
 
 class Index:
@@ -43,15 +50,21 @@ class Index:
         self.skipped: dict[str, str] = {}
         self._installed = installed | sys.stdlib_module_names
         self._modules: dict[str, Module | None] = {}
-        self._answers: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)
+        self.mentioning = WordSearch(self.code).mentioning
         self._defined: dict[tuple[str, str], bool] = {}
+        self._imports = cache(self._read_imports)
+        self._has_star = cache(lambda path: bool(_STAR.search(self.code(path))))
         self.resolve = cache(self._resolve)
         self.imports_of = cache(self._imports_of)
         self.importers_of = cache(self._importers_of)
         self.dependents = cache(lambda path: _closure([path], self._users_of))
         self.dependencies = cache(lambda path: _closure([path], self.imports_of))
         self._reach = cache(lambda paths: _closure(paths, self.imports_of))
-        self._reach_of_loaders = cache(lambda top: self._reach(self._loaders_of(top)))
+        self._loaders_of = cache(self._find_loaders)
+        self._program_folder = cache(self._find_program_folder)
+        self._reach_of_loaders = cache(
+            lambda loaders: self._reach(frozenset[str]().union(*map(self.dependents, loaders)))
+        )
         self.neighbours = cache(self._neighbours)
 
     @cached_property
@@ -88,19 +101,6 @@ class Index:
             return self.project.read(path).replace(b"\0", b"")
         except Unreadable:
             return b""
-
-    def mentioning(self, word: str, paths: Iterable[str], pattern: str = r"\bWORD\b") -> list[str]:
-        """The files in which the word stands as in the pattern."""
-        if not word.isascii():  # its bytes depend on each file's encoding
-            return sorted(path for path in paths if not self.code(path).isascii())
-        needle, answers = word.encode(), self._answers[word, pattern]
-        found = []
-        for path in paths:
-            if path not in answers:
-                answers[path] = _stands(needle, pattern, self.code(path))
-            if answers[path]:
-                found.append(path)
-        return sorted(found)
 
     @cached_property
     def _files_by_stem(self) -> dict[str, str | None]:
@@ -167,20 +167,35 @@ class Index:
         is_rival = is_sibling and not importer.startswith(f"{usual}/")
         return tuple(dict.fromkeys([usual, *ranked[:is_rival]]))
 
-    def _statements(self, path: str) -> Iterable[tuple[str, str]]:
-        """The text before and after each `import`."""
-        code = self.code(path)
+    def _read_imports(self, path: str) -> list[_Import]:
+        code, found = self.code(path), []
         for match in _IMPORT.finditer(code):
-            head = code[code.rfind(b"\n", 0, match.start()) + 1 : match.start()]
-            yield head.decode(errors="ignore"), match[0].decode(errors="ignore")[6:]
+            before = code[code.rfind(b"\n", 0, match.start()) + 1 : match.start()]
+            head, tail = before.decode(errors="ignore"), match[0].decode(errors="ignore")[6:]
+            origin = _FROM.search(head)
+            found.append(_Import(head, tail, (len(origin[1]), origin[2]) if origin else None))
+        return found
+
+    def may_import(self, path: str, name: str, home: str) -> bool:
+        """Whether a statement of this file may take that name from `home`, if only by a star."""
+        for _, tail, origin in self._imports(path):
+            if name not in tail and "*" not in tail and name.isascii():
+                continue
+            if origin is None:  # its `from` may be on the line before
+                return True
+            files = filter(None, map(self.file_of, self.resolve(path, *origin)))
+            if any(file == home or self._has_star(file) for file in files):
+                return True
+        return False
 
     def _imports_of(self, path: str) -> frozenset[str]:
         wanted: list[tuple[int, str]] = []
-        for head, tail in self._statements(path):
+        for head, tail, origin in self._imports(path):
             words = _DOTTED.findall(tail)
-            if origin := _FROM.search(head):
-                names = [origin[2], *(f"{origin[2]}.{word}".strip(".") for word in words)]
-                wanted += [(len(origin[1]), name) for name in names]
+            if origin:
+                level, source = origin
+                names = [source, *(f"{source}.{word}".strip(".") for word in words)]
+                wanted += [(level, name) for name in names]
             elif not head.rpartition(";")[2].rpartition(":")[2].strip() or tail[:1] == "_":
                 wanted += [(0, word.strip(".")) for word in words]
         files = set()
@@ -195,7 +210,7 @@ class Index:
     def _files_by_import_word(self) -> dict[str, list[str]]:
         files = defaultdict(list)
         for path in self.code_files:
-            text = " ".join(head + " " + tail for head, tail in self._statements(path))
+            text = " ".join(head + " " + tail for head, tail, _ in self._imports(path))
             for word in set(re.findall(r"\w+", text)):
                 files[word].append(path)
         return files
@@ -233,48 +248,29 @@ class Index:
 
     def _neighbours(self, path: str) -> frozenset[str]:
         """The files that an object made in this one can be handed to."""
-        return self._reach(self.dependents(path)) | self._reach_of_loaders(path.partition("/")[0])
+        loaders = self._loaders_of(posixpath.dirname(path) or path)
+        return self._reach(self.dependents(path)) | self._reach_of_loaders(loaders)
 
-    def _loaders_of(self, top: str) -> frozenset[str]:
-        """Plugins live under their loader's top folder, or in one that it names."""
-        near = (
-            loader
-            for loader in self.plugin_loaders
-            if "/" not in loader
-            or loader.startswith(f"{top}/")
-            or top.encode() in self.code(loader)
-        )
-        return frozenset[str]().union(*map(self.dependents, near))
+    def _find_loaders(self, folder: str) -> frozenset[str]:
+        return frozenset(each for each in self.plugin_loaders if self._may_load(each, folder))
 
+    def _may_load(self, loader: str, folder: str) -> bool:
+        """Plugins live in their loader's program and top folder, or in a folder that it names."""
+        if "/" not in loader:
+            return True
+        shared = posixpath.commonpath([loader, folder])
+        if shared and f"{folder}/".startswith(self._program_folder(loader)):
+            return True
+        fork = folder.removeprefix(shared).lstrip("/").partition("/")[0]
+        return fork.encode() in self.code(loader)
 
-def _stands(word: bytes, pattern: str, code: bytes) -> bool:
-    """A regular expression is slow over a whole file, so it sees only the text around the word."""
-    at, searched = code.find(word), 0
-    is_part = at >= 0 and bool(_PART_OF_A_WORD.search(pattern))
-    while at >= 0:
-        end = at + len(word)
-        if end + _CONTEXT // 2 > searched and (is_part or _is_whole(code, at, end)):
-            searched = end + _CONTEXT
-            if _matches(word, pattern, code[max(0, at - _CONTEXT) : searched]):
-                return True
-        at = code.find(word, end)
-    return False
-
-
-def _is_whole(code: bytes, start: int, end: int) -> bool:
-    return not (code[start - 1 : start] + code[end : end + 1]).strip(_NOT_IN_A_NAME)
-
-
-def _matches(word: bytes, pattern: str, text: bytes) -> bool:
-    """Compiling a pattern for each word takes longer than putting `WORD` in the text."""
-    if word in pattern.encode():
-        return bool(_compiled(pattern, word).search(text))
-    return bool(_compiled(pattern, b"WORD").search(text.replace(word, b"WORD")))
-
-
-@cache
-def _compiled(pattern: str, word: bytes) -> re.Pattern[bytes]:
-    return re.compile(pattern.encode().replace(b"WORD", word))
+    def _find_program_folder(self, path: str) -> str:
+        """The one that holds all the files which run with this one, and their whole package."""
+        files = self._reach(self.dependents(path))
+        folder = posixpath.commonpath([posixpath.dirname(file) for file in files])
+        while folder and self.file_of(parent := posixpath.dirname(folder)):
+            folder = parent
+        return posixpath.join(folder, "")
 
 
 def stem_of(path: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING
 
 from migrator.trace import calls, classes
@@ -22,6 +23,7 @@ DEPENDENCY = Step(StepKind.ATTRIBUTE, "dependency")
 _CONFTEST = "conftest.py"
 
 
+@cache
 def is_test_file(path: str) -> bool:
     name = posixpath.basename(path)
     return name.startswith("test_") or name.endswith("_test.py") or name in (_CONFTEST, "tests.py")

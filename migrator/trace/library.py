@@ -48,8 +48,10 @@ def library_name(tracer: Tracer, call: Node) -> str:
 
 
 def _fitting(row: Row | None, call: Node) -> Row:
+    if row is None:
+        return _NO_ROW
     given = call.all("args")
-    if row is None or (row.most_arguments is not None and len(given) > row.most_arguments):
+    if row.most_arguments is not None and len(given) > row.most_arguments:
         return _NO_ROW
     return row if row.takes_stars or not any(argument.star for argument in given) else _NO_ROW
 

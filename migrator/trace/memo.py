@@ -91,6 +91,9 @@ class Memo:
         for _ in range(MAX_ROUNDS):
             self._lowest = MAX_DEPTH
             answer = compute()
+            if self._lowest == MAX_DEPTH and len(self._unsettled) == earlier:  # it is in no cycle
+                self._settled[key] = answer
+                break
             self._unsettled[key] = answer, self._lowest
             if self._lowest < depth or self._close(earlier):
                 break

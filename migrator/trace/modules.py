@@ -6,14 +6,16 @@ import builtins
 import posixpath
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from migrator.source.reading import may_have_cells
 from migrator.trace import holders, injection, names, reflection
 from migrator.trace.index import stem_of
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import dotted_name, string
 from migrator.trace.memo import query
+from migrator.trace.patterns import HANDED_ON, READ, WRITTEN
 from migrator.trace.scopes import Variable, is_read, is_target, variable_in, visible
 from migrator.trace.syntax import Module, Node
 from migrator.trace.values import (
@@ -45,7 +47,7 @@ def global_value(tracer: Tracer, found: Variable, at: Node) -> Origins:
 def outside_writes(tracer: Tracer, found: Variable) -> Origins:
     """`module.name = ...` in other files. What a test puts in place of code is a double."""
     is_setting = _is_setting(found)
-    targets = _module_attributes(tracer, found, written=True)
+    targets = _written_attributes(tracer, found)
     real = (node for node in targets if is_setting or not injection.is_test_file(node.module.path))
     return union(names.bound_value(tracer, target, ANY_CLASS) for target in real)
 
@@ -153,17 +155,21 @@ def _others_mentioning(tracer: Tracer, found: Variable, pattern: str = r"\bWORD\
     return tracer.index.mentioning(found.name, tracer.index.dependents(path) - {path}, pattern)
 
 
-def _module_attributes(tracer: Tracer, found: Variable, written: bool) -> Iterator[Node]:
-    """Each `module.name`, or `getattr(module, "name")`, that means this variable."""
-    pattern, home = holders.WRITTEN if written else holders.READ, found.scope.module
+def _written_attributes(tracer: Tracer, found: Variable) -> Iterator[Node]:
+    home = found.scope.module
     own = [home.path] if home.dotted("modules") else []
-    for path in own + _others_mentioning(tracer, found, pattern):
-        module = tracer.index.module(path)
-        for node, owner in tracer.attribute_sites(module, found.name) if module else ():
-            if not (is_target(node) if written else is_read(node)):
-                continue
-            if any(_may_have(tracer, each, found) for each in tracer.origins(owner)):
-                yield node
+    paths = own + _others_mentioning(tracer, found, WRITTEN)
+    for module in filter(None, map(tracer.index.module, paths)):
+        yield from _module_attributes(tracer, found, module, is_target)
+
+
+def _module_attributes(
+    tracer: Tracer, found: Variable, user: Module, is_wanted: Callable[[Node], bool]
+) -> Iterator[Node]:
+    """Each `module.name`, or `getattr(module, "name")`, that means this variable."""
+    for node, owner in tracer.attribute_sites(user, found.name):
+        if is_wanted(node) and any(_may_have(tracer, o, found) for o in tracer.origins(owner)):
+            yield node
 
 
 def _may_have(tracer: Tracer, module: Origin, found: Variable) -> bool:
@@ -172,13 +178,16 @@ def _may_have(tracer: Tracer, module: Origin, found: Variable) -> bool:
     return found in _globals_named(tracer, module.file, found.name)
 
 
-def global_readers(tracer: Tracer, found: Variable, at: Node) -> Iterator[Node | Use]:
+def global_readers(
+    tracer: Tracer, found: Variable, at: Node, as_a_value: bool = False
+) -> Iterator[Node | Use]:
+    """With `as_a_value`, files that only call it or read its attributes are not parsed."""
     module = found.scope.module
     for cell in _unread_cells_naming(module, found.name):
         yield Use(UseKind.ESCAPED, at, note=f"{cell} names it, and is not plain Python")
     if is_exported(tracer, found):
         yield Use(UseKind.UNSEEN, at, note=f"`{found.name}` is exported")
-    yield from _foreign_readers(tracer, found)
+    yield from _foreign_readers(tracer, found, as_a_value)
 
 
 def _unread_cells_naming(module: Module, name: str) -> list[str]:
@@ -187,29 +196,53 @@ def _unread_cells_naming(module: Module, name: str) -> list[str]:
 
 
 @query()
-def _foreign_readers(tracer: Tracer, found: Variable) -> tuple[Node | Use, ...]:
-    seen: list[Node | Use] = list(_module_attributes(tracer, found, written=False))
+def _foreign_readers(tracer: Tracer, found: Variable, as_a_value: bool) -> tuple[Node | Use, ...]:
     index, at = tracer.index, found.bindings[0]
-    for path in index.mentioning(found.name, index.runners_of(at.module.path)):
+    home = at.module
+    seen: list[Node | Use] = []
+    if home.dotted("modules"):
+        seen += _module_attributes(tracer, found, home, is_read)
+    for path in index.mentioning(found.name, index.runners_of(home.path)):
         seen.append(Use(UseKind.ESCAPED, at, note=f"{path} runs this file, and names it"))
+    dotting = _others_mentioning(tracer, found, READ)
     for path in _others_mentioning(tracer, found):
-        module = index.module(path)
-        if module is None:
+        is_importer = index.may_import(path, found.name, home.path)
+        if not (is_importer or path in dotting or may_have_cells(path, index.code(path))):
+            continue
+        if as_a_value and not _may_hand_on(tracer, path, found.name):
+            continue
+        if (module := index.module(path)) is None:
             seen.append(Use(UseKind.UNREADABLE, at, note=path))
             continue
-        for cell in _unread_cells_naming(module, found.name):
-            note = f"{cell} of {path} names it, and is not plain Python"
-            seen.append(Use(UseKind.ESCAPED, at, note=note))
-        for statement in module.imports:
-            for alias in statement.all("names") if statement.kind is Kind.IMPORT_FROM else ():
-                if alias.kind is Kind.IMPORT_ALIAS and alias.imported == found.name:
-                    sources = (
-                        _globals_named(tracer, s, found.name) for s in _stems(tracer, statement)
-                    )
-                    seen += [alias] if any(found in source for source in sources) else []
-        if found in _starred(tracer, module, found.name):
-            seen += visible(module.root, found.name).reads
+        seen += _module_attributes(tracer, found, module, is_read) if path in dotting else ()
+        seen += _imports_in(tracer, module, found)
     return tuple(seen)
+
+
+def _may_hand_on(tracer: Tracer, path: str, name: str) -> bool:
+    """Whether a file may treat a definition as a value, or let another file have it."""
+    index = tracer.index
+    if path.endswith("__init__.py") or index.mentioning("__all__", [path]):
+        return True
+    users = index.importers_of(path)
+    return bool(
+        index.mentioning(name, [path], HANDED_ON)
+        or index.mentioning(name, users, READ)
+        or any(index.may_import(user, name, path) for user in users)
+    )
+
+
+def _imports_in(tracer: Tracer, user: Module, found: Variable) -> Iterator[Node | Use]:
+    for cell in _unread_cells_naming(user, found.name):
+        note = f"{cell} of {user.path} names it, and is not plain Python"
+        yield Use(UseKind.ESCAPED, found.bindings[0], note=note)
+    for alias, (name, _) in user.imported.items():
+        if name == found.name and alias.parent.kind is Kind.IMPORT_FROM:
+            stems = _stems(tracer, alias.parent)
+            if any(found in _globals_named(tracer, stem, name) for stem in stems):
+                yield alias
+    if found in _starred(tracer, user, found.name):
+        yield from visible(user.root, found.name).reads
 
 
 def is_exported(tracer: Tracer, found: Variable) -> bool:

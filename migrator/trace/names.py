@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from migrator.trace import calls, classes, decorators, modules, parameters
@@ -122,10 +121,10 @@ def name_value(tracer: Tracer, read: Node, inside: Classes) -> Origins:
 
 def _without(origin: Origin, keys: frozenset[object]) -> Origin:
     is_dict = origin.kind is OriginKind.BUILT and not origin.path
-    return replace(origin, without=origin.without | keys) if is_dict else origin
+    return origin._replace(without=origin.without | keys) if is_dict else origin
 
 
-def readers(tracer: Tracer, binding: Node) -> Iterator[Node | Use]:
+def readers(tracer: Tracer, binding: Node, as_a_value: bool = False) -> Iterator[Node | Use]:
     """The reads and imports that may see this binding."""
     found, module = variable(binding), binding.module
     yield from found.reads_of(binding)
@@ -138,4 +137,4 @@ def readers(tracer: Tracer, binding: Node) -> Iterator[Node | Use]:
             if any(re.search(rf"\b{found.name}\b", text) for text in texts):
                 yield Use(UseKind.ESCAPED, call, note=f"`{name}` names it")
     if found.is_global:
-        yield from modules.global_readers(tracer, found, binding)
+        yield from modules.global_readers(tracer, found, binding, as_a_value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from migrator.trace import calls, classes, instances
@@ -162,7 +162,8 @@ def field_dumps(tracer: Tracer, cls: Node) -> Uses:
         if use.path or use.how in _LEAVING or (record.is_tuple and use.how in UNPACKING):
             found.append(use)
         else:
-            found.append(replace(use, how=UseKind.DUMPED, note=f"a `{cls.name}` is read whole"))
+            dump = Use(UseKind.DUMPED, use.node, use.path, f"a `{cls.name}` is read whole")
+            found.append(dump.by_way_of(use.trail))
     return tuple(found)
 
 

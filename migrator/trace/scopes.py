@@ -71,6 +71,13 @@ def is_read(node: Node) -> bool:
 
 def scope_of(node: Node) -> Node:
     """The scope in which a node is evaluated, or for a definition, bound."""
+    scopes = node.module.scopes
+    if node not in scopes:
+        scopes[node] = _find_scope(node)
+    return scopes[node]
+
+
+def _find_scope(node: Node) -> Node:
     if node.kind is Kind.PARAM:
         return node.parent
     leaves_comprehensions = node.is_in(Kind.NAMED_EXPR, "target")

@@ -102,7 +102,8 @@ def bind(walk: Walk, binding: Node, path: Path) -> None:
         _show_to_wrappers(walk, binding, path)
         if annotation := binding.get("annotation"):
             walk.report(UseKind.ANNOTATED, annotation, path)
-    for reader in names.readers(walk.tracer, binding):
+    as_a_value = walk.follows_class and not walk.enters_objects and not path
+    for reader in names.readers(walk.tracer, binding, as_a_value):
         if isinstance(reader, Use):
             spread(walk, [reader], path)
         else:

@@ -52,7 +52,10 @@ class Node:
         raise KeyError(field)
 
     def get(self, field: Field) -> Node | None:
-        return next((kid for kid in self.kids if kid.field == field), None)
+        for kid in self.kids:
+            if kid.field == field:
+                return kid
+        return None
 
     def all(self, field: Field) -> list[Node]:
         return [kid for kid in self.kids if kid.field == field]
@@ -136,7 +139,8 @@ class Module:
         self.text = source.text
         self.place = cache(source.place)  # the trails of findings share most of their steps
         self.implicit: dict[Node, Node] = {}
-        self.variables: dict[str, Any] = {}  # filled on demand by `scopes`
+        self.variables: dict[str, Any] = {}  # this and the next are filled on demand by `scopes`
+        self.scopes: dict[Node, Node] = {}
         self.is_by_libcst = by_libcst or not self._copy_pythons_tree()
         if self.is_by_libcst:
             from migrator.trace.from_libcst import copy_tree

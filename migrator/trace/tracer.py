@@ -88,8 +88,14 @@ class Tracer(Memo):
     def uses_until(self, node: Node, stop: Callable[[Node], bool]) -> Uses:
         return Walk(self, stop=stop).run(node)
 
+    def holders_of(self, node: Node) -> set[Node]:
+        """The expressions that may be this value, or hold it."""
+        walk = Walk(self, copies=True)
+        walk.run(node)
+        return set(walk.shapes)
+
     def uses_outside_objects(self, node: Node) -> Uses:
-        """Its uses, short of those beyond a method, a constructor or an attribute."""
+        """Where a class goes as a value, short of a method, a constructor or an attribute."""
         return Walk(self, enters_objects=False).run(node)
 
     def aside(self, question: Callable[[Tracer], T], otherwise: T) -> T:
@@ -120,8 +126,7 @@ class Tracer(Memo):
     def attribute_sites(self, module: Module, name: str) -> Iterator[tuple[Node, Node]]:
         """Each `owner.name` and `getattr(owner, "name")`, with its owner."""
         for site in module.dotted(name):
-            if site.statement.kind is not Kind.IMPORT_FROM:
-                yield site, site["value"]
+            yield site, site["value"]
         for function in module.named("getattr"):
             values = arguments(function.parent) if function.is_in(Kind.CALL, "func") else []
             if len(values) > 1 and string(values[1]) == name:

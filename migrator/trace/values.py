@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from itertools import chain
 from typing import NamedTuple
@@ -85,10 +84,7 @@ CLASSES = (OriginKind.CLASS, OriginKind.SOME_CLASS)
 CODE = (OriginKind.FUNCTION, OriginKind.METHOD)
 
 
-@dataclass(frozen=True, slots=True)
-class Origin:
-    """The value that `node` makes, or the part of it at `path`."""
-
+class _OriginIdentity(NamedTuple):
     kind: OriginKind
     node: Node
     name: str = ""  # dotted: of what is imported, or of the imported callee of a result
@@ -97,14 +93,32 @@ class Origin:
     note: str = ""  # why the value is hidden
     classes: Classes = ANY_CLASS  # of the object itself, or of `self` where the value was made
     without: frozenset[object] = frozenset()  # keys that it was built with, and has lost since
-    trail: Sequence[Node] = field(default=(), compare=False)  # the nearest hop first
+
+
+class Origin(_OriginIdentity):
+    """The value that `node` makes, or the part of it at `path`.
+
+    It is a tuple, since a trace joins sets of thousands and a tuple is hashed in C.
+    """
+
+    trail: Sequence[Node] = ()  # the nearest hop first; no part of its identity
 
     @property
     def is_opaque(self) -> bool:
         return self.kind in OPAQUE
 
+    def by_way_of(self, trail: Sequence[Node]) -> Origin:
+        moved = tuple.__new__(Origin, self)
+        moved.trail = trail
+        return moved
+
     def through(self, hop: Node) -> Origin:
-        return replace(self, trail=(hop, *self.trail[:8])) if self.is_opaque else self
+        return self.by_way_of((hop, *self.trail[:8])) if self.kind in OPAQUE else self
+
+    def at(self, path: Path) -> Origin:
+        part = tuple.__new__(Origin, (*self[:3], path, *self[4:]))
+        part.trail = self.trail
+        return part
 
 
 Origins = tuple[Origin, ...]
@@ -155,15 +169,22 @@ class UseKind(IntEnum):
     ESCAPED = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Use:
-    """The expression at `node` holds the traced value at `path`, and is used this way."""
-
+class _UseIdentity(NamedTuple):
     how: UseKind
     node: Node
     path: Path = ()
     note: str = ""
-    trail: Sequence[Node] = field(default=(), compare=False)
+
+
+class Use(_UseIdentity):
+    """The expression at `node` holds the traced value at `path`, and is used this way."""
+
+    trail: Sequence[Node] = ()  # no part of its identity
+
+    def by_way_of(self, trail: Sequence[Node]) -> Use:
+        moved = tuple.__new__(Use, self)
+        moved.trail = trail
+        return moved
 
 
 Uses = tuple[Use, ...]

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import filterfalse
+
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.literal_values import setting
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import argument_at, call_of
+from migrator.trace.memo import query
 from migrator.trace.syntax import Node
+from migrator.trace.tracer import Tracer
 from migrator.trace.values import OriginKind
 
 _PARSERS = ("loads", "literal_eval", "model_validate_json", "validate_json", "parse_raw")
@@ -23,20 +27,20 @@ def json_reader(draft: Draft) -> Node | None:
     for name in _PARSERS:
         for module in filter(None, map(index.module, index.mentioning(name, near))):
             for call in filter(None, map(call_of, (*module.dotted(name), *module.named(name)))):
-                if (text := argument_at(call, 0)) and _is_from_the_text(draft, text, _MAX_HOPS):
+                text = argument_at(call, 0)
+                if text and draft.call.node in _text_sources(draft.tracer, text, _MAX_HOPS):
                     return call
     return None
 
 
-def _is_from_the_text(draft: Draft, value: Node, hops: int) -> bool:
+@query(empty=frozenset())
+def _text_sources(tracer: Tracer, value: Node, hops: int) -> frozenset[Node]:
     """Through slices, joins and methods such as `strip`. A tool call's arguments are apart."""
-    origins = draft.tracer.origins(value)
-    read = [origin.path for origin in origins if origin.node is draft.call.node]
-    if read or not hops:
-        return any(all(step.key != "arguments" for step in path) for path in read)
-    made = (o.node for o in origins if o.kind in (OriginKind.BUILT, OriginKind.RESULT))
-    parts = (part for node in made for part in _operands(node))
-    return any(_is_from_the_text(draft, part, hops - 1) for part in parts)
+    origins = [o for o in tracer.origins(value) if all(s.key != "arguments" for s in o.path)]
+    made = {o.node for o in origins if o.kind in (OriginKind.BUILT, OriginKind.RESULT)}
+    open_to_view = sorted(filterfalse(tracer.hints.is_opaque, made), key=lambda node: node.order)
+    parts = (part for node in open_to_view for part in _operands(node)) if hops else ()
+    return frozenset(made).union(*(_text_sources(tracer, part, hops - 1) for part in parts))
 
 
 def _operands(node: Node) -> list[Node]:

@@ -27,7 +27,7 @@ def files_around(
 
 def modules_near(analysis: Analysis, user: str, paths: list[str]) -> list[Module]:
     index = analysis.index
-    near = (path for path in paths if speaks_for(path, user) and path in index.neighbours(user))
+    near = (path for path in paths if path in index.neighbours(user) and speaks_for(path, user))
     return [module for module in map(index.module, near) if module]
 
 

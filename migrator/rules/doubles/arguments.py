@@ -76,7 +76,23 @@ class Edited:
     def changes(self, value: Node) -> bool:
         origins = self.tracer.origins(value)
         parts = filter(None, (reply_part(self.finder, origin) for origin in origins))
-        return any(shape not in UNCHANGED for _, shape in parts) or self.within(origins)
+        return any(shape not in UNCHANGED for _, shape in parts) or self.holds_input(value)
+
+    def holds_input(self, value: Node) -> bool:
+        """Few values are reached by an edited entry, so the search starts from those."""
+        return self.has_input and value in self._holders and self.within(self.tracer.origins(value))
+
+    @cached_property
+    def _holders(self) -> set[Node]:
+        """Every expression that may hold an edited container, entry or string."""
+        nodes = {node for edit in self.edits for node in _statement_of(edit).walk()}
+        edited = self.containers.union(filter(self._is_edited, nodes))
+        return {holder for node in edited for holder in self.tracer.holders_of(node)}
+
+    def _is_edited(self, node: Node) -> bool:
+        if node.kind is Kind.SIMPLE_STRING and self._overlaps(node, node.start, node.end):
+            return True
+        return node.field == "value" and self.key_of(Entry("", node))
 
     def definitions(self) -> Iterator[Node]:
         """The functions, and the variables of modules and classes, that have an edit in them."""
@@ -121,6 +137,14 @@ class Edited:
                 if any(map(self.key_of, entries)) or any(self.within(v, depth + 1) for v in inner):
                     return True
         return False
+
+
+def _statement_of(edit: Edit) -> Node:
+    """The innermost one that has the whole edit."""
+    (start, end), node = extent(edit), edit.module.root
+    while inner := next((kid for kid in node.kids if kid.start <= start and end <= kid.end), None):
+        node = inner
+    return node.statement
 
 
 def _is_on_input(edit: Edit) -> bool:

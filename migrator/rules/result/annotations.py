@@ -20,7 +20,7 @@ from migrator.trace.values import union
 
 def plan_annotation(draft: Draft, annotation: Node, shape: Shape) -> bool:
     """False if it names no Chat type."""
-    edits = retyping.retype(draft, annotation, RESULT_TYPES)
+    edits = retyping.retype(draft.analysis, annotation, RESULT_TYPES)
     draft.edits += edits
     for part in annotation.walk() if edits and shape is Shape.CHOICES else ():
         if part.kind is Kind.SUBSCRIPT and part["slice"].name in ("Choice", "ParsedChoice"):
@@ -54,7 +54,7 @@ def plan_chunk_declaration(draft: Draft, target: Node, *, is_gone: bool) -> Iter
     if variable(target).bindings != [target]:
         return
     for node in _declarations(target):
-        retyped = retyping.retype(draft, node.parent["annotation"], RESULT_TYPES)
+        retyped = retyping.retype(draft.analysis, node.parent["annotation"], RESULT_TYPES)
         yield from [Remove(node.parent)] if retyped and is_gone else retyped
 
 

@@ -69,7 +69,7 @@ def plan_type_test(draft: Draft, node: Node, shape: Shape) -> bool:
     tested = argument_at(node.parent.parent, 1)
     if tested is None or shape is Shape.CHOICES:
         return False
-    edits = retyping.retype(draft, tested, RESULT_TYPES)
+    edits = retyping.retype(draft.analysis, tested, RESULT_TYPES)
     if edits:
         producers(draft, node, shape)
         draft.edits += edits

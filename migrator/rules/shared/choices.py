@@ -8,12 +8,12 @@ from enum import Enum, auto
 
 from migrator.model import Place
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.literal_values import Setting, setting
+from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.lookup_keys import lookup_keys
 from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.project_settings import Written, written
 from migrator.trace.syntax import Node
-from migrator.trace.values import ANY_CLASS, Classes, Origin
+from migrator.trace.values import ANY_CLASS, Classes
 
 
 class Basis(Enum):
@@ -91,14 +91,11 @@ def _in_code(
     literals = [Choice(Basis.LITERAL, literal, node) for literal, node in known.values]
     sketches = [Choice(Basis.SKETCH, text, node) for text, node in known.fragments]
     found = [choice for choice in (*literals, *sketches) if speaks_for(choice.place.path, user)]
-    hidden = (origin.node for origin in known.others if not _is_sketched(origin, known))
+    sketched = {node for _, node in known.fragments}
+    hidden = (origin.node for origin in known.others if origin.node not in sketched)
     if not found or any(speaks_for(node.module.path, user) for node in hidden):
         found.append(Choice(Basis.RUN_TIME, None, value))
     return found
-
-
-def _is_sketched(origin: Origin, known: Setting) -> bool:
-    return any(node is origin.node for _, node in known.fragments)
 
 
 def _of_lines(analysis: Analysis, lines: list[Written], user: str) -> list[Choice]:

@@ -19,10 +19,11 @@ from migrator.trace.literals import (
     method_name,
     string,
 )
+from migrator.trace.memo import query
 from migrator.trace.spelling import spells
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import ANY_CLASS, Classes, Origin, OriginKind, unknown
+from migrator.trace.values import ANY_CLASS, Classes, Origin, OriginKind, union, unknown
 
 _LOOKUPS = ("os.getenv", "os.environ.get")
 _CASTS = {"int": int, "float": float, "str": str}
@@ -86,9 +87,14 @@ def setting(tracer: Tracer, node: Node, classes: Classes = ANY_CLASS) -> Setting
     return tracer.briefly((node, classes), lambda: _setting(tracer, node, 0, classes), too_far)
 
 
+@query(empty=Setting())
 def _setting(tracer: Tracer, node: Node, depth: int, classes: Classes = ANY_CLASS) -> Setting:
-    origins = tracer.origins(node, classes)
-    return sum((_of_origin(tracer, origin, depth) for origin in origins), Setting())
+    found = [_of_origin(tracer, origin, depth) for origin in tracer.origins(node, classes)]
+    return Setting(
+        tuple(dict.fromkeys(value for each in found for value in each.values)),
+        union(each.others for each in found),
+        tuple(dict.fromkeys(fragment for each in found for fragment in each.fragments)),
+    )
 
 
 def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:

@@ -33,7 +33,8 @@ def uses_of_lost_names(
         if upgrade.old < Version(version) <= upgrade.new
     }
     refusals = []
-    for path in _suspects(analysis, lost, moved):
+    suspects = {path for name in lost for path in analysis.once(_may_import, name)}
+    for path in sorted(suspects.union(*(analysis.containing(name.encode()) for name in moved))):
         theirs = requirements.install_of(path)
         is_shared = theirs == install or not set(theirs.files).isdisjoint(install.files)
         module = index.module(path) if is_shared else None
@@ -48,20 +49,13 @@ def uses_of_lost_names(
     return refusals
 
 
-def _suspects(analysis: Analysis, lost: frozenset[str], moved: dict[str, str]) -> Iterator[str]:
+def _may_import(analysis: Analysis, dotted: str) -> list[str]:
     """The files worth parsing: they have the words of a name that is lost."""
-    imports = [[word.encode() for word in name.split(".")[::-1]] for name in lost]
-    attributes = [name.encode() for name in moved]
-    for path in analysis.index.code_files:
-        code = analysis.index.code(path)
-        may_import = b"openai." in code or b"from openai" in code or b"import httpx" in code
-        is_suspect = may_import and any(_has_words(code, words) for words in imports)
-        if is_suspect or any(name in code for name in attributes):
-            yield path
-
-
-def _has_words(code: bytes, words: list[bytes]) -> bool:
-    return all(word in code for word in words)
+    openings = (b"openai.", b"from openai", b"import httpx")
+    paths = sorted({path for opening in openings for path in analysis.containing(opening)})
+    for word in reversed(dotted.split(".")):
+        paths = analysis.index.mentioning(word, paths)
+    return paths
 
 
 def _imported_uses(module: Module, lost: frozenset[str]) -> Iterator[tuple[Node, str]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 _TEST = re.compile(
     r"(^|/)(tests?|testing|[a-z0-9]+[_-]tests)/"
@@ -11,6 +12,7 @@ _TEST = re.compile(
 )
 
 
+@cache
 def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import filterfalse
 
 from migrator.api.types import INPUT_TYPES, RESULT_TYPES, TYPES_PACKAGE
 from migrator.rewrite.edits import Edit, Piece, Pieces, Symbol, replace, span
@@ -13,18 +14,18 @@ from migrator.trace.kinds import Kind
 from migrator.trace.literals import string
 from migrator.trace.scopes import frame_of, variable, visible
 from migrator.trace.syntax import Module, Node
-from migrator.trace.values import OriginKind, Origins, UseKind
+from migrator.trace.values import Origin, OriginKind, Origins, UseKind
 
 
-def retype(draft: Draft, annotation: Node, types: dict[str, str]) -> list[Edit]:
+def retype(analysis: Analysis, annotation: Node, types: dict[str, str]) -> list[Edit]:
     """The edits that put Responses types in place of the Chat types named in an annotation."""
-    if not draft.analysis.once(_may_be_typed, annotation.module):
+    if not analysis.once(_may_be_typed, annotation.module):
         return []
     if annotation.kind is Kind.SIMPLE_STRING:
-        return _retype_string(draft, annotation, types)
+        return _retype_string(analysis, annotation, types)
     if annotation.kind not in (Kind.NAME, Kind.ATTRIBUTE):
-        return [edit for kid in annotation.kids for edit in retype(draft, kid, types)]
-    symbol = _new_type(draft.tracer.origins(annotation), types)
+        return [edit for kid in annotation.kids for edit in retype(analysis, kid, types)]
+    symbol = _new_type(analysis.tracer.origins(annotation), types)
     return [replace(annotation, symbol)] if symbol else []
 
 
@@ -45,11 +46,11 @@ def _new_type(origins: Origins, types: dict[str, str]) -> Symbol | None:
     return None
 
 
-def _retype_string(draft: Draft, literal: Node, types: dict[str, str]) -> list[Edit]:
+def _retype_string(analysis: Analysis, literal: Node, types: dict[str, str]) -> list[Edit]:
     pieces: list[Piece] = []
     for word in re.split(r"(\w+)", literal.text if string(literal) else ""):
         bindings = visible(literal, word).bindings if word in types else []
-        symbol = _new_type(draft.tracer.bound_value(bindings[0]), types) if bindings else None
+        symbol = _new_type(analysis.tracer.bound_value(bindings[0]), types) if bindings else None
         pieces.append(symbol or word)
     return [replace(literal, *pieces)] if any(isinstance(p, Symbol) for p in pieces) else []
 
@@ -59,19 +60,28 @@ def follow_input(draft: Draft, values: Origins) -> None:
     if not draft.analysis.containing(b"openai.types"):
         return
     for value in values:
-        node = value.node
-        if value.kind not in (OriginKind.BUILT, OriginKind.UNSEEN, OriginKind.RESULT) or value.path:
-            continue
-        uses = draft.tracer.uses(node, copies=True)
-        held = [
-            use.node for use in uses if use.how is UseKind.ANNOTATED and not _is_field(use.node)
-        ]
-        held += [node["func"]] if value.kind is OriginKind.BUILT and node.kind is Kind.CALL else []
-        edits = [edit for annotation in held for edit in retype(draft, annotation, INPUT_TYPES)]
-        draft.edits += edits
-        for use in uses if edits else ():
-            if use.how is UseKind.PASSED and (other := draft.finder.receiving(use.node)):
-                draft.tie(other, use.node)
+        is_typed = value.kind in (OriginKind.BUILT, OriginKind.UNSEEN, OriginKind.RESULT)
+        if is_typed and not value.path:
+            edits, sharers = draft.analysis.once(_retyped_input, value)
+            draft.edits += edits
+            for other, at in sharers:
+                draft.tie(other, at)
+
+
+def _retyped_input(
+    analysis: Analysis, value: Origin
+) -> tuple[list[Edit], list[tuple[ChatCall, Node]]]:
+    node, uses = value.node, analysis.tracer.uses(value.node, copies=True)
+    annotations = dict.fromkeys(use.node for use in uses if use.how is UseKind.ANNOTATED)
+    held = list(filterfalse(_is_field, annotations))
+    held += [node["func"]] if value.kind is OriginKind.BUILT and node.kind is Kind.CALL else []
+    edits = [edit for annotation in held for edit in analysis.once(_retyped_as_input, annotation)]
+    passed = (use.node for use in uses if use.how is UseKind.PASSED) if edits else ()
+    return edits, [(other, at) for at in passed if (other := analysis.finder.receiving(at))]
+
+
+def _retyped_as_input(analysis: Analysis, annotation: Node) -> list[Edit]:
+    return retype(analysis, annotation, INPUT_TYPES)
 
 
 def _is_field(annotation: Node) -> bool:
