@@ -54,12 +54,19 @@ def _check_form(draft: Draft, problem: str | None) -> None:
         )
     elif call.is_legacy:
         draft.refuse(Refusal("legacy-sdk", node, "This is the interface of the SDK before 1.0."))
-    elif call.method in INSTRUCTOR_METHODS or "response_model" in draft.request.keywords:
+    elif call.method in INSTRUCTOR_METHODS or _has_response_model(draft):
         draft.refuse(Refusal("instructor", node, "This call goes through instructor."))
     elif call.method in LOOK_ALIKE_METHODS:
         draft.refuse(Refusal("look-alike-sdk", node, f"The OpenAI SDK has no `{call.method}`."))
     elif problem:
         draft.refuse(Refusal("unsupported-method", node, problem))
+
+
+def _has_response_model(draft: Draft) -> bool:
+    """What a call unpacks is not worth tracing in a project that never names instructor."""
+    is_written = any(argument.name == "response_model" for argument in draft.call.args)
+    may_be_unpacked = bool(draft.analysis.containing(b"instructor"))
+    return is_written or (may_be_unpacked and "response_model" in draft.request.keywords)
 
 
 def _unbridgeable_form(draft: Draft) -> str | None:

@@ -33,6 +33,7 @@ class Requirements:
         self.install_of = cache(self._install_of)
         self.upgrade = cache(self._upgrade)
         self._text = cache(self._read_text)
+        self._list = cache(self._read_folder)
         self._cells = cache(self._read_cells)
         self._declared_in = cache(self._read_declarations)
         self._files_above = cache(self._find_files_above)
@@ -138,7 +139,7 @@ class Requirements:
     def _exists(self, path: str) -> bool:
         return os.path.isfile(self._project.root / path)
 
-    def _list(self, folder: str) -> list[str]:
+    def _read_folder(self, folder: str) -> list[str]:
         try:
             return os.listdir(self._project.root / folder)
         except OSError:

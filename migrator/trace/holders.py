@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -9,10 +10,11 @@ from typing import TYPE_CHECKING
 from migrator.trace import calls, classes
 from migrator.trace.classes import OBJECTS
 from migrator.trace.effects import as_spelled
+from migrator.trace.index import stem_of
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import call_of, method_name, string
 from migrator.trace.memo import query
-from migrator.trace.patterns import READ, WRITTEN
+from migrator.trace.patterns import HANDED_ON, READ, WRITTEN
 from migrator.trace.scopes import is_read, is_target, spellings_of
 from migrator.trace.syntax import Module, Node
 from migrator.trace.values import (
@@ -91,7 +93,19 @@ def may_be(tracer: Tracer, owner: Node, holder: Origin, path: Path = ()) -> bool
 
 def _given_to(tracer: Tracer, param: Node, holder: Origin) -> tuple[Edge, ...]:
     """What the files that know the holder may pass to a parameter, going by its function's name."""
+    if holder.kind is OriginKind.MODULE and not _is_handed_on(tracer, holder.node.module):
+        return ()
     return _given_near(tracer, param, frozenset(homes(tracer, holder)))
+
+
+@query(empty=False)
+def _is_handed_on(tracer: Tracer, module: Module) -> bool:
+    """Whether a file that knows this module may treat it, or any computed one, as a value."""
+    index = tracer.index
+    knowing, name = index.dependents(module.path), posixpath.basename(stem_of(module.path))
+    spellings = {name: HANDED_ON, "modules": r"\bWORD(\[|\.get\()", "import_module": r"WORD\("}
+    spellings["__import__"] = r"WORD\("
+    return any(index.mentioning(word, knowing, form) for word, form in spellings.items() if word)
 
 
 @query()

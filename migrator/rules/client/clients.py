@@ -75,7 +75,8 @@ def _possible_clients(analysis: Analysis, call: ChatCall, kind: type[Addresses])
     nodes = [endpoint.client or endpoint.resource["value"] for endpoint in call.endpoints]
 
     def read() -> list[Client]:
-        queries = analysis.request(call).keywords["extra_query"]
+        has_query = bool(analysis.containing(b"extra_query"))
+        queries = analysis.request(call).keywords["extra_query"] if has_query else []
         return [
             replace(client, address=reader.addresses.with_query(client.address, queries))
             for node in nodes

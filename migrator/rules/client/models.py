@@ -17,11 +17,13 @@ _MAX_DATES = 3
 
 
 def possible_models(draft: Draft) -> list[Choice]:
-    keywords, user = draft.request.keywords, draft.call.node.module.path
-    found = [c for entry in keywords["model"] for c in choices(draft.analysis, entry.value, user)]
-    is_spelled = any(entry.site in draft.call.args for entry in keywords["model"])
-    if keywords.hidden and not is_spelled:
-        found += unpacked_choices(draft.analysis, draft.call.node, ["model"], user)
+    analysis, call, user = draft.analysis, draft.call, draft.call.node.module.path
+    if spelled := [argument["value"] for argument in call.args if argument.name == "model"]:
+        found = [choice for value in spelled for choice in choices(analysis, value, user)]
+    else:
+        keywords = draft.request.keywords
+        found = [c for entry in keywords["model"] for c in choices(analysis, entry.value, user)]
+        found += unpacked_choices(analysis, call.node, ["model"], user) if keywords.hidden else []
     # A default of None is replaced on the way, since no request goes without a model.
     return [each for each in found if each.text or each.basis is Basis.RUN_TIME]
 

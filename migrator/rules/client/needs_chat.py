@@ -9,8 +9,10 @@ from migrator.api import models
 from migrator.api.hosts import Serves, host_at, name_at
 from migrator.rules.client.clients import Client, Sdk, possible_clients
 from migrator.rules.client.models import possible_models
+from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis, Choice, usual
+from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.refusals import Refusal
 
 
@@ -37,8 +39,12 @@ def among(found: Sequence[Choice], judge: Callable[[Choice], Refusal | None]) ->
     return Share(tuple(reasons.values()), is_all)
 
 
-def among_clients(draft: Draft, judge: Callable[[Client], Share]) -> Share:
-    clients = possible_clients(draft.analysis, draft.call)
+def among_clients(
+    draft: Draft,
+    judge: Callable[[Client], Share],
+    find: Callable[[Analysis, ChatCall], list[Client]] = possible_clients,
+) -> Share:
+    clients = find(draft.analysis, draft.call)
     shares = [judge(client) for client in clients if client.sdk is not Sdk.TEST_DOUBLE]
     reasons = tuple(reason for share in shares for reason in share.reasons)
     return Share(reasons, all(share.is_all for share in shares))
@@ -46,12 +52,16 @@ def among_clients(draft: Draft, judge: Callable[[Client], Share]) -> Share:
 
 def chat_only(draft: Draft, client: Client) -> Share:
     """Whatever the strategy, and whatever the user accepts."""
+    return by_client(client) | by_model(draft, client)
+
+
+def by_client(client: Client) -> Share:
+    return whole(other_sdk(client)) | among(client.address.urls, chat_only_host)
+
+
+def by_model(draft: Draft, client: Client) -> Share:
     is_azure = client.address.is_azure
-    return (
-        whole(other_sdk(client))
-        | among(client.address.urls, chat_only_host)
-        | among(possible_models(draft), lambda model: _chat_only_model(model, is_azure))
-    )
+    return among(possible_models(draft), lambda model: _chat_only_model(model, is_azure))
 
 
 def other_sdk(client: Client) -> Refusal | None:
