@@ -24,6 +24,7 @@ _IMPORT = re.compile(
     rb"|(?:import_module|__import__)\(\s*[\"'](\.*)([\w.]+)[\"']",
     re.MULTILINE,
 )
+_LAUNCHER = rb"(python[\d.]*|\brun|\bpy)\W"
 _LAUNCH_FILE = re.compile(
     r"(^|/)(Dockerfile[^/]*|Procfile|Makefile|[Jj]ustfile|README[^/]*|[^/]+\.(toml|cfg|ini|sh|bat"
     r"|ya?ml|service|conf)|(langgraph|launch|package)\.json)$"
@@ -98,13 +99,17 @@ class ImportPaths:
     def is_launched_by_path(self, path: str) -> bool:
         """Whether a README, a Dockerfile or the like runs the file as a script."""
         name = posixpath.basename(path).encode()
-        command = rb"(python[\d.]*|\brun|\bpy)\W[^\n]*?(?<![\w-])" + re.escape(name)
+        command = _LAUNCHER + rb"[^\n]*?(?<![\w-])" + re.escape(name)
         return any(name in line and re.search(command, line) for line in self._launch_lines)
 
     @cached_property
     def _launch_lines(self) -> list[bytes]:
         lines = (line for text in self._launch_texts for line in text.split(b"\n"))
-        return [line for line in lines if b"py" in line or b"run" in line]
+        return [
+            line
+            for line in lines
+            if (b"py" in line or b"run" in line) and re.search(_LAUNCHER, line)
+        ]
 
     def _reach(self, path: str) -> Reach:
         """Also through relative imports, which pass on the way that their own file is reached."""

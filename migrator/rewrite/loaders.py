@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ _LOADS = re.compile(
     rb"|run_path\(|run_module\(|(?<![\w.])exec\(|__all__\s*\+?=[^\n]*\bfor\b|__all__\.append"
 )
 _PATH_WORDS = (b"spec_from_file_location", b"SourceFileLoader", b"run_path(", b"exec(")
+_QUOTED_FILE = re.compile(rb"""["'/]([^"'/\n]+\.py)(?=["'])""")
 _LISTING_WORDS = (b"glob(", b"listdir(", b"iterdir(", b"scandir(", b"walk", b"iter_modules(")
 _LISTS = re.compile(rb"glob\(|(?:listdir|iterdir|scandir|\.walk|walk_packages|iter_modules)\(")
 _DESCENDS = re.compile(rb"rglob\(|\.walk\(|walk_packages\(|\*\*/")
@@ -72,21 +74,27 @@ class Loaders:
             sharers = self._index.project.sharing_globals_with(path)  # as `%run` does
             stem = posixpath.splitext(name)[0].encode()
             return sorted(each for each in sharers - {path} if stem in self._index.code(each))
-        quoted = re.compile(rb"[\"'/]%s[\"']" % re.escape(name.encode()))
+        loaders = self._path_loaders.get(name.encode(), [])
+        if not loaders:
+            return []
         last = re.escape(posixpath.basename(folder).encode())
         adds_folder = re.compile(rb"sys\.path\b.*%s/?[\"']" % last)
         return [
             loader
-            for loader in self._path_loaders
-            if loader != path
-            and quoted.search(code := self._index.code(loader))
-            and not (folder and adds_folder.search(code))
+            for loader in loaders
+            if loader != path and not (folder and adds_folder.search(self._index.code(loader)))
         ]
 
     @cached_property
-    def _path_loaders(self) -> list[str]:
-        files = self._index.code_files
-        return [path for path in files if any(w in self._index.code(path) for w in _PATH_WORDS)]
+    def _path_loaders(self) -> dict[bytes, list[str]]:
+        """By each file name that they quote."""
+        found = defaultdict(list)
+        for path in self._index.code_files:
+            code = self._index.code(path)
+            if b".py" in code and any(word in code for word in _PATH_WORDS):
+                for name in set(_QUOTED_FILE.findall(code)):
+                    found[name].append(path)
+        return found
 
     @cached_property
     def blind(self) -> list[str]:

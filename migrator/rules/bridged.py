@@ -12,13 +12,12 @@ from migrator.rewrite import builders
 from migrator.rewrite.bridge_module import bridge_file
 from migrator.rewrite.copies import BRIDGE
 from migrator.rewrite.edits import Edit, Span, Symbol, replace, span
-from migrator.rewrite.placement import home_for
 from migrator.rules import gates
 from migrator.rules.client.bridgeable import check_client_for_bridge
 from migrator.rules.client.environment import Environment
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.doubles.recordings import check_doubles_for_bridge
-from migrator.rules.edit_checks import check_edits
+from migrator.rules.edit_checks import check_edits, home_of
 from migrator.rules.request.routing import check_request_for_bridge
 from migrator.rules.result.unfilled import check_result_for_bridge
 from migrator.rules.shared.attempt import Draft
@@ -63,7 +62,7 @@ def _check_storage(draft: Draft, edits: list[Edit]) -> None:
     """One copy serves many calls, and all of them store if it does."""
     index = draft.analysis.index
     for module in dict.fromkeys(edit.module for edit in edits):
-        home = home_for(index, module, BRIDGE)
+        home = draft.analysis.once(home_of, module, BRIDGE)
         for path in home.paths if home and not draft.options.store else ():
             if (index.project.root / path).exists() and bridge_file(index, path).store:
                 message = f"{path} has `STORE = True`, so this call would be stored too."

@@ -47,14 +47,14 @@ def _texts(pieces: Pieces) -> Iterator[str]:
 
 def _check_imports(draft: Draft, edits: list[Edit]) -> None:
     for module, name in copied_names(edits):
-        if draft.analysis.once(_home, module, name) is None:
+        if draft.analysis.once(home_of, module, name) is None:
             message = (
                 f"No place for {name}.py is importable in every way that {module.path} is run."
             )
             draft.refuse(Refusal("no-place-for-module", draft.call.node, message, subject=name))
 
 
-def _home(analysis: Analysis, module: Module, name: str) -> Home | None:
+def home_of(analysis: Analysis, module: Module, name: str) -> Home | None:
     return home_for(analysis.index, module, name)
 
 

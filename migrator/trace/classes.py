@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import dotted_name
 from migrator.trace.memo import query
-from migrator.trace.patterns import AS_A_VALUE
+from migrator.trace.patterns import AS_A_BASE, AS_A_VALUE
 from migrator.trace.scopes import scope_of, variable, variable_in
 from migrator.trace.syntax import Node
 from migrator.trace.values import (
@@ -166,6 +166,23 @@ def sharing_classes(tracer: Tracer, value: Origin) -> tuple[Node, ...]:
     if value.kind not in CLASSES:
         return possible
     return tuple(dict.fromkeys(d for cls in possible for d in descendants(tracer, cls)))
+
+
+@query(empty=False)
+def share_a_class(tracer: Tracer, one: Origin, other: Origin) -> bool:
+    """The search for subclasses parses many files, so it comes last."""
+    if not one.classes and may_stand_for(tracer, other, one.node):
+        return True
+    is_related = one.node in lineage(tracer, other.node) or other.node in lineage(tracer, one.node)
+    if not is_related and not _is_named_as_a_base(tracer, one.node):
+        return False
+    return any(may_stand_for(tracer, other, cls) for cls in sharing_classes(tracer, one))
+
+
+@query(empty=False)
+def _is_named_as_a_base(tracer: Tracer, cls: Node) -> bool:
+    index = tracer.index
+    return bool(index.mentioning(cls.name, index.dependents(cls.module.path), AS_A_BASE))
 
 
 def may_stand_for(tracer: Tracer, value: Origin, cls: Node) -> bool:

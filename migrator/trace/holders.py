@@ -60,8 +60,7 @@ def _around(tracer: Tracer, paths: frozenset[str]) -> frozenset[str]:
 def overlap(tracer: Tracer, one: Origin, other: Origin) -> bool:
     """Whether what is stored on one may be read from the other."""
     if one.kind in OBJECTS and other.kind in OBJECTS:
-        sharing = classes.sharing_classes(tracer, one)
-        return any(classes.may_stand_for(tracer, other, cls) for cls in sharing)
+        return classes.share_a_class(tracer, one, other)
     if one.kind is not other.kind or one.path != other.path:
         return False
     if one.kind in (OriginKind.IMPORTED, OriginKind.MODULE):

@@ -21,6 +21,8 @@ from migrator.trace.word_search import WordSearch
 _IMPORT = re.compile(rb"import(?:_module|__)?\b[ \t]*(?:\([^)]*\)|(?:\\\r?\n|[^\r\n])*)")
 _FROM = re.compile(r"\bfrom\s+(\.*)([\w.]*)\s*$")
 _STAR = re.compile(rb"import[\s\\]*\*")
+_NOT_IMPORTED = re.compile(r"#.*|\bas\s+\w+")
+_MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt")
 _DOTTED = re.compile(r"[\w.]+")
 _COMPUTED = re.compile(rb"import(?:_module|__)\((?!\s*[\"'][\w.]+[\"']\s*[,)])")
 _FUNCTION = r"\bdef\s+WORD\b"
@@ -156,8 +158,25 @@ class Index:
             return self._nearest(importer, {stem: roots[stem].rstrip("/") for stem in on_path})
         # Found through sys.path or an install, which the source does not show.
         found = [stem for stem in found if not self.file_of(roots[stem].rstrip("/"))]
-        plausible = len(found) <= _MAX_GUESSES or b"sys.path" in self.code(importer)
-        return tuple(found) if plausible else ()
+        if not found or b"sys.path" in self.code(importer):
+            return tuple(found)
+        found = [stem for stem in found if self._may_reach(importer, roots[stem])]
+        return tuple(found) if len(found) <= _MAX_GUESSES else ()
+
+    def _may_reach(self, importer: str, root: str) -> bool:
+        """One project can install another, but does not import from the other's inner folders."""
+        ours, theirs = self._project_of(importer), self._project_of(root)
+        is_nested = ours.startswith(theirs) or theirs.startswith(ours)
+        return is_nested or root.removeprefix(theirs) in ("", "src/")
+
+    def _project_of(self, path: str) -> str:
+        return max(filter(path.startswith, self._projects), key=len, default="")
+
+    @cached_property
+    def _projects(self) -> set[str]:
+        """The folders that declare their own dependencies, each with its last slash."""
+        manifests = (path.rpartition("/") for path in self.project.files)
+        return {folder + slash for folder, slash, name in manifests if name in _MANIFESTS}
 
     def _nearest(self, importer: str, roots: dict[str, str]) -> tuple[str, ...]:
         """A package's own folder is on the path only when one of its files is run as a script."""
@@ -191,7 +210,7 @@ class Index:
     def _imports_of(self, path: str) -> frozenset[str]:
         wanted: list[tuple[int, str]] = []
         for head, tail, origin in self._imports(path):
-            words = _DOTTED.findall(tail)
+            words = _DOTTED.findall(_NOT_IMPORTED.sub("", tail))
             if origin:
                 level, source = origin
                 names = [source, *(f"{source}.{word}".strip(".") for word in words)]

@@ -7,8 +7,12 @@ READ = (
     r"""|super\(\)\.[\w.]+\.WORD\b|getattr\([^()]*["']WORD["']"""
 )
 WRITTEN = r"(?<!\bself)\.\s*WORD\s*((:[^=\n]*|[,)][^=(\n]*|[-+|*])?=(?!=)|in\b|:)"
-AS_A_VALUE = (
-    r"\bclass\s+\w+\s*[(\[][^:]*\bWORD\b|\bWORD\s+(as|if)\b"
-    r"""|(\breturn|\belse|\bor|\blambda:|["']:|[=(\[])\s*[\w.]*\bWORD\b(?![(.])"""
+AS_A_BASE = r"\bclass\s+\w+\s*[(\[][^:]*\bWORD\b|\bWORD\s+as\b"
+# Not `== WORD`, a mock's `spec=WORD`, `list[WORD]` or a patch of it.
+_BEFORE_A_VALUE = (
+    r"""\b(return|else|or|lambda:)|["']:|(?<![=!])(?<!spec)=|(?<!\w)\["""
+    r"|(?<!patch\.object)\("
 )
-HANDED_ON = AS_A_VALUE + r"|(\byield|\band|[,{]|[{,]\s*[\w.]+\.\w+:)\s*[\w.]*\bWORD\b(?![(.])"
+_VALUE = r"\s*[\w.]*\bWORD\b(?![(.])"
+AS_A_VALUE = rf"{AS_A_BASE}|\bWORD\s+if\b|({_BEFORE_A_VALUE}){_VALUE}"
+HANDED_ON = rf"{AS_A_VALUE}|(\byield|\band|[,{{]|[{{,]\s*[\w.]+\.\w+:){_VALUE}"

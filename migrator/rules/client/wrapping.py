@@ -21,8 +21,9 @@ def files_around(
     analysis: Analysis, user: str, word: str, pattern: str = r"\bWORD\b", also: str = ""
 ) -> list[Module]:
     """The files with this word, and any other, that may run in one program with `user`."""
-    paths = analysis.index.mentioning(word, analysis.containing((also or word).encode()), pattern)
-    return modules_near(analysis, user, paths)
+    index = analysis.index
+    paths = index.mentioning(word, index.neighbours(user), pattern)
+    return modules_near(analysis, user, [p for p in paths if also.encode() in index.code(p)])
 
 
 def modules_near(analysis: Analysis, user: str, paths: list[str]) -> list[Module]:

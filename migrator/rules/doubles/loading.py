@@ -14,9 +14,8 @@ _LOADERS = ("spec_from_file_location", "SourceFileLoader", "run_path", "load_sou
 
 def loader_of(suite: Suite, path: str) -> Node | None:
     """Where a test runs this file's code without the modules that lie beside it."""
-    index, name = suite.index, posixpath.basename(path)
-    for test in suite.files:
-        module = index.module(test) if name.encode() in index.code(test) else None
+    for test in suite.naming(posixpath.basename(path)):
+        module = suite.index.module(test)
         if module is None or test == path or not _names(module, path):
             continue
         # Code that is cut out of its file leaves the imports behind.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections import defaultdict
 from functools import cache, cached_property
 
 from migrator.rules.shared.production import is_test
@@ -27,6 +28,7 @@ class Suite:
         self.has = cache(self._has)
         self.conftests_of = cache(self._conftests_of)
         self.named_files = cache(self._named_files)
+        self.naming = cache(self._naming)
         self.users = cache(self._users)
         self.scope_of = cache(self._scope_of)
 
@@ -60,7 +62,18 @@ class Suite:
 
     def scripts_named(self, tail: str) -> list[str]:
         tail = f"/{tail.lstrip('./')}"
-        return [path for path in self.index.code_files if f"/{path}".endswith(tail)]
+        return [p for p in self._by_name[posixpath.basename(tail)] if f"/{p}".endswith(tail)]
+
+    @cached_property
+    def _by_name(self) -> defaultdict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self.index.code_files:
+            found[posixpath.basename(path)].append(path)
+        return found
+
+    def _naming(self, name: str) -> list[str]:
+        """The tests that have this text."""
+        return [test for test in self.files if name.encode() in self.index.code(test)]
 
     def _named_files(self, path: str) -> set[str]:
         """The project's files that this one names in a string, to patch or to run them."""

@@ -46,17 +46,19 @@ class Written:
 
 def written(analysis: Analysis, key: str, user: str) -> list[Written]:
     """The values that the code in the file `user` may find under this key."""
+    return analysis.once(_written, key, user)
+
+
+def _written(analysis: Analysis, key: str, user: str) -> list[Written]:
     found = [
         Written(value, place, _is_loaded(analysis, place.path, user))
         for value, place in analysis.once(_in_files, key)
         if user.startswith(analysis.once(_governed_folder, place.path))
     ]
     index = analysis.index
-    holders = analysis.containing(key.encode()) if key.isupper() else []
-    for path in index.mentioning(key, holders, _STORE):
+    for path in index.mentioning(key, index.neighbours(user), _STORE) if key.isupper() else ():
         may_set = speaks_for(path, user) and _ENVIRONMENT.search(index.code(path))
-        is_near = may_set and path in index.neighbours(user)
-        if is_near and (module := index.module(path)):
+        if may_set and (module := index.module(path)):
             found += _in_code(module, key, is_run=path in index.dependencies(user))
     return [each for each in found if speaks_for(each.place.path, user)]
 
@@ -132,7 +134,7 @@ def _is_loaded(analysis: Analysis, path: str, user: str) -> bool:
     if name in _LOADED_BY_TOOLS:
         folder = posixpath.dirname(path).removesuffix(".streamlit")
         return user.startswith(posixpath.join(folder, ""))
-    return not index.dependencies(user).isdisjoint(analysis.containing(name.encode()))
+    return any(name.encode() in index.code(each) for each in index.dependencies(user))
 
 
 def _in_code(module: Module, key: str, is_run: bool) -> Iterator[Written]:
