@@ -9,7 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 MAX_STEPS = 60_000  # for each part of one call
 MAX_DEPTH = 250
 MAX_ROUNDS = 16
-_BRIEF_SHARE = 6
+BRIEF_SHARE = 6
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -48,12 +48,14 @@ class Memo:
             self.renew_budget()
             return otherwise
 
-    def briefly(self, name: Hashable, question: Callable[[], T], otherwise: U) -> T | U:
+    def briefly(
+        self, name: Hashable, question: Callable[[], T], otherwise: U, share: int = BRIEF_SHARE
+    ) -> T | U:
         """For a question that is worth only a part of the budget, and only one try."""
         if name in self._given_up:
             return otherwise
         limit = self._limit
-        self._limit = min(limit, self._steps + MAX_STEPS // _BRIEF_SHARE)
+        self._limit = min(limit, self._steps + MAX_STEPS // share)
         is_own_limit = self._limit < limit
         answer = self.within_budget(question, otherwise)
         self._limit = limit

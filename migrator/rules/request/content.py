@@ -18,22 +18,27 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft, Trait
 from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.literal_values import is_absent
+from migrator.rules.shared.name_matches import may_have_parts
 from migrator.rules.shared.refusals import Refusal, untraced
 from migrator.rules.shared.request import Fields, fields_of
 from migrator.trace.containers import Entry
 from migrator.trace.kinds import Kind
 from migrator.trace.library import library_name
 from migrator.trace.literals import STRINGS, dotted_name, string
+from migrator.trace.memo import BRIEF_SHARE
 from migrator.trace.syntax import Node
 from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
 
 _LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
 _MAX_OPERANDS = 40
+_SHARE_WITHOUT_PARTS = 40  # of the budget
 
 
 def _origins(analysis: Analysis, value: Node) -> Origins | None:
     """None if the way is long. Most contents are text, which is not worth a proof."""
-    return analysis.tracer.briefly(("content", value), lambda: analysis.tracer.origins(value), None)
+    tracer = analysis.tracer
+    share = BRIEF_SHARE if may_have_parts(analysis, value.module.path) else _SHARE_WITHOUT_PARTS
+    return tracer.briefly(("content", value), lambda: tracer.origins(value), None, share)
 
 
 def lists_among(draft: Draft, value: Node) -> Origins:

@@ -89,6 +89,11 @@ def stray_part(draft: Draft, content: Node) -> Node | None:
     return next(filter(None, (analysis.once(_lost_part, module) for module in modules)), None)
 
 
+def may_have_parts(analysis: Analysis, path: str) -> bool:
+    """Whether a file near this one spells a content part's type."""
+    return bool(analysis.index.mentioning("type", analysis.index.neighbours(path), _PART))
+
+
 def any_part(draft: Draft, content: Node) -> Node | None:
     """A content part in any file that this content may come from."""
     index = draft.analysis.index
