@@ -1,6 +1,7 @@
 """The SDK's Chat types, and the Responses type that takes the place of each."""
 
 TYPES_PACKAGE = "openai.types.responses"
+CHAT_TYPE_HOMES = ("openai.types", "openai.resources.chat")  # editors offer the second too
 
 
 def _each(names: str, new: str) -> dict[str, str]:

@@ -12,6 +12,7 @@ from migrator.model import Finding, Place
 from migrator.rewrite import coexist
 from migrator.rewrite.edits import Edit, Replace, extent
 from migrator.rewrite.render import wraps
+from migrator.rewrite.survival import Survival
 from migrator.rules.planner import CallPlan, Planner
 from migrator.rules.shared.attempt import Part
 from migrator.rules.shared.finder import ChatCall
@@ -133,6 +134,9 @@ class Grouper:
                     message = "This value is shared with a call that needs it in Chat's form."
                     group.refuse(Refusal("tied-to-chat", tie.at, message, [tie.other.node]), plan)
         edits = group.edits
+        for node, refusal in (each for plan in plans for each in plan.attempt.unless_replaced):
+            if Survival(node.module, edits).keeps(node.start, node.end):
+                group.refuse(refusal)
         for place in _contradictions(edits):
             message = "This would have to change in two different ways."
             group.refuse(Refusal("mixed-origins", place, message))

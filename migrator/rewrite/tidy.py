@@ -19,10 +19,10 @@ def orphans(index: Index, old: Module, new_text: str) -> set[str]:
     names = {alias.name for statement in old.imports for alias in statement.all("names")}
     fewer = (name for name in names if name and new_text.count(name) < old.text.count(name))
     idle = (name for name in fewer if _uses(name, new_text, old) <= 0 < _uses(name, old.text, old))
-    return {name for name in idle if not _is_exported(index, old, name)}
+    return {name for name in idle if not is_exported(index, old, name)}
 
 
-def _is_exported(index: Index, module: Module, name: str) -> bool:
+def is_exported(index: Index, module: Module, name: str) -> bool:
     aliases = (node for node in module.named(name) if node.kind is Kind.IMPORT_ALIAS)
     if any(alias.is_renamed and alias.imported == name for alias in aliases):
         return True  # `import X as X` says so

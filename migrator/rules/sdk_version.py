@@ -8,10 +8,12 @@ from migrator.api import sdk
 from migrator.api.models import comments
 from migrator.rules.shared.attempt import Attempt, Draft, Trait
 from migrator.rules.shared.literal_values import setting
-from migrator.rules.shared.lost_names import uses_of_lost_names
+from migrator.rules.shared.lost_names import may_go_with_a_rewrite, uses_of_lost_names
 from migrator.rules.shared.refusals import Refusal
 from migrator.source.requirements import Requirements
 from migrator.source.upgrade import Upgrade
+from migrator.trace.scopes import variable
+from migrator.trace.syntax import Node
 
 
 def add_floors(draft: Draft, rewrite: Attempt) -> None:
@@ -45,7 +47,19 @@ def check_sdk(draft: Draft, requirements: Requirements, needed: str) -> None:
     _check_other_packages(draft, upgrade)
     _check_pythons(draft, upgrade)
     for refusal in draft.analysis.once(uses_of_lost_names, requirements, install, Version(needed)):
+        _check_lost_name(draft, refusal)
+
+
+def _check_lost_name(draft: Draft, refusal: Refusal) -> None:
+    """An import stops nothing if the calls in its file take it away, so this one waits for them."""
+    alias = refusal.at
+    if not isinstance(alias, Node) or not draft.analysis.once(may_go_with_a_rewrite, alias):
         draft.refuse(refusal)
+        return
+    draft.unless_replaced += [(read, refusal) for read in variable(alias).reads]
+    for other in draft.finder.calls_in(alias.module):
+        if other is not draft.call:
+            draft.tie(other, alias)
 
 
 def _check_own_version(draft: Draft, upgrade: Upgrade) -> None:

@@ -23,6 +23,9 @@ AUTOUSE = (
     "@pytest.fixture(autouse=True)\ndef switched_off(monkeypatch):\n"
     "    monkeypatch.setenv('USE_RESPONSES_API', '0')\n"
 )
+OWN_TRANSPORT = {
+    "net.py": "import httpx\nfrom httpx import HTTPTransport\nclass Guarded(HTTPTransport): ...\n"
+}
 
 
 def running(*lines, call="app.ask()"):
@@ -47,6 +50,11 @@ def codes(root, files):
         running("HTTPServer(('127.0.0.1', 0), serving({'choices': []}))"),
         running("patch('httpx.Client.send').start()"),
         running("monkeypatch.setattr(httpx.HTTPTransport, 'handle_request', answer)"),
+        running("patch('net.httpx.HTTPTransport.handle_request').start()") | OWN_TRANSPORT,
+        running("patch('net.HTTPTransport.handle_request').start()") | OWN_TRANSPORT,
+        running("patch('net.Guarded.handle_request').start()")
+        | OWN_TRANSPORT
+        | {"set_up.py": "app.client = OpenAI(http_client=Client(transport=net.Guarded()))"},
         running("patch('openai._base_client.SyncAPIClient.post').start()"),
         running("monkeypatch.setattr(app.client, 'post', answer)"),
         running("app.client.chat.completions._post = answer"),
@@ -68,6 +76,9 @@ def test_a_double_below_the_sdk_holds_the_call(files, tmp_path):
         running(RESPX, call="app.other()"),
         running("respx.get('https://example.com/weather')"),
         running("patch('requests.post').start()"),
+        running("patch('net.Guarded.handle_request').start()") | OWN_TRANSPORT,
+        running("import net", "monkeypatch.setattr(net.Guarded, 'handle_request', answer)")
+        | OWN_TRANSPORT,
         running(RESPX, "monkeypatch.setenv('USE_RESPONSES_API', '0')"),
         running(RESPX, "os.environ['USE_RESPONSES_API'] = '0'"),
         running(RESPX, "patch.dict(os.environ, USE_RESPONSES_API='0').start()"),

@@ -61,6 +61,43 @@ def test_a_name_that_the_new_sdk_lacks_holds_the_flow(tmp_path, code, is_held):
     assert (b"responses" not in applied(tmp_path, "--upgrade")["main.py"]) == is_held
 
 
+TYPED_BY_A_LOST_IMPORT = """\
+from openai import OpenAI
+from openai.resources.chat.completions import ChatCompletion
+
+client = OpenAI()
+
+
+def ask(question) -> ChatCompletion:
+    messages = [{"role": "user", "content": question}]
+    return client.chat.completions.create(model="gpt-4.1", messages=messages)
+
+
+print(ask("Why?").choices[0].message.content)
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["--bridge"]])
+@pytest.mark.parametrize(
+    ("more", "other", "moves"),
+    [
+        ("", "", True),
+        ("def log(reply: ChatCompletion): ...", "", False),
+        ("print(ChatCompletion)", "", False),
+        ("later: 'ChatCompletion'", "", False),
+        ("", "from typed import ChatCompletion", False),
+        ("import pickle; pickle.dumps(ask('How?'))", "", False),
+    ],
+)
+def test_a_lost_import_that_the_rewrite_removes_holds_nothing(tmp_path, more, other, moves, flags):
+    files = {"typed.py": f"{TYPED_BY_A_LOST_IMPORT}{more}\n", "main.py": program(), "o.py": other}
+    write_tree(tmp_path, {**files, "requirements.txt": "openai==1.50.2"})
+    after = applied(tmp_path, "--upgrade", *flags)
+    assert (b"responses" in after["typed.py"], b"responses" in after["main.py"]) == (moves, moves)
+    assert (b"openai.resources" in after["typed.py"]) != moves
+    assert applied(tmp_path, "--upgrade", *flags) == after
+
+
 def test_a_file_with_an_sdk_of_its_own_holds_nothing(tmp_path):
     old = {"old/a.py": "from openai.types import Edit", "old/requirements.txt": "openai==1.2.0"}
     write_tree(tmp_path, {"main.py": program(), "requirements.txt": "openai>=1", **old})

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import filterfalse
-
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.literal_values import setting
 from migrator.trace.kinds import Kind
@@ -37,9 +35,8 @@ def json_reader(draft: Draft) -> Node | None:
 def _text_sources(tracer: Tracer, value: Node, hops: int) -> frozenset[Node]:
     """Through slices, joins and methods such as `strip`. A tool call's arguments are apart."""
     origins = [o for o in tracer.origins(value) if all(s.key != "arguments" for s in o.path)]
-    made = {o.node for o in origins if o.kind in (OriginKind.BUILT, OriginKind.RESULT)}
-    open_to_view = sorted(filterfalse(tracer.hints.is_opaque, made), key=lambda node: node.order)
-    parts = (part for node in open_to_view for part in _operands(node)) if hops else ()
+    made = [o.node for o in origins if o.kind in (OriginKind.BUILT, OriginKind.RESULT)]
+    parts = (part for node in dict.fromkeys(made) for part in _operands(node)) if hops else ()
     return frozenset(made).union(*(_text_sources(tracer, part, hops - 1) for part in parts))
 
 

@@ -6,13 +6,15 @@ import re
 from collections.abc import Iterator
 
 from migrator.model import Place
+from migrator.rules.doubles.callers import suite_of
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.production import is_test
 from migrator.source.project import Unreadable
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import argument_at, arguments, call_of, dotted_name, string
-from migrator.trace.scopes import is_target
+from migrator.trace.scopes import is_target, visible
 from migrator.trace.syntax import Module, Node
+from migrator.trace.values import OriginKind, union
 
 _INTERCEPTORS = (
     "respx", "respx_mock", "httpx_mock", "MockTransport", "pook", "httpretty", "mocketize",
@@ -106,6 +108,8 @@ def _patched_senders(analysis: Analysis, module: Module) -> Iterator[Node]:
 
 def _patches_a_sender(analysis: Analysis, patch: Node) -> bool:
     first = arguments(patch)[0]
+    if _is_own_class(analysis, first) and not analysis.containing(b"http_client"):
+        return False  # the SDK is never given a transport
     if target := string(first):
         owner, _, member = target.rpartition(".")
         is_a_client = owner.lower().endswith("client") and not owner.startswith("httpx")
@@ -114,6 +118,21 @@ def _patches_a_sender(analysis: Analysis, patch: Node) -> bool:
     member = string(argument_at(patch, 1)) or ""
     is_sdk_post = member in _SENDERS and _is_the_sdks(analysis, first)
     return is_sdk_post or bool(_TRANSPORT.search(f"{dotted_name(first)}.{member}"))
+
+
+def _is_own_class(analysis: Analysis, patched: Node) -> bool:
+    """Whether a patch's first argument is a transport of the project's, or a method of one."""
+    tracer = analysis.tracer
+    if "handle_" not in patched.parent.parent.text:
+        return False
+    if (target := string(patched)) is None:
+        origins = tracer.within_budget(lambda: tracer.origins(patched), ())
+    else:
+        file, rest = analysis.once(suite_of).file_named(patched.module.path, target) or ("", [])
+        module = analysis.index.module(file) if len(rest) == 2 else None
+        bindings = visible(module.root, rest[0]).bindings if module else []
+        origins = tracer.within_budget(lambda: union(map(tracer.bound_value, bindings)), ())
+    return bool(origins) and all(origin.kind is OriginKind.CLASS for origin in origins)
 
 
 def _is_the_sdks(analysis: Analysis, owner: Node) -> bool:

@@ -84,6 +84,7 @@ class Attempt:
     edits: list[Edit] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
     misgivings: list[Refusal] = field(default_factory=list)  # refusals only if the bridge will do
+    unless_replaced: list[tuple[Node, Refusal]] = field(default_factory=list)  # by the whole flow
     notes: list[Finding] = field(default_factory=list)
     ties: list[Tie] = field(default_factory=list)
     floors: set[str] = field(default_factory=set)  # versions of the SDK that the edits need
@@ -101,6 +102,7 @@ class Attempt:
         self.edits += other.edits
         self.refusals += other.refusals
         self.misgivings += other.misgivings
+        self.unless_replaced += other.unless_replaced
         self.notes += other.notes
         self.ties += other.ties
         self.floors |= other.floors

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from packaging.version import Version
 
 from migrator.api import sdk
 from migrator.api.removed_names import MOVED_RESOURCES, lost_between
+from migrator.api.types import INPUT_TYPES, RESULT_TYPES
+from migrator.rewrite.tidy import is_exported
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal
 from migrator.source.requirements import Install, Requirements
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import dotted_name
+from migrator.trace.scopes import variable
 from migrator.trace.spelling import spells
 from migrator.trace.syntax import Module, Node
 
@@ -42,7 +46,7 @@ def uses_of_lost_names(
             continue
         for node, name in _imported_uses(module, lost):
             message = f"openai {upgrade.new} no longer comes with `{name}`."
-            refusals.append(Refusal("removed-import", node.place, message, subject=name))
+            refusals.append(Refusal("removed-import", node, message, subject=name))
         for node, name in _attribute_uses(module, moved):
             message = f"In openai {upgrade.new}, a client's `.{name}` is `.{moved[name]}`."
             refusals.append(Refusal("removed-import", node.place, message, subject=name))
@@ -104,3 +108,19 @@ def _attribute_uses(module: Module, moved: dict[str, str]) -> Iterator[tuple[Nod
     for name in moved:
         owner, _, member = name.partition(".")
         yield from ((node, name) for node in module.dotted(member) if node["value"].name == owner)
+
+
+def may_go_with_a_rewrite(analysis: Analysis, alias: Node) -> bool:
+    """Whether it imports a Chat type that only this file's annotations name."""
+    if alias.kind is not Kind.IMPORT_ALIAS or alias.imported not in RESULT_TYPES | INPUT_TYPES:
+        return False
+    module, found = alias.module, variable(alias)
+    in_code = len(found.reads) + len(found.bindings)
+    is_only_code = len(re.findall(rf"(?<![\w.]){alias.name}\b", module.text)) == in_code
+    is_private = found.bindings == [alias] and not is_exported(analysis.index, module, alias.name)
+    is_annotation = bool(found.reads) and all(map(_is_in_annotation, found.reads))
+    return is_only_code and is_private and is_annotation
+
+
+def _is_in_annotation(node: Node) -> bool:
+    return any(each.field in ("annotation", "returns") for each in (node, *node.ancestors()))

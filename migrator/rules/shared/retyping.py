@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import filterfalse
 
-from migrator.api.types import INPUT_TYPES, RESULT_TYPES, TYPES_PACKAGE
+from migrator.api.types import CHAT_TYPE_HOMES, INPUT_TYPES, RESULT_TYPES, TYPES_PACKAGE
 from migrator.rewrite.edits import Edit, Piece, Pieces, Symbol, replace, span
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
@@ -38,7 +38,7 @@ def _may_be_typed(analysis: Analysis, module: Module) -> bool:
 def _new_type(origins: Origins, types: dict[str, str]) -> Symbol | None:
     for origin in origins:
         new = types.get(origin.name.rpartition(".")[2])
-        if new and origin.kind is OriginKind.IMPORTED and origin.name.startswith("openai.types"):
+        if new and origin.kind is OriginKind.IMPORTED and origin.name.startswith(CHAT_TYPE_HOMES):
             statement = origin.node.parent
             return Symbol(
                 TYPES_PACKAGE, new, statement if statement.kind is Kind.IMPORT_FROM else None
@@ -57,7 +57,7 @@ def _retype_string(analysis: Analysis, literal: Node, types: dict[str, str]) -> 
 
 def follow_input(draft: Draft, values: Origins) -> None:
     """Retype what holds these input values. Calls that share an annotation go together."""
-    if not draft.analysis.containing(b"openai.types"):
+    if not any(draft.analysis.containing(home.encode()) for home in CHAT_TYPE_HOMES):
         return
     for value in values:
         is_typed = value.kind in (OriginKind.BUILT, OriginKind.UNSEEN, OriginKind.RESULT)
