@@ -13,6 +13,8 @@ from pathlib import Path
 
 from migrator.findings import CODES, Status
 
+UNQUOTED_VALUE = "=..."  # ends the text of a place in a settings file, whose line may be secret
+
 
 class UsageError(Exception):
     """The user asked for something impossible. The message is one line that names the cause."""

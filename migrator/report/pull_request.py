@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from migrator import __version__
 from migrator.findings import Status
-from migrator.model import Finding, Flow, Patch, Place
+from migrator.model import UNQUOTED_VALUE, Finding, Flow, Patch, Place
 from migrator.report import chores
 from migrator.report.explanations import explanations
 from migrator.report.markup import bullets, code, fitted, quoted_line, sentence
@@ -52,6 +52,7 @@ _STILL_TO_CHAT = (
     "other than OpenAI, xAI or Azure, until it is listed under `host` in migrator's settings."
 )
 # What keeps a call from a direct rewrite, and also sends some of its bridged requests to Chat.
+_NAME_A_HOST = ("unknown-host", "chat-only-host")
 _DECIDE_THE_ROUTE = {"unknown-host", "sometimes-needs-chat", "no-equivalent", "token-cap-too-low"}
 _DECIDE_THE_ROUTE |= {
     "message-name",
@@ -198,8 +199,10 @@ class _Text:
             yield f"Anything in {code(file.path)}, which was not read: {sentence(file.reason)}"
 
     def _reason(self, finding: Finding) -> str:
-        place = finding.place
-        return f"{sentence(finding.message)} ({self._places([place])}){quoted_line(place.text)}"
+        place, message = finding.place, finding.message
+        if finding.subject and finding.code in _NAME_A_HOST and place.text.endswith(UNQUOTED_VALUE):
+            message = message.replace(finding.subject, "this host")  # the file may be private
+        return f"{sentence(message)} ({self._places([place])}){quoted_line(place.text)}"
 
     def _places(self, places: Iterable[Place]) -> str:
         shown = list(map(code, chores.places_after(self.view, self.patch, places)))

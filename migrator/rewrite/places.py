@@ -182,6 +182,10 @@ class Places:
     def _packages_from(self, top: str) -> list[str]:
         """Down to the file's own. A bare folder above a real package may be no part of a build."""
         folders = _downward(top, self._folder)
+        is_built = self._paths.is_packaged(posixpath.dirname(top))
+        running = map(posixpath.dirname, self._index.neighbours(self._path))
+        if not is_built and top in running:  # the program already needs a module from there
+            return folders
         return list(dropwhile(lambda folder: not self._is_package(folder), folders)) or folders
 
     def _top_package(self, folder: str) -> str:

@@ -111,6 +111,16 @@ LAYOUTS = {
         ["src/app"],
         f".{NAME}",
     ),
+    "a bare folder that has modules of the program": Layout(
+        {
+            "main.py": "import src.run",
+            "src/run.py": "import src.app.llm",
+            "src/app/llm.py": LIBRARY,
+            **packages("src/app"),
+        },
+        ["src"],
+        f"src.{NAME}",
+    ),
     "a test": Layout(
         {"tests/test_llm.py": "import app\n" + LIBRARY, **packages("src/app")},
         ["src/app"],

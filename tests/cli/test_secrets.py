@@ -109,3 +109,14 @@ def test_a_patch_keeps_the_key(project):
     header = f'"gpt-4.1", extra_headers={{"api-key": "{KEY}"}},'
     project.write("app.py", programs.SIMPLE.replace('"gpt-4.1",', header))
     assert KEY in project.migrator("diff").out
+
+
+def test_a_summary_does_not_name_a_host_that_only_a_settings_file_gives(project):
+    project.write("app.py", programs.SIMPLE)
+    project.write(".env", "OPENAI_BASE_URL=https://llm.corp.example/v1\n")
+    assert "llm.corp.example" in project.migrator("audit").out
+    project.migrator("apply", "--summary", "summary.md")
+    summary = (project.root / "summary.md").read_text()
+    assert "this host serves Responses" in summary
+    assert ".env:1" in summary
+    assert "corp" not in summary

@@ -90,7 +90,7 @@ class _Matcher:
             for unit in double.units
             for text in map(string, unit.walk() if unit.kind is not Kind.MODULE else ())
             if text and text.endswith(".py")
-            for path in self.suite.scripts_named(text)
+            for path in self.suite.scripts_named(double.path, text)
         }
 
     def reach(self) -> Reach:

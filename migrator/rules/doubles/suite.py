@@ -15,6 +15,7 @@ _TESTING_IMPORTS = [
     re.compile(opening + rb" (unittest|pytest|mock|respx)\b") for opening in (b"import", b"from")
 ]
 _PATCHED_NAME = re.compile(rb"""(?:patch|setattr|import_module|run_module)\(\s*["']([\w.]+)["']""")
+_FEW_SCRIPTS = 3
 _SCRIPT_NAME = re.compile(rb"""["'][./]*([\w./-]+\.py)["']""")
 
 
@@ -60,9 +61,15 @@ class Suite:
                 return file, words[count:]
         return None
 
-    def scripts_named(self, tail: str) -> list[str]:
+    def scripts_named(self, user: str, tail: str) -> list[str]:
+        """Where many files have that name, as with `main.py`, those that lie nearest."""
         tail = f"/{tail.lstrip('./')}"
-        return [p for p in self._by_name[posixpath.basename(tail)] if f"/{p}".endswith(tail)]
+        found = [p for p in self._by_name[posixpath.basename(tail)] if f"/{p}".endswith(tail)]
+        if len(found) <= _FEW_SCRIPTS:
+            return found
+        shared = {path: posixpath.commonpath([path, user]) for path in found}
+        nearest = max(shared.values(), key=len)
+        return [p for p in found if shared[p] == nearest or p == f"{shared[p]}{tail}".lstrip("/")]
 
     @cached_property
     def _by_name(self) -> defaultdict[str, list[str]]:
@@ -79,7 +86,8 @@ class Suite:
         """The project's files that this one names in a string, to patch or to run them."""
         code = self.index.code(path)
         dotted = (self.file_named(path, name.decode()) for name in set(_PATCHED_NAME.findall(code)))
-        scripts = (self.scripts_named(name.decode()) for name in set(_SCRIPT_NAME.findall(code)))
+        names = set(_SCRIPT_NAME.findall(code))
+        scripts = (self.scripts_named(path, name.decode()) for name in names)
         return {found[0] for found in dotted if found}.union(*scripts)
 
     def _users(self, path: str) -> frozenset[str]:

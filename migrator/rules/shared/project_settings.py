@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from migrator.model import Place
+from migrator.model import UNQUOTED_VALUE, Place
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.production import speaks_for
 from migrator.source.project import Unreadable
@@ -92,7 +92,7 @@ def _in_files(analysis: Analysis, key: str) -> list[tuple[str | None, Place]]:
                 value_match = match
             line = text.count("\n", 0, (value_match or match).start("value")) + 1
             # The line itself is left out: it may hold a secret.
-            place = Place(path, 0, line, f"{key}=...")
+            place = Place(path, 0, line, key + UNQUOTED_VALUE)
             found.append((_value(value_match) if value_match else None, place))
     return found
 
