@@ -36,15 +36,18 @@ def rewrite_directly(draft: Draft, environment: Environment, doubles: Doubles) -
     if form.refusals:
         draft.traits.update(trait for key, trait in _TRAITS_OF_KEYWORDS.items() if key in keywords)
         return
+    draft.tracer.renew_budget()
     request = draft.run(plan_keywords)
     if call.method == "parse":
         draft.run(check_parse)
     endpoint = draft.run(plan_endpoint, request)
+    draft.tracer.renew_budget()
     result = draft.run(plan_result)
     rewrite = Attempt(traits=draft.traits) + request + endpoint + result
     if not plan_chain(draft, doubles, rewrite):
         draft.run(plan_storage, rewrite)
     draft.run(check_edits, rewrite.edits)
+    draft.tracer.renew_budget()
     draft.run(plan_doubles, doubles, rewrite)
     draft.run(check_errors)
     draft.run(gates.check_fallback)

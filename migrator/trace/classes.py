@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from migrator.trace import patterns
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import dotted_name
 from migrator.trace.memo import query
-from migrator.trace.patterns import AS_A_BASE, AS_A_VALUE
 from migrator.trace.scopes import scope_of, variable, variable_in
 from migrator.trace.syntax import Node
 from migrator.trace.values import (
@@ -149,7 +149,7 @@ def descendants(tracer: Tracer, cls: Node) -> tuple[Node, ...]:
 def base_uses(tracer: Tracer, cls: Node) -> Uses:
     """The uses of a class on the ways that may end in a list of bases."""
     index = tracer.index
-    is_mentioned = index.mentioning(cls.name, index.dependents(cls.module.path), AS_A_VALUE)
+    is_mentioned = index.mentioning(cls.name, index.dependents(cls.module.path), patterns.is_value)
     return tracer.uses_outside_objects(cls) if is_mentioned else ()
 
 
@@ -182,7 +182,7 @@ def share_a_class(tracer: Tracer, one: Origin, other: Origin) -> bool:
 @query(empty=False)
 def _is_named_as_a_base(tracer: Tracer, cls: Node) -> bool:
     index = tracer.index
-    return bool(index.mentioning(cls.name, index.dependents(cls.module.path), AS_A_BASE))
+    return bool(index.mentioning(cls.name, index.dependents(cls.module.path), patterns.is_base))
 
 
 def may_stand_for(tracer: Tracer, value: Origin, cls: Node) -> bool:

@@ -7,14 +7,13 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.trace import calls, classes
+from migrator.trace import calls, classes, patterns
 from migrator.trace.classes import OBJECTS
 from migrator.trace.effects import as_spelled
 from migrator.trace.index import stem_of
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import call_of, method_name, string
 from migrator.trace.memo import query
-from migrator.trace.patterns import HANDED_ON, READ, WRITTEN
 from migrator.trace.scopes import is_read, is_target, spellings_of
 from migrator.trace.syntax import Module, Node
 from migrator.trace.values import (
@@ -28,11 +27,17 @@ from migrator.trace.values import (
     Use,
     UseKind,
 )
+from migrator.trace.word_search import Spelling
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 NAMESPACE = "types.SimpleNamespace"
+_COMPUTED_MODULES = {
+    "modules": r"\bWORD(\[|\.get\()",
+    "import_module": r"WORD\(",
+    "__import__": r"WORD\(",
+}
 _NAMING = {
     "attrgetter": r"WORD\(",
     "methodcaller": r"WORD\(",
@@ -102,8 +107,7 @@ def _is_handed_on(tracer: Tracer, module: Module) -> bool:
     """Whether a file that knows this module may treat it, or any computed one, as a value."""
     index = tracer.index
     knowing, name = index.dependents(module.path), posixpath.basename(stem_of(module.path))
-    spellings = {name: HANDED_ON, "modules": r"\bWORD(\[|\.get\()", "import_module": r"WORD\("}
-    spellings["__import__"] = r"WORD\("
+    spellings: dict[str, Spelling] = {name: patterns.is_handed_on, **_COMPUTED_MODULES}
     return any(index.mentioning(word, knowing, form) for word, form in spellings.items() if word)
 
 
@@ -161,7 +165,8 @@ def reads(tracer: Tracer, holder: Origin, name: str) -> tuple[Site | Use, ...]:
 
 def _sites(tracer: Tracer, holder: Origin, name: str, written: bool) -> Iterator[Site | Use]:
     index, own = tracer.index, homes(tracer, holder)
-    others = index.mentioning(name, surroundings(tracer, holder), WRITTEN if written else READ)
+    pattern = patterns.is_written_from_outside if written else patterns.is_read_from_outside
+    others = index.mentioning(name, surroundings(tracer, holder), pattern)
     for path in sorted(own.union(others)):
         module = index.module(path)
         if module is None:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from migrator.source.project import Project, Unreadable
 from migrator.source.reading import read_unparsed
+from migrator.trace import patterns
 from migrator.trace.syntax import Module
 from migrator.trace.word_search import WordSearch
 
@@ -25,8 +26,6 @@ _NOT_IMPORTED = re.compile(r"#.*|\bas\s+\w+")
 _MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt")
 _DOTTED = re.compile(r"[\w.]+")
 _COMPUTED = re.compile(rb"import(?:_module|__)\((?!\s*[\"'][\w.]+[\"']\s*[,)])")
-_FUNCTION = r"\bdef\s+WORD\b"
-_DEFINITION = r"\b(def|class|import|as)\s+WORD\b|(\.|\n[ \t]*)WORD[ \t]*([:,]|=(?!=))"
 _BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict))
 _MAX_GUESSES = 3
 
@@ -253,7 +252,7 @@ class Index:
     def may_define(self, name: str, importer: str) -> bool:
         """Whether the project may give this attribute to an object that the file meets."""
         if (name, importer) not in self._defined:
-            pattern = _FUNCTION if name in _BUILT_IN_METHODS else _DEFINITION
+            pattern = patterns.is_function if name in _BUILT_IN_METHODS else patterns.is_defined
             found = self.mentioning(name, self.neighbours(importer), pattern)
             self._defined[name, importer] = bool(found) or name in self._stems_by_name
         return self._defined[name, importer]

@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-MAX_STEPS = 60_000  # for each part of one call
+MAX_STEPS = 40_000  # for each of a call's client, request, result and doubles
 MAX_DEPTH = 250
 MAX_ROUNDS = 16
-BRIEF_SHARE = 6
+BRIEF_SHARE = 4
 
 P = ParamSpec("P")
 T = TypeVar("T")

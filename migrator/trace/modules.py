@@ -10,12 +10,11 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from migrator.source.reading import may_have_cells
-from migrator.trace import holders, injection, names, reflection
+from migrator.trace import holders, injection, names, patterns, reflection
 from migrator.trace.index import stem_of
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import dotted_name, string
 from migrator.trace.memo import query
-from migrator.trace.patterns import HANDED_ON, READ, WRITTEN
 from migrator.trace.scopes import Variable, is_read, is_target, variable_in, visible
 from migrator.trace.syntax import Module, Node
 from migrator.trace.values import (
@@ -29,6 +28,7 @@ from migrator.trace.values import (
     unknown,
     unreadable,
 )
+from migrator.trace.word_search import Spelling
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -150,7 +150,9 @@ def module_member(tracer: Tracer, at: Node, stem: str, name: str) -> Origins:
     return unreadable(at, path) if path in index.skipped else unknown(at)
 
 
-def _others_mentioning(tracer: Tracer, found: Variable, pattern: str = r"\bWORD\b") -> list[str]:
+def _others_mentioning(
+    tracer: Tracer, found: Variable, pattern: Spelling = r"\bWORD\b"
+) -> list[str]:
     path = found.scope.module.path
     return tracer.index.mentioning(found.name, tracer.index.dependents(path) - {path}, pattern)
 
@@ -158,7 +160,7 @@ def _others_mentioning(tracer: Tracer, found: Variable, pattern: str = r"\bWORD\
 def _written_attributes(tracer: Tracer, found: Variable) -> Iterator[Node]:
     home = found.scope.module
     own = [home.path] if home.dotted("modules") else []
-    paths = own + _others_mentioning(tracer, found, WRITTEN)
+    paths = own + _others_mentioning(tracer, found, patterns.is_written_from_outside)
     for module in filter(None, map(tracer.index.module, paths)):
         yield from _module_attributes(tracer, found, module, is_target)
 
@@ -204,7 +206,7 @@ def _foreign_readers(tracer: Tracer, found: Variable, as_a_value: bool) -> tuple
         seen += _module_attributes(tracer, found, home, is_read)
     for path in index.mentioning(found.name, index.runners_of(home.path)):
         seen.append(Use(UseKind.ESCAPED, at, note=f"{path} runs this file, and names it"))
-    dotting = _others_mentioning(tracer, found, READ)
+    dotting = _others_mentioning(tracer, found, patterns.is_read_from_outside)
     for path in _others_mentioning(tracer, found):
         is_importer = index.may_import(path, found.name, home.path)
         if not (is_importer or path in dotting or may_have_cells(path, index.code(path))):
@@ -226,8 +228,8 @@ def _may_hand_on(tracer: Tracer, path: str, name: str) -> bool:
         return True
     users = index.importers_of(path)
     return bool(
-        index.mentioning(name, [path], HANDED_ON)
-        or index.mentioning(name, users, READ)
+        index.mentioning(name, [path], patterns.is_handed_on)
+        or index.mentioning(name, users, patterns.is_read_from_outside)
         or any(index.may_import(user, name, path) for user in users)
     )
 

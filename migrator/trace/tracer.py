@@ -31,8 +31,8 @@ from migrator.trace.values import (
 
 T = TypeVar("T")
 # How many steps each step of a side question counts for.
-_ASIDE_WEIGHT = 10
-_GLANCE_WEIGHT = 200
+_ASIDE_WEIGHT = 7
+_GLANCE_WEIGHT = 130
 
 
 class Hints(NamedTuple):

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import starmap
+
+# A regular expression with `WORD` in it, or a test of the bytes before and after the word.
+Spelling = str | Callable[[bytes, bytes], bool]
 
 _CONTEXT = 200
 # In any other pattern, only the whole word counts.
@@ -19,17 +23,25 @@ class WordSearch:
         self._code = code
         self._listed: set[str] = set()
         self._files_by_word: dict[bytes, list[str]] = defaultdict(list)
-        self._answers: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)
+        self._answers: dict[tuple[str, Spelling], dict[str, bool]] = defaultdict(dict)
 
-    def mentioning(self, word: str, paths: Iterable[str], pattern: str = r"\bWORD\b") -> list[str]:
+    def mentioning(
+        self, word: str, paths: Iterable[str], pattern: Spelling = r"\bWORD\b"
+    ) -> list[str]:
         """The files in which the word stands as in the pattern."""
         if not word.isascii():  # its bytes depend on each file's encoding
             return sorted(path for path in paths if not self._code(path).isascii())
         needle, answers = word.encode(), self._answers[word, pattern]
-        is_whole = word.isidentifier() and not _PART_OF_A_WORD.search(pattern)
+        is_part = isinstance(pattern, str) and _PART_OF_A_WORD.search(pattern)
+        is_whole = word.isidentifier() and not is_part
         possible = self._with_word(needle, frozenset(paths)) if is_whole else frozenset(paths)
         for path in possible.difference(answers):
-            answers[path] = _stands(needle, pattern, self._code(path))
+            code = self._code(path)
+            answers[path] = (
+                _stands(needle, pattern, code)
+                if isinstance(pattern, str)
+                else any(starmap(pattern, _surroundings(needle, code)))
+            )
         return sorted(filter(answers.__getitem__, possible))
 
     def _with_word(self, word: bytes, paths: frozenset[str]) -> frozenset[str]:
@@ -38,6 +50,15 @@ class WordSearch:
             for each in set(self._code(path).translate(_AS_SPACES).split()):
                 self._files_by_word[each].append(path)
         return paths.intersection(self._files_by_word.get(word, ()))
+
+
+def _surroundings(word: bytes, code: bytes) -> Iterator[tuple[bytes, bytes]]:
+    at = code.find(word)
+    while at >= 0:
+        end = at + len(word)
+        if _is_whole(code, at, end):
+            yield code[max(0, at - _CONTEXT) : at], code[end : end + _CONTEXT]
+        at = code.find(word, end)
 
 
 def _stands(word: bytes, pattern: str, code: bytes) -> bool:

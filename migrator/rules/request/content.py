@@ -31,7 +31,7 @@ from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
 
 _LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
 _MAX_OPERANDS = 40
-_SHARE_WITHOUT_PARTS = 40  # of the budget
+_SHARE_WITHOUT_PARTS = 25  # of the budget
 
 
 def _origins(analysis: Analysis, value: Node) -> Origins | None:
