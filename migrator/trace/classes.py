@@ -149,7 +149,9 @@ def descendants(tracer: Tracer, cls: Node) -> tuple[Node, ...]:
 def base_uses(tracer: Tracer, cls: Node) -> Uses:
     """The uses of a class on the ways that may end in a list of bases."""
     index = tracer.index
-    is_mentioned = index.mentioning(cls.name, index.dependents(cls.module.path), patterns.is_value)
+    is_mentioned = index.mentioning(
+        cls.name, index.dependents(cls.module.path), patterns.is_handed_on
+    )
     return tracer.uses_outside_objects(cls) if is_mentioned else ()
 
 

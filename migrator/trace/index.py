@@ -19,7 +19,7 @@ from migrator.trace import patterns
 from migrator.trace.syntax import Module
 from migrator.trace.word_search import WordSearch
 
-_IMPORT = re.compile(rb"import(?:_module|__)?\b[ \t]*(?:\([^)]*\)|(?:\\\r?\n|[^\r\n])*)")
+_IMPORT = re.compile(rb"import(?:_module|__)?\b[ \t]*(?:\([^)]*\)|(?:\\\r?\n|[^\r\n;])*)")
 _FROM = re.compile(r"\bfrom\s+(\.*)([\w.]*)\s*$")
 _STAR = re.compile(rb"import[\s\\]*\*")
 _NOT_IMPORTED = re.compile(r"#.*|\bas\s+\w+")

@@ -15,8 +15,9 @@ _CLASS = re.compile(rb"\bclass\s+\w+\s*[(\[]")
 _RENAMED = re.compile(rb"\s+as\b")
 _CHOSEN = re.compile(rb"\s+if\b")
 _DEFINED = re.compile(rb"[ \t]*([:,]|=(?!=))")
-_QUALIFIED_KEY = re.compile(rb"[{,]\s*[\w.]+\.\w+:\Z")
-_GIVING = (b"return", b"else", b"or", b"lambda:", b'":', b"':", b"=", b"(", b"[")
+_KEY = re.compile(rb"""(["')]|\blambda\b[^:]*|[{,]\s*([\w.]+\.\w+|[\dA-Z]\w*)):\Z""")
+_IMPORTED = re.compile(rb"\bimport(\s*\([\w\s,]*|[\w ,]*)\Z")
+_GIVING = (b"return", b"yield", b"else", b"or", b"and", b"=", b"(", b"[", b"{", b",")
 _NOT_GIVING = (b"==", b"!=", b"spec=", b"patch.object(", b"for")
 
 
@@ -55,21 +56,16 @@ def is_base(before: bytes, after: bytes) -> bool:
     return bool(_RENAMED.match(after) or (b"class" in statement and _CLASS.search(statement)))
 
 
-def is_value(before: bytes, after: bytes) -> bool:
-    """Not where it is called, compared or mocked, and not in `list[...]`."""
+def is_handed_on(before: bytes, after: bytes) -> bool:
+    """As a value. Not where it is imported, called, compared or mocked, or is an annotation."""
     if is_base(before, after) or _CHOSEN.match(after):
         return True
     lead = _lead(before, after)
+    if lead.endswith(b":") and _KEY.search(lead):
+        return True
     is_generic = lead.endswith(b"[") and bool(_last_word(lead[:-1]))
-    return lead.endswith(_GIVING) and not lead.endswith(_NOT_GIVING) and not is_generic
-
-
-def is_handed_on(before: bytes, after: bytes) -> bool:
-    lead = _lead(before, after)
-    is_item = lead.endswith((b",", b"{", b"yield", b"and")) or bool(
-        lead.endswith(b":") and _QUALIFIED_KEY.search(lead)
-    )
-    return is_item or is_value(before, after)
+    is_given = lead.endswith(_GIVING) and not lead.endswith(_NOT_GIVING) and not is_generic
+    return is_given and not (b"import" in lead and _IMPORTED.search(lead))
 
 
 def _lead(before: bytes, after: bytes) -> bytes:

@@ -24,14 +24,12 @@ CASES = {
         ["class A(X): ...", "class A(\n  B,\n  a.X,\n): ...", "class A[T](X)", "import X as Y"],
         ["class X: ...", "class A(B):\n  f(X)"],
     ),
-    patterns.is_value: (
-        ["a = X", "a = b.X", "f(X)", "f(a=X)", "return X", "[X]", "a or X", "{'a': X}",
-         "X if a else b", "lambda: X"],
-        ["X()", "a = X.b", "a == X", "list[X]", "Mock(spec=X)", "patch.object(X, 'a')", "a: X"],
-    ),
     patterns.is_handed_on: (
-        ["f(a, X)", "{X}", "yield X", "a and X", "{Kind.A: X}", "a = X"],
-        ["f(a, X())", "def f(a: X) -> X: ..."],
+        ["a = X", "a = b.X", "f(X)", "f(a=X)", "return X", "[X]", "a or X", "{'a': X}",
+         "X if a else b", "lambda: X", "lambda a: X", "f(a, X)", "{X}", "yield X", "a and X",
+         "{Kind.A: X}", "{1: X}", "import a\nf(a, X)"],
+        ["X()", "a = X.b", "a == X", "list[X]", "Mock(spec=X)", "patch.object(X, 'a')", "a: X",
+         "f(a, X())", "def f(a: X) -> X: ...", "from a import b, X", "from a import (\n b,\n X)"],
     ),
 }  # fmt: skip
 
