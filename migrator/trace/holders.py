@@ -11,6 +11,7 @@ from migrator.trace import calls, classes, patterns
 from migrator.trace.classes import OBJECTS
 from migrator.trace.effects import as_spelled
 from migrator.trace.index import stem_of
+from migrator.trace.index.word_search import Spelling
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import call_of, method_name, string
 from migrator.trace.memo import query
@@ -27,7 +28,6 @@ from migrator.trace.values import (
     Use,
     UseKind,
 )
-from migrator.trace.word_search import Spelling
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer

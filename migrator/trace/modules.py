@@ -4,31 +4,26 @@ from __future__ import annotations
 
 import builtins
 import posixpath
-import re
 import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from migrator.source.reading import may_have_cells
 from migrator.trace import holders, injection, names, patterns, reflection
-from migrator.trace.index import stem_of
+from migrator.trace.index.word_search import Spelling
 from migrator.trace.kinds import Kind
-from migrator.trace.literals import dotted_name, string
+from migrator.trace.literals import dotted_name
 from migrator.trace.memo import query
-from migrator.trace.scopes import Variable, is_read, is_target, variable_in, visible
+from migrator.trace.scopes import Variable, is_target, variable_in
 from migrator.trace.syntax import Module, Node
 from migrator.trace.values import (
     ANY_CLASS,
     Origin,
     OriginKind,
     Origins,
-    Use,
-    UseKind,
     union,
     unknown,
     unreadable,
 )
-from migrator.trace.word_search import Spelling
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -63,9 +58,9 @@ def overrides(tracer: Tracer, found: Variable) -> Origins:
     for statement in _stars(module):
         if any(_is_final(binding, statement) for binding in found.bindings):
             continue
-        stems = _stems(tracer, statement)
-        starred = (each for stem in stems for each in _globals_named(tracer, stem, found.name))
-        values += [global_value(tracer, each, statement) for each in starred if each is not found]
+        stems = stems_of(tracer, statement)
+        taken = (each for stem in stems for each in globals_named(tracer, stem, found.name))
+        values += [global_value(tracer, each, statement) for each in taken if each is not found]
         is_standard = _module_name(statement).partition(".")[0] in sys.stdlib_module_names
         is_after = found.bindings[0].start < statement.start
         if _is_setting(found) and is_after and not stems and not is_standard:
@@ -82,11 +77,11 @@ def _is_final(binding: Node, star: Node) -> bool:
 
 
 def free_name(tracer: Tracer, read: Node) -> Origins:
-    if starred := _starred(tracer, read.module, read.name):
-        return union(global_value(tracer, found, read) for found in starred)
+    if stars := starred(tracer, read.module, read.name):
+        return union(global_value(tracer, found, read) for found in stars)
     if read.name in BUILTINS:
         return (Origin(OriginKind.IMPORTED, read, read.name),)
-    outside = [node for node in _stars(read.module) if not _stems(tracer, node)]
+    outside = [node for node in _stars(read.module) if not stems_of(tracer, node)]
     if len(outside) == 1:
         return (Origin(OriginKind.IMPORTED, read, f"{_module_name(outside[0])}.{read.name}"),)
     return unknown(read)
@@ -97,7 +92,7 @@ def _module_name(statement: Node) -> str:
     return dotted_name(module) if module else ""
 
 
-def _stems(tracer: Tracer, statement: Node) -> tuple[str, ...]:
+def stems_of(tracer: Tracer, statement: Node) -> tuple[str, ...]:
     level = statement.level
     return tracer.index.resolve(statement.module.path, level, _module_name(statement))
 
@@ -107,18 +102,18 @@ def _stars(module: Module) -> list[Node]:
 
 
 @query()
-def _starred(tracer: Tracer, module: Module, name: str) -> tuple[Variable, ...]:
-    stems = (stem for statement in _stars(module) for stem in _stems(tracer, statement))
-    return tuple(found for stem in stems for found in _globals_named(tracer, stem, name))
+def starred(tracer: Tracer, module: Module, name: str) -> tuple[Variable, ...]:
+    stems = (stem for statement in _stars(module) for stem in stems_of(tracer, statement))
+    return tuple(found for stem in stems for found in globals_named(tracer, stem, name))
 
 
-def _globals_named(tracer: Tracer, stem: str, name: str) -> tuple[Variable, ...]:
+def globals_named(tracer: Tracer, stem: str, name: str) -> tuple[Variable, ...]:
     path = tracer.index.file_of(stem)
     module = tracer.index.module(path) if path else None
     if module is None:
         return ()
     found = variable_in(module.root, name)
-    return (found,) if found else _starred(tracer, module, name)
+    return (found,) if found else starred(tracer, module, name)
 
 
 def module_named(tracer: Tracer, node: Node, dotted: str) -> Origins:
@@ -132,7 +127,7 @@ def imported(tracer: Tracer, alias: Node) -> Origins:
     statement, dotted = alias.parent, alias.imported
     if statement.kind is Kind.IMPORT:
         return module_named(tracer, alias, dotted if alias.is_renamed else alias.name)
-    if stems := _stems(tracer, statement):
+    if stems := stems_of(tracer, statement):
         return union(module_member(tracer, alias, stem, dotted) for stem in stems)
     if statement.level:
         return unknown(alias)
@@ -141,7 +136,7 @@ def imported(tracer: Tracer, alias: Node) -> Origins:
 
 def module_member(tracer: Tracer, at: Node, stem: str, name: str) -> Origins:
     index = tracer.index
-    others = [each for each in _globals_named(tracer, stem, name) if each.bindings != [at]]
+    others = [each for each in globals_named(tracer, stem, name) if each.bindings != [at]]
     if others:
         return union(global_value(tracer, found, at) for found in others)
     if index.exists(submodule := posixpath.join(stem, name)):
@@ -150,7 +145,7 @@ def module_member(tracer: Tracer, at: Node, stem: str, name: str) -> Origins:
     return unreadable(at, path) if path in index.skipped else unknown(at)
 
 
-def _others_mentioning(
+def others_mentioning(
     tracer: Tracer, found: Variable, pattern: Spelling = r"\bWORD\b"
 ) -> list[str]:
     path = found.scope.module.path
@@ -160,12 +155,12 @@ def _others_mentioning(
 def _written_attributes(tracer: Tracer, found: Variable) -> Iterator[Node]:
     home = found.scope.module
     own = [home.path] if home.dotted("modules") else []
-    paths = own + _others_mentioning(tracer, found, patterns.is_written_from_outside)
+    paths = own + others_mentioning(tracer, found, patterns.is_written_from_outside)
     for module in filter(None, map(tracer.index.module, paths)):
-        yield from _module_attributes(tracer, found, module, is_target)
+        yield from module_attributes(tracer, found, module, is_target)
 
 
-def _module_attributes(
+def module_attributes(
     tracer: Tracer, found: Variable, user: Module, is_wanted: Callable[[Node], bool]
 ) -> Iterator[Node]:
     """Each `module.name`, or `getattr(module, "name")`, that means this variable."""
@@ -177,90 +172,4 @@ def _module_attributes(
 def _may_have(tracer: Tracer, module: Origin, found: Variable) -> bool:
     if module.kind is not OriginKind.MODULE:
         return holders.is_computed_module(module)
-    return found in _globals_named(tracer, module.file, found.name)
-
-
-def global_readers(
-    tracer: Tracer, found: Variable, at: Node, as_a_value: bool = False
-) -> Iterator[Node | Use]:
-    """With `as_a_value`, files that only call it or read its attributes are not parsed."""
-    module = found.scope.module
-    for cell in _unread_cells_naming(module, found.name):
-        yield Use(UseKind.ESCAPED, at, note=f"{cell} names it, and is not plain Python")
-    if is_exported(tracer, found):
-        yield Use(UseKind.UNSEEN, at, note=f"`{found.name}` is exported")
-    yield from _foreign_readers(tracer, found, as_a_value)
-
-
-def _unread_cells_naming(module: Module, name: str) -> list[str]:
-    naming = (place for place, text in module.source.unread if re.search(rf"\b{name}\b", text))
-    return [f"cell {place.cell}" if place.cell else f"line {place.line}" for place in naming]
-
-
-@query()
-def _foreign_readers(tracer: Tracer, found: Variable, as_a_value: bool) -> tuple[Node | Use, ...]:
-    index, at = tracer.index, found.bindings[0]
-    home = at.module
-    seen: list[Node | Use] = []
-    if home.dotted("modules"):
-        seen += _module_attributes(tracer, found, home, is_read)
-    for path in index.mentioning(found.name, index.runners_of(home.path)):
-        seen.append(Use(UseKind.ESCAPED, at, note=f"{path} runs this file, and names it"))
-    dotting = _others_mentioning(tracer, found, patterns.is_read_from_outside)
-    for path in _others_mentioning(tracer, found):
-        is_importer = index.may_import(path, found.name, home.path)
-        if not (is_importer or path in dotting or may_have_cells(path, index.code(path))):
-            continue
-        if as_a_value and not _may_hand_on(tracer, path, found.name):
-            continue
-        if (module := index.module(path)) is None:
-            seen.append(Use(UseKind.UNREADABLE, at, note=path))
-            continue
-        seen += _module_attributes(tracer, found, module, is_read) if path in dotting else ()
-        seen += _imports_in(tracer, module, found)
-    return tuple(seen)
-
-
-def _may_hand_on(tracer: Tracer, path: str, name: str) -> bool:
-    """Whether a file may treat a definition as a value, or let another file have it."""
-    index = tracer.index
-    if path.endswith("__init__.py") or index.mentioning("__all__", [path]):
-        return True
-    users = index.importers_of(path)
-    return bool(
-        index.mentioning(name, [path], patterns.is_handed_on)
-        or index.mentioning(name, users, patterns.is_read_from_outside)
-        or any(index.may_import(user, name, path) for user in users)
-    )
-
-
-def _imports_in(tracer: Tracer, user: Module, found: Variable) -> Iterator[Node | Use]:
-    for cell in _unread_cells_naming(user, found.name):
-        note = f"{cell} of {user.path} names it, and is not plain Python"
-        yield Use(UseKind.ESCAPED, found.bindings[0], note=note)
-    for alias, (name, _) in user.imported.items():
-        if name == found.name and alias.parent.kind is Kind.IMPORT_FROM:
-            stems = _stems(tracer, alias.parent)
-            if any(found in _globals_named(tracer, stem, name) for stem in stems):
-                yield alias
-    if found in _starred(tracer, user, found.name):
-        yield from visible(user.root, found.name).reads
-
-
-def is_exported(tracer: Tracer, found: Variable) -> bool:
-    module = found.scope.module
-    listings = (node.statement for node in module.named("__all__"))
-    if any(string(node) == found.name for listing in listings for node in listing.walk()):
-        return True
-    if found.name.startswith("_"):
-        return False
-    if module.path.endswith("__init__.py") and found.bindings[0].kind is Kind.IMPORT_ALIAS:
-        return bool(
-            found.bindings[0].parent.kind is Kind.IMPORT_FROM
-            and _stems(tracer, found.bindings[0].parent)
-        )
-    package = tracer.index.file_of(posixpath.dirname(stem_of(module.path)))
-    if package is None or b"*" not in tracer.index.code(package):
-        return False
-    initialiser = tracer.index.module(package)
-    return initialiser is not None and found in _starred(tracer, initialiser, found.name)
+    return found in globals_named(tracer, module.file, found.name)

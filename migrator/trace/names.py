@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.trace import calls, classes, decorators, modules, parameters
+from migrator.trace import calls, classes, decorators, global_readers, modules, parameters
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import STRINGS, VARIES, arguments, call_of, constant
 from migrator.trace.memo import query
@@ -137,4 +137,4 @@ def readers(tracer: Tracer, binding: Node, as_a_value: bool = False) -> Iterator
             if any(re.search(rf"\b{found.name}\b", text) for text in texts):
                 yield Use(UseKind.ESCAPED, call, note=f"`{name}` names it")
     if found.is_global:
-        yield from modules.global_readers(tracer, found, binding, as_a_value)
+        yield from global_readers.readers(tracer, found, binding, as_a_value)

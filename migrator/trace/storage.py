@@ -10,9 +10,9 @@ from migrator.trace import (
     classes,
     decorators,
     foreign,
+    global_readers,
     holders,
     instances,
-    modules,
     names,
     records,
     reflection,
@@ -132,7 +132,7 @@ def _store_on(walk: Walk, owner: Origin, target: Node, path: Path) -> None:
         spread(walk, attributes.setters(tracer, owner, target.name), path)
         store_attribute(walk, owner, target.name, path)
     elif found := _global_of(walk, owner, target.name):
-        spread(walk, [*found.reads, *modules.global_readers(tracer, found, target)], path)
+        spread(walk, [*found.reads, *global_readers.readers(tracer, found, target)], path)
     elif not is_none(owner.node):
         walk.report(UseKind.ESCAPED, target, path, "it is stored on an object from elsewhere")
         if foreign.is_holder(tracer, owner):

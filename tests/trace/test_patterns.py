@@ -3,7 +3,7 @@
 import pytest
 
 from migrator.trace import patterns
-from migrator.trace.word_search import WordSearch
+from migrator.trace.index.word_search import WordSearch
 
 CASES = {
     patterns.is_read_from_outside: (

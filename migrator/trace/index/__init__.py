@@ -1,0 +1,70 @@
+"""Which files can see each other.
+
+All of it works on bytes, so that a file is parsed only when a trace finds its name there.
+"""
+
+from __future__ import annotations
+
+import posixpath
+from functools import cache
+
+from migrator.source.project import Project
+from migrator.trace import patterns
+from migrator.trace.index.import_graph import ImportGraph
+from migrator.trace.index.resolver import stem_of
+
+__all__ = ["Index", "stem_of"]
+
+_BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict))
+
+
+class Index(ImportGraph):
+    def __init__(
+        self, project: Project, installed: frozenset[str], copied: frozenset[str] = frozenset()
+    ) -> None:
+        """`installed` names packages that a project's file of the same name does not hide.
+
+        `copied` files are taken for installed ones too, and are not looked into.
+        """
+        super().__init__(project, installed, copied)
+        self._defined: dict[tuple[str, str], bool] = {}
+        self._loaders_of = cache(self._find_loaders)
+        self._program_folder = cache(self._find_program_folder)
+        self._reach_of_loaders = cache(
+            lambda loaders: self.reach(frozenset[str]().union(*map(self.dependents, loaders)))
+        )
+        self.neighbours = cache(self._neighbours)
+
+    def may_define(self, name: str, importer: str) -> bool:
+        """Whether the project may give this attribute to an object that the file meets."""
+        if (name, importer) not in self._defined:
+            pattern = patterns.is_function if name in _BUILT_IN_METHODS else patterns.is_defined
+            found = self.mentioning(name, self.neighbours(importer), pattern)
+            self._defined[name, importer] = bool(found) or name in self._stems_by_name
+        return self._defined[name, importer]
+
+    def _neighbours(self, path: str) -> frozenset[str]:
+        """The files that an object made in this one can be handed to."""
+        loaders = self._loaders_of(posixpath.dirname(path) or path)
+        return self.reach(self.dependents(path)) | self._reach_of_loaders(loaders)
+
+    def _find_loaders(self, folder: str) -> frozenset[str]:
+        return frozenset(each for each in self.plugin_loaders if self._may_load(each, folder))
+
+    def _may_load(self, loader: str, folder: str) -> bool:
+        """Plugins live in their loader's program and top folder, or in a folder that it names."""
+        if "/" not in loader:
+            return True
+        shared = posixpath.commonpath([loader, folder])
+        if shared and f"{folder}/".startswith(self._program_folder(loader)):
+            return True
+        fork = folder.removeprefix(shared).lstrip("/").partition("/")[0]
+        return fork.encode() in self.code(loader)
+
+    def _find_program_folder(self, path: str) -> str:
+        """The one that holds all the files which run with this one, and their whole package."""
+        files = self.reach(self.dependents(path))
+        folder = posixpath.commonpath([posixpath.dirname(file) for file in files])
+        while folder and self.file_of(parent := posixpath.dirname(folder)):
+            folder = parent
+        return posixpath.join(folder, "")

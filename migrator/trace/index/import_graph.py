@@ -1,0 +1,121 @@
+"""Which files import which, read from their bytes."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from migrator.source.project import Project
+from migrator.trace.index.resolver import Resolver, stem_of
+
+_IMPORT = re.compile(rb"import(?:_module|__)?\b[ \t]*(?:\([^)]*\)|(?:\\\r?\n|[^\r\n;])*)")
+_FROM = re.compile(r"\bfrom\s+(\.*)([\w.]*)\s*$")
+_STAR = re.compile(rb"import[\s\\]*\*")
+_NOT_IMPORTED = re.compile(r"#.*|\bas\s+\w+")
+_DOTTED = re.compile(r"[\w.]+")
+_COMPUTED = re.compile(rb"import(?:_module|__)\((?!\s*[\"'][\w.]+[\"']\s*[,)])")
+
+
+class _Import(NamedTuple):
+    """The text before and after an `import`."""
+
+    head: str
+    tail: str
+    origin: tuple[int, str] | None  # the level and the module of its `from`
+
+
+class ImportGraph(Resolver):
+    def __init__(self, project: Project, installed: frozenset[str], copied: frozenset[str]) -> None:
+        super().__init__(project, installed, copied)
+        self._imports = cache(self._read_imports)
+        self._has_star = cache(lambda path: bool(_STAR.search(self.code(path))))
+        self.imports_of = cache(self._imports_of)
+        self.importers_of = cache(self._importers_of)
+        self.dependents = cache(lambda path: _closure([path], self._users_of))
+        self.dependencies = cache(lambda path: _closure([path], self.imports_of))
+        self.reach = cache(lambda paths: _closure(paths, self.imports_of))
+
+    def _read_imports(self, path: str) -> list[_Import]:
+        code, found = self.code(path), []
+        for match in _IMPORT.finditer(code):
+            before = code[code.rfind(b"\n", 0, match.start()) + 1 : match.start()]
+            head, tail = before.decode(errors="ignore"), match[0].decode(errors="ignore")[6:]
+            origin = _FROM.search(head)
+            found.append(_Import(head, tail, (len(origin[1]), origin[2]) if origin else None))
+        return found
+
+    def may_import(self, path: str, name: str, home: str) -> bool:
+        """Whether a statement of this file may take that name from `home`, if only by a star."""
+        for _, tail, origin in self._imports(path):
+            if name not in tail and "*" not in tail and name.isascii():
+                continue
+            if origin is None:  # its `from` may be on the line before
+                return True
+            files = filter(None, map(self.file_of, self.resolve(path, *origin)))
+            if any(file == home or self._has_star(file) for file in files):
+                return True
+        return False
+
+    def _imports_of(self, path: str) -> frozenset[str]:
+        wanted: list[tuple[int, str]] = []
+        for head, tail, origin in self._imports(path):
+            words = _DOTTED.findall(_NOT_IMPORTED.sub("", tail))
+            if origin:
+                level, source = origin
+                names = [source, *(f"{source}.{word}".strip(".") for word in words)]
+                wanted += [(level, name) for name in names]
+            elif not head.rpartition(";")[2].rpartition(":")[2].strip() or tail[:1] == "_":
+                wanted += [(0, word.strip(".")) for word in words]
+        files = set()
+        for level, dotted in wanted:
+            for stem in self.resolve(path, level, dotted):
+                for _ in range(dotted.count(".") + 1):
+                    files.add(self.file_of(stem))
+                    stem = posixpath.dirname(stem)
+        return frozenset(file for file in files if file and file != path)
+
+    @cached_property
+    def _files_by_import_word(self) -> dict[str, list[str]]:
+        files = defaultdict(list)
+        for path in self.code_files:
+            text = " ".join(head + " " + tail for head, tail, _ in self._imports(path))
+            for word in set(re.findall(r"\w+", text)):
+                files[word].append(path)
+        return files
+
+    def _importers_of(self, path: str) -> frozenset[str]:
+        candidates: list[str] = []
+        for stem in map(stem_of, self.project.paths_to(path)):
+            if self.file_of(stem) == path:
+                candidates += self._files_by_import_word.get(posixpath.basename(stem), [])
+                if path.endswith("__init__.py"):
+                    candidates += [file for file in self.code_files if file.startswith(stem)]
+        return frozenset(file for file in candidates if path in self.imports_of(file))
+
+    def runners_of(self, path: str) -> frozenset[str]:
+        """The files that may see this one's globals through `%run`."""
+        return self.project.sharing_globals_with(path)
+
+    def _users_of(self, path: str) -> frozenset[str]:
+        return self.importers_of(path) | self.runners_of(path)
+
+    @cached_property
+    def plugin_loaders(self) -> frozenset[str]:
+        """Files that import a module whose name is computed."""
+        words = self._files_by_import_word
+        candidates = words.get("_module", []) + words.get("__", [])
+        return frozenset(path for path in candidates if _COMPUTED.search(self.code(path)))
+
+
+def _closure(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> frozenset[str]:
+    seen = set(start)
+    pending = list(seen)
+    while pending:
+        fresh = set(step(pending.pop())) - seen
+        seen |= fresh
+        pending += fresh
+    return frozenset(seen)
