@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import posixpath
 
-from migrator.rules.doubles.suite import Suite
+from migrator.rules.doubles.suite import LOADERS, Suite
 from migrator.trace.kinds import Kind
 from migrator.trace.literals import call_of, dotted_name, string
 from migrator.trace.syntax import Module, Node
-
-_LOADERS = ("spec_from_file_location", "SourceFileLoader", "run_path", "load_source")
 
 
 def loader_of(suite: Suite, path: str) -> Node | None:
@@ -21,7 +19,7 @@ def loader_of(suite: Suite, path: str) -> Node | None:
         # Code that is cut out of its file leaves the imports behind.
         if (cut := _calls(module, "exec")) and module.named("ast"):
             return cut[0]
-        loaders = _calls(module, *_LOADERS, "exec")
+        loaders = _calls(module, *LOADERS, "exec")
         if loaders and not _finds_neighbours(suite, module, path):
             return loaders[0]
     return None

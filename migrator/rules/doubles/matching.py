@@ -88,7 +88,8 @@ class _Matcher:
         self.scripts = {
             path
             for unit in double.units
-            for text in map(string, unit.walk() if unit.kind is not Kind.MODULE else ())
+            if unit.kind is not Kind.MODULE and ".py" in unit.text
+            for text in map(string, unit.walk())
             if text and text.endswith(".py")
             for path in self.suite.scripts_named(double.path, text)
         }

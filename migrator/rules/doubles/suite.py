@@ -16,6 +16,8 @@ _TESTING_IMPORTS = [
 ]
 _PATCHED_NAME = re.compile(rb"""(?:patch|setattr|import_module|run_module)\(\s*["']([\w.]+)["']""")
 _FEW_SCRIPTS = 3
+LOADERS = ("spec_from_file_location", "SourceFileLoader", "run_path", "load_source")
+_FOLDER_NAME = re.compile(rb"""["'/]([\w.-]+)/?(?=["'])""")
 _SCRIPT_NAME = re.compile(rb"""["'][./]*([\w./-]+\.py)["']""")
 
 
@@ -62,14 +64,18 @@ class Suite:
         return None
 
     def scripts_named(self, user: str, tail: str) -> list[str]:
-        """Where many files have that name, as with `main.py`, those that lie nearest."""
+        """Where many files have that name, as with `main.py`, those that lie nearest,
+        and those whose folder the user spells.
+        """
         tail = f"/{tail.lstrip('./')}"
         found = [p for p in self._by_name[posixpath.basename(tail)] if f"/{p}".endswith(tail)]
         if len(found) <= _FEW_SCRIPTS:
             return found
         shared = {path: posixpath.commonpath([path, user]) for path in found}
         nearest = max(shared.values(), key=len)
-        return [p for p in found if shared[p] == nearest or p == f"{shared[p]}{tail}".lstrip("/")]
+        near = {p for p in found if shared[p] == nearest or p == f"{shared[p]}{tail}".lstrip("/")}
+        spelled = {name.decode() for name in _FOLDER_NAME.findall(self.index.code(user))}
+        return [p for p in found if p in near or posixpath.basename(p[: -len(tail)]) in spelled]
 
     @cached_property
     def _by_name(self) -> defaultdict[str, list[str]]:
@@ -79,8 +85,13 @@ class Suite:
         return found
 
     def _naming(self, name: str) -> list[str]:
-        """The tests that have this text."""
-        return [test for test in self.files if name.encode() in self.index.code(test)]
+        """The tests that have this text, and a word of some way to run a file's code."""
+        return [test for test in self._running_files if name.encode() in self.index.code(test)]
+
+    @cached_property
+    def _running_files(self) -> list[str]:
+        words = [word.encode() for word in (*LOADERS, "exec")]
+        return [test for test in self.files if any(w in self.index.code(test) for w in words)]
 
     def _named_files(self, path: str) -> set[str]:
         """The project's files that this one names in a string, to patch or to run them."""
