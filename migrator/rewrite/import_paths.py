@@ -178,9 +178,9 @@ class ImportPaths:
         stem = stem_of(path)
         for root in list(folders_upward(posixpath.dirname(stem)))[1:]:
             dotted = stem.removeprefix(root).lstrip("/").replace("/", ".").encode()
-            spelled = re.compile(rb"(?<![\w./-])%s(?![\w/-])" % re.escape(dotted))
+            spelled = rb"(?<![\w./-])%s(?![\w/-])" % re.escape(dotted)
             texts = (*self._launch_texts, self._index.code(path))
-            if any(dotted in text and spelled.search(text) for text in texts):
+            if any(dotted in text and re.search(spelled, text) for text in texts):
                 yield root
 
     @cached_property

@@ -97,7 +97,7 @@ def test_files_with_a_neighbour_in_common_go_to_one_process(name, compare):
 
 @pytest.mark.parametrize("name", TIED)
 def test_a_flow_that_spans_the_cut(name, compare, monkeypatch):
-    monkeypatch.setattr(division, "_regions", lambda paths, index: [[path] for path in paths])
+    monkeypatch.setattr(division, "_regions", lambda paths, _: [([p], {p}) for p in paths])
     kept_apart = compare(project(*TIED[name]))
     # An ignored call joins no flow, so it alone may stay with its worker.
     assert not kept_apart or "ignored" in name

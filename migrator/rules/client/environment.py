@@ -27,7 +27,9 @@ class Environment:
 
     def _serving(self, endpoint: str) -> str | None:
         index = self.index
-        for path in index.mentioning(endpoint.rpartition("/")[2], index.code_files, _END_OF_A_PATH):
+        word = endpoint.rpartition("/")[2]
+        paths = [path for path in index.code_files if f"/{word}".encode() in index.code(path)]
+        for path in index.mentioning(word, paths, _END_OF_A_PATH):
             module = None if is_test(path) else index.module(path)
             for node in module.strings if module else ():
                 if (string(node) or "").rstrip("/").endswith(endpoint) and _is_route(node):

@@ -59,7 +59,7 @@ def _look_alikes(analysis: Analysis) -> list[tuple[str, str]]:
     """Each SDK that imitates OpenAI's, with a file that imports its client."""
     index, found = analysis.index, []
     for package in sorted(LOOK_ALIKES):
-        paths = index.mentioning(package, analysis.containing(package.encode()), _IMPORT)
+        paths = index.mentioning(package, index.importing(package), _IMPORT)
         if package in OTHER_USES:
             paths = [path for path in paths if OTHER_USES[package].encode() in index.code(path)]
         found += [(package, path) for path in paths]

@@ -30,12 +30,15 @@ _TRANSPORT = re.compile(
     r"httpx\d?\.(_client\.)?(Async)?Client\.send$|\.handle_(async_)?request$"
     r"|(OpenAI|APIClient|[Cc]ompletions)\._?(post|request)$"
 )
+_PATCHERS = ("patch", "object", "setattr")
 _SENDERS = ("post", "_post", "request", "_request", "send")
-_WORDS = re.compile("|".join([*_INTERCEPTORS, *_SERVERS]).encode())
-_ABOUT_CHAT = re.compile(rb"completions|choices|api\.openai|http_client|openai_responses")
-_PATCHED_SENDER = re.compile(
-    rb"""(patch|object|setattr)\([^)]*(post|request|send)["']|\._?(post|request|send) *= """
-)
+_WORDS = [word.encode() for word in (*_INTERCEPTORS, *_SERVERS)]
+_ABOUT_CHAT = (b"completions", b"choices", b"api.openai", b"http_client", b"openai_responses")
+# Apart, since a search is many times as fast for a pattern with one beginning.
+_PATCHED_SENDERS = [
+    *(re.compile(rb"""%s\([^)]*(post|request|send)["']""" % name.encode()) for name in _PATCHERS),
+    re.compile(rb"\._?(post|request|send) *= "),
+]
 _REPLAYING = re.compile(rb"vcr|cassette", re.IGNORECASE)
 _CASSETTE = re.compile(r"(cassettes?|vcr|recordings?).*\.(ya?ml|json)$", re.IGNORECASE)
 
@@ -65,7 +68,8 @@ def may_fake_http(analysis: Analysis) -> list[str]:
         is_testing = is_test(path) or b"MockTransport" in code or b"respx" in code
         if not is_testing:
             continue
-        if _PATCHED_SENDER.search(code) or (_ABOUT_CHAT.search(code) and _WORDS.search(code)):
+        may_answer = any(w in code for w in _ABOUT_CHAT) and any(w in code for w in _WORDS)
+        if may_answer or any(pattern.search(code) for pattern in _PATCHED_SENDERS):
             found.append(path)
     return found
 
@@ -96,7 +100,7 @@ def _speaks_chat(module: Module) -> bool:
 
 def _patched_senders(analysis: Analysis, module: Module) -> Iterator[Node]:
     """A replaced transport, or a replaced `post` of the SDK's client."""
-    for name in ("patch", "object", "setattr"):
+    for name in _PATCHERS:
         for call in filter(None, map(call_of, (*module.named(name), *module.dotted(name)))):
             if arguments(call) and _patches_a_sender(analysis, call):
                 yield call

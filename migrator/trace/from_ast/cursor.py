@@ -23,6 +23,9 @@ _METHODS = {
 }
 _MAY_OWN = (ast.Tuple, ast.GeneratorExp)
 _NAME = Kind.NAME
+# Shared among all nodes, since their own copies would be a fifth of a tree's memory.
+_OFFSETS: dict[int, int] = {}
+_NO_KIDS: list[Node] = []
 _COMMENT = re.compile(COMMENT)
 _CLOSERS = re.compile(rf"(?:[\s\\)]|{COMMENT})*")
 COMMA = re.compile(rf"(?:[\s\\]|{COMMENT})*+,")
@@ -85,7 +88,10 @@ class Cursor:
             node.start = node.kids[0].outer_start if node.kids else self.cursor
         if end >= 0:
             self.cursor = end
-        node.outer_start, node.end, node.outer_end = node.start, self.cursor, self.cursor
+        if node.kind is _NAME:
+            node.kids = _NO_KIDS
+        node.start = node.outer_start = _OFFSETS.setdefault(node.start, node.start)
+        node.end = node.outer_end = _OFFSETS.setdefault(self.cursor, self.cursor)
         return node
 
     def each(self, trees: Iterable[Any], parent: Node, field: Field) -> None:

@@ -35,9 +35,10 @@ class ImportGraph(Resolver):
         self._has_star = cache(lambda path: bool(_STAR.search(self.code(path))))
         self.imports_of = cache(self._imports_of)
         self.importers_of = cache(self._importers_of)
-        self.dependents = cache(lambda path: _closure([path], self._users_of))
-        self.dependencies = cache(lambda path: _closure([path], self.imports_of))
-        self.reach = cache(lambda paths: _closure(paths, self.imports_of))
+        imported = _Closures(self.imports_of)
+        self.dependents = _Closures(self._users_of).of_file
+        self.dependencies = imported.of_file
+        self.reach = cache(imported.of_files)
 
     def _read_imports(self, path: str) -> list[_Import]:
         code, found = self.code(path), []
@@ -87,11 +88,15 @@ class ImportGraph(Resolver):
                 files[word].append(path)
         return files
 
+    def importing(self, word: str) -> list[str]:
+        """The files that have this word in an import."""
+        return self._files_by_import_word.get(word, [])
+
     def _importers_of(self, path: str) -> frozenset[str]:
         candidates: list[str] = []
         for stem in map(stem_of, self.project.paths_to(path)):
             if self.file_of(stem) == path:
-                candidates += self._files_by_import_word.get(posixpath.basename(stem), [])
+                candidates += self.importing(posixpath.basename(stem))
                 if path.endswith("__init__.py"):
                     candidates += [file for file in self.code_files if file.startswith(stem)]
         return frozenset(file for file in candidates if path in self.imports_of(file))
@@ -106,16 +111,31 @@ class ImportGraph(Resolver):
     @cached_property
     def plugin_loaders(self) -> frozenset[str]:
         """Files that import a module whose name is computed."""
-        words = self._files_by_import_word
-        candidates = words.get("_module", []) + words.get("__", [])
+        candidates = self.importing("_module") + self.importing("__")
         return frozenset(path for path in candidates if _COMPUTED.search(self.code(path)))
 
 
-def _closure(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> frozenset[str]:
-    seen = set(start)
-    pending = list(seen)
-    while pending:
-        fresh = set(step(pending.pop())) - seen
-        seen |= fresh
-        pending += fresh
-    return frozenset(seen)
+class _Closures:
+    """All that some steps lead to. A walk takes over what an earlier one found."""
+
+    def __init__(self, step: Callable[[str], frozenset[str]]) -> None:
+        self._step = step
+        self._known: dict[str, frozenset[str]] = {}
+
+    def of_file(self, path: str) -> frozenset[str]:
+        if path not in self._known:
+            self._known[path] = self.of_files([path])
+        return self._known[path]
+
+    def of_files(self, paths: Iterable[str]) -> frozenset[str]:
+        seen: set[str] = set()
+        pending = list(paths)
+        while pending:
+            if (path := pending.pop()) in seen:
+                continue
+            if path in self._known:
+                seen |= self._known[path]
+            else:
+                seen.add(path)
+                pending += self._step(path)
+        return frozenset(seen)
