@@ -122,3 +122,10 @@ def test_a_program_that_replaces_the_method_is_never_taken_for_a_test(tmp_path):
 
 def test_each_obstacle_has_advice_of_its_own():
     assert len(set(map(advice_for, Obstacle))) == len(Obstacle)
+
+
+def test_of_several_like_obstacles_the_first_is_named(tmp_path):
+    fakes = [f"if other.turn == {n}: return Mock(choices=[], output_text='b')" for n in range(12)]
+    lines = ["def answer(**options):", *(f"    {line}" for line in fakes)]
+    found, _ = holds(tmp_path, [*lines, "create.side_effect = answer"])
+    assert min(line for line, advice in found if advice == advice_for(Obstacle.REPLY)) == 1

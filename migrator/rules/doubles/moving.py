@@ -101,7 +101,8 @@ class Mover:
             obstacles += (
                 Obstacle.OUTPUT.at(at, "This fakes a stream of chunks.") for at in streams
             )
-        for obstacle in obstacles or misfits(self.draft, self.rewrite, moves):
+        found = obstacles or misfits(self.draft, self.rewrite, moves)
+        for obstacle in sorted(found, key=lambda each: each.place):  # they come out of sets
             self.draft.refuse(obstacle)
         for move in moves:
             self.draft.edits += move.edits

@@ -24,6 +24,10 @@ class Refusal(Exception):
     is_final: bool = False  # no converter lifts it, whatever its code
     is_untraced: bool = False  # nothing is known of the value
 
+    @property
+    def place(self) -> Place:
+        return self.at if isinstance(self.at, Place) else self.at.place
+
     def finding(self, call: Node) -> Finding:
         if isinstance(self.at, Place):
             return Finding(self.at, self.code, self.message, subject=self.subject)
