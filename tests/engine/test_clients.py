@@ -128,6 +128,7 @@ def test_settings_contradict_a_model(call, model, files):
         ),
         ("import groq\nclient = groq.Groq() if os.name else OpenAI()", {}, "", "bridge"),
         ("import groq\nclient = groq.Groq()", {}, "", "none"),
+        ("import groq, hub\nclient = hub.clients[0]", {}, "", "bridge"),
         ("import instructor\nclient = OpenAI()\ninstructor.patch(client)", {}, "", "none"),
         ("import meter\nclient = OpenAI()\nmeter.attach(client.chat)", {}, "", "bridge"),
         ("class Own:\n    chat = OpenAI().chat\nclient = Own()", {}, "", "bridge"),
@@ -363,3 +364,19 @@ def test_the_shutdown_dates_are_the_sdks():
     rows = re.findall(r'- ((?:"[^"]+",? ?)+): Announced shutdown date: (\d+-\d+-\d+)', text)
     dates = {name: date for names, date in rows for name in re.findall(r'"([^"]+)"', names)}
     assert dates == SHUTDOWNS
+
+
+@pytest.mark.parametrize(
+    ("setup", "strategy"),
+    [
+        ("import groq\nclient = hub.clients[0]", "none"),
+        ("from together import Together\nclient = hub.clients[0] or Together()", "none"),
+        ("import groq\nfrom other import client", "bridge"),
+        ("import other\nclient = hub.clients[0]", "bridge"),
+    ],
+)
+def test_an_untraced_client_in_a_file_for_another_sdk_is_left(tmp_path, setup, strategy):
+    main = f"import hub\n{setup}{CALL.format('hub.MODEL')}hub.save(reply)\n"
+    other = "import groq, hub, openai\nclient = hub.clients[0] or openai.OpenAI()\n"
+    write_tree(tmp_path, {"main.py": main, "other.py": other})
+    assert audited(tmp_path, "--bridge")["calls"][0]["strategy"] == strategy

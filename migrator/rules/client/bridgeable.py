@@ -1,6 +1,7 @@
 """Whether the bridge could send any request of a call to Responses, by its client.
 
-The bridge decides at run time, so doubt holds nothing here. Its own routing is in `runtime/hosts`.
+The bridge decides at run time, so doubt about a host holds nothing here. Its own routing is in
+`runtime/hosts`.
 """
 
 from __future__ import annotations
@@ -8,7 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from migrator.rules.client.azure_version import raise_version
-from migrator.rules.client.clients import Client
+from migrator.rules.client.clients import Client, Sdk, possible_clients
 from migrator.rules.client.environment import Environment
 from migrator.rules.client.hosts import not_vouched_for, under_a_deployment
 from migrator.rules.client.needs_chat import (
@@ -20,6 +21,7 @@ from migrator.rules.client.needs_chat import (
     whole,
 )
 from migrator.rules.client.patched import wrappings
+from migrator.rules.client.untraced import imitation_in_file
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Choice
 from migrator.rules.shared.refusals import Refusal
@@ -33,6 +35,18 @@ def check_client_for_bridge(draft: Draft, environment: Environment) -> None:
             draft.refuse(replace(reason, is_final=True))
         elif reason.code == "azure-api-version" and draft.options.upgrade:
             draft.note("azure-version-left", reason.at, reason.message, reason.subject)
+    if not share.is_all:
+        _check_untraced(draft)
+
+
+def _check_untraced(draft: Draft) -> None:
+    """With no sign of the SDK's client, the bridge would be put around another for nothing."""
+    clients = possible_clients(draft.analysis, draft.call)
+    if any(client.sdk is Sdk.OPENAI for client in clients):
+        return
+    doubts = (imitation_in_file(draft, c.origin) for c in clients if c.sdk is Sdk.UNTRACED)
+    if doubt := next(filter(None, doubts), None):
+        draft.refuse(doubt)
 
 
 def _sent_to_chat(draft: Draft, client: Client) -> Share:

@@ -35,6 +35,18 @@ def doubt_about(draft: Draft, origin: Origin) -> Refusal:
     return refusal
 
 
+def imitation_in_file(draft: Draft, origin: Origin) -> Refusal | None:
+    """A file that imports an imitation, and not the SDK, is taken to be written for that one."""
+    path = draft.call.node.module.path
+    if path in draft.analysis.index.importing("openai") or _is_declared(draft.tracer, origin):
+        return None
+    for package, importer in draft.analysis.once(_look_alikes):
+        if importer == path:
+            message = f"The client cannot be traced, and this file imports `{package}` alone."
+            return Refusal("unknown-sdk", draft.call.node, message, subject=package)
+    return None
+
+
 def _read_out_of(draft: Draft, holder: Origin) -> Node:
     """Where the client is taken out of another package's object. That is the line to change."""
     key, call = str(holder.path[-1].key), draft.call
