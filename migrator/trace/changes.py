@@ -26,6 +26,7 @@ from migrator.trace.values import (
     Path,
     Use,
     UseKind,
+    unknown,
     unreadable,
 )
 
@@ -44,6 +45,8 @@ _ROUTES = ("route", "get", "post", "put", "patch", "delete", "api_route")
 @query()
 def changes(tracer: Tracer, container: Node, path: Path = ()) -> tuple[Edge | Origin, ...]:
     """The edges that add to a container, or to its part. An origin is an unknown change."""
+    if not tracer.follows_changes:
+        return unknown(container)
     found: list[Edge | Origin] = []
     search = tracer.uses_to_shared(container, path)
     for use in search.uses:

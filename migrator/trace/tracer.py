@@ -48,6 +48,7 @@ class Hints(NamedTuple):
 class Tracer(Memo):
     is_scout = False
     follows_callers = True
+    follows_changes = True
 
     def __init__(self, index: Index, hints: Hints) -> None:
         super().__init__()
@@ -106,9 +107,17 @@ class Tracer(Memo):
         """Its origins, as a side question that stops at parameters."""
         return self._near_scout.answer(lambda scout: scout.glance(node, path), unknown(node))
 
+    def skim(self, question: Callable[[Tracer], T], otherwise: T) -> T:
+        """As `aside`, but all that is put in a container after it is built is unknown."""
+        return self._skimming_scout.answer(question, otherwise)
+
     @cached_property
     def _scout(self) -> _Scout:
-        return _Scout(self, follows_callers=True)
+        return _Scout(self)
+
+    @cached_property
+    def _skimming_scout(self) -> _Scout:
+        return _Scout(self, follows_changes=False)
 
     @cached_property
     def _near_scout(self) -> _Scout:
@@ -138,9 +147,11 @@ class _Scout(Tracer):
 
     is_scout = True
 
-    def __init__(self, tracer: Tracer, follows_callers: bool) -> None:
+    def __init__(
+        self, tracer: Tracer, follows_callers: bool = True, follows_changes: bool = True
+    ) -> None:
         super().__init__(tracer.index, tracer.hints)
-        self.follows_callers = follows_callers
+        self.follows_callers, self.follows_changes = follows_callers, follows_changes
 
     def answer(self, question: Callable[[Tracer], T], otherwise: T) -> T:
         self.renew_budget()

@@ -114,3 +114,15 @@ def test_a_call_in_a_loop_of_the_module_migrates_beside_tests_that_patch(tmp_pat
     test = "from unittest.mock import patch\nimport main\n\npatch('main.url', 'c')\n"
     after = applied(write_tree(tmp_path, {"main.py": program, "test_main.py": test}))
     assert b"reply.output_text" in after["main.py"]
+
+
+def test_a_host_that_is_too_far_to_trace_still_shows_its_nearer_literals(tmp_path, monkeypatch):
+    monkeypatch.setattr("migrator.trace.memo.MAX_STEPS", 2000)
+    program = (
+        f"import sys\nfrom openai import OpenAI\nurls_0 = {{}}\n{aliases('urls', 1000)}"
+        "url = 'https://api.perplexity.ai' if sys.argv else urls_0['own']\n"
+        f"client = OpenAI(base_url=url)\nprint({call(repr('Hello'))}.choices[0].message.content)\n"
+    )
+    (found,) = audited(write_tree(tmp_path, {"main.py": program}), "--accept", "all")["calls"]
+    assert {f["code"] for f in found["findings"]} == {"unknown-host", "sometimes-needs-chat"}
+    assert found["strategy"] == "none"

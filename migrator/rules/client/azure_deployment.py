@@ -9,6 +9,7 @@ create(model="gpt-4.1")  ->  create(model="east")
 from __future__ import annotations
 
 import re
+from functools import partial
 
 from migrator.rewrite import builders, layout
 from migrator.rewrite.builders import Binds
@@ -44,7 +45,9 @@ def _is_the_model(draft: Draft, deployment: Node, models: list[Entry]) -> bool:
     if len(models) != 1:
         return False
     model, tracer = models[0].value, draft.tracer
-    ours, theirs = tracer.origins(model), tracer.origins(deployment)
+    ours, theirs = (
+        tracer.briefly(each, partial(tracer.origins, each), ()) for each in (model, deployment)
+    )
     if len(ours) != 1 or len(theirs) != 1 or COPY in ours[0].path:
         return False
     one, other = ours[0], theirs[0]

@@ -82,9 +82,14 @@ def trimmed(call: Node) -> Node | None:
 
 
 def setting(tracer: Tracer, node: Node, classes: Classes = ANY_CLASS) -> Setting:
-    """What is too far to trace is known only at run time, like any other hidden value."""
-    too_far = Setting(others=unknown(node))
-    return tracer.briefly((node, classes), lambda: _setting(tracer, node, 0, classes), too_far)
+    """What is too far to trace is known only at run time, like any other hidden value.
+
+    The literals that lie nearer still count, since one of them may need Chat.
+    """
+    if found := tracer.briefly((node, classes), lambda: _setting(tracer, node, 0, classes), None):
+        return found
+    near = tracer.skim(lambda scout: _setting(scout, node, 0, classes), Setting())
+    return Setting(near.values, unknown(node), near.fragments)
 
 
 @query(empty=Setting())
