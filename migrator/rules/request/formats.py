@@ -67,17 +67,32 @@ def plan_formats(draft: Draft) -> None:
         draft.edits.append(Remove(partner.site))
     for entry in formats:
         more = (layout.quoted(', "verbosity": ', entry.site), partner.value.text) if partner else ()
-        _nest(draft, entry, "format", _format_value(draft, entry), more)
+        chosen = entry.value if more else _beside_a_marker(draft, entry.value)
+        _nest(draft, entry, "format", _format_value(draft, entry, chosen), more, chosen)
     for entry in verbosities if partner is None else ():
-        _nest(draft, entry, "verbosity", (Span(entry.value.start, entry.value.end),), ())
+        _nest(
+            draft, entry, "verbosity", (Span(entry.value.start, entry.value.end),), (), entry.value
+        )
 
 
-def _nest(draft: Draft, entry: Entry, key: str, value: Pieces, more: Pieces) -> None:
+def _beside_a_marker(draft: Draft, value: Node) -> Node:
+    """The format in `format if wanted else NOT_GIVEN`, since that marker serves `text` too."""
+    branches = (value["body"], value["orelse"]) if value.kind is Kind.IF_EXP else ()
+    given = [each for each in branches if not _is_marker(draft, each)]
+    return given[0] if len(given) == 1 else value
+
+
+def _is_marker(draft: Draft, value: Node) -> bool:
+    origins = draft.tracer.origins(value)
+    return bool(origins) and all(is_absent(each) and not is_none(each.node) for each in origins)
+
+
+def _nest(draft: Draft, entry: Entry, key: str, value: Pieces, more: Pieces, at: Node) -> None:
     require_private_key(draft, entry)
     opening = layout.quoted(f'{{"{key}": ', entry.site.parent)
     draft.edits += [
         builders.rename_key(entry, "text"),
-        replace(entry.value, opening, *value, *more, "}"),
+        replace(at, opening, *value, *more, "}"),
     ]
 
 
@@ -111,8 +126,8 @@ def _plan_special(draft: Draft, entry: Entry) -> bool:
     return True
 
 
-def _format_value(draft: Draft, entry: Entry) -> Pieces:
-    value, origins = entry.value, draft.tracer.origins(entry.value)
+def _format_value(draft: Draft, entry: Entry, value: Node) -> Pieces:
+    origins = draft.tracer.origins(value)
 
     def directly(trial: Draft) -> None:
         for origin in origins:
