@@ -102,6 +102,10 @@ ROWS: dict[tuple[Shape, str], Row] = {
     (Shape.CHUNK_CHOICES, FIRST): _vanishes(Shape.CHUNK_CHOICE),
     (Shape.CHUNK_CHOICE, "delta"): _vanishes(Shape.DELTA),
 }
+# Not a row, since it is this only in the reply to a request with the deprecated `functions`.
+FUNCTION_CALL = Row(
+    Change.SEARCH, 'next((item for item in {}.output if item.type == "function_call"), None)'
+)
 
 DUMPS = ("model_dump", "to_dict", "dict")
 JSON_DUMPS = ("model_dump_json", "to_json", "json")

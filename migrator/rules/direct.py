@@ -12,6 +12,7 @@ from migrator.rules.client.provider import check_client
 from migrator.rules.doubles.reach import Doubles, plan_doubles
 from migrator.rules.edit_checks import check_edits
 from migrator.rules.endpoint import plan_endpoint
+from migrator.rules.request.functions import check_functions
 from migrator.rules.request.keywords import plan_keywords
 from migrator.rules.request.parse import check_parse
 from migrator.rules.request.storage import plan_storage
@@ -49,6 +50,7 @@ def rewrite_directly(draft: Draft, environment: Environment, doubles: Doubles) -
     draft.run(check_edits, rewrite.edits)
     draft.tracer.renew_budget()
     draft.run(plan_doubles, doubles, rewrite)
+    draft.run(check_functions, rewrite)
     draft.run(check_errors)
     draft.run(gates.check_fallback)
     draft.run(gates.check_stored)

@@ -43,6 +43,9 @@ class Doubles:
                         found[double] = reach
         return found
 
+    def may_fake(self, call: ChatCall) -> bool:
+        return bool(self.reaching(call) or arrivals.arriving(self.analysis, call))
+
     def client_fake(self, call: ChatCall) -> Node | None:
         """A test's fake of the client, or of its Chat method, that is shown to get the call."""
         suite = self.analysis.once(suite_of)

@@ -24,7 +24,7 @@ from migrator.rewrite.edits import (
     Span,
     replace,
 )
-from migrator.rules.request import formats, messages, storage, tools
+from migrator.rules.request import formats, functions, messages, storage, tools
 from migrator.rules.request.converted import through_converter
 from migrator.rules.shared.attempt import OVER_BUDGET, Attempt, Draft, Part, Trait
 from migrator.rules.shared.choices import configured_numbers
@@ -82,7 +82,7 @@ def _check_stray(draft: Draft, fields: Fields) -> None:
         row = KEYWORDS.get(key, Keyword(Fate.SAME))
         for entry in entries if row.fate is Fate.NONE else ():
             if not setting(draft.tracer, entry.value).is_always(*row.idle):
-                _refuse_active(draft, entry, entry.site)
+                _plan_active(draft, entry, entry.site)
 
 
 def _convert(draft: Draft, direct: Attempt) -> None:
@@ -193,7 +193,7 @@ def _remove_if_idle(draft: Draft, entry: Entry, row: Keyword) -> None:
     if key in draft.options.drop and (active or others):
         draft.note("dropped-parameter", entry.site, f"`{key}` is removed, as --drop asks.", key)
     elif active or len(others) > len(unseen) or not (found.values or found.others):
-        _refuse_active(draft, entry, active[0] if active else entry.site)
+        _plan_active(draft, entry, active[0] if active else entry.site)
         return
     else:
         for origin in unseen:
@@ -216,14 +216,9 @@ def _is_idle_container(draft: Draft, origin: Origin, row: Keyword, key: str) -> 
     )
 
 
-def _refuse_active(draft: Draft, entry: Entry, node: Node) -> None:
+def _plan_active(draft: Draft, entry: Entry, node: Node) -> None:
     if entry.key in LEGACY_FUNCTIONS:
-        draft.traits.add(Trait.TOOLS)
-        draft.refuse(
-            Refusal(
-                "legacy-functions", entry.site, f"`{entry.key}` is the deprecated form of tools."
-            )
-        )
+        functions.plan_functions(draft, entry)
         return
     draft.refuse(
         Refusal(

@@ -25,7 +25,7 @@ from migrator.trace.scopes import frame_of, sole_binding, variable
 from migrator.trace.spelling import spells
 from migrator.trace.syntax import Node
 
-_SECOND_NAMES = {"tool_calls": "function_calls", "refusal": "refusal_text"}
+_SECOND_NAMES = {"tool_calls": "function_calls", "refusal": "refusal_text", "function_call": "call"}
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import dataclasses
 from migrator.api.results import (
     DUMPS,
     FIRST,
+    FUNCTION_CALL,
     JSON_DUMPS,
     KEYED_FIELDS,
     ROWS,
@@ -20,6 +21,7 @@ from migrator.rules.request import replay
 from migrator.rules.result import conditions, dumps, hoisting, lost_errors, naming, stream
 from migrator.rules.result.aliases import Aliases
 from migrator.rules.result.annotations import plan_annotation, plan_declarations
+from migrator.rules.result.function_call import check_function_call, check_read
 from migrator.rules.result.producers import finish_of, placeholders, producers
 from migrator.rules.result.reading import Reading, change
 from migrator.rules.result.rebuilt_message import check_identity
@@ -38,6 +40,7 @@ from migrator.trace.values import ELEMENT, Path, Use, UseKind
 
 _REBUILT_FIELDS = (*DUMPS, *JSON_DUMPS, "function_call")  # a converter's message has these
 _PLAIN_FIELDS = ("content", "parsed", "role")  # and for these, none is ever needed
+_FUNCTION_CALL = (Shape.MESSAGE, "function_call")
 _LIFTED_BY_REBUILDING = ("result-escapes", "unsupported-read", "mixed-origins")
 
 
@@ -136,6 +139,9 @@ class Reader:
         is_dumped = shape is Shape.MESSAGE and call is not None and replay.is_dump(call)
         if row := ROWS.get((shape, node.name)):
             self.step(node, receiver, shape, row)
+        elif (shape, node.name) == _FUNCTION_CALL and draft.request.offers_functions:
+            self.step(node, receiver, shape, FUNCTION_CALL)
+            check_function_call(draft, node)
         elif call and shape is Shape.RAW and node.name == "parse":
             self.follow(call, Shape.COMPLETION)
         elif call and is_dumped and replay.enters_history(draft, call):
@@ -183,6 +189,7 @@ class Reader:
         reading.dumped.update(read.node for read in reads)
         draft.edits.append(replace(dump, *builders.operand(receiver)))
         for read in reads:
+            check_read(draft, read.node, read.row.gives)
             if read.row.gives is Shape.FINISH:
                 conditions.plan_finish_reason(draft, reading, read.node, read.owner, finish)
             else:
@@ -190,6 +197,7 @@ class Reader:
 
     def step(self, node: Node, receiver: Node, shape: Shape, row: Row) -> None:
         draft, reading = self.draft, self.reading
+        check_read(draft, node, row.gives)
         if row.change is not Change.SAME:
             producers(draft, receiver, shape)
         if row.gives is Shape.MESSAGE:

@@ -73,7 +73,8 @@ def _is_caught_raising(draft: Draft, content: Node, use: Use) -> bool:
     if frame_of(use.node) is frame_of(content):
         errors |= caught_above(draft.analysis, use.node)
     # Beside tools, a reply without text is an ordinary one, which any handler may be meant for.
-    is_ordinary = "tools" in draft.request.keywords and not asks_for_calls(draft, content)
+    has_tools = "tools" in draft.request.keywords or draft.request.offers_functions
+    is_ordinary = has_tools and not asks_for_calls(draft, content)
     is_caught = errors & {"AttributeError", "TypeError"} or (is_ordinary and ANY_ERROR in errors)
     return bool(is_caught) and not rules_out(use.node, None) and not rules_out(content, None)
 

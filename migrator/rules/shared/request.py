@@ -95,7 +95,12 @@ class Request:
 
     @cached_property
     def offers_tools(self) -> bool:
-        return bool(self.keywords.hidden) or self._is_set("tools")
+        return bool(self.keywords.hidden) or self._is_set("tools", "functions")
+
+    @cached_property
+    def offers_functions(self) -> bool:
+        """In the deprecated form."""
+        return self._is_set("functions")
 
     @cached_property
     def has_cap(self) -> bool:
