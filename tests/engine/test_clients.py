@@ -380,3 +380,18 @@ def test_an_untraced_client_in_a_file_for_another_sdk_is_left(tmp_path, setup, s
     other = "import groq, hub, openai\nclient = hub.clients[0] or openai.OpenAI()\n"
     write_tree(tmp_path, {"main.py": main, "other.py": other})
     assert audited(tmp_path, "--bridge")["calls"][0]["strategy"] == strategy
+
+
+@pytest.mark.parametrize(
+    ("first", "strategy"),
+    [
+        (f'"{GEMINI}"', "none"),
+        (f'"{GEMINI}" if os.name else None', "bridge"),
+        (f'os.getenv("URL", "{GEMINI}")', "bridge"),
+        (f'"{GEMINI}" if os.name else ""', "bridge"),
+    ],
+)
+@pytest.mark.parametrize("fallback", ['os.environ["URL"]', 'None or os.environ["URL"]'])
+def test_a_fallback_that_is_never_taken_is_no_reason_to_bridge(call, first, fallback, strategy):
+    setup = f"def make(url):\n    return OpenAI(base_url=url or {fallback})\nclient = make({first})"
+    assert call(setup, flags="--bridge")["strategy"] == strategy
