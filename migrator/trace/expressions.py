@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 _LITERALS = (*STRINGS, Kind.INTEGER, Kind.FLOAT, Kind.IMAGINARY, Kind.ELLIPSIS, Kind.COMPARISON)
 _DISPLAYS = (Kind.LIST, Kind.TUPLE, Kind.SET, Kind.DICT, *COMPREHENSIONS)
-_PASSING = (Kind.SUBSCRIPT, Kind.BOOLEAN_OPERATION, Kind.IF_EXP, Kind.NAMED_EXPR, Kind.AWAIT)
+_PASSING = (Kind.SUBSCRIPT, Kind.IF_EXP, Kind.NAMED_EXPR, Kind.AWAIT)
 
 
 @query()
@@ -59,6 +59,8 @@ def value_of(tracer: Tracer, node: Node, inside: Classes) -> Origins:
             return (reflection.module_holder(node.module),)
         case Kind.BOOLEAN_OPERATION if node.operator is Op.AND:
             return _conjunction(tracer, node, inside)
+        case Kind.BOOLEAN_OPERATION:
+            return _disjunction(tracer, node, inside)
         case kind if kind in _PASSING:
             return _along(tracer, node, edges(tracer, node), inside)
         case kind if kind in _DISPLAYS:
@@ -76,6 +78,14 @@ def _conjunction(tracer: Tracer, node: Node, inside: Classes) -> Origins:
     """An empty container holds nothing, but beside a constant the left side's zero is a value."""
     right = _along(tracer, node, edges(tracer, node), inside)
     return right + unknown(node) if any(map(_is_constant, right)) else right
+
+
+def _disjunction(tracer: Tracer, node: Node, inside: Classes) -> Origins:
+    """A fallback counts even after most true values, since an unseen caller may rely on it."""
+    left = tracer.origins(node["left"], inside)
+    if left and all(map(tracer.hints.is_decisive, left)):
+        return left
+    return _along(tracer, node, edges(tracer, node), inside)
 
 
 def _is_constant(origin: Origin) -> bool:

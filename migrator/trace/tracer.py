@@ -43,6 +43,7 @@ class Hints(NamedTuple):
     builds_dict: Callable[[str], bool]  # the dotted name of a TypedDict
     holds_attributes: Callable[[Origin], bool]  # an object whose attributes are worth following
     is_client: Callable[[Origin], bool]  # a value that no package puts on its own objects
+    is_decisive: Callable[[Origin], bool]  # a true value, after which an `or` is not followed
 
 
 class Tracer(Memo):

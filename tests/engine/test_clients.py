@@ -395,3 +395,35 @@ def test_an_untraced_client_in_a_file_for_another_sdk_is_left(tmp_path, setup, s
 def test_a_fallback_that_is_never_taken_is_no_reason_to_bridge(call, first, fallback, strategy):
     setup = f"def make(url):\n    return OpenAI(base_url=url or {fallback})\nclient = make({first})"
     assert call(setup, flags="--bridge")["strategy"] == strategy
+
+
+FALLING_BACK = """
+class Bot:
+    def __init__(self, given=None):
+        given = given or {fallback}
+        self.value = given
+def make(bot):
+    return bot.value
+"""
+
+
+@pytest.mark.parametrize(
+    ("setup", "model"),
+    [
+        (f'client = OpenAI(base_url=make(Bot("{GEMINI}")))', '"m"'),
+        (f'openai.base_url = make(Bot("{GEMINI}"))\nclient = openai', '"m"'),
+        (PLAIN, 'make(Bot("o1-mini"))'),
+    ],
+)
+def test_a_fallback_is_passed_over_wherever_it_stands(call, setup, model):
+    bot = FALLING_BACK.format(fallback='os.environ["VALUE"]')
+    assert call(bot + setup, flags="--bridge", model=model)["status"] == "keep"
+
+
+def test_a_value_from_a_test_hides_no_fallback(call):
+    setup = f'def make(url):\n    return OpenAI(base_url=url or "{GEMINI}")\nfrom use import client'
+    files = {
+        "use.py": "from test_use import client\n",
+        "test_use.py": 'import main\nclient = main.make("https://api.perplexity.ai")\n',
+    }
+    assert call(setup, files, "--accept all")["strategy"] == "none"

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from migrator.api.hosts import AZURE, OPENAI_URL, Serves, host_at
+from migrator.api.hosts import AZURE, OPENAI_URL, host_at
 from migrator.api.packages import SDK_MODULES
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.choices import (
@@ -22,7 +22,7 @@ from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.project_settings import written
 from migrator.rules.shared.request import Fields, fields_of, keywords_of
 from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind, Op
+from migrator.trace.kinds import Kind
 from migrator.trace.names import assigned
 from migrator.trace.scopes import is_target
 from migrator.trace.syntax import Node
@@ -145,8 +145,7 @@ class Addresses:
         found = []
         for entry in entries:
             classes = set_up.classes if entry.site.parent is set_up.call else ANY_CLASS
-            value = self._short_of_fallback(entry.value, classes)
-            given = choices(self.analysis, value, self.user, classes)
+            given = choices(self.analysis, entry.value, self.user, classes)
             found += _without_placeholders(
                 given, entry.value, _URL if "base_url" in keys else _VERSION
             )
@@ -155,17 +154,6 @@ class Addresses:
         if keywords.hidden:
             return found + unpacked_choices(self.analysis, set_up.call, keys, self.user)
         return [*found, Choice(Basis.LITERAL, None, set_up.call)]
-
-    def _short_of_fallback(self, value: Node, classes: Classes) -> Node:
-        """`url` in `url or other`, if it always names a host that serves only Chat.
-
-        For any other host the fallback still counts, since an unseen caller may leave `url` out.
-        """
-        if value.operator is not Op.OR:
-            return value
-        first = self._short_of_fallback(value["left"], classes)
-        urls = choices(self.analysis, first, self.user, classes)
-        return first if all(host_at(url.text).serves is Serves.NEVER for url in urls) else value
 
     def _is_always_given(self, entry: Entry, set_up: SetUp) -> bool:
         """In the call itself, or in the one dict display that it unpacks."""

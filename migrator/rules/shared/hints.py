@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from migrator.api.hosts import Serves, host_at
 from migrator.api.methods import REQUESTS
+from migrator.api.models import needs_chat
 from migrator.rules.shared.bridge_calls import bridged_client
+from migrator.rules.shared.production import is_test
 from migrator.trace.kinds import Kind
+from migrator.trace.literals import string
 from migrator.trace.syntax import Node
 from migrator.trace.tracer import Hints, Tracer
 from migrator.trace.values import Origin, OriginKind
@@ -55,10 +59,19 @@ def _is_from_sdk(origin: Origin) -> bool:
     return "openai" in origin.name.split(".")[:2]
 
 
+def _is_for_chat_alone(origin: Origin) -> bool:
+    """A literal of production that names a host or a model without Responses."""
+    text = string(origin.node) if origin.kind is OriginKind.BUILT and not origin.path else None
+    if not text or is_test(origin.node.module.path):
+        return False
+    return host_at(text).serves is Serves.NEVER or needs_chat(text)
+
+
 HINTS = Hints(
     is_opaque=_is_spelled_out,
     only_reads=_only_reads,
     builds_dict=lambda name: name.startswith("openai.types.") and name.endswith("Param"),
     holds_attributes=_holds_attributes,
     is_client=lambda o: o.kind is OriginKind.RESULT and not o.path and _is_from_sdk(o),
+    is_decisive=_is_for_chat_alone,
 )
