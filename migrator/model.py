@@ -85,7 +85,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Story:
+class Provenance:
     """What `explain PATH:LINE` tells of a call."""
 
     client: tuple[Place, ...] = ()
@@ -100,7 +100,7 @@ class Call:
     function: str  # dotted, such as `Chat.say`; `<module>` at the top level
     features: tuple[str, ...]
     findings: tuple[Finding, ...]
-    story: Story = Story()
+    provenance: Provenance = Provenance()
     strategy: Strategy = Strategy.NONE
     was_bridged: bool = False  # the source already sends it through the bridge
     bridge_blockers: tuple[Finding, ...] = ()  # what keeps it from the bridge too

@@ -14,7 +14,7 @@ TOKEN_CAP = "max_output_tokens"
 MIN_TOKEN_CAP = 16
 
 
-class Fate(Enum):
+class Conversion(Enum):
     SAME = auto()
     RENAMED = auto()
     RESHAPED = auto()  # by a rule of its own
@@ -23,7 +23,7 @@ class Fate(Enum):
 
 @dataclass(frozen=True)
 class Keyword:
-    fate: Fate
+    conversion: Conversion
     becomes: str = ""
     idle: tuple[object, ...] = (None,)
     sdk: str = FIRST_SDK
@@ -35,30 +35,30 @@ def _each(names: str, keyword: Keyword) -> dict[str, Keyword]:
 
 
 KEYWORDS: dict[str, Keyword] = {
-    **_each("model temperature top_p store stream parallel_tool_calls", Keyword(Fate.SAME)),
-    **_each("metadata timeout extra_headers extra_query", Keyword(Fate.SAME)),
-    "user": Keyword(Fate.SAME),
-    "service_tier": Keyword(Fate.SAME, sdk="1.75.0"),
-    **_each("safety_identifier prompt_cache_key", Keyword(Fate.SAME, sdk="1.98.0")),
-    "prompt_cache_retention": Keyword(Fate.SAME, sdk="2.8.0"),
-    "moderation": Keyword(Fate.SAME, sdk="2.41.0"),
-    "prompt_cache_options": Keyword(Fate.SAME, sdk="2.45.0"),
-    **_each("max_tokens max_completion_tokens", Keyword(Fate.RENAMED, TOKEN_CAP)),
-    "messages": Keyword(Fate.RESHAPED, "input"),
-    "response_format": Keyword(Fate.RESHAPED, "text"),
-    "verbosity": Keyword(Fate.RESHAPED, "text", sdk="1.99.5"),
-    "reasoning_effort": Keyword(Fate.RESHAPED, "reasoning"),
-    "tools": Keyword(Fate.RESHAPED, "tools", is_on_responses=True),
-    "tool_choice": Keyword(Fate.RESHAPED, "tool_choice", is_on_responses=True),
-    "stream_options": Keyword(Fate.RESHAPED, is_on_responses=True),
-    "n": Keyword(Fate.NONE, idle=(None, 1)),
-    **_each("frequency_penalty presence_penalty", Keyword(Fate.NONE, idle=(None, 0))),
-    "logprobs": Keyword(Fate.NONE, idle=(None, False)),
-    "modalities": Keyword(Fate.NONE, idle=(None, "text")),
-    **_each("stop seed logit_bias prediction audio web_search_options", Keyword(Fate.NONE)),
-    **_each("functions function_call", Keyword(Fate.NONE)),
+    **_each("model temperature top_p store stream parallel_tool_calls", Keyword(Conversion.SAME)),
+    **_each("metadata timeout extra_headers extra_query", Keyword(Conversion.SAME)),
+    "user": Keyword(Conversion.SAME),
+    "service_tier": Keyword(Conversion.SAME, sdk="1.75.0"),
+    **_each("safety_identifier prompt_cache_key", Keyword(Conversion.SAME, sdk="1.98.0")),
+    "prompt_cache_retention": Keyword(Conversion.SAME, sdk="2.8.0"),
+    "moderation": Keyword(Conversion.SAME, sdk="2.41.0"),
+    "prompt_cache_options": Keyword(Conversion.SAME, sdk="2.45.0"),
+    **_each("max_tokens max_completion_tokens", Keyword(Conversion.RENAMED, TOKEN_CAP)),
+    "messages": Keyword(Conversion.RESHAPED, "input"),
+    "response_format": Keyword(Conversion.RESHAPED, "text"),
+    "verbosity": Keyword(Conversion.RESHAPED, "text", sdk="1.99.5"),
+    "reasoning_effort": Keyword(Conversion.RESHAPED, "reasoning"),
+    "tools": Keyword(Conversion.RESHAPED, "tools", is_on_responses=True),
+    "tool_choice": Keyword(Conversion.RESHAPED, "tool_choice", is_on_responses=True),
+    "stream_options": Keyword(Conversion.RESHAPED, is_on_responses=True),
+    "n": Keyword(Conversion.NONE, idle=(None, 1)),
+    **_each("frequency_penalty presence_penalty", Keyword(Conversion.NONE, idle=(None, 0))),
+    "logprobs": Keyword(Conversion.NONE, idle=(None, False)),
+    "modalities": Keyword(Conversion.NONE, idle=(None, "text")),
+    **_each("stop seed logit_bias prediction audio web_search_options", Keyword(Conversion.NONE)),
+    **_each("functions function_call", Keyword(Conversion.NONE)),
     # One is opaque, and the other does nothing without an `include`.
-    **_each("extra_body top_logprobs", Keyword(Fate.NONE, is_on_responses=True)),
+    **_each("extra_body top_logprobs", Keyword(Conversion.NONE, is_on_responses=True)),
 }
 
 LEGACY_FUNCTIONS = ("functions", "function_call")
@@ -69,12 +69,14 @@ TRACING_KEYWORDS = {
 }
 
 
-def having(fate: Fate) -> frozenset[str]:
-    return frozenset(name for name, row in KEYWORDS.items() if row.fate is fate)
+def having(conversion: Conversion) -> frozenset[str]:
+    return frozenset(name for name, row in KEYWORDS.items() if row.conversion is conversion)
 
 
 # Dropping the deprecated form of tools would take the tools away.
-DROPPABLE = having(Fate.NONE).difference(LEGACY_FUNCTIONS)
+DROPPABLE = having(Conversion.NONE).difference(LEGACY_FUNCTIONS)
 CHAT_ONLY = frozenset(
-    name for name, row in KEYWORDS.items() if row.fate is not Fate.SAME and not row.is_on_responses
+    name
+    for name, row in KEYWORDS.items()
+    if row.conversion is not Conversion.SAME and not row.is_on_responses
 )

@@ -13,7 +13,7 @@ from migrator.cli import output
 from migrator.cli.planning import Planner, finish
 from migrator.findings import CODES
 from migrator.model import Call, Flow, Place, UsageError
-from migrator.report.standing import Standing, standing_of
+from migrator.report.standing import CallOutcome, standing_of
 from migrator.report.view import View
 
 
@@ -67,7 +67,7 @@ def _explain_place(planner: Planner, subject: str, everything: bool) -> int:
     with output.screen() as screen:
         for flow, call in calls:
             changes = view.plan.patch([flow]).changes if call in flow.rewritten_calls else ()
-            is_held = standing_of(flow, call) is Standing.HELD
+            is_held = standing_of(flow, call) is CallOutcome.HELD
             flags = _bridge_flags(planner, view, flow, call) if is_held else []
             screen.blank()
             screens.draw_call(
@@ -98,7 +98,7 @@ def _bridge_flags(planner: Planner, view: View, flow: Flow, call: Call) -> list[
         return []
     hopeful = Planner(planner.flags | dict.fromkeys(missing, True))
     other = hopeful.plan([str(view.plan.root / call.place.path)], staged=False)
-    if any(standing_of(*pair) is Standing.BRIDGE for pair in _calls_at(other, call.place)):
+    if any(standing_of(*pair) is CallOutcome.BRIDGE for pair in _calls_at(other, call.place)):
         return [f"--{key}" for key in missing]
     return []
 

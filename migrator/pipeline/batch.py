@@ -20,7 +20,7 @@ from migrator.rules.half_migrated import half_migrated
 from migrator.rules.planner import Planner
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
-from migrator.trace.syntax import Module
+from migrator.syntax.tree import Module
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from migrator.config import Options
 from migrator.findings import CODES, Status, sdk
-from migrator.model import Call, Finding, Flow, Story, Strategy
+from migrator.model import Call, Finding, Flow, Provenance, Strategy
 from migrator.pipeline.grouping import Group, Grouper
 from migrator.pipeline.patching import paths_of
 from migrator.pipeline.strategies import strategies_in
 from migrator.rules.planner import CallPlan
 from migrator.rules.shared.attempt import Trait
 from migrator.rules.shared.finder import ChatCall
-from migrator.trace.scopes import qualified_name
+from migrator.syntax.scopes import qualified_name
 
 _STORY_LENGTH = 12
 _FEATURES = {
@@ -65,7 +65,7 @@ def _call(
     """A call lists what holds its flow, even where another of the flow's calls found it."""
     node, bridge = plan.call.node, group.bridges.get(plan.call)
     own = {*plan.findings, *(bridge.all_findings if bridge else ())}
-    traits, told = plan.attempt.traits, plan.attempt.story
+    traits, told = plan.attempt.traits, plan.attempt.provenance
     chapters = (nodes[:_STORY_LENGTH] for nodes in (told.client, told.input, told.result))
     return Call(
         node.place,
@@ -73,7 +73,7 @@ def _call(
         qualified_name(node),
         tuple(name for trait, name in _FEATURES.items() if trait in traits) or ("basic",),
         tuple(f for f in findings if f in own or f.status is not Status.READY),
-        Story(*(tuple(dict.fromkeys(each.place for each in nodes)) for nodes in chapters)),
+        Provenance(*(tuple(dict.fromkeys(each.place for each in nodes)) for nodes in chapters)),
         strategy,
         was_bridged=plan.call.is_bridged,
         bridge_blockers=tuple(bridge.blockers(options)) if bridge else (),

@@ -13,7 +13,7 @@ from migrator.rules.leftovers import leftover_keywords, leftover_reads, request_
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal
 from migrator.source.project import Unreadable
-from migrator.trace.syntax import Module
+from migrator.syntax.tree import Module
 
 _Check = Callable[[Module, list[Group]], str | None]
 

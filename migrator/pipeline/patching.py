@@ -17,8 +17,8 @@ from migrator.rewrite.files import rewrite
 from migrator.rewrite.placement import home_for
 from migrator.rules.planner import Planner
 from migrator.source.formatting import format_files
+from migrator.syntax.tree import Module
 from migrator.trace.index import Index
-from migrator.trace.syntax import Module
 
 
 @dataclass

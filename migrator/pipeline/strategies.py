@@ -44,7 +44,7 @@ def strategies_in(group: Group, options: Options) -> dict[ChatCall, Strategy]:
 
 
 def _weigh_misgivings(grouper: Grouper, group: Group) -> None:
-    doubted = [plan for plan in group.plans if plan.attempt.misgivings]
+    doubted = [plan for plan in group.plans if plan.attempt.prefers_bridge]
     if not doubted or group.blockers(grouper.options):
         return
     bridges = _bridges(grouper, group)
@@ -54,7 +54,7 @@ def _weigh_misgivings(grouper: Grouper, group: Group) -> None:
         for plan in group.plans
     ):
         for plan in doubted:
-            group.refuse(plan.attempt.misgivings[0], plan)
+            group.refuse(plan.attempt.prefers_bridge[0], plan)
 
 
 def _try_bridge(grouper: Grouper, group: Group) -> None:

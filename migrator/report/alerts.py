@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from migrator.findings import Status
 from migrator.model import Call, Finding, Flow, Place
 from migrator.report.gate import Verdict
-from migrator.report.standing import Standing, standing_of
+from migrator.report.standing import CallOutcome, standing_of
 from migrator.report.view import View, causes, move_first
 from migrator.report.words import mention_kind
 
@@ -17,10 +17,10 @@ READY_CALL = "ready-call"
 MENTION = "mention"
 
 _PROSPECTS = {
-    Standing.DIRECT: "`migrator apply` can rewrite it.",
-    Standing.BRIDGE: "`migrator apply` can move it by the bridge, and not directly.",
-    Standing.BRIDGED: "It goes through the bridge already.",
-    Standing.LATER: "It is left for a later stage.",
+    CallOutcome.DIRECT: "`migrator apply` can rewrite it.",
+    CallOutcome.BRIDGE: "`migrator apply` can move it by the bridge, and not directly.",
+    CallOutcome.BRIDGED: "It goes through the bridge already.",
+    CallOutcome.LATER: "It is left for a later stage.",
 }
 
 
@@ -40,7 +40,7 @@ def alerts(view: View, verdict: Verdict | None) -> Iterator[Alert]:
         standing = standing_of(flow, call)
         passes = call.was_bridged or flow.status is Status.KEEP
         level = "error" if verdict else "note" if passes else "warning"
-        blockers = view.holds(flow) if standing is Standing.HELD else causes(flow)
+        blockers = view.holds(flow) if standing is CallOutcome.HELD else causes(flow)
         sentences = [_describe(flow, call), verdict.excess(call) if verdict else ""]
         sentences.append(_PROSPECTS.get(standing, ""))
         if blockers:

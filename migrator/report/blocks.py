@@ -7,15 +7,15 @@ from collections.abc import Iterable, Sequence
 from migrator.model import Call, FileChange, Finding, Place
 from migrator.report import outlook
 from migrator.report.screen import COLOURS, Piece, Screen, prose
-from migrator.report.standing import Standing
+from migrator.report.standing import CallOutcome
 from migrator.report.tally import Tally
 from migrator.report.view import View
 from migrator.report.words import counted
 
-_MARKS = {Standing.DIRECT: "●", Standing.BRIDGE: "◆", Standing.BRIDGED: "◇"}
+_MARKS = {CallOutcome.DIRECT: "●", CallOutcome.BRIDGE: "◆", CallOutcome.BRIDGED: "◇"}
 
 
-def mark_of(standing: Standing) -> str:
+def mark_of(standing: CallOutcome) -> str:
     """A filled mark is a call that `apply` changes."""
     return _MARKS.get(standing, "○")
 

@@ -10,7 +10,7 @@ from migrator.model import Call, FileChange, Finding, Flow, Place
 from migrator.report import blocks
 from migrator.report.explanations import explanations
 from migrator.report.screen import COLOURS, Screen, prose
-from migrator.report.standing import Standing, standing_of
+from migrator.report.standing import CallOutcome, standing_of
 from migrator.report.step_screen import draw_places, draw_steps, is_long
 from migrator.report.steps import Step, flags_for, steps_for
 from migrator.report.view import View, accepted, causes, codes_of, notes
@@ -18,8 +18,8 @@ from migrator.report.words import MEANINGS
 
 _PLACES_OF_A_CHAPTER = 3
 _BRIDGE_REMARKS = {
-    Standing.BRIDGE: "`apply` sends it through the bridge.",
-    Standing.BRIDGED: "It goes through the bridge already, and passes `check`.",
+    CallOutcome.BRIDGE: "`apply` sends it through the bridge.",
+    CallOutcome.BRIDGED: "It goes through the bridge already, and passes `check`.",
 }
 
 
@@ -73,7 +73,7 @@ def draw_call(screen: Screen, view: View, explained: Explained, everything: bool
         title = "For a direct rewrite" if standing in _BRIDGE_REMARKS else "Held by"
         draw_steps(screen, view, title, steps, everything)
         draw_findings(screen, view, "Accepted", accepted(flow, view.options), advise=False)
-    if standing is Standing.HELD and call.bridge_blockers:
+    if standing is CallOutcome.HELD and call.bridge_blockers:
         screen.heading("Kept from the bridge by", ", ".join(codes_of(call.bridge_blockers)))
         untold = [finding for finding in call.bridge_blockers if finding not in flow.blockers]
         _findings(screen, view, untold, advise=True)
@@ -112,9 +112,9 @@ def _others(flow: Flow, call: Call) -> list[Place]:
 
 def _story(screen: Screen, view: View, flow: Flow, call: Call, everything: bool) -> None:
     chapters = {
-        "The client comes from": call.story.client,
-        "The input comes from": call.story.input,
-        "The result goes to": call.story.result,
+        "The client comes from": call.provenance.client,
+        "The input comes from": call.provenance.input,
+        "The result goes to": call.provenance.result,
         "In the same flow": _others(flow, call),
     }
     for title, chapter in chapters.items():

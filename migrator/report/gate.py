@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from migrator.model import Call
 from migrator.report import baseline
-from migrator.report.standing import Standing, standing_of
+from migrator.report.standing import CallOutcome, standing_of
 from migrator.report.view import View, count_calls
 from migrator.report.words import counted
 
-_MOVING = (Standing.DIRECT, Standing.BRIDGE)
+_MOVING = (CallOutcome.DIRECT, CallOutcome.BRIDGE)
 
 
 @dataclass(frozen=True)

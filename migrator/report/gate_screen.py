@@ -5,7 +5,7 @@ from __future__ import annotations
 from migrator.report import blocks
 from migrator.report.gate import Verdict
 from migrator.report.screen import Piece, Screen
-from migrator.report.standing import Standing, count_rewrites, standing_of, ways_of
+from migrator.report.standing import CallOutcome, count_rewrites, standing_of, ways_of
 from migrator.report.words import counted
 
 
@@ -15,7 +15,7 @@ def draw(screen: Screen, verdict: Verdict) -> None:
         screen.source(view.place(call.place), call.place.text, indent=2)
         if excess := verdict.excess(call):
             screen.text(excess, indent=4)
-        if standing_of(flow, call) is Standing.BRIDGE:
+        if standing_of(flow, call) is CallOutcome.BRIDGE:
             screen.text(("apply sends it through the bridge", "dim"), indent=4)
     blocks.half_migrated(screen, view)
     places = [call.place for _, call in view.calls]
@@ -27,7 +27,7 @@ def draw(screen: Screen, verdict: Verdict) -> None:
         # A bare `apply` would also rewrite the calls that the baseline leaves for later.
         only = [flow.calls[0].place for flow in view.rewritten]
         command = view.apply_only_command(only) if verdict.tolerated else view.command("apply")
-        how = f", {ways_of(view.rewritten)}" if view.having(Standing.BRIDGE) else ""
+        how = f", {ways_of(view.rewritten)}" if view.having(CallOutcome.BRIDGE) else ""
         rows.append(blocks.command_row(command, f"rewrites {counted(calls, 'failing call')}{how}"))
     elif places:
         command = view.apply_only_command(places) if verdict.tolerated else view.command("apply")

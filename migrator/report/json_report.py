@@ -9,7 +9,7 @@ from typing import Any
 from migrator.model import Call, Complexity, Finding, Flow, Place, Skipped, Strategy
 from migrator.report.gate import Verdict
 from migrator.report.secrets import masked
-from migrator.report.standing import Standing, count_standings, standing_of
+from migrator.report.standing import CallOutcome, count_standings, standing_of
 from migrator.report.view import View, codes_of, count_calls
 
 VERSION = 1
@@ -41,14 +41,14 @@ def render(view: View, verdict: Verdict | None = None) -> str:
 def _summary(view: View) -> dict[str, Any]:
     levels = Counter(call.complexity for _, call in view.calls)
     counts = count_standings(view.plan.flows)
-    direct, bridged = counts[Standing.DIRECT], counts[Standing.BRIDGE]
+    direct, bridged = counts[CallOutcome.DIRECT], counts[CallOutcome.BRIDGE]
     return {
         "calls": count_calls(view.plan.flows),
         "flows": len(view.plan.flows),
         "files": len(view.files),
         "rewrites": direct + bridged,
         "strategy": {Strategy.DIRECT: direct, Strategy.BRIDGE: bridged},
-        "bridged": counts[Standing.BRIDGED],
+        "bridged": counts[CallOutcome.BRIDGED],
         "status": view.totals,
         "complexity": {level: levels[level] for level in Complexity},
     }
@@ -66,7 +66,7 @@ def _call(view: View, flow: Flow, call: Call) -> dict[str, Any]:
         "complexity": call.complexity,
         "status": flow.status,
         "strategy": call.strategy,
-        "rewrites": standing_of(flow, call) in (Standing.DIRECT, Standing.BRIDGE),
+        "rewrites": standing_of(flow, call) in (CallOutcome.DIRECT, CallOutcome.BRIDGE),
         "bridged": call.was_bridged,
         "bridge_blockers": codes_of(call.bridge_blockers),
         "findings": [_finding(view, f, blocks=f in blockers) for f in flow.findings],

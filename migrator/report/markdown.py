@@ -8,7 +8,7 @@ from migrator.model import Complexity, Finding, Flow, Place
 from migrator.report import outlook
 from migrator.report.gate import Verdict
 from migrator.report.markup import bullets, code, fitted, quoted_line, sentence, table
-from migrator.report.standing import Standing
+from migrator.report.standing import CallOutcome
 from migrator.report.tally import Tally, by_code
 from migrator.report.view import MOVE_FIRST, View, accepted, causes, count_calls, move_first, notes
 from migrator.report.words import MEANINGS, counted, mention_kind
@@ -40,7 +40,7 @@ class _Report:
         else:
             yield "No Chat Completions calls found."
         yield from self._section("Move first", by_code(plan.flows, move_first))
-        moved = view.having(Standing.DIRECT, Standing.BRIDGE)
+        moved = view.having(CallOutcome.DIRECT, CallOutcome.BRIDGE)
         assumptions = by_code(moved, lambda flow: accepted(flow, view.options))
         yield from self._section("Accepted assumptions", assumptions, advise=False)
         remarks = [tally for tally in by_code(moved, notes) if tally.code not in MOVE_FIRST]
@@ -49,7 +49,7 @@ class _Report:
         if not verdict and (options := outlook.options_to_add(view)):
             rows = [(code(option), calls) for option, calls in options]
             yield table(["Option", "More calls rewritten"], rows)
-        bridged = view.having(Standing.BRIDGE, Standing.BRIDGED)
+        bridged = view.having(CallOutcome.BRIDGE, CallOutcome.BRIDGED)
         title = "What keeps bridged calls from a direct rewrite"
         yield from self._section(title, by_code(bridged, causes))
         yield from self._section("Staying on Chat", by_code(view.kept, causes))
@@ -66,7 +66,7 @@ class _Report:
         ]
         if moves := outlook.after_init(view):
             sentences.append(f"After `migrator init` it would move {moves}.")
-        if bridged := count_calls(view.having(Standing.BRIDGED)):
+        if bridged := count_calls(view.having(CallOutcome.BRIDGED)):
             sentences.append(f"The bridge already has {counted(bridged, 'call')}.")
         yield " ".join(sentences)
         rows = [(status, calls, MEANINGS[status]) for status, calls in view.totals.items()]
@@ -74,11 +74,11 @@ class _Report:
 
     def _stages(self) -> Iterator[str]:
         view = self.view
-        direct, bridge = view.having(Standing.DIRECT), view.having(Standing.BRIDGE)
+        direct, bridge = view.having(CallOutcome.DIRECT), view.having(CallOutcome.BRIDGE)
         columns = {"Rewritten directly": direct, "By the bridge": bridge}
         if not bridge:
             columns = {"Rewritten now": direct}
-        columns |= {"Left for later": view.having(Standing.LATER), "Held": view.held}
+        columns |= {"Left for later": view.having(CallOutcome.LATER), "Held": view.held}
         rows = [
             (level, *(count_calls(_at(level, flows)) for flows in columns.values()))
             for level in Complexity
@@ -86,7 +86,7 @@ class _Report:
         yield "### Plan"
         yield table(["Stage", *columns], rows)
         lists = {f"Rewritten now, {level}": _at(level, direct) for level in Complexity}
-        lists |= {"By the bridge": bridge, "Bridged already": view.having(Standing.BRIDGED)}
+        lists |= {"By the bridge": bridge, "Bridged already": view.having(CallOutcome.BRIDGED)}
         for title, flows in lists.items():
             if calls := [call for flow in flows for call in flow.calls]:
                 yield f"{title}:"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from migrator.findings import CODES
 from migrator.model import Complexity, Strategy
-from migrator.report.standing import Standing, count_standings, ways
+from migrator.report.standing import CallOutcome, count_standings, ways
 from migrator.report.view import View
 from migrator.report.words import counted
 
@@ -30,7 +30,7 @@ class Moves:
 
 def now(view: View) -> Moves:
     counts = count_standings(view.plan.flows)
-    return Moves(counts[Standing.DIRECT], counts[Standing.BRIDGE])
+    return Moves(counts[CallOutcome.DIRECT], counts[CallOutcome.BRIDGE])
 
 
 def unlocked_by_init(view: View) -> int:
@@ -50,7 +50,7 @@ def after_init(view: View) -> Moves | None:
     if "bridge" in options.declined:
         return Moves(now(view).direct + more, 0)
     remark = ""
-    if view.having(Standing.BRIDGED):
+    if view.having(CallOutcome.BRIDGED):
         remark = ", counting those bridged already"
     elif options.only or options.max_complexity is not Complexity.COMPLEX:
         remark = ", over all stages"

@@ -9,7 +9,7 @@ from migrator.findings import CODES
 from migrator.model import Complexity, Finding, Place
 from migrator.report import blocks, outlook
 from migrator.report.screen import COLOURS, Piece, Screen, prose
-from migrator.report.standing import Standing
+from migrator.report.standing import CallOutcome
 from migrator.report.step_screen import draw_places
 from migrator.report.steps import steps_for
 from migrator.report.tally import Tally, by_code
@@ -29,7 +29,7 @@ def draw_totals(screen: Screen, view: View) -> None:
     where = f" in {counted(len(plan.flows), 'flow')} and {counted(len(view.files), 'file')}"
     screen.text((counted(total, "Chat Completions call"), "bold"), where)
     rows: list[tuple[Piece, str]] = []
-    if bridged := count_calls(view.having(Standing.BRIDGED)):
+    if bridged := count_calls(view.having(CallOutcome.BRIDGED)):
         rows.append((("Bridged already", "bold"), counted(bridged, "call")))
     rows.append((("Now", "bold"), f"apply moves {outlook.now(view)}"))
     if moves := outlook.after_init(view):

@@ -12,7 +12,7 @@ from migrator.model import UNQUOTED_VALUE, Finding, Flow, Patch, Place
 from migrator.report import chores
 from migrator.report.explanations import explanations
 from migrator.report.markup import bullets, code, fitted, quoted_line, sentence
-from migrator.report.standing import Standing, count_rewrites, narrowed, ways_of
+from migrator.report.standing import CallOutcome, count_rewrites, narrowed, ways_of
 from migrator.report.steps import steps_for
 from migrator.report.tally import Tally, by_code
 from migrator.report.view import View, accepted, causes, count_calls, move_first, notes
@@ -74,8 +74,8 @@ class _Text:
     def __init__(self, view: View, flows: Sequence[Flow], patch: Patch, items: int) -> None:
         self.view, self.flows, self.patch = view, flows, patch
         self.items = items  # the longest that a list may be
-        self.direct = narrowed(flows, Standing.DIRECT)
-        self.bridged = narrowed(flows, Standing.BRIDGE)
+        self.direct = narrowed(flows, CallOutcome.DIRECT)
+        self.bridged = narrowed(flows, CallOutcome.BRIDGE)
         self.moved = self.direct + self.bridged
 
     def blocks(self) -> Iterator[str]:
@@ -107,7 +107,7 @@ class _Text:
         if self.patch.finished:
             branches = counted(self.patch.finished, "old Chat branch", "old Chat branches")
             sentences.append(f"It removes {branches}, and the switch that chose between the two.")
-        if earlier := count_calls(self.view.having(Standing.BRIDGED)):
+        if earlier := count_calls(self.view.having(CallOutcome.BRIDGED)):
             sentences.append(f"The bridge already had {counted(earlier, 'call')}.")
         if self.flows and self.view.options.coexist:
             sentences.append(_COEXIST)

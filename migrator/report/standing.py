@@ -11,7 +11,7 @@ from migrator.findings import Status
 from migrator.model import Call, Flow, Strategy
 
 
-class Standing(Enum):
+class CallOutcome(Enum):
     """The calls of one flow can differ, since the bridge takes them one by one."""
 
     DIRECT = auto()  # `apply` rewrites it directly
@@ -22,19 +22,19 @@ class Standing(Enum):
     KEPT = auto()
 
 
-def standing_of(flow: Flow, call: Call) -> Standing:
+def standing_of(flow: Flow, call: Call) -> CallOutcome:
     if flow.selected and not flow.blockers:
-        return Standing.DIRECT
+        return CallOutcome.DIRECT
     if call.was_bridged:
-        return Standing.BRIDGED
+        return CallOutcome.BRIDGED
     if call.strategy is Strategy.BRIDGE and flow.selected:
-        return Standing.BRIDGE
+        return CallOutcome.BRIDGE
     if call.strategy is Strategy.BRIDGE or not flow.blockers:
-        return Standing.LATER
-    return Standing.KEPT if flow.status is Status.KEEP else Standing.HELD
+        return CallOutcome.LATER
+    return CallOutcome.KEPT if flow.status is Status.KEEP else CallOutcome.HELD
 
 
-def narrowed(flows: Iterable[Flow], *standings: Standing) -> list[Flow]:
+def narrowed(flows: Iterable[Flow], *standings: CallOutcome) -> list[Flow]:
     """The flows that have such calls, each with only those."""
     found = []
     for flow in flows:
@@ -43,7 +43,7 @@ def narrowed(flows: Iterable[Flow], *standings: Standing) -> list[Flow]:
     return found
 
 
-def count_standings(flows: Iterable[Flow]) -> Counter[Standing]:
+def count_standings(flows: Iterable[Flow]) -> Counter[CallOutcome]:
     return Counter(standing_of(flow, call) for flow in flows for call in flow.calls)
 
 
@@ -60,4 +60,4 @@ def ways(direct: int, bridged: int) -> str:
 
 def ways_of(flows: Iterable[Flow]) -> str:
     counts = count_standings(flows)
-    return ways(counts[Standing.DIRECT], counts[Standing.BRIDGE])
+    return ways(counts[CallOutcome.DIRECT], counts[CallOutcome.BRIDGE])

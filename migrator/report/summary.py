@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from migrator.model import Flow, Patch
 from migrator.report import blocks, chores
 from migrator.report.screen import Screen, prose
-from migrator.report.standing import Standing, count_rewrites, narrowed, ways_of
+from migrator.report.standing import CallOutcome, count_rewrites, narrowed, ways_of
 from migrator.report.steps import steps_for
 from migrator.report.tally import by_code
 from migrator.report.view import View, accepted, causes, count_calls
@@ -33,7 +33,7 @@ def draw_applied(screen: Screen, view: View, flows: Sequence[Flow], patch: Patch
         verb = "created " if change.before is None else "changed "
         screen.verbatim((verb, "dim"), view.path(change.path), indent=2)
     blocks.more(screen, len(patch.changes) - _FILES_LISTED, "file", indent=2)
-    moved = narrowed(flows, Standing.DIRECT, Standing.BRIDGE)
+    moved = narrowed(flows, CallOutcome.DIRECT, CallOutcome.BRIDGE)
     if tallies := by_code(moved, lambda flow: accepted(flow, view.options)):
         screen.heading("Assumptions accepted", colour="yellow")
         blocks.tally_rows(screen, tallies, advise=False)
@@ -63,7 +63,7 @@ def draw_diffed(screen: Screen, view: View, patch: Patch) -> None:
         rows.append((view.command("audit"), f"shows what holds {_size(view.held)}"))
     screen.pairs([blocks.command_row(*row) for row in rows])
     blocks.unread(screen, view)
-    _chores(screen, view, view.having(Standing.DIRECT, Standing.BRIDGE), patch)
+    _chores(screen, view, view.having(CallOutcome.DIRECT, CallOutcome.BRIDGE), patch)
 
 
 def _size(flows: Sequence[Flow]) -> str:
@@ -72,7 +72,7 @@ def _size(flows: Sequence[Flow]) -> str:
 
 def _rewrites(flows: Sequence[Flow]) -> str:
     size = f"{counted(count_rewrites(flows), 'call')} in {counted(len(flows), 'flow')}"
-    return f"{size}, {ways_of(flows)}" if narrowed(flows, Standing.BRIDGE) else size
+    return f"{size}, {ways_of(flows)}" if narrowed(flows, CallOutcome.BRIDGE) else size
 
 
 def _chores(screen: Screen, view: View, moved: Sequence[Flow], patch: Patch) -> None:
@@ -95,7 +95,7 @@ def _left(screen: Screen, view: View, written: Sequence[Flow]) -> None:
     if kept := view.kept:
         screen.heading("Kept on Chat", _size(kept), "blue")
         blocks.tally_rows(screen, by_code(kept, causes), advise=False)
-    if bridged := view.having(Standing.BRIDGED):
+    if bridged := view.having(CallOutcome.BRIDGED):
         screen.blank()
         screen.text(("Bridged already: ", "bold"), f"{_size(bridged)}.")
     if later := view.left_for_later(written):

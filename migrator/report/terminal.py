@@ -10,7 +10,7 @@ from migrator.findings import CODES, Status
 from migrator.model import Finding, Flow
 from migrator.report import blocks, overview
 from migrator.report.screen import COLOURS, Screen
-from migrator.report.standing import Standing, count_rewrites, standing_of
+from migrator.report.standing import CallOutcome, count_rewrites, standing_of
 from migrator.report.steps import steps_for
 from migrator.report.tally import by_code
 from migrator.report.view import (
@@ -37,7 +37,7 @@ _LISTED_IN_FULL = 50  # flows; a longer list is no longer read from top to botto
 _USUAL = _Limits(blockers=4)
 _SHORTENED = _Limits(flows=5, items=3, blockers=2)
 _URGENT_PLACES = 4
-_BRIDGED = (Standing.BRIDGE, Standing.BRIDGED)
+_BRIDGED = (CallOutcome.BRIDGE, CallOutcome.BRIDGED)
 
 
 def draw(screen: Screen, view: View, *, everything: bool = False) -> None:
@@ -47,13 +47,13 @@ def draw(screen: Screen, view: View, *, everything: bool = False) -> None:
     overview.draw_totals(screen, view)
     overview.draw_urgent(screen, view, None if everything else _URGENT_PLACES)
     overview.draw_project_blockers(screen, view, limits.items)
-    unbridged = view.having(*(standing for standing in Standing if standing not in _BRIDGED))
+    unbridged = view.having(*(standing for standing in CallOutcome if standing not in _BRIDGED))
     for status in Status:
         flows = [flow for flow in unbridged if flow.status is status]
         _flows(screen, view, status.capitalize(), COLOURS[status], flows, limits)
         if status is Status.READY:
-            _flows(screen, view, "By the bridge", "cyan", view.having(Standing.BRIDGE), limits)
-    _flows(screen, view, "Bridged already", "cyan", view.having(Standing.BRIDGED), limits)
+            _flows(screen, view, "By the bridge", "cyan", view.having(CallOutcome.BRIDGE), limits)
+    _flows(screen, view, "Bridged already", "cyan", view.having(CallOutcome.BRIDGED), limits)
     blocks.half_migrated(screen, view)
     near = [flow for flow in unbridged if flow.status.rank < Status.MANUAL.rank]
     if tallies := by_code(near + view.having(*_BRIDGED), _plain_notes):
@@ -101,8 +101,8 @@ def _flow(screen: Screen, view: View, flow: Flow, colour: str, limits: _Limits) 
     if standing in _BRIDGED:
         _not_direct(screen, view, flow, limits)
         return
-    holds = view.holds(flow) if standing is Standing.HELD else causes(flow)
-    wide = [f for f in holds if CODES[f.code].project_wide and standing is Standing.HELD]
+    holds = view.holds(flow) if standing is CallOutcome.HELD else causes(flow)
+    wide = [f for f in holds if CODES[f.code].project_wide and standing is CallOutcome.HELD]
     own = [finding for finding in holds if finding not in wide]
     shown = [step.first for step in steps_for(own)][: limits.blockers] if limits.blockers else own
     for finding in shown:
@@ -117,7 +117,7 @@ def _flow(screen: Screen, view: View, flow: Flow, colour: str, limits: _Limits) 
     for label, findings in remarks.items():
         if findings:
             screen.text((f"{label}: {', '.join(codes_of(findings))}", "dim"), indent=4, hang=2)
-    if standing is Standing.LATER:
+    if standing is CallOutcome.LATER:
         screen.text(("left for a later stage", "dim"), indent=4)
     if own:
         screen.blank()

@@ -12,7 +12,7 @@ from pathlib import Path
 from migrator.config import Options
 from migrator.findings import CODES, Status
 from migrator.model import Call, Finding, Flow, Place, Plan, Strategy
-from migrator.report.standing import Standing, narrowed
+from migrator.report.standing import CallOutcome, narrowed
 
 MOVE_FIRST = ("model-shutdown", "tools-need-responses")  # notes that give a reason to hurry
 
@@ -72,19 +72,19 @@ class View:
     def rewritten(self) -> list[Flow]:
         return [flow for flow in self.plan.flows if flow.rewrites]
 
-    def having(self, *standings: Standing) -> list[Flow]:
+    def having(self, *standings: CallOutcome) -> list[Flow]:
         """The flows that have such calls, each with only those."""
         return narrowed(self.plan.flows, *standings)
 
     @cached_property
     def held(self) -> list[Flow]:
         """What is meant to migrate and cannot yet, easiest first."""
-        return sorted(self.having(Standing.HELD), key=difficulty)
+        return sorted(self.having(CallOutcome.HELD), key=difficulty)
 
     @property
     def kept(self) -> list[Flow]:
         """What stays on Chat for good. That is not so of the branches that --finish removes."""
-        flows = self.having(Standing.KEPT)
+        flows = self.having(CallOutcome.KEPT)
         if self.options.finish:
             return [flow for flow in flows if "coexist-branch" not in codes_of(flow.findings)]
         return flows
@@ -92,7 +92,7 @@ class View:
     def left_for_later(self, written: Iterable[Flow]) -> list[Flow]:
         """What nothing blocks, and is not among `written`."""
         done = {flow.id for flow in written}
-        flows = self.having(Standing.DIRECT, Standing.BRIDGE, Standing.LATER)
+        flows = self.having(CallOutcome.DIRECT, CallOutcome.BRIDGE, CallOutcome.LATER)
         return [flow for flow in flows if flow.id not in done]
 
     def holds(self, flow: Flow) -> list[Finding]:

@@ -7,11 +7,11 @@ from itertools import count
 
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Insert, Piece, Pieces, Replace, Shift, Span, replace, span
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import is_pure
-from migrator.trace.scopes import frame_of, visible
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import is_pure
+from migrator.syntax.scopes import frame_of, visible
+from migrator.syntax.tree import Node
+from migrator.trace.backward.containers import Entry
 
 
 class Binds(IntEnum):

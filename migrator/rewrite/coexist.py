@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Replace, Shift, Span, Symbol, extent
 from migrator.rewrite.render import shift
-from migrator.trace.kinds import FUNCTIONS, Kind, Op
-from migrator.trace.literals import string
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import FUNCTIONS, Kind, Op
+from migrator.syntax.literals import string
+from migrator.syntax.tree import Module, Node
 
 SWITCH = "USE_RESPONSES_API"
 

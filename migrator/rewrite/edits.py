@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from migrator.rewrite.copies import BRIDGE
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.tree import Module, Node
 
 HELPERS = "responses_helpers"
 

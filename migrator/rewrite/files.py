@@ -13,8 +13,8 @@ from migrator.rewrite.items import lower
 from migrator.rewrite.render import Conflict, Renderer, Splice
 from migrator.source.project import Unreadable
 from migrator.source.reading import Source, compiles, parses, read_unparsed
+from migrator.syntax.tree import Module
 from migrator.trace.index import Index
-from migrator.trace.syntax import Module
 
 
 class Fault(Exception):

@@ -6,9 +6,9 @@ import re
 
 from migrator.model import UsageError
 from migrator.rewrite import copier
+from migrator.syntax.kinds import Kind
+from migrator.syntax.tree import Module
 from migrator.trace.index import Index
-from migrator.trace.kinds import Kind
-from migrator.trace.syntax import Module
 
 _DOCSTRING = '''\
 """Converters between Chat Completions shapes and the Responses API.

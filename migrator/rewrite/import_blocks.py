@@ -9,9 +9,9 @@ from itertools import pairwise
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Replace
 from migrator.rewrite.import_order import ImportOrder, Line
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import dotted_name
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import dotted_name
+from migrator.syntax.tree import Node
 
 _IMPORTS = (Kind.IMPORT, Kind.IMPORT_FROM)
 _BLANK_LINE = re.compile(r"\n[ \t]*(?=\n)")

@@ -9,10 +9,10 @@ from functools import cached_property
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Replace, Symbol
 from migrator.rewrite.import_blocks import Block, block_of, package_of, source_of
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import STRINGS
+from migrator.syntax.tree import Module, Node
 from migrator.trace.index import Index
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import STRINGS
-from migrator.trace.syntax import Module, Node
 
 SDK = "openai"
 _DEFINITIONS = (Kind.FUNCTION_DEF, Kind.CLASS_DEF)

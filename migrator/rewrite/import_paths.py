@@ -15,9 +15,9 @@ from functools import cache, cached_property
 from migrator.rewrite.imports import source_of
 from migrator.rewrite.loaders import folders_upward, is_within
 from migrator.source.project import Unreadable
+from migrator.syntax.kinds import Kind
+from migrator.syntax.tree import Module
 from migrator.trace.index import Index, stem_of
-from migrator.trace.kinds import Kind
-from migrator.trace.syntax import Module
 
 _IMPORT = re.compile(
     rb"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|(?:\\\r?\n|[^\r\n#;])*)"

@@ -11,10 +11,10 @@ from migrator.rewrite.edits import Replace, Symbol, symbols
 from migrator.rewrite.import_blocks import add_to, render, source_of, statements
 from migrator.rewrite.import_homes import Home, Homes, runs_before, top_imports
 from migrator.rewrite.import_order import ImportOrder, Line
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import frame_of
+from migrator.syntax.tree import Module, Node
 from migrator.trace.index import Index
-from migrator.trace.kinds import Kind
-from migrator.trace.scopes import frame_of
-from migrator.trace.syntax import Module, Node
 
 __all__ = ["Imports", "Spellings", "source_of"]
 

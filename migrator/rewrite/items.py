@@ -8,8 +8,8 @@ from itertools import groupby, takewhile
 
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Insert, Remove, Replace
-from migrator.trace.kinds import Kind
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.tree import Node
 
 _BLANK_LINE = re.compile(r"[ \t]*\n")
 

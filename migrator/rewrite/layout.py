@@ -6,8 +6,8 @@ import re
 from bisect import bisect_right
 from functools import lru_cache
 
-from migrator.trace.kinds import COMPOUND_STATEMENTS, Kind
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import COMPOUND_STATEMENTS, Kind
+from migrator.syntax.tree import Module, Node
 
 STRING_NEWLINE = "\0"  # stands for a line end inside a string, which must never be re-indented
 _F_STRINGS = (Kind.FORMATTED_STRING,)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from migrator.rewrite.copies import BRIDGE, holds_bridge
 from migrator.rewrite.places import Place, Places
+from migrator.syntax.tree import Module
 from migrator.trace.index import Index, stem_of
-from migrator.trace.syntax import Module
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from itertools import dropwhile
 
 from migrator.rewrite.import_paths import ImportPaths, Reach
 from migrator.rewrite.loaders import Loaders, folders_upward, is_within
+from migrator.syntax.kinds import Kind
+from migrator.syntax.tree import Module
 from migrator.trace.index import Index
-from migrator.trace.kinds import Kind
-from migrator.trace.syntax import Module
 
 _MAIN_GUARD = re.compile(r"^if\W+(__name__\W+__main__|__main__\W+__name__)", re.MULTILINE)
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")

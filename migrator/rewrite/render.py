@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Pieces, Replace, Shift, Span, Symbol
-from migrator.trace.syntax import Module
+from migrator.syntax.tree import Module
 
 Splice = tuple[int, int, str]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from migrator.rewrite.edits import Edit, Insert, Pieces, Replace, Shift, Span, extent
-from migrator.trace.syntax import Module
+from migrator.syntax.tree import Module
 
 
 class Survival:

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 from migrator.rewrite.edits import Edit, Remove, Replace
 from migrator.rewrite.import_blocks import source_of
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.tree import Module, Node
 from migrator.trace.index import Index, stem_of
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.syntax import Module, Node
 
 
 def orphans(index: Index, old: Module, new_text: str) -> set[str]:

@@ -11,8 +11,8 @@ from migrator.rewrite.edits import Replace
 from migrator.rewrite.render import Renderer, Splice
 from migrator.source.reading import Source, python_tree
 from migrator.source.splicing import line_starts
-from migrator.trace.kinds import COMPREHENSIONS, Kind, Op
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import COMPREHENSIONS, Kind, Op
+from migrator.syntax.tree import Module, Node
 
 _USUAL_LIMITS = (88, 100, 120)
 _BRACKETED = (Kind.CALL, Kind.DICT, Kind.LIST, Kind.LIST_COMP)

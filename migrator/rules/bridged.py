@@ -23,7 +23,7 @@ from migrator.rules.result.unfilled import check_result_for_bridge
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.bridge_calls import ENTRY_POINT
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.kinds import Kind
+from migrator.syntax.kinds import Kind
 
 
 def rewrite_through_bridge(draft: Draft, environment: Environment, doubles: Doubles) -> None:

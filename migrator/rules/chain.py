@@ -19,13 +19,12 @@ from migrator.rules.shared.attempt import Attempt, Draft, Trait
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import fields_of
-from migrator.trace.classes import descendants, lineage
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.library import library_name
-from migrator.trace.literals import call_of, string
-from migrator.trace.scopes import frame_of, variable
-from migrator.trace.spelling import are_alike
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import are_alike, call_of, string
+from migrator.syntax.scopes import frame_of, variable
+from migrator.syntax.tree import Node
+from migrator.trace.library.lookup import library_name
+from migrator.trace.shared.classes import descendants, lineage
 from migrator.trace.values import ELEMENT, Origin, OriginKind, UseKind
 
 _ID = "previous_response_id"

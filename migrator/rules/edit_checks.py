@@ -11,9 +11,9 @@ from migrator.rewrite.placement import Home, home_for
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.kinds import Kind
-from migrator.trace.scopes import is_target, scope_of
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import is_target, scope_of
+from migrator.syntax.tree import Module, Node
 
 _BUILT_IN = re.compile(r"(?<![\w.])(any|bool|int|list|next)(?:\(|$)")
 

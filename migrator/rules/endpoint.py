@@ -9,7 +9,7 @@ from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.bridge_calls import bridged_client
 from migrator.rules.shared.literal_values import is_absent
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.calls import callee_and_arguments
+from migrator.trace.shared.calls import callee_and_arguments
 from migrator.trace.values import OriginKind
 
 

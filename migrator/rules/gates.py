@@ -17,9 +17,9 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import call_of, keyword
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import call_of, keyword
+from migrator.syntax.tree import Node
 
 _IGNORE = re.compile(r"#\s*migrator:\s*ignore\b(?:\s*--\s*(.*))?")
 

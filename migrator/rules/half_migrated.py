@@ -14,10 +14,10 @@ from migrator.rules.gates import ignore_reason
 from migrator.rules.shared.attempt import OVER_BUDGET
 from migrator.rules.shared.finder import Finder
 from migrator.rules.shared.request import Fields, fields_of, keywords_of
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import call_of, method_name, string
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import call_of, method_name, string
+from migrator.syntax.tree import Module, Node
+from migrator.trace.backward.containers import Entry
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import ELEMENT, OriginKind, Origins, Path, UseKind
 

@@ -15,10 +15,10 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import call_of, is_condition
-from migrator.trace.scopes import is_target, variable
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import call_of, is_condition
+from migrator.syntax.scopes import is_target, variable
+from migrator.syntax.tree import Module, Node
 from migrator.trace.values import OriginKind
 
 _CONVERTER = "to_responses_keywords"

@@ -12,8 +12,8 @@ from migrator.rules.shared.lost_names import may_go_with_a_rewrite, uses_of_lost
 from migrator.rules.shared.refusals import Refusal
 from migrator.source.requirements import Requirements
 from migrator.source.upgrade import Upgrade
-from migrator.trace.scopes import variable
-from migrator.trace.syntax import Node
+from migrator.syntax.scopes import variable
+from migrator.syntax.tree import Node
 
 
 def add_floors(draft: Draft, rewrite: Attempt) -> None:

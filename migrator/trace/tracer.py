@@ -7,16 +7,17 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
-from migrator.trace import containers, expressions, names
-from migrator.trace.containers import Entry
-from migrator.trace.edges import edges
-from migrator.trace.forward import Search, Walk
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import arguments, string
+from migrator.syntax.tree import Module, Node
+from migrator.trace.backward import containers, expressions
+from migrator.trace.backward.containers import Entry
+from migrator.trace.forward.search import Search, Walk
 from migrator.trace.index import Index
-from migrator.trace.kinds import Kind
-from migrator.trace.library import receiver_edges
-from migrator.trace.literals import arguments, string
+from migrator.trace.library.lookup import receiver_edges
 from migrator.trace.memo import Memo, query
-from migrator.trace.syntax import Module, Node
+from migrator.trace.shared import names
+from migrator.trace.shared.edges import edges
 from migrator.trace.values import (
     ANY_CLASS,
     Classes,

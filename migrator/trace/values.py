@@ -7,7 +7,7 @@ from enum import IntEnum, auto
 from itertools import chain
 from typing import NamedTuple
 
-from migrator.trace.syntax import Node
+from migrator.syntax.tree import Node
 
 
 class StepKind(IntEnum):

@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from migrator.api.keywords import KEYWORDS, Fate
+from migrator.api.keywords import KEYWORDS, Conversion
 from migrator.verify import known, noise
 from migrator.verify.outcome import Difference
 from migrator.verify.run import Run
@@ -81,7 +81,11 @@ def _as_renamed(old: Json, new: Json) -> Json:
     renamed = dict(old)
     for name, row in KEYWORDS.items():
         is_gone = name in old and name not in new
-        if row.fate is Fate.RENAMED and is_gone and row.becomes in new.keys() - old.keys():
+        if (
+            row.conversion is Conversion.RENAMED
+            and is_gone
+            and row.becomes in new.keys() - old.keys()
+        ):
             renamed[row.becomes] = renamed.pop(name)
     return renamed
 

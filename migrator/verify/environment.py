@@ -27,7 +27,7 @@ _REQUIRED_KEY = re.compile(rb"""environ\[\s*["'](%b)""" % _PROVIDER_KEY.pattern)
 def placeholder_keys(plan: Plan) -> dict[str, str]:
     """Only keys that the code names: another could make the program choose another provider."""
     calls = [call for flow in plan.flows for call in flow.calls]
-    paths = {place.path for call in calls for place in (call.place, *call.story.client)}
+    paths = {place.path for call in calls for place in (call.place, *call.provenance.client)}
     source = b"\n".join((plan.root / path).read_bytes() for path in paths)
     named = [*_PROVIDER_KEY.findall(source), *_required_keys(Project(plan.root))]
     names = ["OPENAI_API_KEY", *(name.decode() for name in named)]

@@ -8,7 +8,7 @@ from openai.types import ChatModel
 from openai.types.responses import Response
 
 from migrator.api import finish_reasons, hosts, messages, models, results, streams
-from migrator.api.keywords import KEYWORDS, LEGACY_FUNCTIONS, MIN_TOKEN_CAP, Fate
+from migrator.api.keywords import KEYWORDS, LEGACY_FUNCTIONS, MIN_TOKEN_CAP, Conversion
 from migrator.runtime import known
 from migrator.runtime.events import _failure_of
 from migrator.runtime.keywords import _IDLE_VALUES, _RENAMED, to_responses_keywords
@@ -50,27 +50,27 @@ def route(bridge, server, url=HOST_URLS["OpenAI"], **keywords):
 
 
 def rows(*fates):
-    return [name for name, row in KEYWORDS.items() if row.fate in fates]
+    return [name for name, row in KEYWORDS.items() if row.conversion in fates]
 
 
 def test_the_tables_have_no_keyword_that_the_rows_lack():
     assert {*known._CARRIED_KEYWORDS, *_RENAMED, *_IDLE_VALUES, *LEFT_TO_CHAT} == set(KEYWORDS)
-    assert set(_IDLE_VALUES) == set(rows(Fate.NONE))
+    assert set(_IDLE_VALUES) == set(rows(Conversion.NONE))
 
 
-@pytest.mark.parametrize("name", rows(Fate.SAME, Fate.RENAMED, Fate.RESHAPED))
+@pytest.mark.parametrize("name", rows(Conversion.SAME, Conversion.RENAMED, Conversion.RESHAPED))
 def test_a_keyword_becomes_what_its_row_says(bridge, server, name):
     row = KEYWORDS[name]
-    becomes = name if row.fate is Fate.SAME else row.becomes
+    becomes = name if row.conversion is Conversion.SAME else row.becomes
     converted = to_responses_keywords(**active(name))
     assert set(converted) == {"store", becomes} - {""}
-    if row.fate is not Fate.RESHAPED:
+    if row.conversion is not Conversion.RESHAPED:
         assert converted[becomes] == active(name)[name]
     expected = "completions" if name in LEFT_TO_CHAT else "responses"
     assert route(bridge, server, **{"stream": True, **active(name)}) == expected
 
 
-@pytest.mark.parametrize("name", rows(Fate.NONE))
+@pytest.mark.parametrize("name", rows(Conversion.NONE))
 def test_a_keyword_with_no_equivalent_goes_only_when_it_is_idle(bridge, server, name):
     for value in KEYWORDS[name].idle:
         idle = {name: [value] if value and name in IN_A_LIST else value}
@@ -146,7 +146,10 @@ def test_a_host_is_served_as_its_row_says(bridge, server, host):
 
     if host.serves is not hosts.Serves.NEVER:
         bridge.set(HOSTS=[urls[0].split("/")[2]])
-        carried = set(rows(Fate.SAME, Fate.RESHAPED)) - {"stream_options", *LEFT_TO_CHAT}
+        carried = set(rows(Conversion.SAME, Conversion.RESHAPED)) - {
+            "stream_options",
+            *LEFT_TO_CHAT,
+        }
         to_chat = {n for n in carried if route(bridge, server, urls[0], **active(n)) != "responses"}
         assert to_chat == set(host.refuses)
 

@@ -6,7 +6,7 @@ import pytest
 from openai.resources.chat.completions import Completions
 from openai.resources.responses import Responses
 
-from migrator.api.keywords import CHAT_ONLY, DROPPABLE, KEYWORDS, Fate, having
+from migrator.api.keywords import CHAT_ONLY, DROPPABLE, KEYWORDS, Conversion, having
 from migrator.rules.request import formats
 from migrator.rules.request.keywords import RESHAPERS
 from tests.cli import programs
@@ -24,7 +24,9 @@ def test_the_table_has_a_row_for_each_chat_keyword_and_no_other():
 
 @pytest.mark.parametrize("method", ["create", "parse"])
 def test_responses_takes_every_keyword_that_is_kept_or_written(method):
-    written = having(Fate.SAME) | {param.becomes for param in KEYWORDS.values() if param.becomes}
+    written = having(Conversion.SAME) | {
+        param.becomes for param in KEYWORDS.values() if param.becomes
+    }
     assert written <= keywords(getattr(Responses, method))
 
 
@@ -33,7 +35,7 @@ def test_the_table_knows_which_keywords_responses_lacks():
 
 
 def test_each_reshaped_keyword_has_a_rule():
-    assert having(Fate.RESHAPED) == {*RESHAPERS, *formats.KEYWORDS}
+    assert having(Conversion.RESHAPED) == {*RESHAPERS, *formats.KEYWORDS}
 
 
 def test_the_released_parameters_can_still_be_dropped():

@@ -10,9 +10,9 @@ import pytest
 
 from migrator.source.errors import Unreadable
 from migrator.source.reading import read_source
-from migrator.trace.grammar import WRAPPERS
-from migrator.trace.kinds import Kind
-from migrator.trace.syntax import Module
+from migrator.syntax.grammar import WRAPPERS
+from migrator.syntax.kinds import Kind
+from migrator.syntax.tree import Module
 
 KINDS = {
     ast.Assign: Kind.ASSIGN,

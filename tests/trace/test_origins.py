@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import migrator.trace
-from migrator.trace.containers import Entry
+from migrator.trace.backward.containers import Entry
 from migrator.trace.values import OriginKind
 
 BOT = "class Bot:\n    stop = 1\n    def show(self):\n        print(self.stop)\nbot = Bot()\n"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from migrator.trace import patterns
+from migrator.trace.index import patterns
 from migrator.trace.index.word_search import WordSearch
 
 CASES = {

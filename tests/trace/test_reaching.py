@@ -2,8 +2,8 @@
 
 import pytest
 
-from migrator.trace.reaching import completes
-from migrator.trace.scopes import variable
+from migrator.syntax.reaching import completes
+from migrator.syntax.scopes import variable
 
 BLOCK = "a = 1\nwith {}:\n    a = 2\nprint(a)"
 OWN = (

@@ -10,7 +10,7 @@ from openai.types import ChatModel
 from openai.types.responses import response_create_params
 
 from migrator.api import finish_reasons, hosts, keywords, messages, models, results, streams
-from migrator.api.keywords import KEYWORDS, Fate
+from migrator.api.keywords import KEYWORDS, Conversion
 from migrator.api.results import FIRST, Change, Shape
 from migrator.verify.standin import providers, responses_request
 from migrator.verify.standin.api import StandIn
@@ -87,16 +87,16 @@ def test_the_stand_in_takes_the_keywords_of_the_sdk():
 def test_a_keyword(name):
     row = KEYWORDS[name]
     is_unknown = f"'{name}' is not a known parameter" in (rejection(**{name: 20}) or "")
-    if row.fate is Fate.RENAMED and not is_unknown:
+    if row.conversion is Conversion.RENAMED and not is_unknown:
         # The stand-in takes both names, and `verify` trusts the row. So the SDK must vouch for it.
         source = inspect.getsource(response_create_params)
         assert re.search(rf'\n    {name}: .*\n +"""[^"]*replaced by[^"]*`{row.becomes}`', source)
         return
     assert is_unknown == (name in keywords.CHAT_ONLY)
-    if row.fate is Fate.NONE:
+    if row.conversion is Conversion.NONE:
         for idle in row.idle:
             assert is_same_request({name: [idle] if name == "modalities" and idle else idle}, {})
-    elif row.fate is Fate.SAME or row.becomes:
+    elif row.conversion is Conversion.SAME or row.becomes:
         assert carries_over(name)
 
 
@@ -192,7 +192,7 @@ def test_a_host(base):
     if host is not hosts.UNKNOWN:  # which the planner never takes on trust
         assert is_served == (host.serves is not hosts.Serves.NEVER)
     if is_served:
-        names = {*keywords.having(Fate.SAME), "response_format", *host.refuses} - SDK_OPTIONS
+        names = {*keywords.having(Conversion.SAME), "response_format", *host.refuses} - SDK_OPTIONS
         lost = {name for name in names if not carries_over(name, base)}
         # Ollama ignores `tool_choice` on Chat as well, so no request shows it.
         assert lost == set(host.refuses) - {"tool_choice"}

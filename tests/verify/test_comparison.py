@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from migrator.api.keywords import KEYWORDS, Fate, Keyword
+from migrator.api.keywords import KEYWORDS, Conversion, Keyword
 from migrator.verify import known
 from migrator.verify.compare import Comparison
 from migrator.verify.run import Run
@@ -125,9 +125,9 @@ def test_options_allow_storage_and_dropped_parameters(run):
 
 def test_a_keyword_may_take_the_name_that_its_row_gives(run, monkeypatch):
     before, after = run("chat('a', user='u')"), run("respond('a', safety_identifier='u')")
-    monkeypatch.setitem(KEYWORDS, "user", Keyword(Fate.SAME))
+    monkeypatch.setitem(KEYWORDS, "user", Keyword(Conversion.SAME))
     assert difference(before, after).startswith("request (request 1: user)")
-    monkeypatch.setitem(KEYWORDS, "user", Keyword(Fate.RENAMED, "safety_identifier"))
+    monkeypatch.setitem(KEYWORDS, "user", Keyword(Conversion.RENAMED, "safety_identifier"))
     assert difference(before, after, allow_known=False) is None
     assert difference(before, run("respond('a', safety_identifier='other')"))
 

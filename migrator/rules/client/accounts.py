@@ -9,10 +9,10 @@ from migrator.rules.client.hosts import host_of
 from migrator.rules.shared.choices import usual
 from migrator.rules.shared.literal_values import is_fixed
 from migrator.rules.shared.request import keywords_of
-from migrator.trace.kinds import Kind
-from migrator.trace.names import assigned
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Node
+from migrator.trace.shared.names import assigned
 from migrator.trace.tracer import Tracer
 
 _ACCOUNT = ("api_key", "organization", "project", "base_url", "azure_endpoint")

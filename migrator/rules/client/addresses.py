@@ -21,11 +21,11 @@ from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.project_settings import written
 from migrator.rules.shared.request import Fields, fields_of, keywords_of
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind
-from migrator.trace.names import assigned
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Node
+from migrator.trace.backward.containers import Entry
+from migrator.trace.shared.names import assigned
 from migrator.trace.values import ANY_CLASS, Classes, UseKind
 
 _URL = re.compile("/")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.production import is_test
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.tree import Node
 
 
 def assertion_of(analysis: Analysis, literal: Node) -> Node | None:

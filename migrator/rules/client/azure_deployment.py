@@ -19,12 +19,11 @@ from migrator.rules.client.clients import Client, Sdk
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.literal_values import is_fixed, setting
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import is_pure, keyword, string
-from migrator.trace.scopes import variable, visible
-from migrator.trace.spelling import are_alike
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import are_alike, is_pure, keyword, string
+from migrator.syntax.scopes import variable, visible
+from migrator.syntax.tree import Node
+from migrator.trace.backward.containers import Entry
 from migrator.trace.values import COPY
 
 _NAME = re.compile(r"[\w.-]+")

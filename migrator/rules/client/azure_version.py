@@ -16,11 +16,10 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis, Choice
 from migrator.rules.shared.production import is_test
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.access import access_at
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import keyword, string
-from migrator.trace.spelling import spells
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import keyword, spells, string
+from migrator.syntax.tree import Node
+from migrator.trace.shared.access import access_at
 from migrator.trace.values import StepKind, Use, UseKind
 
 _VARIABLE = "OPENAI_API_VERSION"

@@ -20,11 +20,11 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent
 from migrator.rules.shared.production import speaks_for
-from migrator.trace.calls import invocations
-from migrator.trace.classes import OBJECTS, foreign_bases, lineage
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import keyword, method_name
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import keyword, method_name
+from migrator.syntax.tree import Node
+from migrator.trace.shared.calls import invocations
+from migrator.trace.shared.classes import OBJECTS, foreign_bases, lineage
 from migrator.trace.values import Origin, OriginKind, Origins, Step, StepKind, UseKind, unknown
 
 _MOCKS = re.compile(r"(unittest\.)?mock\.|types\.SimpleNamespace")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.literal_values import setting
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import argument_at, call_of
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import argument_at, call_of
+from migrator.syntax.tree import Node
 from migrator.trace.memo import query
-from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import OriginKind
 

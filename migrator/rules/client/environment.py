@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import cached_property
 
 from migrator.rules.shared.production import is_test
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import argument_at, method_name, string
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import argument_at, method_name, string
+from migrator.syntax.tree import Node
 from migrator.trace.tracer import Tracer
 
 _END_OF_A_PATH = r"""/WORD/?["']"""

@@ -10,10 +10,9 @@ from migrator.rules.client.hosts import host_of
 from migrator.rules.client.wrapping import files_around
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import constant, string
-from migrator.trace.spelling import spells
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import constant, spells, string
+from migrator.syntax.tree import Node
 
 _CHAT_WORDING = ("maximum context length", "reduce the length of the messages")
 _FILTER_DETAILS = ("innererror", "content_filter_result", "ResponsibleAIPolicyViolation")

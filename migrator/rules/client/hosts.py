@@ -9,7 +9,7 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Choice
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.syntax import Node
+from migrator.syntax.tree import Node
 
 
 def host_of(url: Choice, address: Address) -> Host:

@@ -12,9 +12,9 @@ from migrator.rules.client.wrapping import Wrapping, always_runs, files_around, 
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.source.requirements import Requirements
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import call_of, keyword
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import call_of, keyword
+from migrator.syntax.tree import Module, Node
 from migrator.trace.values import OriginKind
 
 _IMPORT = r"\b(import|from) [\w, ]*\bWORD\b"

@@ -10,11 +10,11 @@ from migrator.rules.client.wrapping import Wrapping, always_runs, files_around
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.production import is_test
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import arguments, call_of, keyword, string
-from migrator.trace.names import assigned
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import arguments, call_of, keyword, string
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Module, Node
+from migrator.trace.shared.names import assigned
 
 _CLASSES = ("Completions", "AsyncCompletions")
 _RESOURCES = ("completions", *_CLASSES)

@@ -14,8 +14,8 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.bridge_calls import bridged_client
 from migrator.rules.shared.production import is_test
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.kinds import Kind
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.tree import Node
 from migrator.trace.values import OriginKind, UseKind
 
 _ARGUMENT = r"[(,=]\s*WORD\s*[,)]"

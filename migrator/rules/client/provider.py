@@ -22,7 +22,7 @@ def check_client(draft: Draft, environment: Environment) -> None:
     if draft.call.is_legacy:
         return
     clients = possible_clients(draft.analysis, draft.call)
-    draft.story.client += [client.node for client in clients]
+    draft.provenance.client += [client.node for client in clients]
     share = among_clients(draft, lambda client: chat_only(draft, client))
     for reason in share.reasons:
         draft.refuse(reason if share.is_all else _only_sometimes(reason))

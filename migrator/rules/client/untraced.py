@@ -9,10 +9,10 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.refusals import Refusal, excerpt, untraced
-from migrator.trace.classes import OBJECTS, foreign_bases
-from migrator.trace.kinds import Kind
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Node
+from migrator.trace.shared.classes import OBJECTS, foreign_bases
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import Origin, OriginKind
 

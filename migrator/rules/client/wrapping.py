@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.kinds import Kind
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.tree import Module, Node
 
 
 @dataclass(frozen=True)

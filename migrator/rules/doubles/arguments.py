@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from migrator.api.keywords import KEYWORDS, Fate
+from migrator.api.keywords import KEYWORDS, Conversion
 from migrator.api.results import Shape
 from migrator.rewrite.edits import Edit, Insert, Remove, Replace, extent
 from migrator.rules.doubles.changes import Changes
 from migrator.rules.shared.finder import ChatCall, Finder
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.request import keywords_of
-from migrator.trace import calls
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind
-from migrator.trace.scopes import frame_of
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import frame_of
+from migrator.syntax.tree import Node
+from migrator.trace.backward.containers import Entry
+from migrator.trace.shared import calls
 from migrator.trace.values import ELEMENT, OriginKind, Origins, Use
 
 UNCHANGED = (None, Shape.CONTENT, Shape.FINISH, Shape.TOOL_TYPE)
@@ -41,9 +41,9 @@ def changes_to(edited: Edited, function: Node, call: ChatCall) -> Changes | None
                 reshaped.add(key)
             elif not any(map(edited.key_of, entries)):
                 continue
-            elif row and (row.fate is Fate.RENAMED or key == "messages"):
+            elif row and (row.conversion is Conversion.RENAMED or key == "messages"):
                 renamed[key] = row.becomes
-            elif row and row.fate is Fate.NONE:
+            elif row and row.conversion is Conversion.NONE:
                 removed.add(key)
             else:
                 reshaped.add(key)

@@ -14,10 +14,10 @@ from migrator.rules.doubles.units import unit_of
 from migrator.rules.doubles.values import union
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.scopes import frame_of, is_target
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.scopes import frame_of, is_target
+from migrator.syntax.tree import Node
 from migrator.trace.values import UseKind
 
 _PARTS = {ELEMENT, *(name for _, name in ROWS)}

@@ -25,17 +25,10 @@ from migrator.rules.doubles.things import (
     key_of,
 )
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.access import Form, access_at
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import (
-    argument_at,
-    call_of,
-    constant,
-    is_none,
-    keyword,
-    string,
-)
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import argument_at, call_of, constant, is_none, keyword, string
+from migrator.syntax.tree import Node
+from migrator.trace.shared.access import Form, access_at
 
 _BLIND = re.compile(
     rf"{RETURN}|{EFFECT}|start|stop|called|reset_mock|(call|await)_(count|args|args_list)"

@@ -8,11 +8,11 @@ from migrator.rules.doubles.suite import Suite
 from migrator.rules.doubles.units import unit_of
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
-from migrator.trace import calls
-from migrator.trace.kinds import FUNCTIONS, Kind
-from migrator.trace.scopes import frame_of
-from migrator.trace.spelling import spells
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import FUNCTIONS, Kind
+from migrator.syntax.literals import spells
+from migrator.syntax.scopes import frame_of
+from migrator.syntax.tree import Node
+from migrator.trace.shared import calls
 from migrator.trace.values import Use, UseKind
 
 

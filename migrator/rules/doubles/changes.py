@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from migrator.api.keywords import KEYWORDS, Fate, having
+from migrator.api.keywords import KEYWORDS, Conversion, having
 from migrator.rules.doubles.moves import Obstacle
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.tree import Node
 
 MESSAGES = "messages"
 # Where a keyword's value goes within the keyword that it becomes. Empty is the same place.
@@ -42,9 +42,9 @@ class Changes:
 
 def of_the_endpoint(adds_store: bool) -> Changes:
     return Changes(
-        renamed={name: KEYWORDS[name].becomes for name in (*having(Fate.RENAMED), MESSAGES)},
-        removed=having(Fate.NONE),
-        reshaped=having(Fate.RESHAPED) - {MESSAGES},
+        renamed={name: KEYWORDS[name].becomes for name in (*having(Conversion.RENAMED), MESSAGES)},
+        removed=having(Conversion.NONE),
+        reshaped=having(Conversion.RESHAPED) - {MESSAGES},
         nested=_NESTED,
         adds_store=adds_store,
         watches_messages=True,

@@ -8,10 +8,10 @@ from migrator.rules.doubles import makers
 from migrator.rules.doubles.heap import Heap
 from migrator.rules.doubles.moves import Obstacle
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import constant
-from migrator.trace.scopes import frame_of, is_target, sole_binding, variable
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import constant
+from migrator.syntax.scopes import frame_of, is_target, sole_binding, variable
+from migrator.syntax.tree import Node
 
 Leaves = dict[str, Node]
 _CHOICE, _MESSAGE = "", "message"

@@ -18,9 +18,9 @@ from migrator.rules.doubles.things import Store, Thing, Things
 from migrator.rules.doubles.values import union
 from migrator.rules.shared.finder import Finder
 from migrator.rules.shared.literal_values import setting
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.tree import Node
 
 _TARGETS = (
     (

@@ -6,9 +6,9 @@ from migrator.rules.doubles.callers import suite_of
 from migrator.rules.doubles.files import Files
 from migrator.rules.doubles.heap import Heap
 from migrator.rules.shared.analysis import Analysis
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.tree import Module, Node
 
 CHAT_WORDS = ("completions", "Completions", "choices")
 

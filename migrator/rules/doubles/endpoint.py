@@ -21,8 +21,8 @@ from migrator.rules.doubles.units import Units, unit_of
 from migrator.rules.doubles.values import union
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import excerpt
-from migrator.trace.kinds import Kind
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.tree import Node
 
 _REPLACES = re.compile(rb"""completions(\.\w+)? *=[^=]|ompletions(\.\w+|, *)?["']""")
 

@@ -8,10 +8,9 @@ from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Piece, Pieces, Shift, Symbol, replace, span
 from migrator.rules.doubles.choices import Leaves, unfit
 from migrator.rules.doubles.moves import Moves
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import constant, is_none, string
-from migrator.trace.spelling import is_empty
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import constant, is_empty, is_none, string
+from migrator.syntax.tree import Node
 
 Fields = dict[str, Pieces]
 RESPONSE = Symbol("openai.types.responses", "Response")

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from migrator.rules.doubles.suite import Suite
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import constant, dotted_name, keyword, string
-from migrator.trace.scopes import variable, variable_in
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import constant, dotted_name, keyword, string
+from migrator.syntax.scopes import variable, variable_in
+from migrator.syntax.tree import Node
 
 
 class Files:

@@ -13,9 +13,9 @@ from migrator.rules.doubles.moves import Fake, Look, Move, Obstacle
 from migrator.rules.doubles.things import ELEMENT, step_for
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import arguments, comparison, constant, string
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import arguments, comparison, constant, string
+from migrator.syntax.tree import Node
 
 _ROLE, _CONTENT, _TEXT = map(step_for, ("role", "content", "text"))
 
@@ -46,7 +46,7 @@ def _become_one(key: str, other: str) -> bool:
 
 def _misfit_reply(rewrite: Attempt, fake: Fake, fakes: list[Fake]) -> Iterator[Refusal]:
     text = fake.leaves.get("content")
-    if text and constant(text) in rewrite.blurred_texts and not calls_tools(fake.leaves):
+    if text and constant(text) in rewrite.none_vs_empty and not calls_tools(fake.leaves):
         yield Obstacle.IMPOSSIBLE.at(text, 'The test tells `None` from "", and Responses does not.')
     leaves = {k: v for each in fakes if each.replies & fake.replies for k, v in each.leaves.items()}
     pieces = (edit.pieces for edit in rewrite.edits if isinstance(edit, Replace))

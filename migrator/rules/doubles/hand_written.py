@@ -13,9 +13,9 @@ from migrator.rules.doubles.heap import Heap
 from migrator.rules.doubles.moves import Move, Moves, Obstacle
 from migrator.rules.doubles.things import Store, Thing, Things
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.kinds import Kind
-from migrator.trace.scopes import frame_of, is_target, sole_binding, variable
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import frame_of, is_target, sole_binding, variable
+from migrator.syntax.tree import Node
 
 
 def plan_chat(heap: Heap, moves: Moves, client: Thing, store: Store) -> Things:

@@ -23,11 +23,11 @@ from migrator.rules.doubles.things import (
     subscript_step,
 )
 from migrator.rules.doubles.values import Values, named
-from migrator.trace.access import access_of
-from migrator.trace.kinds import FUNCTIONS, Kind
-from migrator.trace.literals import arguments, constant, method_name
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import FUNCTIONS, Kind
+from migrator.syntax.literals import arguments, constant, method_name
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Node
+from migrator.trace.shared.access import access_of
 
 _MAX_ROUNDS = 8
 _MENTIONS = (Kind.NAME, Kind.ATTRIBUTE, Kind.SUBSCRIPT, Kind.CALL, Kind.IF_EXP, Kind.AWAIT)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import posixpath
 
 from migrator.rules.doubles.suite import LOADERS, Suite
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import call_of, dotted_name, string
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import call_of, dotted_name, string
+from migrator.syntax.tree import Module, Node
 
 
 def loader_of(suite: Suite, path: str) -> Node | None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import call_of, method_name
-from migrator.trace.scopes import sole_binding, variable
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import call_of, method_name
+from migrator.syntax.scopes import sole_binding, variable
+from migrator.syntax.tree import Node
 
 MAGIC_MOCKS = ("MagicMock", "AsyncMock", "NonCallableMagicMock")
 MOCKS = ("Mock", "NonCallableMock", *MAGIC_MOCKS)

@@ -12,9 +12,9 @@ from migrator.rules.doubles.units import unit_of
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.tree import Node
 from migrator.trace.values import Origin, Origins, union, unknown
 
 

@@ -14,7 +14,7 @@ from migrator.rewrite.render import Renderer
 from migrator.rules.doubles.things import Things
 from migrator.rules.doubles.units import unit_of
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.syntax import Node
+from migrator.syntax.tree import Node
 
 
 class Obstacle(StrEnum):

@@ -20,8 +20,8 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft, Trait
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.kinds import FUNCTIONS
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import FUNCTIONS
+from migrator.syntax.tree import Node
 from migrator.trace.values import UseKind
 
 _POSSIBLE = "possible-test-double"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import STRINGS, argument_at, arguments, keyword, string
-from migrator.trace.scopes import sole_binding
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import STRINGS, argument_at, arguments, keyword, string
+from migrator.syntax.scopes import sole_binding
+from migrator.syntax.tree import Node
 
 _JOINING = (Kind.CONCATENATED_STRING, Kind.FORMATTED_STRING, Kind.FORMATTED_STRING_EXPRESSION)
 

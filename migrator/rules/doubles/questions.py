@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import argument_at, arguments, comparison, is_condition, is_none
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import argument_at, arguments, comparison, is_condition, is_none
+from migrator.syntax.tree import Node
 
 _TRUTH_TESTS = ("assertTrue", "assertFalse", "assertIsNone", "assertIsNotNone", "bool")
 

@@ -18,8 +18,8 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft
 from migrator.rules.shared.finder import ChatCall, Finder
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.kinds import Kind
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.tree import Node
 from migrator.trace.values import Origin
 
 

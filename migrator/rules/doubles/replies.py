@@ -27,10 +27,10 @@ from migrator.rules.doubles.tool_calls import plan_tool_calls
 from migrator.rules.doubles.usage import plan_usage
 from migrator.rules.doubles.values import SEQUENCES, exits
 from migrator.rules.shared.refusals import excerpt
-from migrator.trace.kinds import FUNCTIONS, Kind
-from migrator.trace.literals import is_none
-from migrator.trace.scopes import frame_of, is_target, sole_binding
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import FUNCTIONS, Kind
+from migrator.syntax.literals import is_none
+from migrator.syntax.scopes import frame_of, is_target, sole_binding
+from migrator.syntax.tree import Node
 
 _CREATED = "created"
 _IDENTITY_TESTS = ("assertIs", "assertEqual", "assertIsNot", "assertIsNotNone")

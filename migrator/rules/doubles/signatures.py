@@ -7,9 +7,9 @@ from migrator.rewrite.edits import Edit, Replace, replace
 from migrator.rules.doubles.changes import Changes, changing, unknown_use
 from migrator.rules.doubles.heap import own_parameters
 from migrator.rules.doubles.moves import Move
-from migrator.trace.kinds import Kind
-from migrator.trace.scopes import variable
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import variable
+from migrator.syntax.tree import Node
 
 
 def plan_signature(function: Node, changes: Changes, move: Move) -> None:

@@ -8,9 +8,9 @@ from migrator.rules.doubles.heap import Heap
 from migrator.rules.doubles.targets import real_values
 from migrator.rules.doubles.things import Thing, Things
 from migrator.rules.shared.analysis import Analysis
-from migrator.trace import calls
-from migrator.trace.kinds import FUNCTIONS, Kind
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import FUNCTIONS, Kind
+from migrator.syntax.tree import Node
+from migrator.trace.shared import calls
 from migrator.trace.values import Use
 
 _DATA = (Kind.DICT, Kind.LIST, Kind.TUPLE)

@@ -8,10 +8,10 @@ import re
 from migrator.rewrite.coexist import SWITCH
 from migrator.rules.doubles.suite import Suite
 from migrator.source.project import Unreadable
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import arguments, constant, keyword, string
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import arguments, constant, keyword, string
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Module, Node
 
 _RUNNER_SETTINGS = ("pytest.ini", "pytest.toml", "tox.ini", "setup.cfg", "pyproject.toml")
 _OFF_IN_SETTINGS = re.compile(rf"""(?m)^[^#\n]*\b{SWITCH}["']?\s*=\s*["']?0\b""".encode())

@@ -9,9 +9,9 @@ from migrator.rules.doubles.heap import Heap
 from migrator.rules.doubles.patching import Patch, patch_at
 from migrator.rules.doubles.things import RETURN, Thing
 from migrator.rules.shared.analysis import Analysis
-from migrator.trace import calls
-from migrator.trace.kinds import Kind
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.tree import Node
+from migrator.trace.shared import calls
 from migrator.trace.values import OriginKind, Origins, Step, StepKind, union
 
 

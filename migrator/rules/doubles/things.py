@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import constant
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import constant
+from migrator.syntax.tree import Node
 
 ELEMENT = "[*]"
 RETURN, EFFECT = "return_value", "side_effect"

@@ -14,10 +14,10 @@ from migrator.rules.doubles.choices import unfit
 from migrator.rules.doubles.heap import Heap
 from migrator.rules.doubles.moves import Moves
 from migrator.rules.doubles.things import ELEMENT, Store, Thing
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import is_none, keyword
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import is_none, keyword
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Node
 
 _RENAMED = renamed(Shape.TOOL_CALL)
 _TYPE = "function_call"

@@ -7,10 +7,10 @@ from functools import cache, cached_property
 
 from migrator.rules.doubles import files
 from migrator.rules.doubles.heap import Heap
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Node
 
 _SET_UP = ("setup", "teardown", "asyncsetup", "asyncteardown", "pytest_")
 _DEFINITIONS = (Kind.FUNCTION_DEF, Kind.CLASS_DEF)

@@ -10,8 +10,8 @@ from migrator.rules.doubles.heap import Heap
 from migrator.rules.doubles.moves import Fake, Move, Moves, Obstacle
 from migrator.rules.doubles.things import Thing, Things
 from migrator.rules.shared.refusals import excerpt
-from migrator.trace.kinds import Kind
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.tree import Node
 
 _NAMES = renamed(Shape.USAGE)
 

@@ -24,12 +24,12 @@ from migrator.rules.doubles.things import (
     step_for,
     subscript_step,
 )
-from migrator.trace.access import Form, access_at
-from migrator.trace.kinds import FUNCTIONS, Kind
-from migrator.trace.literals import VARIES, arguments, constant, method_name
-from migrator.trace.names import assigned
-from migrator.trace.scopes import frame_of
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import FUNCTIONS, Kind
+from migrator.syntax.literals import VARIES, arguments, constant, method_name
+from migrator.syntax.scopes import frame_of
+from migrator.syntax.tree import Node
+from migrator.trace.shared.access import Form, access_at
+from migrator.trace.shared.names import assigned
 
 SEQUENCES = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.GENERATOR_EXP)
 _COPIERS = ("list", "tuple", "iter", "dict", "copy", "deepcopy", "enter_context", "enterContext")

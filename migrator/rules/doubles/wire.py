@@ -10,10 +10,10 @@ from migrator.rules.doubles.callers import suite_of
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.production import is_test
 from migrator.source.project import Unreadable
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import argument_at, arguments, call_of, dotted_name, string
-from migrator.trace.scopes import is_target, visible
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import argument_at, arguments, call_of, dotted_name, string
+from migrator.syntax.scopes import is_target, visible
+from migrator.syntax.tree import Module, Node
 from migrator.trace.values import OriginKind, union
 
 _INTERCEPTORS = (

@@ -23,11 +23,12 @@ from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import excerpt
-from migrator.trace import calls, values
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import FUNCTIONS, Kind
-from migrator.trace.scopes import frame_of
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import FUNCTIONS, Kind
+from migrator.syntax.scopes import frame_of
+from migrator.syntax.tree import Node
+from migrator.trace import values
+from migrator.trace.backward.containers import Entry
+from migrator.trace.shared import calls
 from migrator.trace.values import OriginKind, Origins
 
 _MOCKED = r"""[."']WORD["']|\.WORD\.(return_value|side_effect|assert_|call_|await_)|\bWORD *=[^=]"""

@@ -21,12 +21,12 @@ from migrator.rules.shared.literal_values import is_absent
 from migrator.rules.shared.name_matches import may_have_parts
 from migrator.rules.shared.refusals import Refusal, untraced
 from migrator.rules.shared.request import Fields, fields_of
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind
-from migrator.trace.library import library_name
-from migrator.trace.literals import STRINGS, dotted_name, string
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import STRINGS, dotted_name, string
+from migrator.syntax.tree import Node
+from migrator.trace.backward.containers import Entry
+from migrator.trace.library.lookup import library_name
 from migrator.trace.memo import BRIEF_SHARE
-from migrator.trace.syntax import Node
 from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
 
 _LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)

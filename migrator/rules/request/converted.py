@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from itertools import takewhile
 
-from migrator.api.keywords import Fate, having
+from migrator.api.keywords import Conversion, having
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Piece, Pieces, Replace, Shift, Span, helper, span
-from migrator.trace.literals import is_pure
-from migrator.trace.syntax import Node
+from migrator.syntax.literals import is_pure
+from migrator.syntax.tree import Node
 
-_UNCHANGED = having(Fate.SAME) - {"store"}  # the converter gives `store` its default
+_UNCHANGED = having(Conversion.SAME) - {"store"}  # the converter gives `store` its default
 
 
 def through_converter(call: Node, *, store: bool, keeps_layout: bool) -> Replace:

@@ -16,11 +16,11 @@ from migrator.rules.shared.in_place import require_private, require_private_key
 from migrator.rules.shared.literal_values import is_absent, setting
 from migrator.rules.shared.refusals import Refusal, untraced
 from migrator.rules.shared.request import fields_of
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import is_none, is_pure, string
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import is_none, is_pure, string
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Node
+from migrator.trace.backward.containers import Entry
 from migrator.trace.values import Origin, OriginKind, UseKind
 
 _DICT_READERS = ("get", "keys", "values", "items", "copy")

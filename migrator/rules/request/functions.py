@@ -13,10 +13,10 @@ from migrator.rules.shared.attempt import Attempt, Draft, Trait
 from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import fields_of
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.tree import Node
+from migrator.trace.backward.containers import Entry
 from migrator.trace.values import ELEMENT, Origin, OriginKind, UseKind
 
 _SPEC_KEYS = {"name", "description", "parameters"}

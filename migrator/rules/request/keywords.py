@@ -13,7 +13,7 @@ from migrator.api.keywords import (
     MIN_TOKEN_CAP,
     TOKEN_CAP,
     TRACING_KEYWORDS,
-    Fate,
+    Conversion,
     Keyword,
     having,
 )
@@ -33,10 +33,10 @@ from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.name_matches import stray_dicts
 from migrator.rules.shared.refusals import Refusal, excerpt, untraced
 from migrator.rules.shared.request import Fields, fields_of
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import VARIES, constant, is_pure
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import VARIES, constant, is_pure
+from migrator.syntax.tree import Node
+from migrator.trace.backward.containers import Entry
 from migrator.trace.values import ELEMENT, Origin, OriginKind
 
 _NEW_KEYS = {row.becomes for row in KEYWORDS.values()} - {"", "tools", "tool_choice"}
@@ -79,8 +79,8 @@ def plan_keywords(draft: Draft) -> None:
 def _check_stray(draft: Draft, fields: Fields) -> None:
     """These may be among the untraced keywords, and the converter raises on an active one."""
     for key, entries in fields.entries.items():
-        row = KEYWORDS.get(key, Keyword(Fate.SAME))
-        for entry in entries if row.fate is Fate.NONE else ():
+        row = KEYWORDS.get(key, Keyword(Conversion.SAME))
+        for entry in entries if row.conversion is Conversion.NONE else ():
             if not setting(draft.tracer, entry.value).is_always(*row.idle):
                 _plan_active(draft, entry, entry.site)
 
@@ -131,12 +131,12 @@ def _rewrite_entry(draft: Draft, entry: Entry, row: Keyword) -> None:
     draft.floors.add(row.sdk)
     if row.becomes == TOKEN_CAP:
         _check_cap(draft, entry)
-    match row.fate:
-        case Fate.NONE:
+    match row.conversion:
+        case Conversion.NONE:
             _remove_if_idle(draft, entry, row)
-        case Fate.RENAMED:
+        case Conversion.RENAMED:
             rename(draft, entry, row.becomes)
-        case Fate.RESHAPED if entry.key not in formats.KEYWORDS:
+        case Conversion.RESHAPED if entry.key not in formats.KEYWORDS:
             RESHAPERS[entry.key](draft, entry)
 
 
@@ -254,7 +254,7 @@ def _remove_stream_options(draft: Draft, entry: Entry) -> None:
 def _check_collisions(draft: Draft) -> None:
     """A new key must not meet itself, nor a parameter of a function that forwards it."""
     keywords = draft.request.keywords
-    for key in sorted(having(Fate.RENAMED) & keywords.entries.keys()):
+    for key in sorted(having(Conversion.RENAMED) & keywords.entries.keys()):
         name = KEYWORDS[key].becomes
         rivals = [other for other in keywords.entries if other != key and _new_name(other) == name]
         entries = [entry for other in (*rivals, key) for entry in keywords[other]]

@@ -27,11 +27,11 @@ from migrator.rules.shared.name_matches import stray_dicts
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import Refusal, untraced
 from migrator.rules.shared.request import Fields, fields_of
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind
-from migrator.trace.library import library_name
-from migrator.trace.literals import STRINGS, is_none, string
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import STRINGS, is_none, string
+from migrator.syntax.tree import Node
+from migrator.trace.backward.containers import Entry
+from migrator.trace.library.lookup import library_name
 from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
 
 _LIST_MAKERS = ("list", "tuple", "sorted", ".copy", "copy.copy")
@@ -44,7 +44,7 @@ def plan_messages(draft: Draft, entry: Entry) -> None:
 
     def directly(trial: Draft) -> None:
         for origin in lists:
-            trial.story.input.append(origin.node)
+            trial.provenance.input.append(origin.node)
         for message in draft.tracer.select(lists, ELEMENT):
             _plan_once(trial, message)
         retyping.follow_input(trial, lists)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from migrator.api.finish_reasons import CUT_OFF_ERRORS
 from migrator.rules.shared.attempt import Draft, Trait
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.kinds import Kind
+from migrator.syntax.kinds import Kind
 
 
 def check_parse(draft: Draft) -> None:

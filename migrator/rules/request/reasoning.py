@@ -18,11 +18,10 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.provenance import reply_part
-from migrator.trace.kinds import COMPOUND_STATEMENTS, COMPREHENSIONS, Kind, Op
-from migrator.trace.literals import comparison, is_none, string
-from migrator.trace.scopes import frame_of
-from migrator.trace.spelling import is_empty
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import COMPOUND_STATEMENTS, COMPREHENSIONS, Kind, Op
+from migrator.syntax.literals import comparison, is_empty, is_none, string
+from migrator.syntax.scopes import frame_of
+from migrator.syntax.tree import Node
 from migrator.trace.values import UseKind
 
 _LOOPS = (Kind.FOR, Kind.WHILE)

@@ -14,11 +14,10 @@ from migrator.rules.request.reasoning import can_replay_output
 from migrator.rules.shared.attempt import Draft, Part, Replay
 from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.kinds import Kind
-from migrator.trace.library import library_name
-from migrator.trace.literals import is_pure, method_name
-from migrator.trace.spelling import spells
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import is_pure, method_name, spells
+from migrator.syntax.tree import Node
+from migrator.trace.library.lookup import library_name
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import Origin, UseKind
 

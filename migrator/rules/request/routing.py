@@ -11,10 +11,10 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.literal_values import Setting, setting
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Fields, fields_of
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.tree import Node
+from migrator.trace.backward.containers import Entry
 from migrator.trace.values import Origin, OriginKind
 
 _DISPLAYS = (Kind.LIST, Kind.TUPLE, Kind.DICT)

@@ -11,10 +11,10 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Module, Node
 
 RESULT_ROLES = ("tool", "function")  # their `name` is the tool's, and is not sent
 NAME_MAY_ARRIVE = "Responses has no `name` on a message, and this may be among the untraced ones."

@@ -9,8 +9,8 @@ from migrator.rules.request.reasoning import reasons
 from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind, Op
+from migrator.syntax.kinds import Kind, Op
+from migrator.trace.backward.containers import Entry
 from migrator.trace.values import Origin, OriginKind
 
 

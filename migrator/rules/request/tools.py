@@ -17,10 +17,10 @@ from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.literal_values import is_absent, setting
 from migrator.rules.shared.refusals import Refusal, untraced
 from migrator.rules.shared.request import fields_of
-from migrator.trace.containers import Entry
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import STRINGS, string
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import STRINGS, string
+from migrator.syntax.tree import Node
+from migrator.trace.backward.containers import Entry
 from migrator.trace.values import ELEMENT, Origin, OriginKind
 
 _SPEC_KEYS = {"name", "description", "parameters", "strict"}
@@ -44,7 +44,7 @@ def plan_tools(draft: Draft, entry: Entry) -> None:
 
 def _plan_tool(draft: Draft, tool: Origin) -> None:
     node = tool.node
-    draft.story.input.append(node)
+    draft.provenance.input.append(node)
     if (
         tool.kind is OriginKind.RESULT
         and tool.name.endswith("pydantic_function_tool")

@@ -20,10 +20,9 @@ from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Fields, fields_of
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import constant, is_none, is_pure, string
-from migrator.trace.spelling import are_alike
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import are_alike, constant, is_none, is_pure, string
+from migrator.syntax.tree import Node
 from migrator.trace.values import Origin, OriginKind, UseKind
 
 

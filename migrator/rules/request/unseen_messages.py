@@ -15,7 +15,7 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.name_matches import any_part, stray_part
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.source.project import Unreadable
-from migrator.trace.syntax import Node
+from migrator.syntax.tree import Node
 from migrator.trace.values import Origin, OriginKind
 
 _DECODERS = ("json.", "yaml.", "tomllib.", "toml.", "orjson.", "ujson.")

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Remove, replace
-from migrator.trace import names
-from migrator.trace.kinds import Kind
-from migrator.trace.scopes import frame_of, sole_binding, variable
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import frame_of, sole_binding, variable
+from migrator.syntax.tree import Node
+from migrator.trace.shared import names
 from migrator.trace.tracer import Tracer
 
 

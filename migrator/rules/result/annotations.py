@@ -11,10 +11,10 @@ from migrator.rules.result.reading import Reading
 from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.provenance import reply_part
-from migrator.trace.kinds import Kind
-from migrator.trace.scopes import frame_of, variable
-from migrator.trace.spelling import are_alike
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import are_alike
+from migrator.syntax.scopes import frame_of, variable
+from migrator.syntax.tree import Node
 from migrator.trace.values import union
 
 

@@ -14,11 +14,11 @@ from migrator.rules.result.producers import placeholders, producers
 from migrator.rules.result.reading import Reading, change
 from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Draft
-from migrator.trace.access import Access
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import argument_at, comparison, is_pure
-from migrator.trace.scopes import variable
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import argument_at, comparison, is_pure
+from migrator.syntax.scopes import variable
+from migrator.syntax.tree import Node
+from migrator.trace.shared.access import Access
 from migrator.trace.values import Use, UseKind
 
 _VANISHING = (Shape.CHOICES, Shape.CHOICE, Shape.MESSAGE, Shape.FUNCTION)

@@ -10,13 +10,12 @@ from migrator.rules.result.folded import Const
 from migrator.rules.result.stream_body import Specialiser
 from migrator.rules.result.stream_values import ChunkEvaluator
 from migrator.rules.shared.attempt import Draft
-from migrator.trace import calls
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.library import library_name, shows
-from migrator.trace.literals import arguments, is_pure, keyword, method_name, string
-from migrator.trace.scopes import frame_of
-from migrator.trace.spelling import are_alike
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import are_alike, arguments, is_pure, keyword, method_name, string
+from migrator.syntax.scopes import frame_of
+from migrator.syntax.tree import Node
+from migrator.trace.library.lookup import library_name, shows
+from migrator.trace.shared import calls
 from migrator.trace.values import OriginKind, Use, UseKind
 
 _BLANK = Const("")

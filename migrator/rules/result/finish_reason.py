@@ -10,9 +10,9 @@ from migrator.rewrite import layout
 from migrator.rewrite.builders import Binds, enclose
 from migrator.rewrite.edits import Piece, Pieces
 from migrator.rules.shared.request import Request
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import comparison, is_none, string
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import comparison, is_none, string
+from migrator.syntax.tree import Node
 
 Test = tuple[Binds, str]  # `{}` is the response
 

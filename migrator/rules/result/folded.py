@@ -9,8 +9,8 @@ from migrator.api.results import Shape
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Pieces, Span
 from migrator.rules.result.guards import COMPARE
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.tree import Node
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from migrator.api.results import Shape
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.in_place import is_harmless
 from migrator.rules.shared.refusals import Refusal, unfollowed
-from migrator.trace.kinds import Kind
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Node
 from migrator.trace.values import Use, UseKind
 
 
 def check_function_call(draft: Draft, read: Node) -> None:
     for use in draft.tracer.uses(read):
-        draft.story.result.append(use.node)
+        draft.provenance.result.append(use.node)
         if not (is_harmless(use) if use.path else _is_the_same(use)):
             draft.refuse(unfollowed(use, "The function call", "legacy-functions"))
 

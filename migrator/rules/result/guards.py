@@ -9,9 +9,9 @@ from typing import Any
 from migrator.rewrite import builders
 from migrator.rewrite.builders import Binds
 from migrator.rewrite.edits import Edit, Pieces, Replace, Span, span
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import comparison, constant, is_condition, is_pure
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import comparison, constant, is_condition, is_pure
+from migrator.syntax.tree import Node
 
 COMPARE: dict[Op | None, Callable[[Any, Any], bool]] = {
     Op.EQUAL: eq,

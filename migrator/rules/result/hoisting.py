@@ -19,11 +19,10 @@ from migrator.rules.result.producers import may_be_a_stream, placeholders
 from migrator.rules.result.shortcuts import may_use_helpers
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.narrowing import always_runs
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import is_condition
-from migrator.trace.scopes import frame_of, sole_binding, variable
-from migrator.trace.spelling import spells
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import is_condition, spells
+from migrator.syntax.scopes import frame_of, sole_binding, variable
+from migrator.syntax.tree import Node
 
 _SECOND_NAMES = {"tool_calls": "function_calls", "refusal": "refusal_text", "function_call": "call"}
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from migrator.api.streams import ChunkKind
 from migrator.rules.result.stream_body import Line
 from migrator.rules.shared.attempt import Draft
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.library import library_name
-from migrator.trace.literals import arguments, constant, is_pure, method_name, string
-from migrator.trace.scopes import variable
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import arguments, constant, is_pure, method_name, string
+from migrator.syntax.scopes import variable
+from migrator.syntax.tree import Node
+from migrator.trace.library.lookup import library_name
 
 _LEAVING = (Kind.RETURN, Kind.RAISE, Kind.BREAK)
 _QUESTIONS = ("len", "startswith", "endswith", "strip", "rstrip", "is_set", "is_disconnected")

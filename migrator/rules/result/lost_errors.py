@@ -13,9 +13,9 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.handlers import caught_at
 from migrator.rules.shared.narrowing import always_runs
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.kinds import Kind
-from migrator.trace.scopes import variable
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import variable
+from migrator.syntax.tree import Node
 
 _STEPS = (Kind.ATTRIBUTE, Kind.SUBSCRIPT)
 _GONE = {name for (_, name), row in ROWS.items() if row.change in (Change.VANISH, Change.TEMPLATE)}

@@ -14,9 +14,9 @@ from migrator.rules.result.aliases import plain_reads
 from migrator.rules.result.reading import Reading
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.provenance import reply_part
-from migrator.trace.kinds import Kind
-from migrator.trace.scopes import frame_of, is_target, variable
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import frame_of, is_target, variable
+from migrator.syntax.tree import Node
 
 _PARTS = (Shape.CHOICES, Shape.CHOICE, Shape.MESSAGE)
 _CHAT_NAME = re.compile(r"(?:(?:response|resp|reply)_|(\w+_))?(?:choices?|message|msg)")

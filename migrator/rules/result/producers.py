@@ -9,9 +9,9 @@ from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.narrowing import rules_out
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import Refusal, excerpt, untraced
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import STRINGS, VARIES, constant
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import STRINGS, VARIES, constant
+from migrator.syntax.tree import Node
 from migrator.trace.values import Origin, OriginKind
 
 _DISPLAYS: dict[Kind, tuple[object, object]] = {  # when empty, and when not

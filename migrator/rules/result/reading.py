@@ -14,9 +14,9 @@ from migrator.rules.result.guards import Guards
 from migrator.rules.result.hoisting import LongRead
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.access import Form, access_at
-from migrator.trace.literals import is_pure
-from migrator.trace.syntax import Node
+from migrator.syntax.literals import is_pure
+from migrator.syntax.tree import Node
+from migrator.trace.shared.access import Form, access_at
 from migrator.trace.values import Path
 
 

@@ -31,11 +31,11 @@ from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.in_place import is_harmless
 from migrator.rules.shared.name_matches import stray_read
 from migrator.rules.shared.refusals import Refusal, excerpt, unfollowed
-from migrator.trace.access import Access, Form, access_at, access_of
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import call_of, comparison, constant, dotted_name, string
-from migrator.trace.scopes import frame_of, is_target, variable
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import call_of, comparison, constant, dotted_name, string
+from migrator.syntax.scopes import frame_of, is_target, variable
+from migrator.syntax.tree import Node
+from migrator.trace.shared.access import Access, Form, access_at, access_of
 from migrator.trace.values import ELEMENT, Path, Use, UseKind
 
 _REBUILT_FIELDS = (*DUMPS, *JSON_DUMPS, "function_call")  # a converter's message has these
@@ -110,7 +110,7 @@ class Reader:
     def use(self, use: Use, shape: Shape) -> bool:
         """False if the use cannot be rewritten."""
         draft, node, parent = self.draft, use.node, use.node.parent
-        draft.story.result.append(node)
+        draft.provenance.result.append(node)
         match use.how:
             case UseKind.ATTRIBUTE if parent.kind is Kind.ATTRIBUTE and not is_target(parent):
                 self.attribute(parent, shape)
@@ -240,7 +240,7 @@ class Reader:
         direct = self.draft.attempt(directly, Part.REPLY)
         direct.refusals = list(map(_for_converter, direct.refusals))
         rebuilt = replace(node, helper("assistant_message"), "(", span(receiver), ")")
-        converter = Attempt(edits=[rebuilt], blurred_texts={""})
+        converter = Attempt(edits=[rebuilt], none_vs_empty={""})
         can_convert = self.draft.call.method == "create"
         if self.draft.settle(Part.REPLY, direct, converter if can_convert else None):
             self.reading.rebuilt.append(node)

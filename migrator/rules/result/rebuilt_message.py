@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.in_place import changes_list
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.access import access_of
-from migrator.trace.kinds import COMPREHENSIONS, Kind, Op
-from migrator.trace.literals import comparison
-from migrator.trace.scopes import frame_of, is_target, sole_binding
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import COMPREHENSIONS, Kind, Op
+from migrator.syntax.literals import comparison
+from migrator.syntax.scopes import frame_of, is_target, sole_binding
+from migrator.syntax.tree import Module, Node
+from migrator.trace.shared.access import access_of
 from migrator.trace.values import ELEMENT, Path, Use, UseKind
 
 _LISTS = ("tool_calls", "annotations")

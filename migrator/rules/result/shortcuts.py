@@ -6,7 +6,7 @@ from migrator.rewrite.edits import HELPERS
 from migrator.rewrite.placement import home_for
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.tree import Module, Node
 
 
 def may_use_helpers(draft: Draft, at: Node) -> bool:

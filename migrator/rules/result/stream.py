@@ -19,11 +19,11 @@ from migrator.rules.result.stream_values import ChunkEvaluator
 from migrator.rules.shared.attempt import Draft, Trait
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.rules.shared.request import Request
-from migrator.trace.kinds import Kind
-from migrator.trace.library import library_name
-from migrator.trace.literals import is_none
-from migrator.trace.scopes import variable
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import is_none
+from migrator.syntax.scopes import variable
+from migrator.syntax.tree import Node
+from migrator.trace.library.lookup import library_name
 from migrator.trace.values import Use, UseKind
 
 

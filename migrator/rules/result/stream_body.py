@@ -15,11 +15,10 @@ from migrator.rules.result.folded import Code, Const, Value
 from migrator.rules.result.stream_values import ChunkEvaluator
 from migrator.rules.shared.narrowing import JUMPS
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import is_pure
-from migrator.trace.scopes import is_target, variable
-from migrator.trace.spelling import are_alike, is_empty
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import are_alike, is_empty, is_pure
+from migrator.syntax.scopes import is_target, variable
+from migrator.syntax.tree import Node
 
 _NOT_UNROLLED = "This loop over a chunk's choices cannot be unrolled."
 _HEADER_COMMENT = re.compile(r"[ \t]*:([ \t]*#[^\n]*)")

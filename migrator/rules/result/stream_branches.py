@@ -8,10 +8,9 @@ from migrator.rules.result.stream_body import Line
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Request
-from migrator.trace.kinds import COMPOUND_STATEMENTS, Kind, Op
-from migrator.trace.literals import constant
-from migrator.trace.spelling import are_alike
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import COMPOUND_STATEMENTS, Kind, Op
+from migrator.syntax.literals import are_alike, constant
+from migrator.syntax.tree import Node
 
 Bodies = dict[ChunkKind, list[Line]]
 Branches = dict[tuple[ChunkKind, ...], list[Line]]

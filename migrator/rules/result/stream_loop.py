@@ -26,10 +26,10 @@ from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Request
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import dotted_name
-from migrator.trace.scopes import frame_of, variable
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import dotted_name
+from migrator.syntax.scopes import frame_of, variable
+from migrator.syntax.tree import Node
 
 Follow = Callable[[Node, Shape], None]
 Branch = tuple[Pieces, list[Line]]  # a test of the event, and what runs if it holds

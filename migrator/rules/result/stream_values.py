@@ -21,20 +21,20 @@ from migrator.rules.result.folded import (
 )
 from migrator.rules.result.guards import COMPARE
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import (
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import (
     VARIES,
     arguments,
     constant,
     is_condition,
+    is_empty,
     is_none,
     is_pure,
     method_name,
     string,
 )
-from migrator.trace.scopes import Variable, frame_of, is_target, variable
-from migrator.trace.spelling import is_empty
-from migrator.trace.syntax import Node
+from migrator.syntax.scopes import Variable, frame_of, is_target, variable
+from migrator.syntax.tree import Node
 
 _NOTHING = Const(None)
 _FINAL = (ChunkKind.FINISH, ChunkKind.USAGE)

@@ -9,10 +9,9 @@ from migrator.rules.shared.attempt import Draft, Trait
 from migrator.rules.shared.handlers import ANY_ERROR, caught_above
 from migrator.rules.shared.narrowing import rules_out
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.spelling import is_empty
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import is_empty, string
+from migrator.syntax.tree import Node
 from migrator.trace.values import Use, UseKind
 
 _TELLING = (UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.SHOWN, UseKind.COMPARED)

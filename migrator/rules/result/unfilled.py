@@ -11,11 +11,11 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall, Finder
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.access import Access, access_at
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import arguments, method_name, string
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import arguments, method_name, string
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Module, Node
+from migrator.trace.shared.access import Access, access_at
 from migrator.trace.values import OriginKind
 
 _MAX_METHODS = 3  # between a result and its field, as in `reply.model_dump().get(...)`

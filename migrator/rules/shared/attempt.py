@@ -14,8 +14,8 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall, Finder
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Request
+from migrator.syntax.tree import Node
 from migrator.trace.memo import MAX_STEPS
-from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
 
 P = ParamSpec("P")
@@ -69,7 +69,7 @@ class Replay:
 
 
 @dataclass
-class Story:
+class Provenance:
     """The places that `explain` shows. No rule reads them."""
 
     client: list[Node] = field(default_factory=list)
@@ -83,16 +83,16 @@ class Attempt:
 
     edits: list[Edit] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
-    misgivings: list[Refusal] = field(default_factory=list)  # refusals only if the bridge will do
+    prefers_bridge: list[Refusal] = field(default_factory=list)  # only if the bridge will do
     unless_replaced: list[tuple[Node, Refusal]] = field(default_factory=list)  # by the whole flow
     notes: list[Finding] = field(default_factory=list)
     ties: list[Tie] = field(default_factory=list)
     floors: set[str] = field(default_factory=set)  # versions of the SDK that the edits need
     converted: set[Part] = field(default_factory=set)
     replays: list[Replay] = field(default_factory=list)
-    blurred_texts: set[str | None] = field(default_factory=set)  # `None` read as "", or the reverse
+    none_vs_empty: set[str | None] = field(default_factory=set)  # `None` read as "", or the reverse
     traits: set[Trait] = field(default_factory=set)
-    story: Story = field(default_factory=Story)
+    provenance: Provenance = field(default_factory=Provenance)
 
     @property
     def needs_converter(self) -> bool:
@@ -101,18 +101,18 @@ class Attempt:
     def adopt(self, other: Attempt) -> None:
         self.edits += other.edits
         self.refusals += other.refusals
-        self.misgivings += other.misgivings
+        self.prefers_bridge += other.prefers_bridge
         self.unless_replaced += other.unless_replaced
         self.notes += other.notes
         self.ties += other.ties
         self.floors |= other.floors
         self.converted |= other.converted
         self.replays += other.replays
-        self.blurred_texts |= other.blurred_texts
+        self.none_vs_empty |= other.none_vs_empty
         self.traits |= other.traits
-        self.story.client += other.story.client
-        self.story.input += other.story.input
-        self.story.result += other.story.result
+        self.provenance.client += other.provenance.client
+        self.provenance.input += other.provenance.input
+        self.provenance.result += other.provenance.result
 
     def __add__(self, other: Attempt) -> Attempt:
         both = Attempt()
@@ -123,7 +123,7 @@ class Attempt:
     def about_the_call(self) -> Attempt:
         """What is still true when a converter takes the place of these edits."""
         standing = [refusal for refusal in self.refusals if not _is_lifted(refusal)]
-        return Attempt(refusals=standing, traits=self.traits, story=self.story)
+        return Attempt(refusals=standing, traits=self.traits, provenance=self.provenance)
 
 
 def _is_lifted(refusal: Refusal) -> bool:
@@ -158,7 +158,7 @@ class Draft(Attempt):
 
     def prefer_bridge(self, at: Node | Place, why: str) -> None:
         """The direct form is sound, but rests on a converter's guess or is hard to read."""
-        self.misgivings.append(Refusal("bridge-preferred", at, why))
+        self.prefers_bridge.append(Refusal("bridge-preferred", at, why))
 
     def note(self, code: str, at: Node | Place, message: str, subject: str = "") -> None:
         place = at if isinstance(at, Place) else at.place

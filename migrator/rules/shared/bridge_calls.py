@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from migrator.rewrite.copies import BRIDGE
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import arguments, call_of
-from migrator.trace.scopes import variable
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import arguments, call_of
+from migrator.syntax.scopes import variable
+from migrator.syntax.tree import Module, Node
 
 ENTRY_POINT = "via_responses"
 

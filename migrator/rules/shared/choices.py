@@ -12,7 +12,7 @@ from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.lookup_keys import lookup_keys
 from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.project_settings import Written, written
-from migrator.trace.syntax import Node
+from migrator.syntax.tree import Node
 from migrator.trace.values import ANY_CLASS, Classes
 
 

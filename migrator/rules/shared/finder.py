@@ -15,11 +15,11 @@ from migrator.api.methods import (
     VIEWS,
 )
 from migrator.rules.shared.bridge_calls import bridged_client, bridges_in
-from migrator.trace.calls import invocations
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import call_of, dotted_name
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import call_of, dotted_name
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Module, Node
+from migrator.trace.shared.calls import invocations
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import OriginKind, Step, StepKind, UseKind
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from migrator.rules.shared.analysis import Analysis
-from migrator.trace import calls
-from migrator.trace.kinds import FUNCTIONS, Kind
-from migrator.trace.scopes import frame_of, variable
-from migrator.trace.spelling import spells
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import FUNCTIONS, Kind
+from migrator.syntax.literals import spells
+from migrator.syntax.scopes import frame_of, variable
+from migrator.syntax.tree import Node
+from migrator.trace.shared import calls
 from migrator.trace.values import Use, UseKind
 
 ANY_ERROR = "Exception"

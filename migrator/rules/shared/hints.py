@@ -7,9 +7,9 @@ from migrator.api.methods import REQUESTS
 from migrator.api.models import needs_chat
 from migrator.rules.shared.bridge_calls import bridged_client
 from migrator.rules.shared.production import is_test
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.tree import Node
 from migrator.trace.tracer import Hints, Tracer
 from migrator.trace.values import Origin, OriginKind
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from migrator.rules.shared.attempt import Draft, Part
 from migrator.rules.shared.refusals import unfollowed
-from migrator.trace.containers import Entry
-from migrator.trace.edges import subscript_step
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import comparison, string
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import comparison, string
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Node
+from migrator.trace.backward.containers import Entry
 from migrator.trace.memo import query
-from migrator.trace.scopes import is_target
-from migrator.trace.syntax import Node
+from migrator.trace.shared.edges import subscript_step
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import StepKind, Use, UseKind, Uses
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import product
 from operator import add, itemgetter, mul, sub
 
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import (
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import (
     VARIES,
     argument_at,
     arguments,
@@ -17,11 +17,11 @@ from migrator.trace.literals import (
     is_none,
     keyword,
     method_name,
+    spells,
     string,
 )
+from migrator.syntax.tree import Node
 from migrator.trace.memo import query
-from migrator.trace.spelling import spells
-from migrator.trace.syntax import Node
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import ANY_CLASS, Classes, Origin, OriginKind, union, unknown
 

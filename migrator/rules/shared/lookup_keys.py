@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from migrator.rules.shared.literal_values import setting, trimmed
-from migrator.trace.access import access_at
-from migrator.trace.classes import owner_of
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import argument_at, arguments, keyword, method_name, string
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import argument_at, arguments, keyword, method_name, string
+from migrator.syntax.tree import Node
+from migrator.trace.shared.access import access_at
+from migrator.trace.shared.classes import owner_of
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import Origin, OriginKind
 

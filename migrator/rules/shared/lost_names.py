@@ -14,11 +14,10 @@ from migrator.rewrite.tidy import is_exported
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal
 from migrator.source.requirements import Install, Requirements
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import dotted_name
-from migrator.trace.scopes import variable
-from migrator.trace.spelling import spells
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import dotted_name, spells
+from migrator.syntax.scopes import variable
+from migrator.syntax.tree import Module, Node
 
 
 def uses_of_lost_names(

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from migrator.trace.access import Form, access_at
-from migrator.trace.kinds import COMPREHENSIONS, Kind, Op
-from migrator.trace.literals import arguments, is_none
-from migrator.trace.scopes import frame_of, is_target
-from migrator.trace.spelling import are_alike, spells
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import COMPREHENSIONS, Kind, Op
+from migrator.syntax.literals import are_alike, arguments, is_none, spells
+from migrator.syntax.scopes import frame_of, is_target
+from migrator.syntax.tree import Node
+from migrator.trace.shared.access import Form, access_at
 
 JUMPS = (Kind.RETURN, Kind.RAISE, Kind.BREAK, Kind.CONTINUE)
 _OPTIONAL_FIELDS = ("body", "orelse", "handlers", "cases", "elt", "ifs", "inner_for_in", "msg")

@@ -11,11 +11,10 @@ from migrator.rules.shared.handlers import ANY_ERROR, caught_above, caught_at
 from migrator.rules.shared.narrowing import rules_out
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import Refusal
-from migrator.trace.kinds import Kind, Op
-from migrator.trace.literals import argument_at, comparison, is_condition, is_none, string
-from migrator.trace.scopes import frame_of
-from migrator.trace.spelling import spells
-from migrator.trace.syntax import Node
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import argument_at, comparison, is_condition, is_none, spells, string
+from migrator.syntax.scopes import frame_of
+from migrator.syntax.tree import Node
 from migrator.trace.values import Use, UseKind
 
 _NEVER_RAISING = (UseKind.TESTED, UseKind.ANNOTATED, UseKind.UNSEEN, UseKind.RETURNED)
@@ -29,10 +28,10 @@ def plan_reply_text(draft: Draft, read: Node) -> None:
         draft.edits += [without_default(read.parent)] if string(default) == "" else []
     elif _needs_none(draft, read):
         draft.edits.append(or_none(read))
-        draft.blurred_texts.add("")
+        draft.none_vs_empty.add("")
     else:
         if not any(use.how is UseKind.TESTED for use in draft.tracer.uses(read)):
-            draft.blurred_texts.add(None)
+            draft.none_vs_empty.add(None)
         if draft.request.offers_tools and not draft.request.keywords.hidden:
             message = 'A reply with only tool calls now has "" as its text.'
             draft.note("empty-content", read, message)

@@ -12,12 +12,11 @@ from migrator.model import UNQUOTED_VALUE, Place
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.production import speaks_for
 from migrator.source.project import Unreadable
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import arguments, call_of, keyword, string
-from migrator.trace.names import assigned
-from migrator.trace.scopes import is_target, variable
-from migrator.trace.spelling import spells
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import arguments, call_of, keyword, spells, string
+from migrator.syntax.scopes import is_target, variable
+from migrator.syntax.tree import Module, Node
+from migrator.trace.shared.names import assigned
 
 _TEMPLATE = re.compile(r"example|sample|template|\.dist$", re.IGNORECASE)
 _LOADED_BY_TOOLS = (".env", ".env.local", ".envrc", ".flaskenv", "secrets.toml")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from migrator.api.results import FIRST, ROWS, Shape
 from migrator.rules.shared.finder import ChatCall, Finder
-from migrator.trace.literals import method_name
+from migrator.syntax.literals import method_name
 from migrator.trace.values import Origin, OriginKind, Step, StepKind
 
 

@@ -10,10 +10,10 @@ from migrator.rewrite.edits import Edit, Piece, Pieces, Symbol, replace, span
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall
-from migrator.trace.kinds import Kind
-from migrator.trace.literals import string
-from migrator.trace.scopes import frame_of, variable, visible
-from migrator.trace.syntax import Module, Node
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.scopes import frame_of, variable, visible
+from migrator.syntax.tree import Module, Node
 from migrator.trace.values import Origin, OriginKind, Origins, UseKind
 
 

@@ -9,7 +9,7 @@ import posixpath
 from functools import cache
 
 from migrator.source.project import Project
-from migrator.trace import patterns
+from migrator.trace.index import patterns
 from migrator.trace.index.import_graph import ImportGraph
 from migrator.trace.index.resolver import stem_of
 

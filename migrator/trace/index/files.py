@@ -6,8 +6,8 @@ from functools import cached_property
 
 from migrator.source.project import Project, Unreadable
 from migrator.source.reading import read_unparsed
+from migrator.syntax.tree import Module
 from migrator.trace.index.word_search import WordSearch
-from migrator.trace.syntax import Module
 
 
 class Files:

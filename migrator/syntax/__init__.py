@@ -1,0 +1,1 @@
+"""One file as a tree, and what its text alone shows: literals, scopes and control flow."""

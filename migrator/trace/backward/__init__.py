@@ -1,0 +1,1 @@
+"""The backward query, `Tracer.origins`: everything that a value may be."""

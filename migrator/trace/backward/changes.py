@@ -1,0 +1,123 @@
+"""What is put into a container after it is built. A use that is not listed may put in anything."""
+
+from __future__ import annotations
+
+from collections import OrderedDict, deque
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import STRINGS, argument_at, call_of, string
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Node
+from migrator.trace.library.lookup import insertions, method_row, row_of
+from migrator.trace.library.rows import row_named
+from migrator.trace.memo import query
+from migrator.trace.shared import calls, names
+from migrator.trace.shared.classes import is_decorated
+from migrator.trace.shared.edges import stored_step
+from migrator.trace.values import (
+    CODE,
+    COPY,
+    ELEMENT,
+    Edge,
+    Origin,
+    OriginKind,
+    Path,
+    Use,
+    UseKind,
+    unknown,
+    unreadable,
+)
+
+if TYPE_CHECKING:
+    from migrator.trace.tracer import Tracer
+
+_METHODS = frozenset(name for kind in (list, set, deque, OrderedDict) for name in dir(kind))
+_READING = (
+    UseKind.TESTED, UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.COMPARED, UseKind.LOOKED_UP,
+    UseKind.COUNTED, UseKind.SHOWN, UseKind.DUMPED, UseKind.ANNOTATED, UseKind.ITERATED,
+    UseKind.COPIED, UseKind.SLICED, UseKind.SUBSCRIPTED, UseKind.CALLED, UseKind.UNSEEN,
+)  # fmt: skip
+_ROUTES = ("route", "get", "post", "put", "patch", "delete", "api_route")
+
+
+@query()
+def changes(tracer: Tracer, container: Node, path: Path = ()) -> tuple[Edge | Origin, ...]:
+    """The edges that add to a container, or to its part. An origin is an unknown change."""
+    if not tracer.follows_changes:
+        return unknown(container)
+    found: list[Edge | Origin] = []
+    search = tracer.uses_to_shared(container, path)
+    for use in search.uses:
+        added = () if use.path else tuple(_added_by(use))
+        if use.how is UseKind.UNREADABLE:
+            found += unreadable(use.node, use.note)
+        elif not added and not leaves_unchanged(tracer, use):
+            found.append(Origin(OriginKind.UNKNOWN, use.node).by_way_of(use.trail))
+        found += added
+    for holder in search.shared:
+        found += changes(tracer, *holder)
+    return tuple(dict.fromkeys(found))
+
+
+def _added_by(use: Use) -> Iterator[Edge | Origin]:
+    parent = use.node.parent
+    if use.how is UseKind.ATTRIBUTE and (call := call_of(parent)):
+        yield from insertions(method_row(call), call)
+    elif use.how in (UseKind.SUBSCRIPTED, UseKind.SLICED) and is_target(parent):
+        if source := names.assigned(parent):
+            taken = (ELEMENT,) if use.how is UseKind.SLICED else ()
+            yield Edge(source.source, source.taken + taken, (stored_step(parent),))
+        elif parent.statement.kind is not Kind.DEL:
+            yield Origin(OriginKind.UNKNOWN, parent)
+    elif use.how is UseKind.COPIED and use.node.is_in(Kind.AUG_ASSIGN, "target"):
+        yield Edge(parent["value"], (COPY,), (COPY,))
+
+
+def leaves_unchanged(tracer: Tracer, use: Use) -> bool:
+    """Whether a use of a container, or of what holds it, adds nothing that is out of sight."""
+    parent = use.node.parent
+    match use.how:
+        case UseKind.ATTRIBUTE:
+            return _is_modelled_method(use)
+        case UseKind.PASSED if parent.star and not use.path:  # the callee gets a copy
+            return True
+        case UseKind.PASSED:
+            return parent.kind is Kind.ARG and _only_reads(tracer, parent.parent)
+        case UseKind.SHOWN:  # an error keeps its arguments, for whoever catches it
+            return not (parent.kind is Kind.ARG and parent.parent.is_in(Kind.RAISE, "exc"))
+        case UseKind.RETURNED:  # a web framework sends it away
+            return is_decorated(use.node, *_ROUTES)
+        case UseKind.ESCAPED:
+            is_formatted = parent.operator is Op.MODULO and parent.kids[0].kind in STRINGS
+            return is_formatted or parent.kind is Kind.FORMATTED_STRING_EXPRESSION
+    return use.how in _READING
+
+
+def _is_modelled_method(use: Use) -> bool:
+    read = use.node.parent
+    is_spelled = read.kind is Kind.ATTRIBUTE
+    name = read.name if is_spelled else string(argument_at(read.parent, 1))
+    if name not in _METHODS or not (is_spelled or read.parent["func"].name == "getattr"):
+        return True
+    if call := call_of(read):
+        return method_row(call).is_known
+    row = row_named(f".{name}")  # taken as a value, so its arguments and result are out of sight
+    return name == "__class__" or (row is not None and not row.inserts and not use.path)
+
+
+def _only_reads(tracer: Tracer, call: Node) -> bool:
+    if tracer.hints.is_opaque(call) or row_of(tracer, call).looks:
+        return True
+    function = calls.callee_and_arguments(tracer, call)[0]
+    outside = [
+        each.callee for each in calls.invocations(tracer, call) if each.callee.kind not in CODE
+    ]
+    return bool(outside) and all(_is_reader(tracer, callee, function) for callee in outside)
+
+
+def _is_reader(tracer: Tracer, callee: Origin, function: Node) -> bool:
+    row = row_named(callee.name) if callee.kind is OriginKind.IMPORTED else None
+    is_reader = row is not None and row.looks is not None and row.most_arguments is None
+    return is_reader or tracer.hints.only_reads(tracer, callee, function)

@@ -1,0 +1,1 @@
+"""The forward query, `Tracer.uses`: everywhere that a value ends up."""

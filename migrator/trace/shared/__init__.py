@@ -1,0 +1,1 @@
+"""The model of names, objects and calls that both queries read."""

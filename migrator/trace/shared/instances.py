@@ -1,0 +1,201 @@
+"""Where a class is constructed, and where its instances go as a whole."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import filterfalse
+from typing import TYPE_CHECKING
+
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import argument_at, call_of, keyword
+from migrator.syntax.tree import Node
+from migrator.trace.library.lookup import library_name
+from migrator.trace.memo import query
+from migrator.trace.shared import classes, holders, injection, reflection
+from migrator.trace.values import Origin, OriginKind, Origins, Use, UseKind, Uses, union, unknown
+
+if TYPE_CHECKING:
+    from migrator.trace.tracer import Tracer
+
+RECORD_MAKERS = (
+    "dataclasses.dataclass", "pydantic.dataclasses.dataclass", "attr.define", "attr.frozen",
+    "attr.mutable", "attrs.define", "attrs.frozen", "attrs.mutable",
+)  # fmt: skip
+_INERT = (
+    *RECORD_MAKERS, "abc.ABCMeta", "functools.total_ordering", "typing.final",
+    "typing.runtime_checkable",
+)  # fmt: skip
+_CLASS_MAKERS = ("type", "types.new_class", "pydantic.create_model", "dataclasses.make_dataclass")
+_PICKLERS = ("pickle", "dill", "cloudpickle", "jsonpickle", "joblib")
+
+
+@query()
+def class_uses(tracer: Tracer, cls: Node) -> Uses:
+    """The uses of a class under any name: its own, `cls`, `type(self)` or a decorator's."""
+    found = [use for alias in (cls, *_aliases(tracer, cls)) for use in tracer.uses(alias)]
+    found = [use for use in found if not _is_mocked(use)]
+    hidden = [use.node for use in found if _is_inherited_factory(tracer, cls, use)]
+    hidden += [*_takers(tracer, cls), *_listings(tracer, cls), *_loaded_by_name(tracer, cls)]
+    return (*found, *(Use(UseKind.ESCAPED, node) for node in hidden))
+
+
+def _is_mocked(use: Use) -> bool:
+    """A test that hands a class to `patch` or `Mock` does not have it constructed."""
+    return use.how is UseKind.PASSED and injection.is_test_file(use.node.module.path)
+
+
+def _aliases(tracer: Tracer, cls: Node) -> Iterator[Node]:
+    ancestors = classes.lineage(tracer, cls)
+    for ancestor in ancestors:
+        methods = (method for method in ancestor.all("body") if classes.takes_class(method))
+        yield from filter(None, map(classes.self_of, methods))
+    yield from reflection.class_reads(tracer, Origin(OriginKind.INSTANCE, cls))
+
+
+def _is_inherited_factory(tracer: Tracer, cls: Node, use: Use) -> bool:
+    """Such as `Model.model_validate(...)`, from a base outside the project."""
+    read = use.node.parent
+    is_called = use.how is UseKind.ATTRIBUTE and not use.path and call_of(read) is not None
+    is_foreign = is_called and not classes.members(tracer, cls, read.name)
+    return is_foreign and bool(classes.foreign_bases(tracer, cls))
+
+
+def _takers(tracer: Tracer, cls: Node) -> Iterator[Node]:
+    """The decorators and metaclasses that get the class, and may construct it."""
+    takers = [decorator["decorator"] for decorator in cls.all("decorators")]
+    for ancestor in classes.lineage(tracer, cls):
+        takers += [each["value"] for each in ancestor.all("keywords") if each.name == "metaclass"]
+    for taker in takers:
+        if not all(origin.name in _INERT for origin in tracer.origins(taker)):
+            yield taker
+
+
+def _loaded_by_name(tracer: Tracer, cls: Node) -> Iterator[Node]:
+    """The class itself, if a string names it in a project that imports by computed names."""
+    index = tracer.index
+    near = index.neighbours(cls.module.path) if index.plugin_loaders else ()
+    naming = index.mentioning(cls.name, near, r"""["'][\w.]+[.:]WORD["']""")
+    if not all(map(injection.is_test_file, naming)):
+        yield cls
+
+
+def _listings(tracer: Tracer, cls: Node) -> Iterator[Node]:
+    """Each `__subclasses__` of an ancestor."""
+    index = tracer.index
+    ancestors = [Origin(OriginKind.CLASS, each) for each in classes.lineage(tracer, cls)[1:]]
+    near = index.neighbours(cls.module.path) if ancestors else ()
+    for module in filter(None, map(index.module, index.mentioning("__subclasses__", near))):
+        for listing in module.dotted("__subclasses__"):
+            if any(holders.may_be(tracer, listing["value"], each) for each in ancestors):
+                yield listing
+
+
+@query()
+def rewriters(tracer: Tracer, value: Origin) -> tuple[Node, ...]:
+    """The code that gives a class attributes which its body does not show."""
+    takers = (taker for cls in classes.family(tracer, value) for taker in _takers(tracer, cls))
+    rewriting = (taker for taker in takers if reflection.rewritten_by(tracer, taker))
+    return (*rewriting, *_computed_subclasses(tracer, value))
+
+
+def _computed_subclasses(tracer: Tracer, value: Origin) -> Iterator[Node]:
+    if value.kind is not OriginKind.SOME_INSTANCE:
+        return
+    for cls in classes.possible_classes(tracer, value):
+        for use in classes.base_uses(tracer, cls):
+            call = use.node.parent.parent
+            is_argument = use.node.parent.kind is Kind.ARG and call.kind is Kind.CALL
+            if is_argument and len(call.kids) > 2 and library_name(tracer, call) in _CLASS_MAKERS:
+                yield call
+
+
+@query()
+def instance_uses(tracer: Tracer, cls: Node) -> Uses:
+    """The uses of whole instances, from where they are made and from `self`."""
+    made = (use.node for use in class_uses(tracer, cls) if use.how is UseKind.CALLED)
+    starts = [call for node in made if (call := node.enclosing(Kind.CALL))]
+    for ancestor in classes.lineage(tracer, cls):
+        methods = (method for method in ancestor.all("body") if not classes.takes_class(method))
+        starts += filter(None, map(classes.self_of, methods))
+    return tuple(dict.fromkeys(use for node in starts for use in tracer.uses(node, copies=True)))
+
+
+def whole_uses(tracer: Tracer, cls: Node) -> Uses:
+    """As `instance_uses`, but an object that goes everywhere is given up early."""
+    lost = (Use(UseKind.DUMPED, cls, note=f"a `{cls.name}` travels too far to follow"),)
+    return tracer.aside(lambda scout: instance_uses(scout, cls), lost)
+
+
+@query()
+def dumps(tracer: Tracer, value: Origin) -> Uses:
+    """Where a serialiser reads all the attributes of an ordinary object."""
+    index, near = tracer.index, holders.surroundings(tracer, value)
+    is_pickled = any(index.mentioning(word, near, r"\bWORD\.dump") for word in _PICKLERS)
+    if not is_pickled and not index.mentioning("dump", near, r"WORDs?\(.*(default|cls)=(?!str)"):
+        return ()
+    note = f"a `{value.node.name}` is dumped whole"
+    return tuple(
+        Use(UseKind.DUMPED, use.node, note=use.note or note)
+        for cls in classes.sharing_classes(tracer, value)
+        for use in whole_uses(tracer, cls)
+        if use.how is UseKind.DUMPED or _is_serialised(tracer, use)
+    )
+
+
+def _is_serialised(tracer: Tracer, use: Use) -> bool:
+    if use.how is not UseKind.PASSED:
+        return False
+    call = use.node.parent.parent
+    package = library_name(tracer, call).partition(".")[0]
+    encoder = keyword(call, "default") or keyword(call, "cls")
+    return package in _PICKLERS or (package == "json" and bool(encoder and encoder.name != "str"))
+
+
+def callable_uses(tracer: Tracer, function: Node) -> Uses:
+    """The uses of whatever runs this function when it is called."""
+    owner, direct = classes.owner_of(function), tracer.uses(function)
+    if owner is None or not (function.name.startswith("__") and function.name.endswith("__")):
+        return direct
+    running = [
+        cls
+        for cls in classes.descendants(tracer, owner)
+        if function in classes.members(tracer, cls, function.name)
+    ]
+    if function.name == "__init__":
+        return direct + tuple(use for cls in running for use in class_uses(tracer, cls))
+    if function.name == "__call__":
+        return direct + tuple(use for cls in running for use in instance_uses(tracer, cls))
+    return (Use(UseKind.ESCAPED, function),)
+
+
+def borrowed_receivers(tracer: Tracer, method: Node) -> Origins:
+    """What else `self` may be, where the method is taken from its class as a plain function."""
+    index, owner = tracer.index, method.parent
+    if classes.takes_class(method) or method.name.startswith("__") or not owner.name.isascii():
+        return ()
+    near = index.dependents(method.module.path)
+    paths = index.mentioning(method.name, near, rf"\b{owner.name}\.WORD\b")
+    found: list[Origins] = []
+    for module in filter(None, map(index.module, filterfalse(injection.is_test_file, paths))):
+        for read in (
+            each for each in module.dotted(method.name) if each["value"].name == owner.name
+        ):
+            given = argument_at(call, 0) if (call := call_of(read)) else None
+            if given and not classes.is_self(given):
+                found.append(tracer.origins(given))
+            elif read.field == "value" and classes.owner_of(read):
+                found.append(unknown(read))
+    return union(found)
+
+
+def overrides_foreign(tracer: Tracer, method: Node) -> bool:
+    """Whether the source shows that a base outside the project has this method, and may call it."""
+    owner = classes.owner_of(method)
+    if owner is None or method.name == "__init__":
+        return False
+    upward = (node for node in method.module.dotted(method.name) if method.contains(node))
+    is_override = classes.is_decorated(method, "override") or any(
+        node["value"].kind is Kind.CALL and classes.is_self(node["value"]) for node in upward
+    )
+    is_own = is_override and classes.members(tracer, owner, method.name, after=owner)
+    return is_override and not is_own and bool(classes.foreign_bases(tracer, owner))

@@ -1,0 +1,176 @@
+"""Globals and imports: what one file sees of another's names, and writes to them."""
+
+from __future__ import annotations
+
+import builtins
+import posixpath
+import sys
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import dotted_name
+from migrator.syntax.scopes import Variable, is_target, variable_in
+from migrator.syntax.tree import Module, Node
+from migrator.trace.index import patterns
+from migrator.trace.index.word_search import Spelling
+from migrator.trace.memo import query
+from migrator.trace.shared import holders, injection, names, reflection
+from migrator.trace.values import (
+    ANY_CLASS,
+    Origin,
+    OriginKind,
+    Origins,
+    union,
+    unknown,
+    unreadable,
+)
+
+if TYPE_CHECKING:
+    from migrator.trace.tracer import Tracer
+
+BUILTINS = frozenset(dir(builtins)) | {"display"}
+
+
+def global_value(tracer: Tracer, found: Variable, at: Node) -> Origins:
+    """All that a global may be, as seen from another file."""
+    own = (binding for binding in found.bindings if binding is not at)
+    values = [names.bound_value(tracer, binding, ANY_CLASS) for binding in own]
+    return union([*values, overrides(tracer, found), outside_writes(tracer, found)])
+
+
+@query()
+def outside_writes(tracer: Tracer, found: Variable) -> Origins:
+    """`module.name = ...` in other files. What a test puts in place of code is a double."""
+    is_setting = _is_setting(found)
+    targets = _written_attributes(tracer, found)
+    real = (node for node in targets if is_setting or not injection.is_test_file(node.module.path))
+    return union(names.bound_value(tracer, target, ANY_CLASS) for target in real)
+
+
+def _is_setting(found: Variable) -> bool:
+    return any(binding.kind is Kind.NAME for binding in found.bindings)
+
+
+@query()
+def overrides(tracer: Tracer, found: Variable) -> Origins:
+    """What may replace a global without an assignment to it: a star import, or reflection."""
+    module, values = found.scope.module, list[Origins]()
+    for statement in _stars(module):
+        if any(_is_final(binding, statement) for binding in found.bindings):
+            continue
+        stems = stems_of(tracer, statement)
+        taken = (each for stem in stems for each in globals_named(tracer, stem, found.name))
+        values += [global_value(tracer, each, statement) for each in taken if each is not found]
+        is_standard = _module_name(statement).partition(".")[0] in sys.stdlib_module_names
+        is_after = found.bindings[0].start < statement.start
+        if _is_setting(found) and is_after and not stems and not is_standard:
+            values.append(unknown(statement))
+    if _is_setting(found):
+        values.append(reflection.written(tracer, reflection.module_holder(module), found.name))
+    return union(values)
+
+
+def _is_final(binding: Node, star: Node) -> bool:
+    """Whether this binding always runs after that star import."""
+    statement = binding.statement
+    return statement.parent.kind is Kind.MODULE and statement.start > star.start
+
+
+def free_name(tracer: Tracer, read: Node) -> Origins:
+    if stars := starred(tracer, read.module, read.name):
+        return union(global_value(tracer, found, read) for found in stars)
+    if read.name in BUILTINS:
+        return (Origin(OriginKind.IMPORTED, read, read.name),)
+    outside = [node for node in _stars(read.module) if not stems_of(tracer, node)]
+    if len(outside) == 1:
+        return (Origin(OriginKind.IMPORTED, read, f"{_module_name(outside[0])}.{read.name}"),)
+    return unknown(read)
+
+
+def _module_name(statement: Node) -> str:
+    module = statement.get("module")
+    return dotted_name(module) if module else ""
+
+
+def stems_of(tracer: Tracer, statement: Node) -> tuple[str, ...]:
+    level = statement.level
+    return tracer.index.resolve(statement.module.path, level, _module_name(statement))
+
+
+def _stars(module: Module) -> list[Node]:
+    return [node for node in module.imports if node.kids[-1].kind is Kind.IMPORT_STAR]
+
+
+@query()
+def starred(tracer: Tracer, module: Module, name: str) -> tuple[Variable, ...]:
+    stems = (stem for statement in _stars(module) for stem in stems_of(tracer, statement))
+    return tuple(found for stem in stems for found in globals_named(tracer, stem, name))
+
+
+def globals_named(tracer: Tracer, stem: str, name: str) -> tuple[Variable, ...]:
+    path = tracer.index.file_of(stem)
+    module = tracer.index.module(path) if path else None
+    if module is None:
+        return ()
+    found = variable_in(module.root, name)
+    return (found,) if found else starred(tracer, module, name)
+
+
+def module_named(tracer: Tracer, node: Node, dotted: str) -> Origins:
+    stems = tracer.index.resolve(node.module.path, 0, dotted)
+    return tuple(Origin(OriginKind.MODULE, node, file=stem) for stem in stems) or (
+        Origin(OriginKind.IMPORTED, node, dotted),
+    )
+
+
+def imported(tracer: Tracer, alias: Node) -> Origins:
+    statement, dotted = alias.parent, alias.imported
+    if statement.kind is Kind.IMPORT:
+        return module_named(tracer, alias, dotted if alias.is_renamed else alias.name)
+    if stems := stems_of(tracer, statement):
+        return union(module_member(tracer, alias, stem, dotted) for stem in stems)
+    if statement.level:
+        return unknown(alias)
+    return (Origin(OriginKind.IMPORTED, alias, f"{_module_name(statement)}.{dotted}"),)
+
+
+def module_member(tracer: Tracer, at: Node, stem: str, name: str) -> Origins:
+    index = tracer.index
+    others = [each for each in globals_named(tracer, stem, name) if each.bindings != [at]]
+    if others:
+        return union(global_value(tracer, found, at) for found in others)
+    if index.exists(submodule := posixpath.join(stem, name)):
+        return (Origin(OriginKind.MODULE, at, file=submodule),)
+    path = index.file_of(stem)
+    return unreadable(at, path) if path in index.skipped else unknown(at)
+
+
+def others_mentioning(
+    tracer: Tracer, found: Variable, pattern: Spelling = r"\bWORD\b"
+) -> list[str]:
+    path = found.scope.module.path
+    return tracer.index.mentioning(found.name, tracer.index.dependents(path) - {path}, pattern)
+
+
+def _written_attributes(tracer: Tracer, found: Variable) -> Iterator[Node]:
+    home = found.scope.module
+    own = [home.path] if home.dotted("modules") else []
+    paths = own + others_mentioning(tracer, found, patterns.is_written_from_outside)
+    for module in filter(None, map(tracer.index.module, paths)):
+        yield from module_attributes(tracer, found, module, is_target)
+
+
+def module_attributes(
+    tracer: Tracer, found: Variable, user: Module, is_wanted: Callable[[Node], bool]
+) -> Iterator[Node]:
+    """Each `module.name`, or `getattr(module, "name")`, that means this variable."""
+    for node, owner in tracer.attribute_sites(user, found.name):
+        if is_wanted(node) and any(_may_have(tracer, o, found) for o in tracer.origins(owner)):
+            yield node
+
+
+def _may_have(tracer: Tracer, module: Origin, found: Variable) -> bool:
+    if module.kind is not OriginKind.MODULE:
+        return holders.is_computed_module(module)
+    return found in globals_named(tracer, module.file, found.name)
