@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from migrator.api.keywords import DROPPABLE
@@ -19,7 +19,7 @@ from migrator.model import Complexity, Place, UsageError
 
 @dataclass(frozen=True)
 class Options:
-    accept: frozenset[str] = frozenset()
+    accept: frozenset[str] = frozenset()  # CODE, or CODE:PATH from the project's root
     max_complexity: Complexity = Complexity.COMPLEX
     only: tuple[Place, ...] = ()  # a cell of 0 matches any cell
     exclude: tuple[str, ...] = ()  # globs, relative to the project's root
@@ -29,20 +29,26 @@ class Options:
     coexist: bool = False
     chain: bool = False
     finish: bool = False
+    split: bool = False
     bridge: bool = False
     upgrade: bool = False
     hosts: frozenset[str] = frozenset()  # names that the user says serve Responses
     formatter: str = ""
     declined: frozenset[str] = frozenset()  # the `SWITCHES` that are set to false, not just unset
 
-    def blocks(self, code: str) -> bool:
-        """Whether a finding with this code keeps its flow from being rewritten."""
+    def blocks(self, code: str, *paths: str) -> bool:
+        """Whether a finding with this code keeps a call from being rewritten.
+
+        `paths` are the files of the call and of the finding, which `CODE:PATH` may name.
+        """
         rule = CODES[code]
         if rule.status is not Status.REVIEW:
             return rule.status is not Status.READY
         if code == "sdk-too-old" and self.upgrade:
             return False
-        return code not in self.accept and (rule.by_name_only or "all" not in self.accept)
+        names = [code] if rule.by_name_only else [code, "all"]
+        places = [f":{each}" for path in paths for each in (path, *PurePosixPath(path).parents)]
+        return self.accept.isdisjoint(name + place for name in names for place in ("", *places))
 
 
 SWITCHES = ("upgrade", "helpers", "bridge")  # they accept no assumption, so `init` offers them
@@ -60,6 +66,7 @@ KEYS: dict[str, type] = {
     "store": bool,
     "coexist": bool,
     "chain": bool,
+    "split": bool,
     "bridge": bool,
     "upgrade": bool,
     "host": list,
@@ -84,8 +91,8 @@ def load(root: Path, cwd: Path, flags: Mapping[str, Any]) -> Options:
             configured = _fields(file.settings, root, file.path.parent)
     fields = configured | _fields(flags, root, cwd)
     options = Options(**fields, declined=frozenset(k for k in SWITCHES if fields.get(k) is False))
-    for key, is_on in (("chain", options.chain), ("bridge", options.bridge)):
-        if is_on and options.coexist:
+    for key in ("chain", "split", "bridge"):
+        if fields.get(key) and options.coexist:
             set_in_file = [name for name in (key, "coexist") if name not in flags]
             way_out = f"; --no-{set_in_file[0]} turns the configured one off" if set_in_file else ""
             raise UsageError(f"--{key} cannot be combined with --coexist{way_out}")
@@ -138,10 +145,14 @@ def parse_place(text: str, root: Path, folder: Path) -> Place:
     if not match:
         raise UsageError(f"'{text}' is not PATH:LINE, or PATH:CELL:LINE for a notebook")
     path, cell, line = match.groups()
+    return Place(_from_root(path, root, folder), int(cell or 0), int(line))
+
+
+def _from_root(path: str, root: Path, folder: Path) -> str:
     file = (folder / path).resolve()
     if not file.is_relative_to(root):
         raise UsageError(f"{path} is outside the project")
-    return Place(file.relative_to(root).as_posix(), int(cell or 0), int(line))
+    return file.relative_to(root).as_posix()
 
 
 def unknown(kind: str, word: str, known: Iterable[str], otherwise: str = "") -> UsageError:
@@ -208,7 +219,7 @@ def _fields(settings: Mapping[str, Any], root: Path, folder: Path) -> dict[str, 
     for key, value in settings.items():
         match key:
             case "accept":
-                fields[key] = frozenset(map(_acceptable, split_commas(value)))
+                fields[key] = frozenset(_accepted(w, root, folder) for w in split_commas(value))
             case "host":
                 fields["hosts"] = frozenset(map(host_name, split_commas(value) or value))
             case "formatter":
@@ -232,6 +243,13 @@ def _fields(settings: Mapping[str, Any], root: Path, folder: Path) -> dict[str, 
 
 def split_commas(values: Iterable[str]) -> list[str]:
     return [word.strip() for value in values for word in value.split(",") if word.strip()]
+
+
+def _accepted(word: str, root: Path, folder: Path) -> str:
+    code, colon, path = word.partition(":")
+    if colon and not (path and (folder / path).exists()):
+        raise UsageError(f"'{word}' names no file or folder; write CODE or CODE:PATH")
+    return _acceptable(code) + (f":{_from_root(path, root, folder)}" if colon else "")
 
 
 def _acceptable(code: str) -> str:

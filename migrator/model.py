@@ -32,8 +32,17 @@ class Complexity(StrEnum):
 
 class Strategy(StrEnum):
     DIRECT = "direct"
+    SPLIT = "split"
     BRIDGE = "bridge"
     NONE = "none"
+
+
+class Reaches(StrEnum):
+    """Where a call's requests go after `apply`, as the project ships."""
+
+    RESPONSES = "responses"
+    CHAT = "chat"
+    DEPENDS = "depends"
 
 
 class Depth(IntEnum):
@@ -104,6 +113,10 @@ class Call:
     strategy: Strategy = Strategy.NONE
     was_bridged: bool = False  # the source already sends it through the bridge
     bridge_blockers: tuple[Finding, ...] = ()  # what keeps it from the bridge too
+    was_split: bool = False  # it is the Chat branch of a split that the source already has
+    split_blockers: tuple[Finding, ...] = ()  # what keeps it from a split too
+    reaches: Reaches = Reaches.CHAT
+    depends_on: str = ""  # the setting, parameter or keyword that `reaches` rests on
 
     @property
     def complexity(self) -> Complexity:

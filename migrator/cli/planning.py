@@ -27,7 +27,7 @@ Paths = Annotated[
 
 # By configuration key: the name of the flag's value, if it takes one, and its help.
 _FLAGS = {
-    "accept": ("CODE|all", "Take a review assumption as true."),
+    "accept": ("CODE[:PATH]|all", "Take a review assumption as true, everywhere or in one place."),
     "max-complexity": ("LEVEL", "Rewrite flows up to simple, moderate or complex."),
     "only": ("PATH:LINE", "Rewrite only the flow of this call."),
     "exclude": ("GLOB", "Neither report nor edit these files."),
@@ -36,6 +36,7 @@ _FLAGS = {
     "store": ("", "Leave storage on, in place of store=False."),
     "coexist": ("", "Keep both endpoints, behind USE_RESPONSES_API."),
     "chain": ("", "Use previous_response_id for private histories."),
+    "split": ("", "Add a Responses call beside the Chat call, for the requests that can move."),
     "bridge": ("", "Send calls with no direct rewrite through the bridge."),
     "upgrade": ("", "Raise the SDK's pin, the pins in its way, and Azure's api_version."),
     "host": ("NAME", "This host serves Responses."),

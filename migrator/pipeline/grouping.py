@@ -46,7 +46,10 @@ class Group:
 
     def blockers(self, options: Options) -> list[Finding]:
         final = {finding for plan in self.plans for finding in plan.unacceptable}
-        return [f for f in self.all_findings if f in final or options.blocks(f.code)]
+        final.update(f for plan in self.plans for f in plan.blockers(options))
+        own = self.plans[0].call.node.module.path
+        final.update(f for f in self.findings if options.blocks(f.code, own, f.place.path))
+        return [finding for finding in self.all_findings if finding in final]
 
     def chosen(self, options: Options) -> list[Group]:
         """What is written for this flow: its direct rewrite, or else the calls that are bridged."""
@@ -86,7 +89,7 @@ class Grouper:
             forced: set[Part] = set()
             for tie in dict.fromkeys(plan.attempt.ties):
                 other = self.plan(tie.other)
-                is_held = other.call is not plan.call and self._is_held(other)
+                is_held = other.call is not plan.call and bool(other.blockers(self.options))
                 if (
                     tie.mine
                     and self.options.helpers
@@ -99,9 +102,6 @@ class Grouper:
                 )
                 changed = True
         return changed or len(self.plans) > known
-
-    def _is_held(self, plan: CallPlan) -> bool:
-        return any(self.options.blocks(finding.code) for finding in plan.findings)
 
     def _components(self) -> list[list[CallPlan]]:
         links: dict[ChatCall, set[ChatCall]] = defaultdict(set)

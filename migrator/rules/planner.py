@@ -55,6 +55,10 @@ class CallPlan:
     def is_kept(self) -> bool:
         return any(finding.status is Status.KEEP for finding in self.findings)
 
+    def blockers(self, options: Options) -> list[Finding]:
+        own = self.call.node.module.path
+        return [f for f in self.findings if options.blocks(f.code, own, f.place.path)]
+
 
 class Planner:
     def __init__(self, project: Project, options: Options) -> None:

@@ -18,9 +18,9 @@ from migrator.rules.shared.choices import (
     unpacked_choices,
 )
 from migrator.rules.shared.literal_values import setting
-from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.project_settings import written
 from migrator.rules.shared.request import Fields, fields_of, keywords_of
+from migrator.source.test_files import speaks_for
 from migrator.syntax.kinds import Kind
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Node

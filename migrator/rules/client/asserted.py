@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.production import is_test
+from migrator.source.test_files import is_test
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import string
 from migrator.syntax.tree import Node

@@ -14,8 +14,8 @@ from migrator.rules.client.wrapping import files_around
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis, Choice
-from migrator.rules.shared.production import is_test
 from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.source.test_files import is_test
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import keyword, spells, string
 from migrator.syntax.tree import Node

@@ -19,7 +19,7 @@ from migrator.rules.client.addresses import Address, Addresses, SetUp, UnreadAdd
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent
-from migrator.rules.shared.production import speaks_for
+from migrator.source.test_files import speaks_for
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import keyword, method_name
 from migrator.syntax.tree import Node

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from migrator.rules.shared.production import is_test
+from migrator.source.test_files import is_test
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import argument_at, method_name, string
 from migrator.syntax.tree import Node

@@ -8,8 +8,8 @@ from migrator.api.methods import REQUESTS
 from migrator.rules.client.clients import Client
 from migrator.rules.client.wrapping import Wrapping, always_runs, files_around
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.production import is_test
 from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.source.test_files import is_test
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import arguments, call_of, keyword, string
 from migrator.syntax.scopes import is_target

@@ -12,8 +12,8 @@ from migrator.rules.client.wrapping import Wrapping, files_around
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.bridge_calls import bridged_client
-from migrator.rules.shared.production import is_test
 from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.source.test_files import is_test
 from migrator.syntax.kinds import Kind
 from migrator.syntax.tree import Node
 from migrator.trace.values import OriginKind, UseKind

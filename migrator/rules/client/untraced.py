@@ -7,8 +7,8 @@ from dataclasses import replace
 from migrator.api.packages import LOOK_ALIKES, OTHER_USES, SDK_CLASS
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.refusals import Refusal, excerpt, untraced
+from migrator.source.test_files import speaks_for
 from migrator.syntax.kinds import Kind
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Node

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.refusals import Refusal
+from migrator.source.test_files import speaks_for
 from migrator.syntax.kinds import Kind
 from migrator.syntax.tree import Module, Node
 

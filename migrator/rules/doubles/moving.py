@@ -33,7 +33,7 @@ class Mover:
     ) -> None:
         self.draft, self.analysis, self.rewrite = draft, analysis, rewrite
         self.adds_store = adds_store
-        self.doubts = draft.options.blocks(_POSSIBLE)
+        self.doubts = draft.options.blocks(_POSSIBLE, draft.call.node.module.path)
         self.claimed: set[Thing] = set()
 
     def move_double(self, double: Double, reach: Reach) -> None:

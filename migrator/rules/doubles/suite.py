@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from functools import cache, cached_property
 
-from migrator.rules.shared.production import is_test
+from migrator.source.test_files import is_test
 from migrator.trace.index import Index
 
 # These see a file's bytes, so that only the tests near a call are parsed.

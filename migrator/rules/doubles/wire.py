@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from migrator.model import Place
 from migrator.rules.doubles.callers import suite_of
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.production import is_test
 from migrator.source.project import Unreadable
+from migrator.source.test_files import is_test
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import argument_at, arguments, call_of, dotted_name, string
 from migrator.syntax.scopes import is_target, visible

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.refusals import Refusal
+from migrator.source.test_files import speaks_for
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import is_target

@@ -10,8 +10,8 @@ from migrator.model import Place
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.lookup_keys import lookup_keys
-from migrator.rules.shared.production import speaks_for
 from migrator.rules.shared.project_settings import Written, written
+from migrator.source.test_files import speaks_for
 from migrator.syntax.tree import Node
 from migrator.trace.values import ANY_CLASS, Classes
 

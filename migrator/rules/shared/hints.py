@@ -6,7 +6,7 @@ from migrator.api.hosts import Serves, host_at
 from migrator.api.methods import REQUESTS
 from migrator.api.models import needs_chat
 from migrator.rules.shared.bridge_calls import bridged_client
-from migrator.rules.shared.production import is_test
+from migrator.source.test_files import is_test
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import string
 from migrator.syntax.tree import Node
