@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum, StrEnum, auto
+from enum import StrEnum
 from pathlib import Path
 
 from migrator.findings import CODES, Status
@@ -43,14 +43,6 @@ class Reaches(StrEnum):
     RESPONSES = "responses"
     CHAT = "chat"
     DEPENDS = "depends"
-
-
-class Depth(IntEnum):
-    """How much of a plan a command needs."""
-
-    CALLS = auto()  # each call as a flow of its own, and whether it is `keep`
-    FLOWS = auto()
-    UNLOCKS = auto()  # also what other options would rewrite
 
 
 FEATURES = {

@@ -12,7 +12,6 @@ from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 
 from migrator import config, pipeline
-from migrator.model import Depth
 from migrator.report import terminal
 from migrator.report.screen import Screen
 from migrator.report.view import View
@@ -43,7 +42,7 @@ def picture(project: Path) -> str:
         demo = Path(shutil.copytree(project, Path(folder, "demo")))
         demo = demo.resolve()
         options = config.load(demo, demo, {})
-        plan = pipeline.plan(demo, [demo], options, depth=Depth.UNLOCKS)
+        plan = pipeline.plan(demo, [demo], options, with_unlocks=True)
     screen = Screen(_COLUMNS)
     screen.text(("$ ", "dim"), ("migrator audit", "bold"))
     screen.blank()

@@ -42,12 +42,6 @@ HOSTS = (
     Host("Ollama", r":11434", Serves.PERHAPS, refuses=("response_format", "tool_choice")),
 )
 
-# The URL of a host that never serves Responses has one of these in it.
-CHAT_ONLY_HOST_WORDS = (
-    "generativelanguage.", "api.anthropic.", "api.cerebras.", "models.github.", "models.inference.",
-    "api.perplexity.", "/paas/v4",
-)  # fmt: skip
-
 FIRST_AZURE_VERSION = "2025-03-01"
 UPGRADED_AZURE_VERSION = "2025-04-01-preview"  # the last dated one
 _NAME = re.compile(r"[\w.:-]+")

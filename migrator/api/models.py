@@ -6,10 +6,6 @@ import re
 
 _CHAT_ONLY = re.compile(r"(^|/)(gpt-audio|o1-mini)|-(audio|search)-preview|-search-api")
 _CHAT_ONLY_ON_AZURE = re.compile(r"gpt-35-turbo")
-# A name that either of them matches has one of these in it.
-CHAT_ONLY_MODEL_WORDS = (
-    "gpt-audio", "o1-mini", "-audio-preview", "-search-preview", "-search-api", "gpt-35-turbo",
-)  # fmt: skip
 _REASONING = re.compile(r"(^|/)(o\d|gpt-[5-9](?!.*-chat)|gpt-oss)|(?<!non)-reason")
 _WITHOUT_EFFORT_NONE = ("gpt-6-astra", "gpt-6.1-sol")
 _VERSION = re.compile(r"(?:^|/)gpt-(\d+)(?:\.(\d+))?")

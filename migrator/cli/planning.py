@@ -13,7 +13,7 @@ import typer
 
 from migrator import config
 from migrator.cli import output
-from migrator.model import Complexity, Depth, UsageError
+from migrator.model import Complexity, UsageError
 from migrator.report.view import View
 
 Paths = Annotated[
@@ -54,7 +54,7 @@ class Planner:
         self,
         paths: Sequence[str] | None,
         *,
-        depth: Depth = Depth.FLOWS,
+        with_unlocks: bool = False,
         finish: bool = False,
         staged: bool = True,
     ) -> View:
@@ -71,7 +71,7 @@ class Planner:
             options = replace(options, only=(), max_complexity=Complexity.COMPLEX)
         with output.progress_bar() as progress:
             targets = [Path(path) for path in paths or ["."]]
-            plan = make_plan(cwd, targets, options, progress=progress, depth=depth)
+            plan = make_plan(cwd, targets, options, progress=progress, with_unlocks=with_unlocks)
         typed = tuple(path for path in paths if list(paths) != ["."])
         return View(plan, options, cwd, typed, self._words())
 

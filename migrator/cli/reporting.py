@@ -14,7 +14,7 @@ import typer
 
 from migrator.cli import output
 from migrator.cli.planning import Paths, Planner, finish
-from migrator.model import Depth, UsageError
+from migrator.model import UsageError
 from migrator.report import baseline, gate
 from migrator.report.view import View
 from migrator.report.words import counted, printable
@@ -52,8 +52,7 @@ def audit(
     ] = False,
 ) -> int:
     """List every call, its status, and what holds it."""
-    shows_unlocks = style not in (Format.SARIF, Format.GITHUB)
-    view = planner.plan(paths, depth=Depth.UNLOCKS if shows_unlocks else Depth.FLOWS)
+    view = planner.plan(paths, with_unlocks=style not in (Format.SARIF, Format.GITHUB))
     if style is Format.TERMINAL:
         from migrator.report import terminal
 
@@ -92,17 +91,13 @@ def check(
     known: baseline.Counts = Counter()
     if baseline_file and (baseline_file.exists() or not update):
         known = baseline.read(baseline_file)
-    only_ready = fail_on is FailOn.READY
-    view = planner.plan(paths, depth=Depth.FLOWS if only_ready else Depth.CALLS)
+    view = planner.plan(paths)
     was_examined = _examined(view)
     if update and baseline_file:
         _update(baseline_file, known, baseline.refreshed(known, view.plan, was_examined), view)
         return finish(view)
     allowed = Counter({key: calls for key, calls in known.items() if was_examined(key[0])})
-    verdict = gate.judge(view, allowed, only_ready=only_ready)
-    if verdict.view.plan.flows and style is not Format.TERMINAL and not only_ready:
-        view = planner.plan(paths)  # these formats give each failing call's findings
-        verdict = gate.judge(view, allowed)
+    verdict = gate.judge(view, allowed, only_ready=fail_on is FailOn.READY)
     if style is not Format.TERMINAL:
         output.emit(_render(style, verdict.view, verdict), file)
     elif verdict.passed:

@@ -12,7 +12,7 @@ import typer
 
 from migrator.cli import output
 from migrator.cli.planning import Paths, Planner, finish
-from migrator.model import Depth, Flow, Patch, UsageError
+from migrator.model import Flow, Patch, UsageError
 from migrator.report.standing import standing_of
 from migrator.report.view import View, accepted, notes
 from migrator.report.words import counted, printable
@@ -79,7 +79,7 @@ def apply(
         raise UsageError("--finish cannot be combined with --interactive; stage it with PATHS")
     if summary_file:
         _check_summary_file(summary_file)
-    view = planner.plan(paths, depth=Depth.UNLOCKS, finish=ends_coexistence)
+    view = planner.plan(paths, with_unlocks=True, finish=ends_coexistence)
     flows, refusals = _writable(view)
     is_asked = interactive and bool(flows)
     if is_asked:

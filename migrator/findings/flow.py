@@ -16,7 +16,10 @@ CODES: dict[str, Code] = {
     ),
     "skipped-file": manual("Mend the skipped file, then run migrator again."),
     "outside-paths": manual("Add that file to PATHS, or take it out of --exclude."),
-    "faulty-rewrite": manual("Give each read of the reply a statement of its own."),
+    "faulty-rewrite": manual(
+        "Give each read of the reply a statement of its own.",
+        by_subject={"bug": "Please report it, with the traceback that MIGRATOR_DEBUG=1 gives."},
+    ),
     "bridge-preferred": manual("Build this value where it can be traced, or leave it bridged."),
     "bridge-stores": manual("Set `STORE = False` in that file, or add --store."),
     "no-place-for-module": manual(

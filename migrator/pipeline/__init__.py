@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from migrator.config import Options
-from migrator.model import Depth, Plan, UsageError
+from migrator.model import Plan, UsageError
 from migrator.pipeline.scan import scan
 from migrator.source.project import Project
 
@@ -23,7 +23,7 @@ def plan(
     options: Options,
     *,
     progress: Callable[[int, int], None] | None = None,
-    depth: Depth = Depth.FLOWS,
+    with_unlocks: bool = False,
     project: Project | None = None,
 ) -> Plan:
     """A `project` is given by a caller whose process this is not, so nothing is tuned or forked."""
@@ -36,7 +36,7 @@ def plan(
         from migrator.pipeline.engine import run
 
         tick = progress or (lambda done, total: None)
-        return run(found, options, tick, depth, may_fork=project is None)
+        return run(found, options, tick, with_unlocks, may_fork=project is None)
     if options.only:
         raise UsageError(f"--only: no call at {options.only[0].path}:{options.only[0].line}")
     return Plan(

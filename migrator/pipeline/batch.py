@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from migrator.config import Options
-from migrator.model import Depth, Finding, Flow, Mention, Skipped, Strategy
-from migrator.pipeline.describing import describe, outline
+from migrator.model import Finding, Flow, Mention, Skipped, Strategy
+from migrator.pipeline.describing import describe
 from migrator.pipeline.grouping import Group, Grouper
 from migrator.pipeline.patching import Rewritten, rewrite_flows
 from migrator.pipeline.scan import Scan
@@ -35,8 +35,8 @@ class Outcome:
 
 
 class Batch:
-    def __init__(self, scan: Scan, options: Options, depth: Depth) -> None:
-        self.scan, self.options, self.depth = scan, options, depth
+    def __init__(self, scan: Scan, options: Options, with_unlocks: bool) -> None:
+        self.scan, self.options, self.with_unlocks = scan, options, with_unlocks
         self.planner = Planner(scan.project, options)
         self.analysis = self.planner.analysis
         self.modules: list[Module] = []
@@ -56,24 +56,18 @@ class Batch:
             tick()
         calls = sorted(self.calls, key=lambda call: call.node.order)
         grouper = Grouper(self.planner, self.scan.selected, self.options)
-        plan_one = grouper.plan if self.depth >= Depth.FLOWS else grouper.outline
         for _, own in groupby(calls, key=lambda call: call.node.module):
             for call in own:
-                plan_one(call)
+                grouper.plan(call)
             tick()
-        if self.depth is Depth.CALLS:
-            self.groups = groups = [Group([grouper.plans[call]]) for call in calls]
-        else:
-            self.groups = groups = decide(grouper, calls)
+        self.groups = groups = decide(grouper, calls)
         unlocks, after_init = Counter[str](), Counter[Strategy]()
-        if self.depth is Depth.UNLOCKS:
+        if self.with_unlocks:
             unlocks, after_init = count_unlocks(grouper, calls, groups)
         faults = (f for module in self.modules for f in half_migrated(self.analysis.finder, module))
         return Outcome(
             {
                 group.plans[0].call.node.order: describe(number, group, self.calls, grouper)
-                if self.depth >= Depth.FLOWS
-                else outline(number, group)
                 for number, group in enumerate(groups)
             },
             {finding for finding in faults if finding.place.path in self.scan.selected},

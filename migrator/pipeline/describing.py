@@ -78,18 +78,3 @@ def _call(
         was_bridged=plan.call.is_bridged,
         bridge_blockers=tuple(bridge.blockers(options)) if bridge else (),
     )
-
-
-def outline(number: int, group: Group) -> Flow:
-    """A call of which it is known only whether it is `keep`. Nothing is rewritten from it."""
-    plan, findings = group.plans[0], tuple(group.all_findings)
-    node = plan.call.node
-    call = Call(
-        node.place,
-        node.module.source.place(node.end - 1).line,
-        qualified_name(node),
-        ("basic",),
-        findings,
-        was_bridged=plan.call.is_bridged,
-    )
-    return Flow(number, (call,), findings, findings, selected=False, paths=())

@@ -10,7 +10,7 @@ from itertools import combinations, count
 from typing import TYPE_CHECKING
 
 from migrator.config import Options
-from migrator.model import Depth, Flow, Patch, Plan, Skipped, Strategy, UsageError
+from migrator.model import Flow, Patch, Plan, Skipped, Strategy, UsageError
 from migrator.pipeline.batch import Batch, Outcome
 from migrator.pipeline.division import divide
 from migrator.pipeline.patching import join_patch
@@ -22,9 +22,13 @@ if TYPE_CHECKING:
 
 
 def run(
-    scan: Scan, options: Options, progress: Callable[[int, int], None], depth: Depth, may_fork: bool
+    scan: Scan,
+    options: Options,
+    progress: Callable[[int, int], None],
+    with_unlocks: bool,
+    may_fork: bool,
 ) -> Plan:
-    batch = Batch(scan, options, depth)
+    batch = Batch(scan, options, with_unlocks)
     own, *others = parts = divide(scan, batch.analysis.index) if may_fork else [scan.candidates]
     workers = [_start(batch, paths) for paths in others]
     done = count(1)

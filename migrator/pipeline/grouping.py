@@ -68,10 +68,6 @@ class Grouper:
             self.plans[call] = self.planner.directly(call, self.options)
         return self.plans[call]
 
-    def outline(self, call: ChatCall) -> CallPlan:
-        self.plans[call] = self.planner.whether_kept(call, self.options)
-        return self.plans[call]
-
     def groups(self, calls: Iterable[ChatCall]) -> list[Group]:
         calls = list(calls)
         for call in calls:

@@ -7,6 +7,7 @@ from migrator.model import Strategy
 from migrator.pipeline.grouping import Group, Grouper
 from migrator.pipeline.last_check import hold_faulty, hold_unrenderable
 from migrator.rules.shared.finder import ChatCall
+from migrator.source.patterns import excluded_by
 
 
 def decide(grouper: Grouper, calls: list[ChatCall]) -> list[Group]:
@@ -58,7 +59,10 @@ def _weigh_misgivings(grouper: Grouper, group: Group) -> None:
 
 
 def _try_bridge(grouper: Grouper, group: Group) -> None:
-    if group.blockers(grouper.options):
+    """A flow that lacks only files outside PATHS waits for the run that has them, and is direct."""
+    is_excluded = excluded_by(grouper.options.exclude)
+    blockers = group.blockers(grouper.options)
+    if any(f.code != "outside-paths" or is_excluded(f.place.path) for f in blockers):
         group.bridges = _bridges(grouper, group)
 
 

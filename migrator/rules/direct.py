@@ -6,7 +6,6 @@ from migrator.rules import gates
 from migrator.rules.chain import plan_chain
 from migrator.rules.client.environment import Environment
 from migrator.rules.client.errors import check_errors
-from migrator.rules.client.keeping import check_client_for_keeping
 from migrator.rules.client.models import check_models
 from migrator.rules.client.provider import check_client
 from migrator.rules.doubles.reach import Doubles, plan_doubles
@@ -54,10 +53,3 @@ def rewrite_directly(draft: Draft, environment: Environment, doubles: Doubles) -
     draft.run(check_errors)
     draft.run(gates.check_fallback)
     draft.run(gates.check_stored)
-
-
-def find_reasons_to_keep(draft: Draft, environment: Environment) -> None:
-    """The part of `rewrite_directly` that can give a `keep`."""
-    if draft.run(gates.check_form).refusals and draft.call.is_legacy:
-        return
-    draft.run(check_client_for_keeping, environment)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from migrator.model import Finding
 from migrator.rewrite.copies import bridge_copies
 from migrator.rules.bridged import rewrite_through_bridge
 from migrator.rules.client.environment import Environment
-from migrator.rules.direct import find_reasons_to_keep, rewrite_directly
+from migrator.rules.direct import rewrite_directly
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.sdk_version import add_floors, check_sdk
 from migrator.rules.shared.analysis import Analysis
@@ -78,12 +79,6 @@ class Planner:
             draft.run(add_floors, draft)
         return self._completed(draft)
 
-    def whether_kept(self, call: ChatCall, options: Options) -> CallPlan:
-        draft = Draft(self.analysis, call, options)
-        self._run(draft, lambda: draft.run(find_reasons_to_keep, self._environment))
-        keeps = tuple(finding for finding in _findings(draft) if finding.status is Status.KEEP)
-        return CallPlan(call, Attempt(), keeps, FIRST_SDK)
-
     def through_bridge(self, call: ChatCall, options: Options) -> CallPlan:
         draft = Draft(self.analysis, call, options)
         self._run(
@@ -100,9 +95,11 @@ class Planner:
         try:
             strategy()
         except (LookupError, AttributeError, TypeError, ValueError, StopIteration) as error:
+            if os.environ.get("MIGRATOR_DEBUG"):
+                raise
             self.analysis.tracer.renew_budget()
-            message = f"No rewrite is offered, since a rule failed on this call: {error!r}."
-            draft.refuse(Refusal("faulty-rewrite", draft.call.node, message))
+            message = f"This is a bug in migrator: a rule failed on this call with {error!r}."
+            draft.refuse(Refusal("faulty-rewrite", draft.call.node, message, subject="bug"))
 
     def _completed(self, draft: Draft) -> CallPlan:
         sdk = max({FIRST_SDK, *draft.floors}, key=Version)
