@@ -16,18 +16,22 @@ MIN_TOKEN_CAP = 16
 
 class Conversion(Enum):
     SAME = auto()
-    RENAMED = auto()
-    RESHAPED = auto()  # by a rule of its own
+    MOVED = auto()  # to its `path`, with its value as it is
+    RESHAPED = auto()  # to its `path`, with a rule of its own for the value
     NONE = auto()  # no equivalent: it goes if it is idle, and else holds the flow
 
 
 @dataclass(frozen=True)
 class Keyword:
     conversion: Conversion
-    becomes: str = ""
+    path: tuple[str, ...] = ()  # the new keyword, and the key in it if that takes a dict
     idle: tuple[object, ...] = (None,)
     sdk: str = FIRST_SDK
     is_on_responses: bool = False  # it changes, although Responses has a keyword of this name
+
+    @property
+    def becomes(self) -> str:
+        return self.path[0] if self.path else ""
 
 
 def _each(names: str, keyword: Keyword) -> dict[str, Keyword]:
@@ -43,13 +47,13 @@ KEYWORDS: dict[str, Keyword] = {
     "prompt_cache_retention": Keyword(Conversion.SAME, sdk="2.8.0"),
     "moderation": Keyword(Conversion.SAME, sdk="2.41.0"),
     "prompt_cache_options": Keyword(Conversion.SAME, sdk="2.45.0"),
-    **_each("max_tokens max_completion_tokens", Keyword(Conversion.RENAMED, TOKEN_CAP)),
-    "messages": Keyword(Conversion.RESHAPED, "input"),
-    "response_format": Keyword(Conversion.RESHAPED, "text"),
-    "verbosity": Keyword(Conversion.RESHAPED, "text", sdk="1.99.5"),
-    "reasoning_effort": Keyword(Conversion.RESHAPED, "reasoning"),
-    "tools": Keyword(Conversion.RESHAPED, "tools", is_on_responses=True),
-    "tool_choice": Keyword(Conversion.RESHAPED, "tool_choice", is_on_responses=True),
+    **_each("max_tokens max_completion_tokens", Keyword(Conversion.MOVED, (TOKEN_CAP,))),
+    "verbosity": Keyword(Conversion.MOVED, ("text", "verbosity"), sdk="1.99.5"),
+    "reasoning_effort": Keyword(Conversion.MOVED, ("reasoning", "effort")),
+    "response_format": Keyword(Conversion.RESHAPED, ("text", "format")),
+    "messages": Keyword(Conversion.RESHAPED, ("input",)),
+    "tools": Keyword(Conversion.RESHAPED, ("tools",), is_on_responses=True),
+    "tool_choice": Keyword(Conversion.RESHAPED, ("tool_choice",), is_on_responses=True),
     "stream_options": Keyword(Conversion.RESHAPED, is_on_responses=True),
     "n": Keyword(Conversion.NONE, idle=(None, 1)),
     **_each("frequency_penalty presence_penalty", Keyword(Conversion.NONE, idle=(None, 0))),

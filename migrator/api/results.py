@@ -36,7 +36,7 @@ class Change(Enum):
     SAME = auto()
     VANISH = auto()
     RENAME = auto()
-    TEMPLATE = auto()  # `{}` is the response
+    TEMPLATE = auto()  # with `$response`
     SEARCH = auto()  # a template that goes through the output
 
 
@@ -57,10 +57,10 @@ def _vanishes(gives: Shape) -> Row:
 
 
 FIRST = "[0]"
-FUNCTION_CALLS = '[item for item in {}.output if item.type == "function_call"]'
-HAS_FUNCTION_CALLS = 'any(item.type == "function_call" for item in {}.output)'
+FUNCTION_CALLS = '[item for item in $response.output if item.type == "function_call"]'
+HAS_FUNCTION_CALLS = 'any(item.type == "function_call" for item in $response.output)'
 _REFUSAL = (
-    'next((part.refusal for item in {}.output if item.type == "message" '
+    'next((part.refusal for item in $response.output if item.type == "message" '
     'for part in item.content if part.type == "refusal"), None)'
 )
 
@@ -69,7 +69,7 @@ ROWS: dict[tuple[Shape, str], Row] = {
     **_same(Shape.COMPLETION, "id model service_tier _request_id close __aiter__ __iter__"),
     (Shape.COMPLETION, "choices"): _vanishes(Shape.CHOICES),
     (Shape.COMPLETION, "usage"): Row(Change.SAME, gives=Shape.USAGE),
-    (Shape.COMPLETION, "created"): Row(Change.TEMPLATE, "int({}.created_at)"),
+    (Shape.COMPLETION, "created"): Row(Change.TEMPLATE, "int($response.created_at)"),
     (Shape.CHOICES, FIRST): _vanishes(Shape.CHOICE),
     (Shape.CHOICE, "message"): _vanishes(Shape.MESSAGE),
     (Shape.CHOICE, "finish_reason"): _vanishes(Shape.FINISH),
@@ -104,7 +104,7 @@ ROWS: dict[tuple[Shape, str], Row] = {
 }
 # Not a row, since it is this only in the reply to a request with the deprecated `functions`.
 FUNCTION_CALL = Row(
-    Change.SEARCH, 'next((item for item in {}.output if item.type == "function_call"), None)'
+    Change.SEARCH, 'next((item for item in $response.output if item.type == "function_call"), None)'
 )
 
 DUMPS = ("model_dump", "to_dict", "dict")

@@ -2,45 +2,95 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from migrator import config, pipeline
-from migrator.model import Call, Flow, Plan
+import libcst as cst
+from libcst import matchers
+
+from migrator import config
+from migrator.config import Options
+from migrator.model import Flow
+from migrator.pipeline.batch import Batch
+from migrator.pipeline.patching import edits_by_module, homes_of_copies, join_patch
+from migrator.pipeline.scan import may_call, scan
+from migrator.rewrite.files import new_trees
+from migrator.rules.planner import Planner
+from migrator.source.errors import Unreadable
+from migrator.source.limits import with_deep_stack
 from migrator.source.project import Project
+from migrator.syntax.twins import Twins
 
 _NAMELESS = "stdin.py"
 
 
-def migrate(filename: str | None, code: bytes) -> tuple[bytes | None, list[str]]:
-    """The new code if there is any, and a warning for each call that is left."""
+@dataclass
+class _Pass:
+    """One pass over a project, whose files are read and traced once for all of them."""
+
+    planner: Planner
+    options: Options
+    done: set[str] = field(default_factory=set)
+
+
+_passes: dict[Path, _Pass] = {}
+
+
+def migrate(filename: str | None, tree: cst.Module, warn: Callable[[str], None]) -> cst.Module:
+    """Warns of each call that is left."""
     file = Path(filename or _NAMELESS).resolve()
     folder = _starting_folder(file)
     root = Project.find(folder).root
     path = file.relative_to(root).as_posix()
     options = config.load(root, folder, {})
     only = tuple(place for place in options.only if place.path == path)
-    if options.only and not only:
-        return None, []
-    project = Project(root, overlay={path: code})
-    plan = pipeline.plan(folder, [file], replace(options, only=only), project=project)
-    warnings = [f"skipped {skipped.path}: {skipped.reason}" for skipped in plan.skipped]
+    if (options.only and not only) or not may_call(tree.bytes):
+        return tree
+    planner = _planner_for(root, path, tree.bytes, options)
+    found = scan(planner.analysis.index.project, [file], options)
+    batch = Batch(found, replace(options, only=only, formatter=""), planner)
+    outcome = with_deep_stack(lambda: batch.plan(found.candidates))
+    for skipped in sorted({*found.skipped, *outcome.skipped}):
+        warn(f"skipped {skipped.path}: {skipped.reason}")
     chosen = []
-    for flow in plan.flows:
-        if flow.rewrites and (others := _other_files(plan, flow, path)):
-            cause = f"it also needs an edit in {', '.join(others)}; run `migrator apply`"
-            warnings += [_left(call, cause) for call in flow.calls]
-            continue
-        if flow.rewrites:
-            chosen.append(flow)
-        left = (c for c in flow.calls if c not in flow.rewritten_calls and not c.was_bridged)
-        warnings += [_left(call, _cause(flow)) for call in left]
-    if not chosen:
-        return None, warnings
-    if filename is None:
-        warnings.append("the code has no file name, so no other file was searched for its callers")
-    changes = plan.patch(chosen).changes
-    return next(change.after for change in changes if change.path == path), warnings
+    for flow in outcome.flows.values():
+        others = _other_files(batch, flow, path) if flow.rewrites else []
+        chosen += [flow.id] if flow.rewrites and not others else []
+        for call in flow.calls:
+            if others or not (call in flow.rewritten_calls or call.was_bridged):
+                warn(f"{call.place.path}:{call.place.line} stays on Chat: {_cause(flow, others)}")
+    if chosen and filename is None:
+        warn("the code has no file name, so no other file was searched for its callers")
+    return with_deep_stack(lambda: _transformed(batch, chosen, tree)) if chosen else tree
+
+
+def _planner_for(root: Path, path: str, data: bytes, options: Options) -> Planner:
+    """A pass ends when a file comes again, or is not as it was read."""
+    current = _passes.get(root)
+    if current is None or current.options != options or path in current.done:
+        _passes.clear()
+        current = _passes[root] = _Pass(Planner(Project(root), options), options)
+    current.done.add(path)
+    project = current.planner.analysis.index.project
+    with suppress(Unreadable):
+        if path in project.files and project.read(path) == data:
+            return current.planner
+    return Planner(Project(root, overlay={path: data}), options)
+
+
+def _transformed(batch: Batch, flows: list[int], tree: cst.Module) -> cst.Module:
+    index = batch.analysis.index
+    [(module, edits)] = edits_by_module(batch.chosen(flows)).items()
+    # An earlier transformer may have put one node in two places, of which only one changes.
+    nodes = matchers.findall(tree, matchers.Name())
+    if tree.code != module.text or len(set(nodes)) < len(nodes):
+        return cst.parse_module(batch.rewrite(flows).files[module.path])
+    spellings = {
+        name: home.spelling for name, home in homes_of_copies(index, module, edits).items()
+    }
+    return new_trees(index, Twins(module, [tree]), edits, spellings)[0]
 
 
 def _starting_folder(file: Path) -> Path:
@@ -51,24 +101,22 @@ def _starting_folder(file: Path) -> Path:
     return cwd if file.is_relative_to(cwd) and not is_other_repository else file.parent
 
 
-def _other_files(plan: Plan, flow: Flow, path: str) -> list[str]:
+def _other_files(batch: Batch, flow: Flow, path: str) -> list[str]:
     # Planned with those files, the flow might be direct, so the bridge must not take it here.
     if outside := {f.place.path for f in flow.blockers if f.code == "outside-paths"} - {path}:
         return sorted(outside)
     if set(flow.paths) <= {path}:
         return []
     # The converters or the bridge may be there already.
-    return [change.path for change in plan.patch([flow]).changes if change.path != path]
+    patch = join_patch(batch.analysis.index, [batch.rewrite([flow.id])], batch.options, [])
+    return [change.path for change in patch.changes if change.path != path]
 
 
-def _cause(flow: Flow) -> str:
+def _cause(flow: Flow, others: list[str]) -> str:
+    others = others or [f.place.path for f in flow.blockers[:1] if f.code == "outside-paths"]
+    if others:
+        return f"it also needs an edit in {', '.join(others)}; run `migrator apply`"
     if not flow.blockers:
         return "`only` or `max-complexity` leaves it for later"
     finding = flow.blockers[0]
-    if finding.code == "outside-paths":
-        return f"it also needs an edit in {finding.place.path}; run `migrator apply`"
     return f"{finding.code} at {finding.place.path}:{finding.place.line}: {finding.message}"
-
-
-def _left(call: Call, cause: str) -> str:
-    return f"{call.place.path}:{call.place.line} stays on Chat: {cause}"

@@ -24,19 +24,16 @@ def plan(
     *,
     progress: Callable[[int, int], None] | None = None,
     with_unlocks: bool = False,
-    project: Project | None = None,
 ) -> Plan:
-    """A `project` is given by a caller whose process this is not, so nothing is tuned or forked."""
-    found = scan(project or Project.find(cwd), paths, options)
+    found = scan(Project.find(cwd), paths, options)
     if found.candidates or found.bridges:
-        if project is None:
-            # Trees live until the end, and each collection would walk all of them, at exit too.
-            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-            atexit.register(gc.freeze)
+        # Trees live until the end, and each collection would walk all of them, at exit too.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
         from migrator.pipeline.engine import run
 
         tick = progress or (lambda done, total: None)
-        return run(found, options, tick, with_unlocks, may_fork=project is None)
+        return run(found, options, tick, with_unlocks)
     if options.only:
         raise UsageError(f"--only: no call at {options.only[0].path}:{options.only[0].line}")
     return Plan(

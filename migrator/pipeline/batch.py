@@ -35,9 +35,11 @@ class Outcome:
 
 
 class Batch:
-    def __init__(self, scan: Scan, options: Options, with_unlocks: bool) -> None:
+    def __init__(
+        self, scan: Scan, options: Options, planner: Planner, with_unlocks: bool = False
+    ) -> None:
         self.scan, self.options, self.with_unlocks = scan, options, with_unlocks
-        self.planner = Planner(scan.project, options)
+        self.planner = planner
         self.analysis = self.planner.analysis
         self.modules: list[Module] = []
         self.calls: set[ChatCall] = set()
@@ -80,8 +82,10 @@ class Batch:
 
     def rewrite(self, numbers: Iterable[int]) -> Rewritten:
         switches = self.modules if self.options.finish else []
-        chosen = [each for n in numbers for each in self.groups[n].chosen(self.options)]
-        return rewrite_flows(self.planner, chosen, switches)
+        return rewrite_flows(self.planner, self.chosen(numbers), switches)
+
+    def chosen(self, numbers: Iterable[int]) -> list[Group]:
+        return [each for number in numbers for each in self.groups[number].chosen(self.options)]
 
 
 def _mentions(module: Module) -> list[Mention]:

@@ -15,6 +15,7 @@ from migrator.pipeline.batch import Batch, Outcome
 from migrator.pipeline.division import divide
 from migrator.pipeline.patching import join_patch
 from migrator.pipeline.scan import Scan
+from migrator.rules.planner import Planner
 from migrator.source.limits import with_deep_stack
 
 if TYPE_CHECKING:
@@ -26,10 +27,9 @@ def run(
     options: Options,
     progress: Callable[[int, int], None],
     with_unlocks: bool,
-    may_fork: bool,
 ) -> Plan:
-    batch = Batch(scan, options, with_unlocks)
-    own, *others = parts = divide(scan, batch.analysis.index) if may_fork else [scan.candidates]
+    batch = Batch(scan, options, Planner(scan.project, options), with_unlocks)
+    own, *others = parts = divide(scan, batch.analysis.index)
     workers = [_start(batch, paths) for paths in others]
     done = count(1)
 

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from migrator.config import Options
 from migrator.findings import CODES
-from migrator.model import Finding, Place
+from migrator.model import Finding
 from migrator.rewrite import coexist
-from migrator.rewrite.edits import Edit, Replace, extent
-from migrator.rewrite.render import wraps
-from migrator.rewrite.survival import Survival
+from migrator.rewrite.edits import Edit, clashes, survives
 from migrator.rules.planner import CallPlan, Planner
 from migrator.rules.shared.attempt import Part
 from migrator.rules.shared.finder import ChatCall
@@ -131,14 +129,14 @@ class Grouper:
                     group.refuse(Refusal("tied-to-chat", tie.at, message, [tie.other.node]), plan)
         edits = group.edits
         for node, refusal in (each for plan in plans for each in plan.attempt.unless_replaced):
-            if Survival(node.module, edits).keeps(node.start, node.end):
+            if survives(node, edits):
                 group.refuse(refusal)
-        for place in _contradictions(edits):
+        for node in clashes(edits):
             message = "This would have to change in two different ways."
-            group.refuse(Refusal("mixed-origins", place, message))
+            group.refuse(Refusal("mixed-origins", node, message))
         for edit in {edit.module.path: edit for edit in reversed(edits)}.values():
             if edit.module.path not in self.selected:
-                place = edit.module.source.place(extent(edit)[0])
+                place = edit.node.place
                 message = f"The flow needs an edit in {place.path}."
                 group.refuse(Refusal("outside-paths", place, message, subject=place.path))
         if self.options.coexist and edits:
@@ -161,14 +159,3 @@ class Grouper:
             if not may_convert and not may_upgrade:
                 other.plans[call] = plan
         return other
-
-
-def _contradictions(edits: list[Edit]) -> Iterator[Place]:
-    """Where two calls need one piece of code to change in different ways."""
-    seen = set()
-    for edit in edits:
-        if isinstance(edit, Replace) and edit.end > edit.start and not wraps(edit):
-            key = edit.module.path, edit.start, edit.end
-            if key in seen:
-                yield edit.module.source.place(edit.start)
-            seen.add(key)

@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterable
 
 from migrator.config import Options
 from migrator.pipeline.grouping import Group
-from migrator.pipeline.patching import edits_by_module
-from migrator.rewrite.files import Fault, spliced
+from migrator.pipeline.patching import edits_by_module, twins_of
+from migrator.rewrite.files import Fault, rewrite
 from migrator.rules.leftovers import leftover_keywords, leftover_reads, request_fault
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal
-from migrator.source.project import Unreadable
+from migrator.source.errors import Unreadable
+from migrator.source.reading import Source
 from migrator.syntax.tree import Module
+from migrator.syntax.twins import Disagreement
 
 _Check = Callable[[Module, list[Group]], str | None]
 
@@ -22,7 +24,7 @@ def hold_faulty(analysis: Analysis, groups: list[Group], options: Options) -> No
     """For direct rewrites. No question here is put to the rules that made the edits."""
 
     def fault(module: Module, some: list[Group]) -> str | None:
-        source = spliced(analysis.index, module, edits_by_module(some)[module], {})
+        source = _rewritten(analysis, module, some)
         calls = [plan.call for group in some for plan in group.plans]
         return request_fault(analysis, module, Module(source), calls, may_store=options.store)
 
@@ -45,7 +47,7 @@ def hold_unrenderable(analysis: Analysis, groups: list[Group], checked: Iterable
     """For bridged calls, beside the direct rewrites of the same files."""
 
     def fault(module: Module, some: list[Group]) -> None:
-        spliced(analysis.index, module, edits_by_module(some)[module], {})
+        _rewritten(analysis, module, some)
 
     direct = set(checked)
     for module, editors in _by_module(groups).items():
@@ -56,8 +58,8 @@ def hold_unrenderable(analysis: Analysis, groups: list[Group], checked: Iterable
 def _is_confirmed(analysis: Analysis, module: Module, editors: list[Group]) -> bool:
     """Whether LibCST reads the file as it was planned on. If not, its flows are held."""
     try:
-        if analysis.once(_agrees_with_libcst, module):
-            return True
+        return bool(analysis.once(twins_of, module))
+    except Disagreement:
         code, message = "faulty-rewrite", f"The two parsers read {module.path} differently."
     except Unreadable as error:
         analysis.index.skipped[module.path] = error.reason
@@ -70,8 +72,9 @@ def _is_confirmed(analysis: Analysis, module: Module, editors: list[Group]) -> b
     return False
 
 
-def _agrees_with_libcst(analysis: Analysis, module: Module) -> bool:
-    return module.agrees_with_libcst()
+def _rewritten(analysis: Analysis, module: Module, groups: list[Group]) -> Source:
+    edits = edits_by_module(groups)[module]
+    return rewrite(analysis.index, analysis.once(twins_of, module), edits, {})
 
 
 def _by_module(groups: list[Group]) -> dict[Module, list[Group]]:

@@ -7,17 +7,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from migrator.config import Options
-from migrator.model import FileChange, Patch
+from migrator.model import FileChange, Patch, UsageError
 from migrator.pipeline.copied_modules import Copy, write_copies
 from migrator.pipeline.grouping import Group
 from migrator.pipeline.requirement_changes import Needs, needs_of, raise_requirements
 from migrator.rewrite import coexist
 from migrator.rewrite.edits import Edit, copied_names
-from migrator.rewrite.files import rewrite
-from migrator.rewrite.placement import home_for
+from migrator.rewrite.files import Fault, rewrite
+from migrator.rewrite.placement import Home, home_for
 from migrator.rules.planner import Planner
+from migrator.rules.shared.analysis import Analysis
 from migrator.source.formatting import format_files
 from migrator.syntax.tree import Module
+from migrator.syntax.twins import Twins
 from migrator.trace.index import Index
 
 
@@ -41,14 +43,23 @@ def paths_of(planner: Planner, groups: list[Group]) -> tuple[str, ...]:
     return tuple(sorted(paths | needs_of(planner.requirements, plans).paths))
 
 
+def homes_of_copies(index: Index, module: Module, edits: list[Edit]) -> dict[str, Home]:
+    homes = {name: home_for(index, module, name) for _, name in copied_names(edits)}
+    return {name: home for name, home in homes.items() if home}
+
+
+def twins_of(analysis: Analysis, module: Module) -> Twins:
+    return Twins(module)
+
+
 def edits_by_module(groups: Iterable[Group]) -> dict[Module, list[Edit]]:
     edits: dict[Module, list[Edit]] = defaultdict(list)
     runs = defaultdict(list)
     for group in groups:
-        for edit in group.edits:
-            edits[edit.module].append(edit)
         if group.run:
             runs[group.run.first.module].append(group.run)
+        for edit in () if group.run else group.edits:
+            edits[edit.module].append(edit)
     for module, its_runs in runs.items():
         edits[module] += coexist.branch(its_runs)
     return edits
@@ -62,12 +73,17 @@ def rewrite_flows(planner: Planner, groups: list[Group], switches: list[Module])
         edits[switch.module].append(coexist.finish(switch))
     result = Rewritten(finished=len(finished))
     for module, own in edits.items():
-        spellings = {}
+        homes = homes_of_copies(analysis.index, module, own)
+        spellings = {name: home.spelling for name, home in homes.items()}
         for (_, name), wanted in copied_names(own).items():
-            if home := home_for(analysis.index, module, name):
-                result.copies += [Copy(path, name, frozenset(wanted)) for path in home.paths]
-                spellings[name] = home.spelling
-        result.files[module.path] = rewrite(analysis.index, module, own, spellings)
+            result.copies += [Copy(path, name, frozenset(wanted)) for path in homes[name].paths]
+        try:
+            source = rewrite(analysis.index, analysis.once(twins_of, module), own, spellings)
+        except Fault as fault:  # the plan checked its flows together, and these are only some
+            raise UsageError(
+                f"cannot rewrite these flows of {module.path} alone: {fault}"
+            ) from fault
+        result.files[module.path] = source.data
     result.needs = needs_of(
         planner.requirements, (plan for group in groups for plan in group.plans)
     )

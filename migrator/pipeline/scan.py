@@ -11,7 +11,8 @@ from migrator.config import Options
 from migrator.model import Mention, Skipped
 from migrator.rewrite.copies import BRIDGE, is_bridge
 from migrator.rules import mentions
-from migrator.source.project import NOT_PYTHON, Project, Unreadable
+from migrator.source.errors import Unreadable
+from migrator.source.project import NOT_PYTHON, Project
 
 _CHAT = re.compile(rb"\.[\s\\]*completions\b|ChatCompletion[\s\\]*\.")
 _RESPONSES = re.compile(rb"\.responses\s*\.\s*(create|parse|stream)\b")

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from migrator.findings import Status
 from migrator.findings.code import options_in
 from migrator.model import Finding, Place
-
-_TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)|_test\.py$")
+from migrator.source.test_files import is_test
 
 
 @dataclass(frozen=True)
@@ -71,4 +70,4 @@ def _causes(findings: list[Finding]) -> tuple[Cause, ...]:
 
 
 def _is_in_a_test(finding: Finding) -> bool:
-    return bool(_TEST_FILE.search(finding.place.path))
+    return bool(is_test(finding.place.path))

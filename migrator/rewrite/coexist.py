@@ -1,4 +1,10 @@
-"""Both endpoints behind one switch, and the removal of the old branch."""
+"""Both endpoints behind one switch, and the removal of the old branch.
+
+reply = create(messages=m)  ->  if os.environ.get("USE_RESPONSES_API") == "1":
+                                    reply = create(input=m)
+                                else:
+                                    reply = create(messages=m)
+"""
 
 from __future__ import annotations
 
@@ -6,8 +12,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from migrator.rewrite import layout
-from migrator.rewrite.edits import Edit, Replace, Shift, Span, Symbol, extent
-from migrator.rewrite.render import shift
+from migrator.rewrite.edits import Copy, Edit, Replace, Symbol, code
 from migrator.syntax.kinds import FUNCTIONS, Kind, Op
 from migrator.syntax.literals import string
 from migrator.syntax.tree import Module, Node
@@ -21,6 +26,12 @@ class Run:
 
     first: Node
     last: Node
+    edits: tuple[Edit, ...] = ()
+
+    @property
+    def statements(self) -> list[Node]:
+        block = self.first.parent.all("body")
+        return block[block.index(self.first) : block.index(self.last) + 1]
 
 
 def shortest_run(edits: Iterable[Edit]) -> Run | str:
@@ -29,7 +40,7 @@ def shortest_run(edits: Iterable[Edit]) -> Run | str:
     module = edits[0].module
     if any(edit.module is not module for edit in edits):
         return "it has edits in more than one file"
-    chains = [layout.statements_around(module, *extent(edit)) for edit in edits]
+    chains = [_statements_around(edit.node) for edit in edits]
     frames = {next((s for s in reversed(c) if s.kind is Kind.FUNCTION_DEF), None) for c in chains}
     if len(frames) > 1 or not all(chains) or any(c[-1].kind is Kind.FUNCTION_DEF for c in chains):
         return "it has edits in more than one function, or in a signature"
@@ -37,16 +48,21 @@ def shortest_run(edits: Iterable[Edit]) -> Run | str:
     while len({chain[depth].parent for chain in chains}) > 1:
         depth -= 1
     held = sorted((chain[depth] for chain in chains), key=lambda statement: statement.start)
-    return _checked(Run(held[0], held[-1]))
+    return _checked(Run(held[0], held[-1], tuple(edits)))
+
+
+def _statements_around(node: Node) -> list[Node]:
+    """Outermost first."""
+    around = (node, *node.ancestors())
+    return [each for each in reversed(around) if each.statement is each and each.field == "body"]
 
 
 def _checked(run: Run) -> Run | str:
     first, last = run.first, run.last
-    inside = [node for node in first.parent.all("body") if first.start <= node.start <= last.start]
-    parts = [part for node in inside for part in node.walk(skip=FUNCTIONS)]
+    parts = [part for node in run.statements for part in node.walk(skip=FUNCTIONS)]
     if first.module.source.block(first.start) != first.module.source.block(last.start):
         return "it spans several cells"
-    if not layout.starts_line(first) or not layout.rest_of_line(last):
+    if not layout.has_own_lines(first) or not layout.has_own_lines(last):
         return "it shares a line with other statements"
     if first.parent.kind is Kind.CLASS_DEF or any(
         p.kind in (Kind.GLOBAL, Kind.NONLOCAL) for p in parts
@@ -65,26 +81,22 @@ def _may_display(statement: Node) -> bool:
     return is_top and not statement.text.startswith(("print(", "display("))
 
 
-def branch(runs: Iterable[Run]) -> Iterator[Replace]:
+def branch(runs: Iterable[Run]) -> Iterator[Edit]:
     """One `if` for each run. Runs that overlap share theirs."""
     merged: list[Run] = []
     for run in sorted(runs, key=lambda run: (run.first.start, -run.last.end)):
         if not merged or run.first.start >= merged[-1].last.end:
             merged.append(run)
-        elif run.last.end > merged[-1].last.end:
-            merged[-1] = Run(merged[-1].first, run.last)
+        else:
+            last = run.last if run.last.end > merged[-1].last.end else merged[-1].last
+            merged[-1] = Run(merged[-1].first, last, merged[-1].edits + run.edits)
+    test = code(f'$os.environ.get("{SWITCH}") == "1"', os=Symbol("os", ""))
     for run in merged:
-        module, outer = run.first.module, layout.indent_of(run.first)
-        inner = outer + layout.indent_unit(run.first)
-        start, end = (
-            layout.line_start(module, run.first.start),
-            layout.line_end(module, run.last.end),
+        new = tuple(Copy(statement, run.edits) for statement in run.statements)
+        both = code(
+            "if $test:\n    $new\nelse:\n    $old", test=test, new=new, old=tuple(run.statements)
         )
-        old = shift("\n" + layout.protected(module)[start:end], outer, inner)
-        test = layout.quoted(f'.environ.get("{SWITCH}") == "1":', module.root.kids[0])
-        new = Shift(("\n", Span(start, end)), outer, inner)
-        pieces = (f"{outer}if ", Symbol("os", ""), test, new, f"\n{outer}else:{old}")
-        yield Replace(module, start, end, pieces)
+        yield Replace(run.first, both, run.last)
 
 
 def is_switch(node: Node) -> bool:
@@ -104,19 +116,6 @@ def in_old_branch(node: Node) -> bool:
     return any(outer.kind is Kind.ELSE and is_switch(outer.parent) for outer in node.ancestors())
 
 
-def finish(switch: Node) -> Replace:
+def finish(switch: Node) -> Edit:
     """Keep the new branch alone."""
-    module, body = switch.module, switch.all("body")
-    outer, start = layout.indent_of(switch), layout.line_start(module, switch.start)
-    kept = Span(
-        layout.line_end(module, switch["test"].end) + 1, layout.line_end(module, body[-1].end)
-    )
-    inner = layout.indent_of(body[0])
-    kept = (
-        Span(kept.start + len(inner), kept.end)
-        if layout.starts_line(body[0])
-        else Span(body[0].start, kept.end)
-    )
-    return Replace(
-        module, start, layout.line_end(module, switch.end), (outer, Shift((kept,), inner, outer))
-    )
+    return Replace(switch, tuple(switch.all("body")))

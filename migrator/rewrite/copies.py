@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 
-from migrator.source.project import Project, Unreadable
+from migrator.source.errors import Unreadable
+from migrator.source.project import Project
 
 BRIDGE = "responses_bridge"
 

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from migrator.rewrite.imports import source_of
+from migrator.rewrite.import_homes import source_of
 from migrator.rewrite.loaders import folders_upward, is_within
-from migrator.source.project import Unreadable
+from migrator.source.errors import Unreadable
 from migrator.syntax.kinds import Kind
 from migrator.syntax.tree import Module
 from migrator.trace.index import Index, stem_of

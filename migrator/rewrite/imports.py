@@ -1,4 +1,7 @@
-"""Names for the symbols that new code uses, and the imports that they need."""
+"""Names for the symbols that new code uses, and the imports that they need.
+
+Symbol("openai", "APIError")  ->  from openai import APIError, OpenAI
+"""
 
 from __future__ import annotations
 
@@ -7,59 +10,62 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from migrator.rewrite import layout
-from migrator.rewrite.edits import Replace, Symbol, symbols
-from migrator.rewrite.import_blocks import add_to, render, source_of, statements
-from migrator.rewrite.import_homes import Home, Homes, runs_before, top_imports
-from migrator.rewrite.import_order import ImportOrder, Line
+from migrator.rewrite.edits import Append, Code, Edit, Insert, Symbol
+from migrator.rewrite.import_homes import Home, Homes, runs_before, source_of, top_imports
 from migrator.syntax.kinds import Kind
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Module, Node
 from migrator.trace.index import Index
 
-__all__ = ["Imports", "Spellings", "source_of"]
-
 # How one file imports each module that migrator adds to the project, by `Symbol.module`.
 Spellings = Mapping[str, str]
 
-_COMMENTS_ABOVE = re.compile(r"(?<=\n\n)(?:#.*\n)+\Z")
+_LATE_IMPORT = re.compile(r"#\s*noqa:\s*E402\b")
 
 
 class Imports:
     """A symbol with an empty name is the module itself."""
 
     def __init__(
-        self, index: Index, module: Module, edits: list[Replace], spellings: Spellings
+        self,
+        index: Index,
+        module: Module,
+        edits: list[Edit],
+        uses: list[tuple[Symbol, Node]],
+        spellings: Spellings,
     ) -> None:
-        self.module = module
-        self.names: dict[Symbol, str] = {}
-        self._root, self._spellings = index.project.root, spellings
-        self._wanted: dict[Home, list[Line]] = defaultdict(list)
+        self.module, self._spellings = module, spellings
+        self._names: dict[Symbol, str] = {}
+        # By home, and then by module: the names to import from it, or none to import it whole.
+        self._wanted: dict[Home, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         homes = Homes(index, module, edits)
-        ordered = sorted(edits, key=lambda edit: edit.start)
-        uses = [(symbol, edit.start) for edit in ordered for symbol in symbols(edit.pieces)]
         self._hidden = {
             name
             for symbol, at in uses
-            if _is_imported_too_late(module, name := symbol.name or symbol.module, at)
-            or (homes.is_local(symbol) and _is_read_from_outside(module, name, at))
+            if _is_imported_too_late(name := symbol.name or symbol.module, at)
+            or (homes.is_local(symbol) and _is_read_from_outside(name, at))
         }
-        for symbol, at in uses:
-            if symbol in self.names and not homes.is_local(symbol):
+        for symbol, at in sorted(uses, key=lambda use: use[1].start):
+            if symbol in self._names and not homes.is_local(symbol):
                 continue
             if not homes.is_local(symbol) and (existing := self._existing(symbol, at)):
-                self.names[symbol] = existing
+                self._names[symbol] = existing
             else:
-                self._add(symbol, homes.of(symbol, self._source(symbol), at))
+                source = self._source(symbol)
+                near = (home for home, wanted in self._wanted.items() if source in wanted)
+                shared = next((h for h in near if runs_before(h.statement, at)), None)
+                self._add(symbol, shared or homes.of(symbol, source, at))
+
+    def name_of(self, symbol: Symbol, at: Node) -> str:
+        return self._names[symbol]
 
     def _source(self, symbol: Symbol) -> str:
         return self._spellings.get(symbol.module, symbol.module)
 
-    def _existing(self, symbol: Symbol, at: int) -> str | None:
-        candidates = top_imports(self.module, at)
-        if (
-            symbol.module in self._spellings
-        ):  # an earlier run may have put it under `if __package__`
-            earlier = (node for node in self.module.imports if node.end <= at)
+    def _existing(self, symbol: Symbol, at: Node) -> str | None:
+        candidates = top_imports(at)
+        if symbol.module in self._spellings:  # it may stand under `if __package__`
+            earlier = (node for node in self.module.imports if node.end <= at.start)
             candidates = [node for node in earlier if frame_of(node).kind is Kind.MODULE]
         for statement in candidates:
             for alias in statement.all("names"):
@@ -99,51 +105,60 @@ class Imports:
 
     def _add(self, symbol: Symbol, home: Home) -> None:
         name = symbol.name or symbol.module
-        local = self.names[symbol] = self._local_name(symbol)
+        local = self._names[symbol] = self._local_name(symbol)
         spelled = name if local == name else f"{name} as {local}"
-        line = Line(self._source(symbol), (spelled,)) if symbol.name else Line(spelled)
-        self._wanted[home].append(line)
+        if symbol.name:
+            self._wanted[home][self._source(symbol)].add(spelled)
+        else:
+            self._wanted[home].setdefault(spelled, set())
 
-    def edits(self) -> Iterator[Replace]:
-        if not self._wanted:
-            return
-        order = ImportOrder(self._root, self.module.path, self._spellings.values())
-        for home, lines in self._wanted.items():
-            if isinstance(home, tuple):
-                yield from add_to(home, order, lines)
-            else:
-                yield _above(home, order, lines)
-
-
-def _above(statement: Node, order: ImportOrder, lines: list[Line]) -> Replace:
-    """A new run of imports, with the blank lines that a formatter wants around it."""
-    module, indent = statement.module, layout.indent_of(statement)
-    text = render(order, statements(order, lines), indent)
-    at = layout.line_start(module, statement.start)
-    if statement.parent.kind is not Kind.MODULE:
-        return Replace(module, at, at, (f"{indent}{text}\n\n",))
-    is_definition = statement.kind in (Kind.FUNCTION_DEF, Kind.CLASS_DEF)
-    blanks = order.number("lines-after-imports", 2 if is_definition else 1)
-    start = module.source.block(at)[0]
-    head = _COMMENTS_ABOVE.sub("", module.text[start:at])  # they belong to the statement
-    at = start + len(head)
-    spare = max(len(head) - len(head.rstrip("\n")) - 2, 0)
-    return Replace(module, at - spare, at, (text + "\n" * (1 + blanks),))
+    def edits(self) -> Iterator[Edit]:
+        for (statement, before, blank_lines), wanted in self._wanted.items():
+            lines: list[Code] = []
+            for source, names in sorted(wanted.items(), key=lambda each: (bool(each[1]), each[0])):
+                if _is_extensible(statement, source) and not before:
+                    yield from _extended(statement, names)
+                elif names:
+                    lines.append(f"from {source} import {', '.join(sorted(names))}")
+                else:
+                    lines.append(f"import {source}")
+            marks = _LATE_IMPORT.findall(" ".join(layout.comments(statement, to_line_end=True)))
+            lines = [f"{line}  {marks[0]}" for line in lines] if marks else lines
+            gap = [""] * blank_lines
+            if lines:
+                yield Insert(statement, (*lines, *gap) if before else (*gap, *lines), before)
 
 
-def _is_imported_too_late(module: Module, name: str, at: int) -> bool:
+def _is_extensible(statement: Node, source: str) -> bool:
+    is_listed = statement.kind is Kind.IMPORT_FROM and statement.kids[-1].kind is Kind.IMPORT_ALIAS
+    return is_listed and source_of(statement) == source
+
+
+def _extended(statement: Node, names: set[str]) -> Iterator[Edit]:
+    """Each name goes where an import sorter would put it."""
+
+    def key(name: str) -> tuple[bool, bool, str]:
+        return not name.isupper(), name[0].islower(), name.lower()
+
+    aliases = statement.all("names")
+    for name in sorted(names - {alias.name for alias in aliases}, key=key):
+        later = next((alias for alias in aliases if key(alias.imported) > key(name)), None)
+        yield Insert(later, name, before=True) if later else Append(statement, name)
+
+
+def _is_imported_too_late(name: str, at: Node) -> bool:
     """A function's own import makes the name local, also on the lines where it has not yet run."""
-    aliases = (node for node in module.named(name) if node.kind is Kind.IMPORT_ALIAS)
+    aliases = (node for node in at.module.named(name) if node.kind is Kind.IMPORT_ALIAS)
     own = [alias.parent for alias in aliases if _is_in_function_at(alias, at)]
     return bool(own) and not any(runs_before(statement, at) for statement in own)
 
 
-def _is_read_from_outside(module: Module, name: str, at: int) -> bool:
+def _is_read_from_outside(name: str, at: Node) -> bool:
     """A new import in the function would hide the global that the function reads."""
-    kinds = {node.kind for node in module.named(name) if _is_in_function_at(node, at)}
+    kinds = {node.kind for node in at.module.named(name) if _is_in_function_at(node, at)}
     return Kind.NAME in kinds and Kind.IMPORT_ALIAS not in kinds
 
 
-def _is_in_function_at(node: Node, at: int) -> bool:
+def _is_in_function_at(node: Node, at: Node) -> bool:
     frame = frame_of(node)
-    return frame.kind is Kind.FUNCTION_DEF and frame.start <= at < frame.end
+    return frame.kind is Kind.FUNCTION_DEF and frame.contains(at)

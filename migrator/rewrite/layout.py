@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from functools import lru_cache
 
-from migrator.syntax.kinds import COMPOUND_STATEMENTS, Kind
+from migrator.syntax.kinds import Kind
 from migrator.syntax.tree import Module, Node
 
-STRING_NEWLINE = "\0"  # stands for a line end inside a string, which must never be re-indented
 _F_STRINGS = (Kind.FORMATTED_STRING,)
 _QUOTED = (Kind.SIMPLE_STRING, *_F_STRINGS)
-_REST_OF_LINE = re.compile(r"[ \t]*(,?)[ \t]*(#[^\n]*)?(?=\n|\Z)")
+_REST_OF_LINE = re.compile(r"[ \t]*,?[ \t]*(#.*)?(\n|\Z)")
+_COMMENT = re.compile(r"#.*")
 
 
 @lru_cache(maxsize=16)
@@ -24,82 +23,54 @@ def _string_spans(module: Module) -> list[tuple[int, int]]:
     return outermost
 
 
-def in_string(module: Module, offset: int) -> bool:
-    spans = _string_spans(module)
-    before = bisect_right(spans, (offset, -1)) - 1
-    return before >= 0 and offset < spans[before][1]
-
-
 @lru_cache(maxsize=16)
-def protected(module: Module) -> str:
-    """The text, with each line end inside a string replaced by `STRING_NEWLINE`."""
+def _without_strings(module: Module) -> str:
+    """The text with its strings blanked, so that a line end or a `#` in one counts for nothing."""
     parts, cursor = [], 0
     for start, end in _string_spans(module):
-        parts += [module.text[cursor:start], module.text[start:end].replace("\n", STRING_NEWLINE)]
+        parts += [module.text[cursor:start], '"' * (end - start)]
         cursor = end
     return "".join([*parts, module.text[cursor:]])
 
 
-def comments(module: Module, start: int, end: int) -> list[str]:
-    found, text = [], module.text
-    while (start := text.find("#", start, end)) >= 0:
-        if in_string(module, start):
-            start += 1
-        else:
-            found.append(text[start : (start := line_end(module, start))].rstrip())
-    return found
+def comments(node: Node, *, to_line_end: bool = False) -> list[str]:
+    text = _without_strings(node.module)
+    end = (text + "\n").index("\n", node.end) if to_line_end else node.end
+    return [comment.rstrip() for comment in _COMMENT.findall(text, node.start, end)]
 
 
-def line_start(module: Module, offset: int) -> int:
-    return protected(module).rfind("\n", 0, offset) + 1
+def _before(node: Node, bare: bool = False) -> str:
+    """What stands on the node's line ahead of it, or with `bare` ahead of it in its parentheses."""
+    text, start = _without_strings(node.module), node.start if bare else node.outer_start
+    return text[text.rfind("\n", 0, start) + 1 : start].lstrip("\f")
 
 
-def line_end(module: Module, offset: int) -> int:
-    end = protected(module).find("\n", offset)
-    return len(module.text) if end < 0 else end
-
-
-def indent_at(module: Module, offset: int) -> str:
-    line = module.text[line_start(module, offset) : line_end(module, offset)].lstrip("\f")
-    return line[: len(line) - len(line.lstrip(" \t"))]
-
-
-def indent_of(node: Node) -> str:
-    return indent_at(node.module, node.outer_start)
+def indent_of(node: Node, *, bare: bool = False) -> str:
+    return _before(node, bare).removesuffix(_before(node, bare).lstrip(" \t"))
 
 
 def starts_line(node: Node) -> bool:
-    return not node.module.text[
-        line_start(node.module, node.outer_start) : node.outer_start
-    ].strip()
-
-
-def rest_of_line(node: Node) -> re.Match[str] | None:
-    """The comma and the comment after a node, if nothing else follows it on its line."""
-    return _REST_OF_LINE.match(node.module.text, node.outer_end)
+    return not _before(node).strip()
 
 
 def has_own_lines(node: Node) -> bool:
-    return starts_line(node) and rest_of_line(node) is not None
+    return starts_line(node) and bool(_REST_OF_LINE.match(node.module.text, node.outer_end))
 
 
-def statements_around(module: Module, start: int, end: int) -> list[Node]:
-    """The statements that hold this range, outermost first."""
-    found, node = [], module.root
-    while inner := next((k for k in node.kids if k.start <= start and end <= k.end), None):
-        node = inner
-        if node.field == "body" and node.statement is node:
-            found.append(node)
-    return found
+def stands_apart(node: Node) -> bool:
+    """False where its parentheses part it from a keyword, as in `if(a or b):`."""
+    text = node.module.text
+    sides = text[node.outer_start - 1] + text[node.outer_end : node.outer_end + 1]
+    return not any(map(str.isalnum, sides))
 
 
-def indent_unit(node: Node) -> str:
-    """One level of indentation, as the nearest block has it."""
-    for owner in (node, *node.ancestors()):
-        body = owner.get("body") if owner.kind in COMPOUND_STATEMENTS else None
-        if body and starts_line(body):
-            return indent_of(body).removeprefix(indent_of(owner)) or "    "
-    return node.module.indent_unit
+def is_aligned(call: Node) -> bool:
+    """Whether the arguments on later lines stand under the first, which follows the bracket."""
+    first, *rest = call.all("args")
+    hanging = next(filter(starts_line, rest), None)
+    return not starts_line(first) and bool(
+        hanging and _before(hanging) == " " * len(_before(first))
+    )
 
 
 def quote_at(node: Node) -> str:
@@ -122,6 +93,6 @@ def closing_quote(string: Node) -> str:
     return literal[-3:] if literal[-3:] == literal[-1] * 3 else literal[-1]
 
 
-def quoted(code: str, node: Node) -> str:
-    """Code written with double quotes, in the quotes that suit this place."""
-    return code.replace('"', quote_at(node))
+def prints_its_source(field: Node) -> bool:
+    """As in `f"{value=}"`."""
+    return field.module.text[field["expression"].outer_end : field.end].lstrip().startswith("=")

@@ -15,12 +15,12 @@ from itertools import dropwhile
 
 from migrator.rewrite.import_paths import ImportPaths, Reach
 from migrator.rewrite.loaders import Loaders, folders_upward, is_within
+from migrator.source.test_files import is_test_file
 from migrator.syntax.kinds import Kind
 from migrator.syntax.tree import Module
 from migrator.trace.index import Index
 
 _MAIN_GUARD = re.compile(r"^if\W+(__name__\W+__main__|__main__\W+__name__)", re.MULTILINE)
-_TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Places:
         if starts := [each.start for each in self._imports if each.is_relative]:
             top = min([*starts, max(self._reach.tops, key=len, default=self._folder)], key=len)
             yield from map(self._relative, self._packages_from(top))
-        if _TEST_FILE.search(self._path):
+        if is_test_file(self._path):
             yield from self._in_imported_packages()
         for each in absolute:
             # A plain module shows that its folder is on the path, unless it may be installed.
@@ -105,7 +105,7 @@ class Places:
         if not self._module.source.importable:
             return []
         importers = self._index.importers_of(self._path)
-        is_imported = not all(map(_TEST_FILE.search, importers))
+        is_imported = not all(map(is_test_file, importers))
         is_plugin = self._loaders.is_loaded_whole(self._folder)
         if not is_plugin and (is_imported or self._is_script() or not self._folder):
             return []

@@ -8,10 +8,9 @@ from __future__ import annotations
 from functools import partial
 
 from migrator.api.sdk import BRIDGE_SDK
-from migrator.rewrite import builders
 from migrator.rewrite.bridge_module import bridge_file
 from migrator.rewrite.copies import BRIDGE
-from migrator.rewrite.edits import Edit, Span, Symbol, replace, span
+from migrator.rewrite.edits import Edit, Replace, Symbol, called
 from migrator.rules import gates
 from migrator.rules.client.bridgeable import check_client_for_bridge
 from migrator.rules.client.environment import Environment
@@ -23,7 +22,6 @@ from migrator.rules.result.unfilled import check_result_for_bridge
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.bridge_calls import ENTRY_POINT
 from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import Kind
 
 
 def rewrite_through_bridge(draft: Draft, environment: Environment, doubles: Doubles) -> None:
@@ -45,17 +43,10 @@ def rewrite_through_bridge(draft: Draft, environment: Environment, doubles: Doub
 
 def _wrap_client(draft: Draft) -> None:
     draft.floors.add(BRIDGE_SDK)
-    call = draft.call.node
     for endpoint in draft.call.endpoints:
-        resource, owner = endpoint.resource, endpoint.owner
-        if owner is None or endpoint.is_bridged:
-            continue
-        is_plain = owner.kind not in (Kind.NAMED_EXPR, Kind.YIELD) and "\n" not in owner.text
-        client = Span(owner.start, owner.end) if is_plain else span(owner)
-        draft.edits.append(replace(resource, Symbol(BRIDGE, ENTRY_POINT), "(", client, ")"))
-        if call.kind is Kind.CALL and call["func"].contains(resource):
-            shorter = f"{ENTRY_POINT}()"
-            draft.edits += builders.realign(call, owner.outer_end, resource.end, shorter)
+        if endpoint.owner and not endpoint.is_bridged:
+            bridged = called(Symbol(BRIDGE, ENTRY_POINT), endpoint.owner)
+            draft.edits.append(Replace(endpoint.resource, bridged))
 
 
 def _check_storage(draft: Draft, edits: list[Edit]) -> None:

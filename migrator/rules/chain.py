@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Edit, Replace, Span, replace
+from migrator.rewrite.edits import Copy, Edit, Insert, Replace, code, wraps
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.request.storage import add_keyword
 from migrator.rules.shared.attempt import Attempt, Draft, Trait
@@ -196,12 +196,12 @@ class _Chain:
         if any(frame_of(start).kind is Kind.CLASS_DEF for start in self.starts):
             raise _unfit(history, "all instances share it")
         response, naming = self.response(self.rewrite.edits)
-        gap = f"\n{layout.indent_of(stored)}"
+        cleared = code("$history.clear()", history=history)
         return [
             *naming,
             add_keyword(self.draft, _ID, slot),
-            replace(stored, f"{slot} = {response}.id", gap, f"{history.text}.clear()"),
-            *(_line_after(start, f"{slot} = None") for start in self.starts),
+            Replace(stored, (f"{slot} = {response}.id", cleared)),
+            *(Insert(start, f"{slot} = None") for start in self.starts),
             *self.declarations(slot, [stored, *self.starts]),
         ]
 
@@ -228,21 +228,12 @@ class _Chain:
             if len(variable(statement.kids[0]).bindings) > 1:
                 raise _unfit(statement, "the result's variable is bound again")
             return statement.kids[0].name, []
-        around = (
-            e
-            for e in edits
-            if isinstance(e, Replace) and e.start <= result.start and e.end > result.end
-        )
-        if not is_named or statement["value"].start != result.outer_start or next(around, None):
+        is_wrapped = any(wraps(edit) and edit.node.contains(result) for edit in edits)
+        if not is_named or statement["value"].start != result.outer_start or is_wrapped:
             raise _unfit(statement, "the result has no variable")
-        name, gap = builders.fresh_name(self.call, "response"), f"\n{layout.indent_of(statement)}"
-        head, tail = (
-            Span(statement.start, result.outer_start),
-            Span(result.outer_end, statement.end),
-        )
-        return name, [
-            replace(statement, f"{name} = ", Span(result.start, result.end), gap, head, name, tail)
-        ]
+        name = builders.fresh_name(self.call, "response")
+        asked = code(f"{name} = $result", result=result)
+        return name, [Replace(statement, (asked, Copy(statement, (Replace(result, name),))))]
 
     def declarations(self, slot: str, writers: list[Node]) -> list[Edit]:
         if self.history.kind is not Kind.NAME:
@@ -256,16 +247,10 @@ class _Chain:
                 first = (
                     body[1] if body[0].kind is Kind.EXPR and string(body[0]["value"]) else body[0]
                 )
-                text = f"{word} {slot}\n{layout.indent_of(first)}"
-                edits.append(Replace(first.module, first.start, first.start, (text,)))
+                edits.append(Insert(first, f"{word} {slot}", before=True))
         return edits
 
 
 def _is_blank_default(node: Node) -> bool:
     """The `""` of `text or ""`."""
     return string(node) == "" and node.field == "right" and node.parent.operator is Op.OR
-
-
-def _line_after(statement: Node, text: str) -> Replace:
-    end = layout.line_end(statement.module, statement.end)
-    return Replace(statement.module, end, end, (f"\n{layout.indent_of(statement)}{text}",))

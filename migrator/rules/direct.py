@@ -40,7 +40,7 @@ def rewrite_directly(draft: Draft, environment: Environment, doubles: Doubles) -
     request = draft.run(plan_keywords)
     if call.method == "parse":
         draft.run(check_parse)
-    endpoint = draft.run(plan_endpoint, request)
+    endpoint = draft.run(plan_endpoint)
     draft.tracer.renew_budget()
     result = draft.run(plan_result)
     rewrite = Attempt(traits=draft.traits) + request + endpoint + result

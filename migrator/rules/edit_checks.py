@@ -3,46 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from migrator.rewrite import layout
-from migrator.rewrite.edits import Edit, Pieces, Replace, Shift, copied_names, extent
+from migrator.rewrite.edits import Edit, Template, copied_names, written
 from migrator.rewrite.placement import Home, home_for
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.refusals import Refusal
 from migrator.syntax.kinds import Kind
-from migrator.syntax.scopes import is_target, scope_of
+from migrator.syntax.scopes import visible
 from migrator.syntax.tree import Module, Node
 
-_BUILT_IN = re.compile(r"(?<![\w.])(any|bool|int|list|next)(?:\(|$)")
+_BUILT_IN = re.compile(r"(?<![\w.$])(any|bool|int|list|next)(?:\(|$)")
 
 
 def check_edits(draft: Draft, edits: list[Edit]) -> None:
-    _check_f_strings(draft, edits)
-    _check_built_ins(draft, edits)
     _check_imports(draft, edits)
-    _check_quotes(draft, edits)
-
-
-def _check_quotes(draft: Draft, edits: list[Edit]) -> None:
-    """Before Python 3.12, a field of an f-string cannot hold a quote that is open around it."""
-    for edit in (edit for edit in edits if isinstance(edit, Replace)):
-        if not layout.in_string(edit.module, edit.start):
-            continue
-        around = [s for s in edit.module.strings if s.start < edit.start and edit.end < s.end]
-        taken = {layout.closing_quote(node) for node in around}
-        if any(quote in text for text in _texts(edit.pieces) for quote in taken):
-            message = "The new code needs a quote that this f-string cannot hold."
-            draft.refuse(Refusal("faulty-rewrite", around[-1], message))
-
-
-def _texts(pieces: Pieces) -> Iterator[str]:
-    for piece in pieces:
-        if isinstance(piece, Shift):
-            yield from _texts(piece.pieces)
-        elif isinstance(piece, str):
-            yield piece
+    for edit in edits:
+        sources = [part.source if isinstance(part, Template) else part for part in written(edit)]
+        new_code = [source for source in sources if isinstance(source, str)]
+        _check_built_ins(draft, edit.node, new_code)
+        _check_f_strings(draft, edit.node, new_code)
 
 
 def _check_imports(draft: Draft, edits: list[Edit]) -> None:
@@ -58,34 +39,21 @@ def home_of(analysis: Analysis, module: Module, name: str) -> Home | None:
     return home_for(analysis.index, module, name)
 
 
-def _check_built_ins(draft: Draft, edits: list[Edit]) -> None:
-    for edit in (edit for edit in edits if isinstance(edit, Replace)):
-        for name in (name for text in _texts(edit.pieces) for name in _BUILT_IN.findall(text)):
-            for node in edit.module.named(name):
-                scope = scope_of(node)
-                is_around = (
-                    scope.start <= edit.start < scope.end and scope.kind is not Kind.CLASS_DEF
-                )
-                if is_around and (node.kind is not Kind.NAME or is_target(node)):
-                    message = f"The new code needs the built-in `{name}`, which this hides."
-                    draft.refuse(Refusal("unsupported-read", node, message))
+def _check_built_ins(draft: Draft, at: Node, new_code: list[str]) -> None:
+    for name in (name for source in new_code for name in _BUILT_IN.findall(source)):
+        for binding in visible(at, name).bindings[:1]:
+            message = f"The new code needs the built-in `{name}`, which this hides."
+            draft.refuse(Refusal("unsupported-read", binding, message))
 
 
-def _check_f_strings(draft: Draft, edits: list[Edit]) -> None:
-    """`f"{value=}"` prints its own source."""
-    for edit in edits:
-        start, end = extent(edit)
-        if not layout.in_string(edit.module, start):
-            continue
-        strings = (node for node in edit.module.strings if node.start < start and end < node.end)
-        for part in (
-            part for node in strings for part in node.kids if part.start < start < part.end
-        ):
-            if part.kind is Kind.FORMATTED_STRING_EXPRESSION and _is_self_documenting(part):
-                draft.refuse(
-                    Refusal("printed-object", part, "This f-string prints the code that changes.")
-                )
-
-
-def _is_self_documenting(field: Node) -> bool:
-    return field.module.text[field["expression"].outer_end : field.end].lstrip().startswith("=")
+def _check_f_strings(draft: Draft, at: Node, new_code: list[str]) -> None:
+    fields = [node for node in at.ancestors() if node.kind is Kind.FORMATTED_STRING_EXPRESSION]
+    for field in filter(layout.prints_its_source, fields):
+        draft.refuse(
+            Refusal("printed-object", field, "This f-string prints the code that changes.")
+        )
+    # Before Python 3.12, a field cannot hold a quote that is open around it.
+    taken = {layout.closing_quote(field.parent) for field in fields if field.field == "parts"}
+    if layout.quote_at(at) in taken and any('"' in source for source in new_code):
+        message = "The new code needs a quote that this f-string cannot hold."
+        draft.refuse(Refusal("faulty-rewrite", fields[0].parent, message))

@@ -3,34 +3,33 @@
 from __future__ import annotations
 
 from migrator.api.sdk import RAW_PARSE_SDK
-from migrator.rewrite import builders
-from migrator.rewrite.edits import Replace, replace
-from migrator.rules.shared.attempt import Attempt, Draft, Part
+from migrator.rewrite.edits import Edit, Replace, code
+from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.bridge_calls import bridged_client
 from migrator.rules.shared.literal_values import is_absent
 from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.syntax.tree import Node
 from migrator.trace.shared.calls import callee_and_arguments
 from migrator.trace.values import OriginKind
 
 
-def plan_endpoint(draft: Draft, request: Attempt) -> None:
+def plan_endpoint(draft: Draft) -> None:
     call = draft.call
     for endpoint in call.endpoints:
         resource, client = endpoint.resource, endpoint.client
         is_aliased = not call.node["func"].contains(resource)
-        if client and endpoint.is_bridged:
-            draft.edits.append(replace(resource, *builders.operand(client), ".responses"))
-        elif client:
-            start, end = client.outer_end, resource.end
-            draft.edits.append(Replace(resource.module, start, end, (".responses",)))
-            if not is_aliased and Part.KEYWORDS not in request.converted:
-                draft.edits += builders.realign(call.node, start, end, ".responses")
+        if client:
+            draft.edits.append(to_responses(resource, client))
         for other in draft.finder.sharing(resource) if is_aliased else ():
             draft.tie(other, resource)
     if call.view and call.method == "parse":
         draft.floors.add(RAW_PARSE_SDK)
     if not call.node["func"].contains(call.endpoints[0].resource):
         _check_callee(draft)
+
+
+def to_responses(resource: Node, client: Node) -> Edit:
+    return Replace(resource, code("$client.responses", client=client))
 
 
 def _check_callee(draft: Draft) -> None:

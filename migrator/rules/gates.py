@@ -26,10 +26,9 @@ _IGNORE = re.compile(r"#\s*migrator:\s*ignore\b(?:\s*--\s*(.*))?")
 
 def ignore_reason(node: Node) -> str | None:
     """The reason in a `# migrator: ignore` on any line of a call."""
-    module = node.module
-    if "migrator:" not in module.text:
+    if "migrator:" not in node.module.text:
         return None
-    comments = layout.comments(module, node.start, layout.line_end(module, node.end))
+    comments = layout.comments(node, to_line_end=True)
     return next((match[1] or "" for text in comments if (match := _IGNORE.search(text))), None)
 
 

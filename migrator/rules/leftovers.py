@@ -9,8 +9,7 @@ from migrator.api.keywords import CHAT_ONLY
 from migrator.api.methods import REQUESTS, VIEWS
 from migrator.api.results import Shape, renamed
 from migrator.rewrite import builders
-from migrator.rewrite.edits import Edit, copied_names, extent
-from migrator.rewrite.survival import Survival
+from migrator.rewrite.edits import Edit, Gather, survives
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.provenance import reply_part
@@ -79,29 +78,23 @@ def _is_converted(argument: Node) -> bool:
 
 def leftover_keywords(analysis: Analysis, call: ChatCall, edits: list[Edit]) -> Iterator[Refusal]:
     """Chat's keywords that are written away from the call, and would still arrive there."""
-    if any(_CONVERTER in names for names in copied_names(_edits_of(call, edits)).values()):
+    if any(isinstance(edit, Gather) and edit.node is call.node for edit in edits):
         return
     keywords = analysis.request(call).keywords
     for key in sorted(CHAT_ONLY & keywords.entries.keys()):
         for entry in (entry for entry in keywords[key] if entry.site.parent is not call.node):
-            start = (builders.key_node(entry) or entry.site).start
-            if Survival(entry.site.module, edits).keeps(start, start + 1):
+            if survives(builders.key_node(entry) or entry.site, edits):
                 message = f"The rewrite is not offered: `{key}` would still be sent."
                 yield Refusal("faulty-rewrite", entry.site, message, subject=key)
-
-
-def _edits_of(call: ChatCall, edits: list[Edit]) -> Iterator[Edit]:
-    node = call.node
-    return (edit for edit in edits if edit.module is node.module and extent(edit)[1] == node.end)
 
 
 def leftover_reads(
     analysis: Analysis, module: Module, edits: list[Edit], calls: list[ChatCall]
 ) -> Iterator[tuple[ChatCall, Refusal]]:
     """Chat-shaped reads that stay, and that are not traced to something else than these calls."""
-    tracer, survival = analysis.tracer, Survival(module, edits)
+    tracer = analysis.tracer
     for read in _chat_shaped(module):
-        if not survival.keeps(read.end - len(read.name), read.end):
+        if not survives(read, edits):
             continue
         tracer.renew_budget()
         sources = tracer.within_budget(partial(_sources, analysis, read["value"]), [None])

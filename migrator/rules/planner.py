@@ -67,8 +67,8 @@ class Planner:
         finder = Finder(tracer)
         self.requirements = Requirements(project)
         self._environment = Environment(tracer)
-        self._doubles = Doubles(finder, adds_store=not options.store)
-        self.analysis = Analysis(finder, self._doubles)
+        self._doubles = Doubles(adds_store=not options.store)
+        self.analysis = self._doubles.analysis = Analysis(finder, self._doubles)
 
     def directly(
         self, call: ChatCall, options: Options, forced: frozenset[Part] = frozenset()

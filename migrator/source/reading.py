@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import decode_source
 from io import BytesIO
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from tokenize import detect_encoding
 from typing import TYPE_CHECKING
 
@@ -38,7 +38,7 @@ class Source:
 
     @cached_property
     def tree(self) -> libcst.Module:
-        return _parse(self.text)
+        return parse(self.text)
 
     def take_tree(self) -> libcst.Module:
         """The tree, which is then no longer kept here."""
@@ -53,6 +53,10 @@ class Source:
     def place(self, offset: int) -> Place:
         index = self._line_index(offset)
         return Place(self.path, 0, index + 1, self._lines[index].strip())
+
+    @property
+    def blocks(self) -> list[tuple[int, int]]:
+        return [(0, len(self.text))]
 
     def block(self, offset: int) -> tuple[int, int]:
         """The span of the cell at `offset`, or of the whole text."""
@@ -101,6 +105,10 @@ class _Notebook(Source):
         cell = self._cells[index]
         line = self._line_index(offset) - self._line_index(self._starts[index])
         return Place(self.path, cell.number, line + 1, cell.lines[line].strip())
+
+    @property
+    def blocks(self) -> list[tuple[int, int]]:
+        return list(pairwise(self._starts))
 
     def block(self, offset: int) -> tuple[int, int]:
         if not self._cells:
@@ -200,13 +208,13 @@ def _as_python(cell: notebooks.Cell, is_python: Callable[[str], bool]) -> _Pytho
 
 def parses(text: str) -> bool:
     try:
-        _parse(text)
+        parse(text)
     except Unreadable:
         return False
     return True
 
 
-def _parse(text: str) -> libcst.Module:
+def parse(text: str) -> libcst.Module:
     import libcst  # slow to import, and a file that is only traced never needs it
 
     try:

@@ -13,7 +13,8 @@ from packaging.version import Version
 from migrator.model import Place
 from migrator.source import declarations, locks, notebooks, pythons
 from migrator.source.declarations import Span
-from migrator.source.project import Project, Unreadable
+from migrator.source.errors import Unreadable
+from migrator.source.project import Project
 from migrator.source.raising import decode
 from migrator.source.upgrade import SDK, Declaration, Upgrade, plan_upgrade
 from migrator.source.versions import Constraint

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
+_COLLECTED = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest|tests)\.py$")
 _TEST = re.compile(
     r"(^|/)(tests?|testing|[a-z0-9]+[_-]tests)/"
     r"|(^|/)(test_[^/]*|tests\.py|conftest\.py|pytest\.ini|tox\.ini)$"
@@ -20,3 +21,8 @@ def is_test(path: str) -> bool:
 def speaks_for(path: str, user: str) -> bool:
     """Whether a value written in one file is evidence about the code in another."""
     return is_test(user) or not is_test(path)
+
+
+def is_test_file(path: str) -> bool:
+    """Whether a test runner collects it, and so fills the parameters of its tests."""
+    return bool(_COLLECTED.search(path))

@@ -6,11 +6,12 @@ file. One walk here follows the tree and the real text side by side.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import libcst as cst
 
-from migrator.source.project import Unreadable
+from migrator.source.errors import Unreadable
 from migrator.syntax.grammar import (
     GRAMMAR,
     KINDS,
@@ -39,8 +40,12 @@ _NOTABLE = frozenset(
 )
 
 
-def copy_tree(tree: cst.Module, module: Module) -> Node:
-    return _Walk(module).node(tree, None, "")
+def copy_trees(trees: Sequence[cst.Module], module: Module) -> Node:
+    """Of a file, or of the cells of a notebook in turn."""
+    walk = _Walk(module)
+    root = walk.node(trees[0], None, "")
+    walk.add([tree.body for tree in trees[1:]], root, "body")
+    return root
 
 
 class _Walk:
@@ -73,6 +78,8 @@ class _Walk:
             for item in value:
                 self.add(item, parent, field)
         elif kind in WRAPPERS:
+            if kind is cst.SimpleStatementLine and len(value.body) == 1:
+                self.module.lines[value.body[0]] = value
             inner = WRAPPERS[kind]
             for name in inner:
                 self.add(getattr(value, name), parent, field if len(inner) == 1 else name)
@@ -86,6 +93,7 @@ class _Walk:
         kind = type(tree)
         node.kind = KINDS[kind]
         node.module = module = self.module
+        module.twins[node] = tree
         node.parent = parent or node
         node.field = field
         node.kids = []

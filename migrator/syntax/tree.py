@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
-from functools import cache, cached_property
+from functools import cache
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from migrator.model import Place
 from migrator.source.reading import Source, python_tree
 from migrator.syntax.kinds import STATEMENTS, Field, Kind, Op
+
+if TYPE_CHECKING:
+    import libcst
 
 _FACTS = attrgetter(
     *("kind", "field", "name", "operator", "star", "is_async"),
@@ -132,8 +135,8 @@ def implicit_none(function: Node) -> Node:
 class Module:
     """One parsed file, with its nodes indexed by name."""
 
-    def __init__(self, source: Source, *, by_libcst: bool = False) -> None:
-        """Python's own parser is tried first, being many times as fast."""
+    def __init__(self, source: Source, trees: Sequence[libcst.Module] = ()) -> None:
+        """With no trees, Python's own parser is tried first, being many times as fast."""
         self.source = source
         self.path = source.path
         self.text = source.text
@@ -141,13 +144,15 @@ class Module:
         self.implicit: dict[Node, Node] = {}
         self.variables: dict[str, Any] = {}  # this and the next are filled on demand by `scopes`
         self.scopes: dict[Node, Node] = {}
-        self.is_by_libcst = by_libcst or not self._copy_pythons_tree()
-        if self.is_by_libcst:
-            from migrator.syntax.from_libcst import copy_tree
+        self.twins: dict[Node, libcst.CSTNode] = {}  # this and the next only with `trees`
+        self.lines: dict[libcst.CSTNode, libcst.SimpleStatementLine] = {}
+        if trees or not self._copy_pythons_tree():
+            from migrator.syntax.from_libcst import copy_trees
 
             self._start_index()
-            # The tree is let go of, since it is three times the size of the nodes.
-            self.root = copy_tree(source.take_tree(), self)
+            self.root = copy_trees(trees or [source.take_tree()], self)
+            if not trees:  # LibCST's tree is let go of, since it is three times the size
+                self.twins, self.lines = {}, {}
         self.root.start, self.root.end = 0, len(self.text)
         for path in (path for statement in self.imports for path in statement.all("module")):
             for part in (part for part in path.walk() if part.kind is Kind.ATTRIBUTE):
@@ -172,23 +177,9 @@ class Module:
             return False
         return True
 
-    def agrees_with_libcst(self) -> bool:
-        """Asked of each file that is edited, since an edit rests on every offset."""
-        return self.is_by_libcst or self.outline() == Module(self.source, by_libcst=True).outline()
-
     def outline(self) -> list[tuple[object, ...]]:
         nodes = (node for statement in self.root.kids for node in statement.walk())
         return list(map(_FACTS, nodes))
-
-    @cached_property
-    def indent_unit(self) -> str:
-        """That of the first indented block."""
-        for statement in self.root.kids:
-            for body in statement.all("body")[:1]:
-                lead = self.text[self.text.rfind("\n", 0, body.start) + 1 : body.start]
-                if lead.isspace():
-                    return lead.lstrip("\f")
-        return "    "
 
     def named(self, name: str) -> list[Node]:
         return self.names.get(name, [])

@@ -82,7 +82,8 @@ def _as_renamed(old: Json, new: Json) -> Json:
     for name, row in KEYWORDS.items():
         is_gone = name in old and name not in new
         if (
-            row.conversion is Conversion.RENAMED
+            row.conversion is Conversion.MOVED
+            and len(row.path) == 1
             and is_gone
             and row.becomes in new.keys() - old.keys()
         ):

@@ -1,8 +1,9 @@
 """A rule that goes wrong holds its own flow, and the others are written."""
 
+from dataclasses import replace
+
 import pytest
 
-from migrator.rewrite.edits import replace
 from migrator.rules import direct
 from tests.engine.projects import applied, audited, write_tree
 

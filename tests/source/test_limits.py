@@ -5,8 +5,8 @@ import threading
 import libcst
 import pytest
 
+from migrator.source.errors import Unreadable
 from migrator.source.limits import check_shape, with_deep_stack
-from migrator.source.project import Unreadable
 from migrator.source.reading import read_source
 from tests.source.support import notebook
 

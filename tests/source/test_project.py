@@ -6,7 +6,8 @@ import pytest
 
 from migrator.model import UsageError
 from migrator.source.discovery import Discovery
-from migrator.source.project import Project, Unreadable
+from migrator.source.errors import Unreadable
+from migrator.source.project import Project
 from tests.source.support import git, make, notebook
 
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from migrator.source.project import Unreadable
+from migrator.source.errors import Unreadable
 from migrator.source.reading import compiles, read_source
 from tests.source.forms import FORMS
 from tests.source.support import applied, random_replacements, replaced

@@ -11,9 +11,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from migrator.rewrite import builders, layout
-from migrator.rewrite.builders import Binds
-from migrator.rewrite.edits import Pieces, replace
+from migrator.rewrite.edits import Code, Replace, code
 from migrator.rules.client.asserted import assertion_of
 from migrator.rules.client.clients import Client, Sdk
 from migrator.rules.shared.attempt import Draft
@@ -63,13 +61,13 @@ def _name_in_request(draft: Draft, clients: list[Client], deployments: list[Entr
         return False
     if not all(_always_has_one(client) for client in real):
         return False
-    spellings = {_spelling_at(draft, entry.value, model.value) for entry in deployments}
+    spellings = {e.value.text: _spelling_at(draft, e.value, model.value) for e in deployments}
     literals = [node for _, node in setting(draft.tracer, model.value).texts]
-    if len(deployments) != len(real) or len(spellings) != 1 or not (new := spellings.pop()):
+    if len(deployments) != len(real) or len(spellings) != 1 or not (new := spellings.popitem()[1]):
         return False
     if any(assertion_of(draft.analysis, literal) for literal in literals):
         return False
-    draft.edits.append(replace(model.value, *new))
+    draft.edits.append(Replace(model.value, new))
     draft.note("deployment-as-model", model.site, "`model` now names the client's deployment.")
     return True
 
@@ -81,17 +79,17 @@ def _always_has_one(client: Client) -> bool:
     return is_own and keyword(client.node, "base_url") is None
 
 
-def _spelling_at(draft: Draft, deployment: Node, model: Node) -> Pieces:
+def _spelling_at(draft: Draft, deployment: Node, model: Node) -> Code:
     """An expression for the deployment that may stand in the place of `model`; else empty."""
     found = setting(draft.tracer, deployment)
     is_literal = not found.others and len(found.values) == len(found.texts) == 1
     if _means_the_same_at(draft, deployment, model):
         if is_literal or _is_required(draft, deployment):
-            return (deployment.text,)
+            return deployment
         # With no deployment, Chat went by `model` too.
-        return (f"{deployment.text} or ", *builders.operand(model, Binds.OR))
+        return code("$deployment or $model", deployment=deployment, model=model)
     name = found.texts[0][0] if is_literal else ""
-    return (layout.quoted(f'"{name}"', model),) if _NAME.fullmatch(name) else ()
+    return f'"{name}"' if _NAME.fullmatch(name) else ""
 
 
 def _is_required(draft: Draft, lookup: Node) -> bool:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from migrator.api.hosts import UPGRADED_AZURE_VERSION, is_too_old
 from migrator.api.packages import SDK_CLASS, SDK_MODULES
-from migrator.rewrite import builders
+from migrator.rewrite.edits import set_string
 from migrator.rules.client.asserted import assertion_of
 from migrator.rules.client.clients import Client
 from migrator.rules.client.wrapping import files_around
@@ -51,7 +51,7 @@ def raise_version(draft: Draft, client: Client, version: Choice) -> Refusal | No
         place = _own_argument(draft, client, literal) if sharer else literal
         tie = analysis.once(_assistants, client.node) or assertion_of(analysis, literal)
         if place and not tie:
-            draft.edits.append(builders.respell(place, UPGRADED_AZURE_VERSION))
+            draft.edits.append(set_string(place, UPGRADED_AZURE_VERSION))
             draft.note("azure-version-raised", place, f"api_version {old} is raised.", old)
             return None
         message += f" --upgrade leaves it, since {excerpt(tie or sharer or literal)} relies on it."

@@ -1,1 +1,1 @@
-"""Mocks and fake replies, which move with their flow or hold it."""
+"""Mocks and fake replies. The common ones move with their flow, and any other holds it."""

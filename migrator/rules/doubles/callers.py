@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from migrator.rules.doubles.suite import Suite
+from migrator.rules.doubles.suite import suite_of
 from migrator.rules.doubles.units import unit_of
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
@@ -26,10 +26,6 @@ class Callers:
     @property
     def files(self) -> set[str]:
         return {unit.module.path for unit in self.units}
-
-
-def suite_of(analysis: Analysis) -> Suite:
-    return Suite(analysis.index)
 
 
 def callers_of(analysis: Analysis, call: ChatCall) -> Callers:

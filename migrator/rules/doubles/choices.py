@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Remove
-from migrator.rules.doubles import makers
-from migrator.rules.doubles.heap import Heap
-from migrator.rules.doubles.moves import Obstacle
-from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.rules.doubles.moves import LIMITS, Obstacle, is_maker
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import constant
 from migrator.syntax.scopes import frame_of, is_target, sole_binding, variable
@@ -20,8 +17,7 @@ _CHOICE, _MESSAGE = "", "message"
 class Choices:
     """The parts that were built in variables of their own go, and `removals` says so."""
 
-    def __init__(self, heap: Heap) -> None:
-        self.heap = heap
+    def __init__(self) -> None:
         self.removals: list[Edit] = []
 
     def assigned(self, choices: Node) -> Leaves:
@@ -32,7 +28,7 @@ class Choices:
             return self.listed(statement["value"])
         first = choices.parent
         if first.kind is not Kind.SUBSCRIPT or constant(first["slice"]) not in (0, -1):
-            raise unfit(statement)
+            raise Obstacle.REPLY.at(statement)
         return self._below(first, _CHOICE, statement)
 
     def listed(self, choices: Node) -> Leaves:
@@ -41,7 +37,7 @@ class Choices:
         if choices.kind is Kind.LIST and not choices.kids:
             raise Obstacle.IMPOSSIBLE.at(choices, "Responses has no reply without choices.")
         if choices.kind is not Kind.LIST or len(choices.kids) != 1:
-            raise unfit(choices)
+            raise Obstacle.REPLY.at(choices)
         return self._part(choices.kids[0], _CHOICE)
 
     def _below(self, start: Node, name: str, statement: Node) -> Leaves:
@@ -50,7 +46,7 @@ class Choices:
         while node is not target:
             node = node.parent
             if node.kind is not Kind.ATTRIBUTE or name not in (_CHOICE, _MESSAGE):
-                raise unfit(target)
+                raise Obstacle.REPLY.at(target)
             name = node.name
         return self._part(statement["value"], name)
 
@@ -59,13 +55,13 @@ class Choices:
             return {name: value}
         if value.kind is Kind.NAME:
             return self._variable(value, name)
-        if value.kind is not Kind.CALL or not self.heap.is_maker(value):
-            raise unfit(value)
+        if not is_maker(value):
+            raise Obstacle.REPLY.at(value)
         leaves: Leaves = {}
         for argument in value.all("args"):
             if not argument.name or argument.name == "wraps":
-                raise unfit(argument)
-            if argument.name not in makers.LIMITS:
+                raise Obstacle.REPLY.at(argument)
+            if argument.name not in LIMITS:
                 leaves |= self._part(argument["value"], argument.name)
         return leaves
 
@@ -85,16 +81,16 @@ class Choices:
         """The value of a variable that only serves to build this fake. Its statement goes."""
         binding = sole_binding(read)
         if not binding or not binding.is_in(Kind.ASSIGN, "targets"):
-            raise unfit(read)
+            raise Obstacle.REPLY.at(read)
         sole_target(binding.parent)
         others = set(variable(binding).reads_of(binding)) - {read, *steps}
         if others or frame_of(binding) is not frame_of(read):
-            raise unfit(min(others, key=lambda node: node.start, default=read))
+            raise Obstacle.REPLY.at(min(others, key=lambda node: node.start, default=read))
         for step in steps:
             is_beside = step.statement.parent is read.statement.parent
             is_set = any(map(is_target, step.ancestors()))
             if not (is_beside and is_set and _is_in_time(step.statement, read.statement)):
-                raise unfit(step.statement)
+                raise Obstacle.REPLY.at(step.statement)
         self.removals.append(Remove(binding.parent))
         return binding.parent["value"]
 
@@ -111,15 +107,11 @@ def _require_movable(leaf: Node, to: Node) -> None:
     for name in (node for node in leaf.walk() if node.kind is Kind.NAME):
         rebound = (b for b in variable(name).bindings if start < b.start < end)
         if any(not leaf.contains(binding) for binding in rebound):
-            raise unfit(leaf)
+            raise Obstacle.REPLY.at(leaf)
 
 
 def sole_target(statement: Node) -> Node:
     is_plain = statement.kind is Kind.ASSIGN and len(statement.kids) == 2
     if not is_plain or not layout.has_own_lines(statement):
-        raise unfit(statement)
+        raise Obstacle.REPLY.at(statement)
     return statement.kids[0]
-
-
-def unfit(node: Node) -> Refusal:
-    return Obstacle.REPLY.at(node, f"The fake reply's {excerpt(node)} cannot be rewritten.")

@@ -1,20 +1,29 @@
-"""What must change in each unit of the tests when the calls that it fakes are rewritten."""
+"""What must change in one test when the calls that it fakes are rewritten."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from migrator.rewrite.edits import Edit, extent, span
-from migrator.rewrite.items import lower
-from migrator.rewrite.render import Renderer
-from migrator.rules.doubles.things import Things
-from migrator.rules.doubles.units import unit_of
-from migrator.rules.shared.refusals import Refusal
+from migrator.rewrite.edits import Edit
+from migrator.rules.doubles.units import parts_of, unit_of
+from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import is_target, sole_binding, variable
 from migrator.syntax.tree import Node
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import Path, Use, UseKind
+
+MAGIC_MOCKS = ("MagicMock", "AsyncMock", "NonCallableMagicMock")
+SDK_REPLY = "ChatCompletion"
+LIMITS = ("spec", "spec_set", "wraps")  # these limit a mock's attributes, or hand its calls on
+_SDK_PARTS = ("Choice", "ChatCompletionMessage", "CompletionUsage")
+_MAKERS = (*MAGIC_MOCKS, "Mock", "NonCallableMock", "SimpleNamespace", SDK_REPLY, *_SDK_PARTS)
+_BLIND = (
+    UseKind.TESTED, UseKind.NONE_TESTED, UseKind.ANNOTATED, UseKind.UNSEEN, UseKind.RETURNED,
+    UseKind.COPIED, UseKind.CALLED,
+)  # fmt: skip
 
 
 class Obstacle(StrEnum):
@@ -31,62 +40,56 @@ class Obstacle(StrEnum):
     HTTP = "http"
     PROGRAM = "program"
 
-    def at(self, node: Node, message: str) -> Refusal:
+    def at(self, node: Node, message: str = "") -> Refusal:
+        message = message or f"The test's {excerpt(node)} cannot be rewritten."
         return Refusal("test-double", node, message, subject=self.value)
 
 
-@dataclass(frozen=True)
-class Fake:
-    """One statement's share of a fake reply."""
-
-    anchor: Node
-    replies: Things
-    leaves: dict[str, Node]  # of its choice and its message, by name
-    is_usage: bool = False
-
-
-@dataclass(frozen=True)
-class Look:
-    """A test looks at the messages that were sent: at the part that `steps` lead to."""
-
-    at: Node
-    steps: tuple[str, ...] = ()
-    is_count: bool = False
-
-
-@dataclass
+@dataclass(eq=False)
 class Move:
+    """It is filled by following a test's mocks, and then serves every call that they reach."""
+
+    tracer: Tracer
+    units: frozenset[Node]  # the test, and the fixtures and helpers that it runs
+    adds_store: bool
+    sees_requests: bool = True  # false for the mock of a function of the project
     anchors: list[Node] = field(default_factory=list)  # where the method is named or replaced
-    clients: list[Node] = field(default_factory=list)  # the expressions that give a fake client
     edits: list[Edit] = field(default_factory=list)
     obstacles: list[Refusal] = field(default_factory=list)
-    fakes: list[Fake] = field(default_factory=list)
-    handed_over: list[Fake] = field(default_factory=list)  # to code outside the tests
-    looks: list[Look] = field(default_factory=list)
-    keywords: dict[str, Node] = field(default_factory=dict)  # asked about singly
-    nones: list[Node] = field(default_factory=list)  # keywords that must be sent as `None`
+    fields: dict[str, list[Node]] = field(default_factory=dict)  # of its fake choices, by name
+    answers: set[Node] = field(default_factory=set)  # what its mocks are set to give
+    other_uses: list[Use] = field(default_factory=list)  # of its fake replies
+    keywords: dict[str, Node] = field(default_factory=dict)  # of the request, that it asks about
     lists_keywords: bool = False  # one more, or one less, would fail it
+    seen: set[tuple[object, Node]] = field(default_factory=set)
+
+    def follow(self, rule: Callable[[Move, Node], None], node: Node) -> None:
+        """Apply a rule to a node once. Its refusal becomes an obstacle."""
+        if (rule, node) not in self.seen:
+            self.seen.add((rule, node))
+            try:
+                rule(self, node)
+            except Refusal as refusal:
+                self.obstacles.append(refusal)
+
+    def uses(self, node: Node, path: Path = ()) -> list[Use]:
+        """Within this test, less those that cannot tell one value from another."""
+        is_unpacked = node.kind is Kind.NAME and is_target(node) and node.field == "elements"
+        starts = variable(node).reads_of(node) if is_unpacked else [node]
+        found = (use for each in starts for use in self.tracer.uses(each, path, copies=True))
+        return [u for u in found if unit_of(u.node) in self.units and u.how not in _BLIND]
+
+    def nodes(self) -> Iterator[Node]:
+        return (
+            node for unit in sorted(self.units, key=lambda n: n.order) for node in parts_of(unit)
+        )
 
 
-class Moves:
-    def __init__(self) -> None:
-        self.by_unit: dict[Node, Move] = defaultdict(Move)
-
-    @contextmanager
-    def at(self, node: Node) -> Iterator[Move]:
-        """The move of the unit that holds a node. A refusal becomes its obstacle."""
-        move = self.by_unit[unit_of(node)]
-        try:
-            yield move
-        except Refusal as refusal:
-            move.obstacles.append(refusal)
-
-    def copy_of(self, node: Node) -> str:
-        """Its text with the edits that are planned so far, for use in another place."""
-        whole = span(node)
-        planned = self.by_unit[unit_of(node)].edits
-        inner = [e for e in planned if whole.start <= extent(e)[0] <= extent(e)[1] <= whole.end]
-        return Renderer(node.module, lower(inner), {}).span(whole, 0)
-
-    def refuse(self, obstacle: Obstacle, node: Node, message: str) -> None:
-        self.by_unit[unit_of(node)].obstacles.append(obstacle.at(node, message))
+def is_maker(node: Node, makers: tuple[str, ...] = _MAKERS) -> bool:
+    """Whether it is a call that makes an object out of its keywords."""
+    if node.kind is not Kind.CALL:
+        return False
+    function = node["func"]
+    binding = sole_binding(function) if function.kind is Kind.NAME else None
+    is_imported = binding is not None and binding.kind is Kind.IMPORT_ALIAS
+    return (binding.imported if binding and is_imported else function.name) in makers

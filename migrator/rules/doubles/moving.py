@@ -2,152 +2,171 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
-from migrator.rules.doubles import arrivals
-from migrator.rules.doubles.endpoint import Double, stage_of
-from migrator.rules.doubles.fit import misfits
-from migrator.rules.doubles.heap import Heap
-from migrator.rules.doubles.matching import Reach, calls_near, reaches_in
-from migrator.rules.doubles.moves import Fake, Move, Moves, Obstacle
-from migrator.rules.doubles.replies import Replies
-from migrator.rules.doubles.targets import real_values
-from migrator.rules.doubles.things import Thing, Things
-from migrator.rules.doubles.units import unit_of
-from migrator.rules.doubles.values import union
-from migrator.rules.doubles.wrappers import mocked_wrappers, results_of
+from migrator.api.keywords import KEYWORDS
+from migrator.api.packages import KNOWN_PACKAGES
+from migrator.rewrite.edits import copied_names, survives
+from migrator.rules.doubles.callers import callers_of
+from migrator.rules.doubles.matching import Double, calls_near, share_edits
+from migrator.rules.doubles.moves import Move, Obstacle, is_maker
+from migrator.rules.doubles.replies import plan_reply, texts_of
+from migrator.rules.doubles.suite import suite_of
+from migrator.rules.doubles.units import parts_of, tests_in, unit_of
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Attempt, Draft, Trait
+from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.syntax.kinds import FUNCTIONS
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
+from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Node
-from migrator.trace.values import UseKind
+from migrator.trace.values import Use, UseKind
+
+if TYPE_CHECKING:
+    from migrator.rules.doubles.reach import Doubles
+
 
 _POSSIBLE = "possible-test-double"
+_OTHER_PACKAGES = KNOWN_PACKAGES - {"openai", "langfuse"}
+_COMPARING = (
+    UseKind.TESTED,
+    UseKind.NONE_TESTED,
+    UseKind.COMPARED,
+    UseKind.RETURNED,
+    UseKind.UNSEEN,
+)
 
 
 class Mover:
-    def __init__(
-        self, draft: Draft, analysis: Analysis, rewrite: Attempt, adds_store: bool
-    ) -> None:
-        self.draft, self.analysis, self.rewrite = draft, analysis, rewrite
-        self.adds_store = adds_store
-        self.doubts = draft.options.blocks(_POSSIBLE, draft.call.node.module.path)
-        self.claimed: set[Thing] = set()
+    def __init__(self, draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
+        self.draft, self.doubles, self.rewrite = draft, doubles, rewrite
+        self.analysis = draft.analysis
 
-    def move_double(self, double: Double, reach: Reach) -> None:
-        anchor = (double.anchors or [double.test])[0]
-        is_stuck = any(move.obstacles for move in double.moves)
-        if self.draft.call not in reach.shown and (is_stuck or not reach.shown or not self.doubts):
+    def move_double(self, double: Double) -> None:
+        draft, anchor = self.draft, double.move.anchors[0]
+        doubts = draft.options.blocks(_POSSIBLE, draft.call.node.module.path)
+        if draft.call not in double.shown and (
+            double.move.obstacles or not double.shown or not doubts
+        ):
             self._doubt(anchor, "may reach this call")
             return
         # A double that moves would fail whichever of its calls stayed on Chat.
-        self._tie([*reach.shown, *(reach.possible if self.doubts else [])], anchor)
-        for other, its_reach in reaches_in(self.analysis, double.path, self.adds_store).items():
-            if any(move is each for move in double.moves if move.edits for each in other.moves):
-                self._tie(its_reach.shown, anchor)
-        stage = stage_of(self.analysis, double.path, self.adds_store)
-        self._take(double.heap, double.moves, stage.methods)
-
-    def move_wrappers(self) -> None:
-        for wrapper in mocked_wrappers(self.draft, self.analysis, self.rewrite):
-            if wrapper.is_shown:
-                self._take(wrapper.heap, wrapper.moves, wrapper.methods)
-                continue
-            self.claimed |= wrapper.heap.answers(wrapper.methods)
-            for move in (each for each in wrapper.moves if each.edits or each.obstacles):
-                anchors = [*move.anchors, *(fake.anchor for fake in move.fakes)]
-                anchors += (each.at for each in move.obstacles if isinstance(each.at, Node))
-                for anchor in anchors[:1]:
-                    self._doubt(anchor, f"may stand in for `{wrapper.function.name}`")
+        self._tie([*double.shown, *(double.possible if doubts else [])], anchor)
+        for other in self.doubles.beside(double):
+            if share_edits(double, other):
+                self._tie(other.shown, anchor)
+                draft.edits += other.move.edits
+                draft.refusals += other.move.obstacles
+        self.take(double.move)
 
     def move_arrivals(self) -> None:
-        for heap, replies in arrivals.arriving(self.analysis, self.draft.call).items():
-            moves = Moves()
-            Replies(heap, moves).plan(replies)
-            self._take(heap, list(moves.by_unit.values()), frozenset())
+        """The fakes that a test hands to the code that reads the reply."""
+        for made in self.analysis.once(fakes_read_with, self.draft.call):
+            move = Move(self.draft.tracer, frozenset([unit_of(made)]), adds_store=False)
+            move.follow(plan_reply, made)
+            self.take(move)
 
     def hold_for_strays(self) -> None:
         """A fake reply that a mock of some other code gives may still be read as this call's."""
-        for heap, reply in arrivals.unclaimed_candidates(self.analysis, self.draft.call):
-            if reply in self.claimed:
-                continue
-            for mock, site in arrivals.mocks_answering(heap, frozenset([reply])):
-                if mock in self._endpoint_methods(site):
-                    continue
-                places = arrivals.places_of(heap, mock)
-                is_known = self._functions_at(heap, mock, site) is not None
-                on_the_way = self.analysis.once(arrivals.names_on_the_way, self.draft.call)
-                is_near = any(not each.path or each.path[-1] in on_the_way for each in places)
-                if is_near and not is_known and not any(map(arrivals.is_another_packages, places)):
-                    self._doubt(site, "gives a Chat reply, which may be read as this call's")
+        callers, suite = (
+            self.analysis.once(callers_of, self.draft.call),
+            self.analysis.once(suite_of),
+        )
+        paths = sorted(filter(suite.has, callers.files))
+        spelling = set(self.analysis.containing(b"choices"))
+        near = (path for path in paths if spelling & {path, *suite.supports_of(path)})
+        for module in filter(None, map(self.analysis.index.module, near)):
+            runs = self.analysis.once(tests_in, module).values()
+            for units in (units for units in runs if units & callers.units):
+                nodes = [node for unit in units for node in parts_of(unit)]
+                words = {word for node in nodes for word in (string(node) or node.name).split(".")}
+                fakes = (n for n in nodes if n.name == "choices" and _is_faked(n))
+                left = [fake for fake in fakes if survives(fake, self.draft.edits)]
+                if left and not self.draft.refusals and words.isdisjoint(_OTHER_PACKAGES):
+                    first = min(left, key=lambda node: node.order)
+                    self._doubt(first, "gives a Chat reply, which may be read as this call's")
+
+    def take(self, move: Move) -> None:
+        self.draft.edits += move.edits
+        for obstacle in sorted(move.obstacles or self._misfits(move), key=lambda each: each.place):
+            self.draft.refuse(obstacle)
+        for use in move.other_uses:
+            self._check_other_use(move, use)
+
+    def _check_other_use(self, move: Move, use: Use) -> None:
+        """A fake may go only to mocks that move, and to code that reads it as a call's reply."""
+        node, path = use.node, use.node.module.path
+        others = (double.move for double in self.doubles.of_file(path))
+        is_answer = any(a.statement is node.statement for m in (move, *others) for a in m.answers)
+        near = (c for unit in move.units for c in self.analysis.once(calls_near, unit.module.path))
+        readers = [call for call in near if node in self.analysis.once(reads_of, call)]
+        self._tie(readers, node)
+        is_asserted = node.parent.kind is Kind.ARG and node.parent.parent["func"].name.startswith(
+            "assert"
+        )
+        if not (is_answer or readers or is_asserted or use.how in _COMPARING):
+            message = f"The fake reply also goes to {excerpt(node.statement)}."
+            self.draft.refuse(Obstacle.SHARED.at(node, message))
+
+    def _misfits(self, move: Move) -> Iterator[Refusal]:
+        """What the new code asks of a double, and the double lacks once it is moved."""
+        rewrite, request = self.rewrite, self.draft.request
+        for text in move.fields.get("content", ()):
+            if texts_of(move, text) & rewrite.none_vs_empty:
+                message = 'The test tells `None` from "", and Responses does not.'
+                yield Obstacle.IMPOSSIBLE.at(text, message)
+        helpers = {name for names in copied_names(rewrite.edits).values() for name in names}
+        needs = {
+            "tool_calls": Trait.TOOLS in rewrite.traits,
+            "finish_reason": "finish_reason_of" in helpers,
+        }
+        is_stream = Trait.STREAMED in rewrite.traits and not request.may_return_whole
+        for fake in next(iter(move.fields.values()), [])[:1]:
+            if is_stream or rewrite.replays or "assistant_message" in helpers:
+                yield Obstacle.OUTPUT.at(fake, "The new code reads items that this fake lacks.")
+            for name in (
+                name for name, is_read in needs.items() if is_read and name not in move.fields
+            ):
+                message = f"The fake reply does not set `{name}`, which the new code reads."
+                yield Obstacle.INCOMPLETE.at(fake, message)
+        changes = (
+            rewrite.converted or rewrite.replays or rewrite.traits & {Trait.MEDIA, Trait.TOOLS}
+        )
+        sent = {*move.keywords, *request.keywords.entries} & KEYWORDS.keys()
+        for key, node in move.keywords.items():
+            name = KEYWORDS[key].becomes if key in KEYWORDS else ""
+            has_twin = name and sum(KEYWORDS[other].becomes == name for other in sent) > 1
+            is_new = key == "store" and key not in request.keywords and move.adds_store
+            is_converted = Part.KEYWORDS in rewrite.converted and key not in ("model", "max_tokens")
+            if has_twin or is_new or is_converted or (key == "messages" and changes):
+                yield Obstacle.ASSERTION.at(
+                    node, f"The test relies on `{key}`, whose form changes."
+                )
 
     def _doubt(self, anchor: Node, why: str) -> None:
         self.draft.refuse(Refusal(_POSSIBLE, anchor, f"The test double {excerpt(anchor)} {why}."))
 
     def _tie(self, calls: Iterable[ChatCall], at: Node) -> None:
-        tied = {tie.other for tie in self.draft.ties}
         for call in dict.fromkeys(calls):
-            if call not in tied and call is not self.draft.call:
-                self.draft.tie(call, at)
+            self.draft.tie(call, at)
 
-    def _take(self, heap: Heap, moves: list[Move], methods: Things) -> None:
-        fakes = [fake for move in moves for fake in move.fakes]
-        self.claimed.update(union(fake.replies for fake in fakes))
-        obstacles = [obstacle for move in moves for obstacle in move.obstacles]
-        if Trait.STREAMED in self.rewrite.traits and not self.draft.request.may_return_whole:
-            streams = (fake.anchor for fake in fakes)
-            obstacles += (
-                Obstacle.OUTPUT.at(at, "This fakes a stream of chunks.") for at in streams
-            )
-        found = obstacles or misfits(self.draft, self.rewrite, moves)
-        for obstacle in sorted(found, key=lambda each: each.place):  # they come out of sets
-            self.draft.refuse(obstacle)
-        for move in moves:
-            self.draft.edits += move.edits
-            for fake in move.handed_over:
-                self._follow(fake)
-        for fake in fakes:
-            self._tie_other_answers(heap, fake, methods)
 
-    def _follow(self, fake: Fake) -> None:
-        """A fake that a test hands to the program may be read only where a call's reply is."""
-        near = self.analysis.once(calls_near, fake.anchor.module.path)
-        for use in self.analysis.tracer.uses(fake.anchor):
-            if use.how in (UseKind.TESTED, UseKind.NONE_TESTED, UseKind.ANNOTATED):
-                continue
-            readers = [c for c in near if use.node in self.analysis.once(arrivals.reads_of, c)]
-            self._tie(readers, fake.anchor)
-            if not readers and use.how is not UseKind.COMPARED:
-                message = f"The fake reply also goes to {excerpt(use.node.statement)}."
-                self.draft.refuse(Obstacle.SHARED.at(fake.anchor, message))
+def _is_faked(choices: Node) -> bool:
+    if choices.kind is Kind.ARG:
+        return is_maker(choices.parent)
+    return any(map(is_target, (choices, *choices.ancestors())))
 
-    def _tie_other_answers(self, heap: Heap, fake: Fake, methods: Things) -> None:
-        """The same fake may be the answer of other mocks, whose calls must then move too."""
-        replies = fake.replies
-        if fake.is_usage:
-            replies = frozenset(owner for owner, s in heap.holders(replies) if s.step == "usage")
-        for mock, site in arrivals.mocks_answering(heap, replies):
-            if mock in methods:
-                continue
-            if mock in self._endpoint_methods(site):
-                reaches = reaches_in(self.analysis, site.module.path, self.adds_store)
-                own = (r for d, r in reaches.items() if unit_of(site) in d.units)
-                calls = [call for reach in own for call in reach.shown]
-            else:
-                functions = self._functions_at(heap, mock, site) or []
-                calls = [each.call for f in functions for each in results_of(self.analysis, f)]
-            self._tie(calls, site)
-            if not calls:
-                message = f"The fake reply is also the answer of {excerpt(site)}."
-                self.draft.refuse(Obstacle.SHARED.at(site, message))
 
-    def _endpoint_methods(self, site: Node) -> Things:
-        return stage_of(self.analysis, site.module.path, self.adds_store).methods
+def reads_of(analysis: Analysis, call: ChatCall) -> set[Node]:
+    """The expressions from which a field of the call's reply is read."""
+    uses = analysis.tracer.within_budget(lambda: analysis.tracer.uses(call.node), ())
+    return {use.node for use in uses if use.how is UseKind.ATTRIBUTE and not use.path}
 
-    def _functions_at(self, heap: Heap, mock: Thing, site: Node) -> list[Node] | None:
-        """The project's functions that a mock stands in for, if that is known."""
-        places = arrivals.places_of(heap, mock)
-        real = [each.node for p in places for each in real_values(self.analysis, heap, p, site)]
-        return [node for node in real if node.kind in FUNCTIONS] or None
+
+def fakes_read_with(analysis: Analysis, call: ChatCall) -> list[Node]:
+    suite = analysis.once(suite_of)
+    reads = sorted(analysis.once(reads_of, call), key=lambda n: n.order) if suite.files else []
+    made = (o.node for read in reads for o in analysis.tracer.origins(read) if not o.path)
+    return [node for node in dict.fromkeys(made) if is_maker(node) and suite.has(node.module.path)]

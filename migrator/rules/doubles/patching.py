@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from migrator.rules.doubles.moves import Move
+from migrator.rules.doubles.suite import suite_of
+from migrator.rules.shared.analysis import Analysis
 from migrator.syntax.kinds import Kind, Op
-from migrator.syntax.literals import STRINGS, argument_at, arguments, keyword, string
-from migrator.syntax.scopes import sole_binding
+from migrator.syntax.literals import STRINGS, argument_at, arguments, call_of, keyword, string
+from migrator.syntax.scopes import sole_binding, visible
 from migrator.syntax.tree import Node
+from migrator.trace.values import OriginKind, Origins, Step, StepKind, union
 
 _JOINING = (Kind.CONCATENATED_STRING, Kind.FORMATTED_STRING, Kind.FORMATTED_STRING_EXPRESSION)
 
@@ -51,6 +56,8 @@ def _literals(node: Node) -> list[Node] | None:
 
 
 def patch_at(call: Node) -> Patch | None:
+    if call.kind is not Kind.CALL:
+        return None
     function, values = call["func"], arguments(call)
     target = argument_at(call, 0) or keyword(call, "target")
     if target is None:
@@ -71,14 +78,48 @@ def _is_a_url(target: Node) -> bool:
     return target.kind in STRINGS and "/" in target.text
 
 
-def injecting(param: Node) -> Node | None:
+def mocks_made_by(move: Move, patch: Patch) -> Iterator[Node]:
+    """Where the test gets hold of what a patch puts in place."""
+    call, parent = patch.call, patch.call.parent
+    yield from filter(None, [patch.given])
+    if parent.kind is Kind.WITH_ITEM:
+        yield from parent.all("asname")
+    elif parent.kind is Kind.DECORATOR:
+        functions = (unit for unit in move.units if parent.parent.contains(unit))
+        params = (param for function in functions for param in function.all("params"))
+        yield from (param for param in params if _injecting(param) is call)
+    else:
+        yield call
+        starts = (use.node.parent for use in move.uses(call) if use.node.parent.name == "start")
+        yield from filter(None, map(call_of, starts))
+
+
+def _injecting(param: Node) -> Node | None:
     """The `@patch` that fills a parameter. The lowest fills the first, and a class's come last."""
     function = param.parent
     decorators = function.all("decorators")
     if function.parent.kind is Kind.CLASS_DEF and function.name.startswith("test"):
         decorators = function.parent.all("decorators") + decorators
     calls = (each["decorator"] for each in reversed(decorators))
-    patches = (patch_at(call) for call in calls if call.kind is Kind.CALL)
-    making = [patch.call for patch in patches if patch and not patch.given]
+    making = [patch.call for patch in map(patch_at, calls) if patch and not patch.given]
     params = [each for each in function.all("params") if each.name not in ("self", "cls")]
     return dict(zip(params, making, strict=False)).get(param)
+
+
+def patched_values(analysis: Analysis, patch: Patch) -> tuple[str, Origins]:
+    """The project's file that a patch names, if any, and what the patch replaces."""
+    tracer = analysis.tracer
+    if patch.member:
+        owners = tracer.origins(patch.target)
+        files = (analysis.index.file_of(o.file) for o in owners if o.kind is OriginKind.MODULE)
+        file = next(filter(None, files), "")
+        return file, tracer.select(owners, Step(StepKind.ATTRIBUTE, patch.name))
+    file, names = analysis.once(suite_of).file_named(patch.call.module.path, patch.dotted) or (
+        "",
+        [],
+    )
+    module = analysis.index.module(file) if names else None
+    values = (
+        union(map(tracer.bound_value, visible(module.root, names[0]).bindings)) if module else ()
+    )
+    return file, tracer.select(values, *(Step(StepKind.ATTRIBUTE, name) for name in names[1:]))

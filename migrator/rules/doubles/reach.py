@@ -2,87 +2,126 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from functools import cached_property
+from itertools import filterfalse
 
+from migrator.api.methods import REQUESTS
+from migrator.api.packages import SDK_CLASS
 from migrator.findings import CODES, Status
-from migrator.rules.doubles import arrivals, wire
-from migrator.rules.doubles.callers import is_shown_to_run, may_run, suite_of
-from migrator.rules.doubles.endpoint import Double, may_fake, stage_of
-from migrator.rules.doubles.matching import Reach, reaches_in
-from migrator.rules.doubles.moves import Obstacle
-from migrator.rules.doubles.moving import Mover
-from migrator.rules.doubles.replies import is_a_reply
-from migrator.rules.doubles.things import Thing
+from migrator.rules.doubles import wire
+from migrator.rules.doubles.callers import is_shown_to_run, may_run
+from migrator.rules.doubles.matching import Double, clients_of, doubles_in, is_the_sdks, may_fake
+from migrator.rules.doubles.moves import Obstacle, is_maker
+from migrator.rules.doubles.moving import Mover, fakes_read_with
+from migrator.rules.doubles.patching import patch_at
+from migrator.rules.doubles.suite import suite_of
+from migrator.rules.doubles.wrappers import mocked_wrappers
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft
-from migrator.rules.shared.finder import ChatCall, Finder
+from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Node
+from migrator.trace.shared.classes import OBJECTS
 from migrator.trace.values import Origin
+
+_REPLACES = re.compile(rb"""completions(\.\w+)? *=[^=]|ompletions(\.\w+|, *)?["']""")
 
 
 class Doubles:
     """What the other rules ask about a project's doubles."""
 
-    def __init__(self, finder: Finder, adds_store: bool) -> None:
-        self.finder, self.adds_store = finder, adds_store
+    analysis: Analysis
 
-    @cached_property
-    def analysis(self) -> Analysis:
-        return Analysis(self.finder, self)
+    def __init__(self, adds_store: bool) -> None:
+        self.adds_store = adds_store
 
-    def reaching(self, call: ChatCall) -> dict[Double, Reach]:
+    def of_file(self, path: str) -> list[Double]:
+        is_test = path in self.analysis.once(may_fake)
+        return self.analysis.once(doubles_in, path, self.adds_store) if is_test else []
+
+    def beside(self, double: Double) -> list[Double]:
+        """Those of all the tests that may run the same fixtures."""
+        suite = self.analysis.once(suite_of)
+        paths = {user for edit in double.move.edits for user in suite.users(edit.module.path)}
+        return [other for path in sorted(paths) for other in self.of_file(path)]
+
+    def reaching(self, call: ChatCall) -> list[Double]:
         """The doubles of Chat's method that may get this call."""
-        analysis, found = self.analysis, {}
-        for path in analysis.once(may_fake):
-            if call.node.module.path in analysis.once(suite_of).scope_of(path):
-                for double, reach in reaches_in(analysis, path, self.adds_store).items():
-                    if call in reach.shown or call in reach.possible:
-                        found[double] = reach
-        return found
+        suite, home = self.analysis.once(suite_of), call.node.module.path
+        paths = (path for path in self.analysis.once(may_fake) if home in suite.scope_of(path))
+        return [d for path in paths for d in self.of_file(path) if call in (*d.shown, *d.possible)]
 
     def may_fake(self, call: ChatCall) -> bool:
-        return bool(self.reaching(call) or arrivals.arriving(self.analysis, call))
+        return bool(self.reaching(call) or self.analysis.once(fakes_read_with, call))
 
     def client_fake(self, call: ChatCall) -> Node | None:
         """A test's fake of the client, or of its Chat method, that is shown to get the call."""
-        suite = self.analysis.once(suite_of)
-        shown = (double for double, reach in self.reaching(call).items() if call in reach.shown)
-        return next((a for each in shown if suite.has(each.path) for a in each.anchors), None)
+        return next((d.move.anchors[0] for d in self.reaching(call) if call in d.shown), None)
 
     def inspect_messages(self, call: ChatCall) -> bool:
         """Whether a test would notice if the messages were sent in their short form."""
-        moves = (move for double in self.reaching(call) for move in double.moves)
-        return any(move.looks or move.lists_keywords for move in moves)
+        moves = (double.move for double in self.reaching(call))
+        return any("messages" in move.keywords or move.lists_keywords for move in moves)
 
     def rewrites(self, origin: Origin) -> bool:
         """Whether a value is a test's fake, which either moves with the flow or holds it."""
         node = origin.node
-        heap = arrivals.heap_around(self.analysis, node)
-        if heap is None:
+        if not self.analysis.once(suite_of).has(node.module.path):
             return False
         if node.kind is Kind.CLASS_DEF:
-            stage = stage_of(self.analysis, node.module.path, self.adds_store)
-            offered = heap.at(frozenset([Thing(node)]), "chat", "completions", "create")
-            return bool(offered & stage.methods)
-        if node.kind is not Kind.CALL or not heap.is_maker(node):
-            return False
-        return is_a_reply(heap, Thing(node)) or arrivals.is_only_a_part(heap, Thing(node))
+            return any(part.name == "completions" for part in node.walk())
+        around = (each.name for each in node.ancestors() if each.kind is Kind.ARG)
+        uses = self.analysis.tracer.uses(node) if is_maker(node) else ()
+        names = {*around, *(a.name for a in node.all("args")), *(u.node.parent.name for u in uses)}
+        return is_maker(node) and not names.isdisjoint(("choices", "usage"))
 
 
 def plan_doubles(draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
-    for refusal in _below_the_sdk(doubles.analysis, draft.call):
+    analysis, call = draft.analysis, draft.call
+    for refusal in (*_below_the_sdk(analysis, call), *_in_the_program(analysis, call)):
         draft.refuse(refusal)
-    mover = Mover(draft, doubles.analysis, rewrite, doubles.adds_store)
-    for double, reach in doubles.reaching(draft.call).items():
-        mover.move_double(double, reach)
+    mover = Mover(draft, doubles, rewrite)
+    for double in doubles.reaching(call):
+        mover.move_double(double)
     if any(CODES[refusal.code].status is Status.MANUAL for refusal in rewrite.refusals):
         return  # the rest asks what the edits change, and these are not all of them
-    mover.move_wrappers()
+    for move in mocked_wrappers(draft, rewrite):
+        mover.take(move)
     mover.move_arrivals()
     mover.hold_for_strays()
+
+
+def _in_the_program(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
+    """Outside the tests, a stand-in for the method is part of what the program does."""
+    suite, index = analysis.once(suite_of), analysis.index
+    for path in filterfalse(suite.has, analysis.containing(b"ompletions")):
+        is_near = _REPLACES.search(index.code(path)) and call.node.module.path in suite.scope_of(
+            path
+        )
+        module = index.module(path) if is_near else None
+        for resource in module.dotted("completions") if module else ():
+            is_set = is_target(resource) or (
+                resource.parent.name in REQUESTS and is_target(resource.parent)
+            )
+            patch = patch_at(resource.parent.parent)
+            if (is_set or (patch and patch.member)) and _may_share_a_client(
+                analysis, resource, call
+            ):
+                message = f"The program puts its own code in Chat's place, at {excerpt(resource)}."
+                yield Obstacle.PROGRAM.at(resource, message)
+
+
+def _may_share_a_client(analysis: Analysis, resource: Node, call: ChatCall) -> bool:
+    owners = analysis.tracer.origins(resource["value"].get("value") or resource["value"])
+    clients = analysis.once(clients_of, call)
+    is_one_object = (
+        o.kind in OBJECTS or is_maker(o.node) or SDK_CLASS.fullmatch(o.name) for o in owners
+    )
+    is_apart = all(is_one_object) and {o.node for o in owners}.isdisjoint(c.node for c in clients)
+    return not is_apart or not all(map(is_the_sdks, clients))
 
 
 def _below_the_sdk(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:

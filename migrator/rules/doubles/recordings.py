@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from migrator.rules.doubles import wire
-from migrator.rules.doubles.callers import may_run, suite_of
+from migrator.rules.doubles.callers import may_run
 from migrator.rules.doubles.loading import loader_of
 from migrator.rules.doubles.reach import Doubles
+from migrator.rules.doubles.suite import suite_of
 from migrator.rules.doubles.switch import is_switched_off
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from functools import cache, cached_property
 
+from migrator.rules.shared.analysis import Analysis
 from migrator.source.test_files import is_test
 from migrator.trace.index import Index
 
@@ -120,3 +121,7 @@ class Suite:
 
 def _folder_of(conftest: str) -> str:
     return conftest.removesuffix("conftest.py")
+
+
+def suite_of(analysis: Analysis) -> Suite:
+    return Suite(analysis.index)

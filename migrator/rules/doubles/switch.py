@@ -7,7 +7,7 @@ import re
 
 from migrator.rewrite.coexist import SWITCH
 from migrator.rules.doubles.suite import Suite
-from migrator.source.project import Unreadable
+from migrator.source.errors import Unreadable
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import arguments, constant, keyword, string
 from migrator.syntax.scopes import is_target

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 
 from migrator.model import Place
-from migrator.rules.doubles.callers import suite_of
+from migrator.rules.doubles.suite import suite_of
 from migrator.rules.shared.analysis import Analysis
-from migrator.source.project import Unreadable
+from migrator.source.errors import Unreadable
 from migrator.source.test_files import is_test
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import argument_at, arguments, call_of, dotted_name, string

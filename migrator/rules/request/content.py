@@ -9,9 +9,8 @@ https://platform.openai.com/docs/guides/images-vision
 from __future__ import annotations
 
 from migrator.api.messages import ASSISTANT_TEXT, CONTENT_PARTS
-from migrator.rewrite import builders, layout
-from migrator.rewrite.builders import Binds
-from migrator.rewrite.edits import replace
+from migrator.rewrite import builders
+from migrator.rewrite.edits import Flatten, Insert, Item, Replace, code, set_string
 from migrator.rules.request.unseen_messages import check_far_content, check_unseen_content
 from migrator.rules.shared import none_or_empty, retyping
 from migrator.rules.shared.analysis import Analysis
@@ -91,16 +90,13 @@ def plan_content(draft: Draft, entry: Entry, roles: set[str]) -> None:
         check_far_content(draft, value)
         return
     if none_or_empty.may_become_none(draft, value):
-        fallback = layout.quoted(' or ""', entry.site)
-        draft.edits.append(
-            builders.substitute(value, Binds.OR, *builders.operand(value, Binds.OR), fallback)
-        )
+        draft.edits.append(Replace(value, code('$text or ""', text=value)))
     check_unseen_content(draft, value)
     lists = lists_among(draft, value)
     parts = draft.tracer.select(lists, ELEMENT)
     if roles == {"assistant"} and (text := _sole_text(draft, value)):
         require_private(draft, value, "The content must become a string, but it")
-        draft.edits.append(replace(value, builders.moved(text, entry.site)))
+        draft.edits.append(Replace(value, text))
         return
     for part in parts:
         _plan_part(draft, part, roles)
@@ -136,7 +132,7 @@ def _plan_part(draft: Draft, part: Origin, roles: set[str]) -> None:
     else:
         require_private(draft, label.value, "The content part must change, but its `type`")
         if new_kind := _REWRITES[kind](draft, fields, roles):
-            draft.edits.append(builders.respell(label.value, new_kind))
+            draft.edits.append(set_string(label.value, new_kind))
         else:
             message = "The content part's new form is known only at run time."
             draft.refuse(Refusal("needs-helpers", part.node, message))
@@ -167,7 +163,7 @@ def _is_plain_dict(node: Node) -> bool:
 def _image(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
     bare = fields.sole("image_url")
     if bare and bare.value.kind in STRINGS and builders.is_item(bare):
-        draft.edits.append(builders.add_after(bare, "detail", layout.quoted('"auto"', bare.site)))
+        draft.edits.append(Insert(bare.site, Item("detail", '"auto"')))
         return CONTENT_PARTS["image_url"]
     nested, details = _details(draft, fields, "image_url") or (None, None)
     url = details.sole("url") if details else None
@@ -179,14 +175,8 @@ def _image(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
         return None
     if detail and not builders.keeps_order(url.value, detail.value):
         return None
-    level = (
-        builders.moved(detail.value, nested.site)
-        if detail
-        else layout.quoted('"auto"', nested.site)
-    )
-    gap = f",\n{layout.indent_of(nested.site)}" if layout.starts_line(nested.site) else ", "
-    pieces = builders.moved(url.value, nested.site), gap, *builders.item(nested, "detail", level)
-    draft.edits.append(replace(nested.value, *pieces))
+    level = Item("detail", detail.value if detail else '"auto"')
+    draft.edits += [Replace(nested.value, url.value), Insert(nested.site, level)]
     return CONTENT_PARTS["image_url"]
 
 
@@ -194,7 +184,7 @@ def _file(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
     found = _details(draft, fields, "file")
     if not found or (found[0].site.kind, found[0].value.kind) != (Kind.DICT_ELEMENT, Kind.DICT):
         return None
-    draft.edits.append(builders.flatten(found[0]))
+    draft.edits.append(Flatten(found[0].site, ()))
     return CONTENT_PARTS["file"]
 
 

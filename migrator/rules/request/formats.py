@@ -8,9 +8,10 @@ https://platform.openai.com/docs/guides/structured-outputs
 
 from __future__ import annotations
 
-from migrator.rewrite import builders, layout
-from migrator.rewrite.builders import Binds
-from migrator.rewrite.edits import Pieces, Remove, Span, helper, replace, span, wrap
+from itertools import filterfalse
+
+from migrator.rewrite import builders
+from migrator.rewrite.edits import Flatten, Item, Remove, Replace, code, helper, wrap
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
 from migrator.rules.shared.in_place import require_private, require_private_key
 from migrator.rules.shared.literal_values import is_absent, setting
@@ -24,8 +25,7 @@ from migrator.trace.backward.containers import Entry
 from migrator.trace.values import Origin, OriginKind, UseKind
 
 _DICT_READERS = ("get", "keys", "values", "items", "copy")
-_LAX_DEFAULTS = {"parameters": '"parameters": None', "strict": '"strict": False'}
-KEYWORDS = ("response_format", "verbosity")  # both go into `text`
+_LAX_DEFAULTS = (Item("parameters", "None"), Item("strict", "False"))
 
 
 def may_be_json_object(draft: Draft) -> bool:
@@ -47,56 +47,7 @@ def _kind(draft: Draft, origin: Origin) -> str | None:
     return string(entry.value) if entry else None
 
 
-def plan_formats(draft: Draft) -> None:
-    keywords = draft.request.keywords
-    formats = [entry for entry in keywords["response_format"] if not _plan_special(draft, entry)]
-    verbosities = keywords["verbosity"]
-    partner = None
-    if formats and verbosities:
-        partner = verbosities[0]
-        is_pair = len(formats) == len(verbosities) == 1 and builders.is_item(partner)
-        if not (
-            is_pair and partner.site.parent is formats[0].site.parent and is_pure(partner.value)
-        ):
-            draft.refuse(
-                Refusal(
-                    "needs-helpers", partner.site, "`verbosity` and the format must share one dict."
-                )
-            )
-        require_private_key(draft, partner)
-        draft.edits.append(Remove(partner.site))
-    for entry in formats:
-        more = (layout.quoted(', "verbosity": ', entry.site), partner.value.text) if partner else ()
-        chosen = entry.value if more else _beside_a_marker(draft, entry.value)
-        _nest(draft, entry, "format", _format_value(draft, entry, chosen), more, chosen)
-    for entry in verbosities if partner is None else ():
-        _nest(
-            draft, entry, "verbosity", (Span(entry.value.start, entry.value.end),), (), entry.value
-        )
-
-
-def _beside_a_marker(draft: Draft, value: Node) -> Node:
-    """The format in `format if wanted else NOT_GIVEN`, since that marker serves `text` too."""
-    branches = (value["body"], value["orelse"]) if value.kind is Kind.IF_EXP else ()
-    given = [each for each in branches if not _is_marker(draft, each)]
-    return given[0] if len(given) == 1 else value
-
-
-def _is_marker(draft: Draft, value: Node) -> bool:
-    origins = draft.tracer.origins(value)
-    return bool(origins) and all(is_absent(each) and not is_none(each.node) for each in origins)
-
-
-def _nest(draft: Draft, entry: Entry, key: str, value: Pieces, more: Pieces, at: Node) -> None:
-    require_private_key(draft, entry)
-    opening = layout.quoted(f'{{"{key}": ', entry.site.parent)
-    draft.edits += [
-        builders.rename_key(entry, "text"),
-        replace(at, opening, *value, *more, "}"),
-    ]
-
-
-def _plan_special(draft: Draft, entry: Entry) -> bool:
+def plan_special(draft: Draft, entry: Entry) -> bool:
     """Handle the default format, which goes, and a class for `parse`."""
     origins = draft.tracer.origins(entry.value)
     given = [origin for origin in origins if not is_absent(origin)]
@@ -126,27 +77,21 @@ def _plan_special(draft: Draft, entry: Entry) -> bool:
     return True
 
 
-def _format_value(draft: Draft, entry: Entry, value: Node) -> Pieces:
+def plan_format(draft: Draft, entry: Entry, value: Node) -> None:
     origins = draft.tracer.origins(value)
 
     def directly(trial: Draft) -> None:
-        for origin in origins:
-            if not is_absent(origin):
-                _plan_format(trial, origin)
+        absent = [origin.node for origin in origins if is_absent(origin)]
+        if value.kind is Kind.IF_EXP and all(n.parent is value and is_none(n) for n in absent):
+            trial.edits += [Replace(node, '{"type": "text"}') for node in absent]
+        elif absent:
+            trial.edits.append(Replace(value, code('$value or {"type": "text"}', value=value)))
+        for origin in filterfalse(is_absent, origins):
+            _plan_format(trial, origin)
 
-    converter = Attempt() if entry.site.parent is draft.call.node else None
-    if draft.settle(Part.FORMAT, draft.attempt(directly, Part.FORMAT), converter):
-        return wrap(value, helper("to_text_format")).pieces
-    absent = [origin.node for origin in origins if is_absent(origin)]
-    if (
-        absent
-        and value.kind is Kind.IF_EXP
-        and all(node.parent is value and is_none(node) for node in absent)
-    ):
-        draft.edits += [replace(node, layout.quoted('{"type": "text"}', value)) for node in absent]
-    elif absent:
-        return *builders.operand(value, Binds.OR), layout.quoted(' or {"type": "text"}', value)
-    return (Span(value.start, value.end),)
+    is_own = entry.site.parent is draft.call.node
+    converter = Attempt(edits=[wrap(value, helper("to_text_format"))]) if is_own else None
+    draft.settle(Part.FORMAT, draft.attempt(directly, Part.FORMAT), converter)
 
 
 def _plan_format(draft: Draft, origin: Origin) -> None:
@@ -189,7 +134,7 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
     if change := _later_change(draft, value):
         draft.refuse(Refusal("needs-helpers", change, "The schema is changed after it is built."))
     lacks = {key for key in ("strict", schema_key) if any(key not in spec for spec in specs)}
-    extra = [default for key, default in _LAX_DEFAULTS.items() if key in lacks]
+    extra = tuple(default for default in _LAX_DEFAULTS if default.key in lacks)
     if nested.site.kind is not Kind.DICT_ELEMENT:
         draft.refuse(
             Refusal(
@@ -197,12 +142,9 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
             )
         )
     elif _is_plain_display(value):
-        draft.edits.append(builders.flatten(nested, *extra))
+        draft.edits.append(Flatten(nested.site, extra))
     else:
-        gap = f",\n{layout.indent_of(nested.site)}" if layout.starts_line(nested.site) else ", "
-        defaults = [layout.quoted(text, nested.site) + gap for text in extra]
-        spread = builders.enclose((span(value),), builders.binding_of(value), Binds.TIGHTLY)
-        draft.edits.append(replace(nested.site, *defaults, "**", *spread))
+        draft.edits.append(Replace(nested.site, (*extra, Item("", value))))
 
 
 def _later_change(draft: Draft, spec: Node) -> Node | None:

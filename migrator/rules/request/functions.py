@@ -7,8 +7,8 @@ functions=[{"name": n, "parameters": p}]
 
 from __future__ import annotations
 
-from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Insert, Replace
+from migrator.rewrite import builders
+from migrator.rewrite.edits import Append, Edit, Insert, Item
 from migrator.rules.shared.attempt import Attempt, Draft, Trait
 from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.refusals import Refusal
@@ -77,11 +77,13 @@ def _plan_specs(draft: Draft, entry: Entry) -> None:
         if any(use.how is UseKind.ANNOTATED for use in uses):  # it may name the old form's type
             raise _refusal(entry)
         require_private(draft, spec.node, "The function must become a tool, but it")
-        defaults = ['"parameters": None'] * ("parameters" not in keys) + ['"strict": False']
-        draft.edits.append(_with_type(spec.node))
-        draft.edits += [Insert(spec.node, (layout.quoted(d, spec.node),)) for d in defaults]
+        defaults = [Item("parameters", "None")] * ("parameters" not in keys)
+        draft.edits += [
+            _with_type(spec.node),
+            Append(spec.node, (*defaults, Item("strict", "False"))),
+        ]
     draft.edits.append(builders.rename_key(entry, "tools"))
-    draft.edits.append(builders.add_after(entry, "parallel_tool_calls", "False"))
+    draft.edits.append(Insert(entry.site, Item("parallel_tool_calls", "False")))
 
 
 def _plan_choice(draft: Draft, entry: Entry) -> None:
@@ -103,8 +105,5 @@ def _keys_of_display(draft: Draft, spec: Origin) -> set[str]:
     )
 
 
-def _with_type(display: Node) -> Replace:
-    first = display.kids[0]
-    gap = f",\n{layout.indent_of(first)}" if layout.starts_line(first) else ", "
-    text = layout.quoted('"type": "function"', display) + gap
-    return Replace(display.module, first.outer_start, first.outer_start, (text,))
+def _with_type(display: Node) -> Edit:
+    return Insert(display.kids[0], Item("type", '"function"'), before=True)

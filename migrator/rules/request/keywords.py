@@ -6,6 +6,7 @@ create(messages=m, max_tokens=50, n=1)  ->  create(input=m, max_output_tokens=50
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import takewhile
 
 from migrator.api.keywords import (
     KEYWORDS,
@@ -19,13 +20,8 @@ from migrator.api.keywords import (
 )
 from migrator.model import Place
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import (
-    Remove,
-    Span,
-    replace,
-)
-from migrator.rules.request import formats, functions, messages, storage, tools
-from migrator.rules.request.converted import through_converter
+from migrator.rewrite.edits import Gather, Remove, helper
+from migrator.rules.request import formats, functions, messages, paths, storage, tools
 from migrator.rules.shared.attempt import OVER_BUDGET, Attempt, Draft, Part, Trait
 from migrator.rules.shared.choices import configured_numbers
 from migrator.rules.shared.in_place import require_private_key
@@ -39,7 +35,7 @@ from migrator.syntax.tree import Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.values import ELEMENT, Origin, OriginKind
 
-_NEW_KEYS = {row.becomes for row in KEYWORDS.values()} - {"", "tools", "tool_choice"}
+_UNCHANGED = having(Conversion.SAME) - {"store"}  # the converter gives `store` its default
 _TRIVIAL = (
     "model",
     "messages",
@@ -86,17 +82,20 @@ def _check_stray(draft: Draft, fields: Fields) -> None:
 
 
 def _convert(draft: Draft, direct: Attempt) -> None:
-    """Send all the arguments through the converter, less those that --drop names."""
+    """create(model=m, **extra)  ->  create(model=m, **to_responses_keywords(**extra))"""
     draft.converted.update((Part.MESSAGES, Part.TOOLS, Part.FORMAT))
     draft.notes += direct.notes  # the same keywords are sent, only under their new names
     draft.floors |= direct.floors
     for key in sorted(draft.options.drop):
         for entry in draft.request.keywords[key]:
             remove(draft, entry)
-    edit = through_converter(
-        draft.call.node, store=draft.options.store, keeps_layout=bool(draft.edits)
-    )
-    draft.edits.append(edit)
+    arguments = draft.call.node.all("args")
+    leading = list(takewhile(lambda argument: argument.name in _UNCHANGED, arguments))
+    rest = arguments[len(leading) :] or arguments
+    if all(map(is_pure, rest)):  # so those that stay outside may go ahead of them
+        rest = [each for each in rest if each.name not in _UNCHANGED] or rest
+    store = ("True",) if draft.options.store else ()
+    draft.edits.append(Gather(draft.call.node, helper("to_responses_keywords"), tuple(rest), store))
 
 
 def _rewrite(draft: Draft) -> None:
@@ -117,8 +116,18 @@ def _rewrite(draft: Draft) -> None:
                         subject=key,
                     )
                 )
-    _check_collisions(draft)
-    formats.plan_formats(draft)
+    moved = [
+        e
+        for key, row in KEYWORDS.items()
+        if row.conversion is Conversion.MOVED
+        for e in keywords[key]
+    ]
+    nested = [
+        entry for entry in keywords["response_format"] if not formats.plan_special(draft, entry)
+    ]
+    for entry, value in paths.plan_paths(draft, [*nested, *moved]).items():
+        if entry in nested:
+            formats.plan_format(draft, entry, value)
     storage.check_store(draft)
 
 
@@ -134,22 +143,8 @@ def _rewrite_entry(draft: Draft, entry: Entry, row: Keyword) -> None:
     match row.conversion:
         case Conversion.NONE:
             _remove_if_idle(draft, entry, row)
-        case Conversion.RENAMED:
-            rename(draft, entry, row.becomes)
-        case Conversion.RESHAPED if entry.key not in formats.KEYWORDS:
+        case Conversion.RESHAPED if entry.key in RESHAPERS:
             RESHAPERS[entry.key](draft, entry)
-
-
-def _nest_effort(draft: Draft, entry: Entry) -> None:
-    rename(draft, entry, KEYWORDS[entry.key].becomes)
-    value = entry.value
-    opening = layout.quoted('{"effort": ', entry.site.parent)
-    draft.edits.append(replace(value, opening, Span(value.start, value.end), "}"))
-
-
-def rename(draft: Draft, entry: Entry, name: str) -> None:
-    require_private_key(draft, entry)
-    draft.edits.append(builders.rename_key(entry, name))
 
 
 def remove(draft: Draft, entry: Entry) -> None:
@@ -172,7 +167,7 @@ def _with_its_condition(site: Node) -> Node:
     """An `if` that does nothing else goes too."""
     branch = site.parent
     is_all = site.is_in(Kind.IF, "body") and len(branch.kids) == 2 and branch.field == "body"
-    is_bare = is_all and not layout.comments(site.module, branch.start, site.start)
+    is_bare = is_all and layout.comments(branch) == layout.comments(site)
     return branch if is_bare and is_pure(branch["test"]) else site
 
 
@@ -251,44 +246,10 @@ def _remove_stream_options(draft: Draft, entry: Entry) -> None:
     remove(draft, entry)
 
 
-def _check_collisions(draft: Draft) -> None:
-    """A new key must not meet itself, nor a parameter of a function that forwards it."""
-    keywords = draft.request.keywords
-    for key in sorted(having(Conversion.RENAMED) & keywords.entries.keys()):
-        name = KEYWORDS[key].becomes
-        rivals = [other for other in keywords.entries if other != key and _new_name(other) == name]
-        entries = [entry for other in (*rivals, key) for entry in keywords[other]]
-        if rivals and not all(entry.site.kind is Kind.ASSIGN for entry in entries):
-            what = "token caps" if name == TOKEN_CAP else f"values of `{name}`"
-            draft.refuse(
-                Refusal("needs-helpers", entries[-1].site, f"The call may be given two {what}.")
-            )
-            break
-    forwarded = {
-        KEYWORDS[key].becomes: entry
-        for key, entries in keywords.entries.items()
-        for entry in entries
-        if key in KEYWORDS
-        and entry.site.kind is Kind.ARG
-        and entry.site.parent is not draft.call.node
-    }
-    for name in _NEW_KEYS & forwarded.keys():
-        modules = {draft.call.node.module, forwarded[name].site.module}
-        parameters = (node for module in modules for node in module.named(name))
-        if any(node.kind is Kind.PARAM and node.parent.get("star_kwarg") for node in parameters):
-            message = f"The new keyword `{name}` is also the name of a parameter on its way."
-            draft.refuse(Refusal("needs-helpers", forwarded[name].site, message))
-
-
-def _new_name(key: str) -> str:
-    return (key in KEYWORDS and KEYWORDS[key].becomes) or key
-
-
-# The rule for each reshaped keyword, but for those that share `text`.
+# The rule for each reshaped keyword, but for `response_format`, which shares its dict.
 RESHAPERS: dict[str, Callable[[Draft, Entry], None]] = {
     "messages": messages.plan_messages,
     "tools": tools.plan_tools,
     "tool_choice": tools.plan_tool_choice,
     "stream_options": _remove_stream_options,
-    "reasoning_effort": _nest_effort,
 }

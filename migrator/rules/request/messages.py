@@ -12,8 +12,8 @@ from __future__ import annotations
 from migrator.api.messages import MESSAGE_KEYS, ROLES
 from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Edit, Remove, Replace, Span, helper, replace, wrap
-from migrator.rules.request import content, formats, turns
+from migrator.rewrite.edits import Edit, Insert, Item, Remove, Rename, Replace, helper, wrap
+from migrator.rules.request import content, formats, paths, turns
 from migrator.rules.request.replay import is_deque, is_dump
 from migrator.rules.request.speakers import check_speakers
 from migrator.rules.request.unseen_messages import check_unseen_messages
@@ -39,6 +39,7 @@ _LIST_MAKERS = ("list", "tuple", "sorted", ".copy", "copy.copy")
 
 def plan_messages(draft: Draft, entry: Entry) -> None:
     require_private_key(draft, entry)
+    paths.check_parameters(draft, entry, "input")
     value, is_own = entry.value, entry.site.parent is draft.call.node
     lists = tuple(origin for origin in draft.tracer.origins(value) if not is_absent(origin))
 
@@ -49,7 +50,7 @@ def plan_messages(draft: Draft, entry: Entry) -> None:
             _plan_once(trial, message)
         retyping.follow_input(trial, lists)
         if any(_is_other_iterable(trial, origin) for origin in lists):
-            trial.edits.append(_as_list(value))
+            trial.edits.append(wrap(value, "list"))
             if not is_own:
                 trial.refuse(Refusal("needs-helpers", value, "Responses needs a list here."))
         trial.edits += _hoisted(trial, entry) or [builders.rename_key(entry, "input")]
@@ -60,13 +61,6 @@ def plan_messages(draft: Draft, entry: Entry) -> None:
     ]
     direct = draft.attempt(directly, Part.MESSAGES)
     draft.settle(Part.MESSAGES, direct, Attempt(edits=converted) if is_own else None)
-
-
-def _as_list(value: Node) -> Replace:
-    if value.kind is not Kind.GENERATOR_EXP:
-        return wrap(value, "list")
-    inside = Span(value.outer_start + 1, value.outer_end - 1)
-    return Replace(value.module, value.outer_start, value.outer_end, ("[", inside, "]"))
 
 
 def _is_other_iterable(draft: Draft, origin: Origin) -> bool:
@@ -198,7 +192,7 @@ def _hoisted(draft: Draft, entry: Entry) -> list[Edit]:
     is_private = site.parent is call and value.kind is Kind.LIST and bool(value.kids)
     if not is_private or draft.analysis.doubles.inspect_messages(draft.call):
         return []
-    has_comments = bool(layout.comments(value.module, value.start, value.end))
+    has_comments = bool(layout.comments(value))
     first, *rest = value.kids
     system = None if formats.may_be_json_object(draft) else _plain_text(draft, first, "system")
     question = _plain_text(draft, value.kids[-1], "user")
@@ -206,20 +200,10 @@ def _hoisted(draft: Draft, entry: Entry) -> list[Edit]:
         question = None  # Responses rejects `input=""`, and takes a message with that text
     if has_comments or (system and all(kid.kind is Kind.STARRED_ELEMENT for kid in rest)):
         return []
-    if question and not rest:
-        return [replace(site, *builders.item(entry, "input", builders.moved(question, site)))]
-    if not system:
+    if question and len(rest) == bool(system):
+        lead = (Item("instructions", system),) if system else ()
+        return [Replace(site, (*lead, Item("input", question)))]
+    if not system or "\n" in system.text or system.kind not in (Kind.SIMPLE_STRING, Kind.NAME):
         return []
-    gap = f",\n{layout.indent_of(site)}" if layout.starts_line(site) else ", "
-    lead = (*builders.item(entry, "instructions", builders.moved(system, site)), gap)
-    if question and len(rest) == 1:
-        return [
-            replace(site, *lead, *builders.item(entry, "input", builders.moved(question, site)))
-        ]
-    if "\n" in system.text or system.kind not in (Kind.SIMPLE_STRING, Kind.NAME):
-        return []
-    lead = (*builders.item(entry, "instructions", system.text), gap)
-    return [
-        Replace(site.module, site.start, site.start + len(site.name), (*lead, "input")),
-        Remove(first),
-    ]
+    lead_in = Insert(site, Item("instructions", system), before=True)
+    return [lead_in, Rename(site, "input"), Remove(first)]

@@ -8,8 +8,8 @@ https://platform.openai.com/docs/guides/function-calling
 
 from __future__ import annotations
 
-from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Edit, Pieces, replace, span
+from migrator.rewrite import layout
+from migrator.rewrite.edits import Code, Edit, Item, Rename, Replace, code, if_chain
 from migrator.rules.request.reasoning import can_replay_output
 from migrator.rules.shared.attempt import Draft, Part, Replay
 from migrator.rules.shared.in_place import require_private
@@ -21,9 +21,18 @@ from migrator.trace.library.lookup import library_name
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import Origin, UseKind
 
-REBUILT_CALL = (
-    '{"type": "function_call", "call_id": X.call_id, "name": X.name, "arguments": X.arguments}'
-)
+
+def call_item(call_id: Code, name: Code, arguments: Code) -> Code:
+    item = '{"type": "function_call", "call_id": $call_id, "name": $name, "arguments": $arguments}'
+    return code(item, call_id=call_id, name=name, arguments=arguments)
+
+
+def rebuilt_call(name: str) -> Code:
+    return call_item(f"{name}.call_id", f"{name}.name", f"{name}.arguments")
+
+
+def assistant_turn(text: Code) -> Code:
+    return code('{"role": "assistant", "content": $text}', text=text)
 
 
 def is_dump(node: Node) -> bool:
@@ -47,14 +56,11 @@ def enters_history(draft: Draft, item: Node) -> bool:
     return any(map(draft.finder.receiving, passed))
 
 
-def spread(item: Node, items: Pieces) -> list[Edit]:
+def spread(item: Node, items: Code) -> list[Edit]:
     """Put several items where one went."""
     if appending(item):
-        return [
-            builders.rename_attribute(item.parent.parent["func"], "extend"),
-            replace(item, *items),
-        ]
-    return [replace(item, "*", *items)]
+        return [Rename(item.parent.parent["func"], "extend"), Replace(item, items)]
+    return [Replace(item, Item("", items))]
 
 
 def require_room(draft: Draft, item: Node, what: str, theirs: Part | None = None) -> None:
@@ -81,11 +87,11 @@ def _has_bound(tracer: Tracer, call: Node) -> bool:
 
 def replay(draft: Draft, item: Node, response: Node, with_calls: bool) -> None:
     """`item` is the reply or its dump, and `response` the expression that is now the Response."""
-    what, source = "The reply joins a history that", builders.operand(response)
+    what = "The reply joins a history that"
     if not with_calls:
         require_private(draft, item, what, theirs=Part.MESSAGES)
-        opening = layout.quoted('{"role": "assistant", "content": ', item)
-        draft.edits.append(replace(item, opening, *source, ".output_text}"))
+        text = code("$response.output_text", response=response)
+        draft.edits.append(Replace(item, assistant_turn(text)))
         draft.replays.append(Replay(item, is_whole_output=False))
         return
     require_room(draft, item, what, Part.MESSAGES)
@@ -95,7 +101,7 @@ def replay(draft: Draft, item: Node, response: Node, with_calls: bool) -> None:
     is_whole = can_replay_output(draft, item, response)
     draft.replays.append(Replay(item, is_whole))
     if is_whole:
-        draft.edits += spread(item, (*source, ".output"))
+        draft.edits += spread(item, code("$response.output", response=response))
     else:
         _rebuild(draft, item, response)
 
@@ -115,16 +121,14 @@ def _rebuild(draft: Draft, item: Node, response: Node) -> None:
         message = "This reply's reasoning may be rejected, so its text and calls must be rebuilt."
         draft.refuse(Refusal("needs-helpers", item, message))
         return
-    source, indent = builders.operand(response), layout.indent_of(statement)
     name = "call" if spells(response, "item") else "item"
-    speech = layout.quoted('.append({"role": "assistant", "content": ', statement)
-    calls = layout.quoted(f".extend({REBUILT_CALL} for X in ", statement).replace("X", name)
-    only_calls = layout.quoted(f'.output if {name}.type == "function_call")', statement)
-    draft.edits.append(
-        replace(
-            statement,
-            *("if ", *source, f".output_text:\n{indent}{layout.indent_unit(statement)}"),
-            *(span(history), speech, *source, f".output_text}})\n{indent}"),
-            *(span(history), calls, *source, only_calls),
-        )
+    text = code("$response.output_text", response=response)
+    each = f'for {name} in $response.output if {name}.type == "function_call"'
+    calls = code(
+        f"$history.extend($call {each})",
+        history=history,
+        call=rebuilt_call(name),
+        response=response,
     )
+    speech = code("$history.append($turn)", history=history, turn=assistant_turn(text))
+    draft.edits.append(Replace(statement, (if_chain((text, speech)), calls)))

@@ -1,10 +1,13 @@
-"""Responses stores a reply unless told not to, and Chat did not."""
+"""Responses stores a reply unless told not to, and Chat did not.
+
+create(model=m)  ->  create(model=m, store=False)
+"""
 
 from __future__ import annotations
 
 from migrator.api.sdk import ENCRYPTED_REASONING_SDK
-from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Insert
+from migrator.rewrite import builders
+from migrator.rewrite.edits import Append, Edit, Item
 from migrator.rules.request.reasoning import reasons
 from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.literal_values import setting
@@ -41,8 +44,7 @@ def plan_storage(draft: Draft, rewrite: Attempt) -> None:
     is_replayed = any(replay.is_whole_output for replay in rewrite.replays)
     if is_replayed and reasons(draft, draft.call):
         # Nothing is stored, so reasoning that is replayed must travel with the reply.
-        value = layout.quoted('["reasoning.encrypted_content"]', draft.call.node)
-        draft.edits.append(add_keyword(draft, "include", value))
+        draft.edits.append(add_keyword(draft, "include", '["reasoning.encrypted_content"]'))
         draft.floors.add(ENCRYPTED_REASONING_SDK)
 
 
@@ -56,13 +58,7 @@ def _is_beside_messages(draft: Draft, entry: Entry) -> bool:
     return builders.is_item(entry) and beside == [entry.site.parent]
 
 
-def add_keyword(draft: Draft, name: str, value: str) -> Insert:
+def add_keyword(draft: Draft, name: str, value: str) -> Edit:
     """It joins the request's last argument, which may be in a `partial` that a runner calls."""
     call = draft.call.args[-1].parent if draft.call.args else draft.call.node
-    named = [argument for argument in call.all("args") if argument.name]
-    spelled = (
-        builders.item(Entry(name, named[-1]["value"]), name, value)
-        if named
-        else (f"{name}={value}",)
-    )
-    return Insert(call, spelled)
+    return Append(call, Item(name, value))

@@ -8,8 +8,7 @@ https://platform.openai.com/docs/guides/function-calling
 
 from __future__ import annotations
 
-from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Span, Symbol, helper, replace, wrap
+from migrator.rewrite.edits import Flatten, Replace, Symbol, called, code, helper, wrap
 from migrator.rules.request.formats import flatten_spec
 from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
@@ -78,13 +77,9 @@ def _plan_generated(draft: Draft, tool: Node) -> None:
         draft.refuse(
             Refusal("needs-helpers", tool, "One converter reads better than a cast on each tool.")
         )
-    flat = (
-        layout.quoted('{"type": "function", **', tool),
-        Span(tool.start, tool.end),
-        layout.quoted('["function"]}', tool),
-    )
+    flat = code('{"type": "function", **$tool["function"]}', tool=tool)
     kind = Symbol("openai.types.responses", "FunctionToolParam")
-    draft.edits.append(replace(tool, Symbol("typing", "cast"), "(", kind, ", ", *flat, ")"))
+    draft.edits.append(Replace(tool, called(Symbol("typing", "cast"), kind, flat)))
 
 
 def plan_tool_choice(draft: Draft, entry: Entry) -> None:
@@ -109,7 +104,7 @@ def _plan_choice(draft: Draft, choice: Origin) -> None:
         )
     elif nested.site.kind is Kind.DICT_ELEMENT and len(nested.value.all("elements")) == 1:
         require_private(draft, nested.value, "`tool_choice` must be flattened, but it")
-        draft.edits.append(builders.flatten(nested))
+        draft.edits.append(Flatten(nested.site, ()))
     else:
         draft.refuse(
             Refusal("needs-helpers", nested.site, "The chosen function is not written in place.")

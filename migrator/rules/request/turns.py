@@ -10,11 +10,17 @@ from __future__ import annotations
 
 from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
-from migrator.rewrite.builders import Binds
-from migrator.rewrite.edits import Edit, Pieces, Remove, Shift, replace, span
+from migrator.rewrite.edits import Code, Copy, Edit, Remove, Replace, code, if_chain, set_string
 from migrator.rules.request import content
 from migrator.rules.request.reasoning import can_replay_output
-from migrator.rules.request.replay import REBUILT_CALL, appending, require_room, spread
+from migrator.rules.request.replay import (
+    appending,
+    assistant_turn,
+    call_item,
+    rebuilt_call,
+    require_room,
+    spread,
+)
 from migrator.rules.shared.attempt import Draft, Part, Replay, Trait
 from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.provenance import reply_part
@@ -49,7 +55,7 @@ def plan_tool_result(draft: Draft, fields: Fields, roles: set[str], node: Node) 
     content.plan_content(draft, output, roles)
     draft.edits += [
         builders.rename_key(role, "type"),
-        builders.respell(role.value, "function_call_output"),
+        set_string(role.value, "function_call_output"),
         builders.rename_key(call_id, "call_id"),
         builders.rename_key(output, "output"),
         *(Remove(name.site) for name in names),
@@ -71,10 +77,10 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
     said = text.value if text and not is_none(text.value) and string(text.value) != "" else None
     response = _same_reply(said, calls.value)
     if response and _is_own_calls(draft, calls.value) and can_replay_output(draft, node, response):
-        draft.edits += spread(node, (*builders.operand(response), ".output"))
+        draft.edits += spread(node, code("$response.output", response=response))
         draft.replays.append(Replay(node, is_whole_output=True))
         return
-    items = _call_items(draft, calls.value, node)
+    items = _call_items(draft, calls.value)
     statement = appending(node)
     is_sayable = not said or (statement and is_pure(said) and is_pure(statement["value"]["func"]))
     if items is None or not is_sayable or (said and not layout.has_own_lines(node.statement)):
@@ -88,7 +94,7 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
     if statement and said:
         draft.edits.append(_say_then_call(statement, said, items, is_one))
     else:
-        draft.edits += [replace(node, *items)] if is_one else spread(node, items)
+        draft.edits += [Replace(node, items)] if is_one else spread(node, items)
 
 
 def _without_blank_default(text: Node) -> Node:
@@ -125,30 +131,23 @@ def _is_reply(draft: Draft, value: Node, shape: Shape) -> bool:
     return bool(parts) and all(part and part[1] is shape for part in parts)
 
 
-def _call_items(draft: Draft, calls: Node, turn: Node) -> Pieces | None:
+def _call_items(draft: Draft, calls: Node) -> Code | None:
     """One item for a list of one, else a list of items."""
     if calls.kind is Kind.LIST:
-        items = [_call_item(draft, kid) for kid in calls.kids]
-        if len(items) == 1 or not all(items):
-            return items[0] if items and all(items) else None
-        return "[", *[piece for item in items for piece in (", ", *(item or ()))][1:], "]"
+        items = tuple(filter(None, (_call_item(draft, kid) for kid in calls.kids)))
+        if not items or len(items) < len(calls.kids):
+            return None
+        return items[0] if len(items) == 1 else code("[$items]", items=items)
     if calls.kind is Kind.LIST_COMP and (item := _call_item(draft, calls["elt"])):
-        return (
-            "[",
-            *item,
-            " ",
-            Shift((span(calls["for_in"]),), layout.indent_of(calls), layout.indent_of(turn)),
-            "]",
-        )
+        return Copy(calls, (Replace(calls["elt"], item),))
     if _is_reply(draft, calls, Shape.TOOL_CALLS):
-        rebuilt = layout.quoted(REBUILT_CALL, turn).replace("X", "call")
-        return f"[{rebuilt} for call in ", *builders.operand(calls, Binds.OR), "]"
+        return code("[$item for call in $calls]", item=rebuilt_call("call"), calls=calls)
     return None
 
 
-def _call_item(draft: Draft, call: Node) -> Pieces | None:
+def _call_item(draft: Draft, call: Node) -> Code | None:
     if call.kind is Kind.NAME and _is_reply(draft, call, Shape.TOOL_CALL):
-        return (layout.quoted(REBUILT_CALL, call).replace("X", call.name),)
+        return rebuilt_call(call.name)
     outer = (
         fields_of(draft.tracer, Origin(OriginKind.BUILT, call))
         if call.kind is Kind.DICT
@@ -167,22 +166,13 @@ def _call_item(draft: Draft, call: Node) -> Pieces | None:
         return None
     if not builders.keeps_order(call_id.value, name.value, arguments.value):
         return None
-    keys = ('{"type": "function_call", "call_id": ', ', "name": ', ', "arguments": ')
-    values = (span(entry.value) for entry in (call_id, name, arguments))
-    return *(
-        p
-        for key, value in zip(keys, values, strict=True)
-        for p in (layout.quoted(key, call), value)
-    ), "}"
+    return call_item(call_id.value, name.value, arguments.value)
 
 
-def _say_then_call(statement: Node, said: Node, items: Pieces, is_one: bool) -> Edit:
-    history, indent = statement["value"]["func"]["value"].text, layout.indent_of(statement)
-    said = _without_blank_default(said)
-    opening = layout.quoted(f'{history}.append({{"role": "assistant", "content": ', statement)
-    speech: Pieces = (opening, span(said), "})")
-    if not string(said):
-        speech = ("if ", span(said), f":\n{indent}{layout.indent_unit(statement)}", *speech)
-    return replace(
-        statement, *speech, f"\n{indent}{history}.{'append' if is_one else 'extend'}(", *items, ")"
+def _say_then_call(statement: Node, said: Node, items: Code, is_one: bool) -> Edit:
+    history, said = statement["value"]["func"]["value"], _without_blank_default(said)
+    speech = code("$history.append($turn)", history=history, turn=assistant_turn(said))
+    calls = code(
+        f"$history.{'append' if is_one else 'extend'}($items)", history=history, items=items
     )
+    return Replace(statement, (speech if string(said) else if_chain((said, speech)), calls))

@@ -14,7 +14,7 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.name_matches import any_part, stray_part
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.source.project import Unreadable
+from migrator.source.errors import Unreadable
 from migrator.syntax.tree import Node
 from migrator.trace.values import Origin, OriginKind
 

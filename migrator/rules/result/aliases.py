@@ -1,11 +1,15 @@
-"""Aliases that no longer mean anything, such as `choice = response.choices[0]`, go away."""
+"""An alias that no longer means anything goes away.
+
+choice = response.choices[0]
+print(choice.message.content)  ->  print(response.output_text)
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from migrator.rewrite import layout
-from migrator.rewrite.edits import Edit, Remove, replace
+from migrator.rewrite.edits import Edit, Remove, Replace
 from migrator.syntax.kinds import Kind
 from migrator.syntax.scopes import frame_of, sole_binding, variable
 from migrator.syntax.tree import Node
@@ -57,7 +61,7 @@ class Aliases:
                 alias = value.parent.kids[0]
                 name = self.name_of(sole_binding(source) or source)
                 yield Remove(value.parent)
-                yield from (replace(read, name) for read in variable(alias).reads_of(alias))
+                yield from (Replace(read, name) for read in variable(alias).reads_of(alias))
             elif self._assigns_to_itself(value):
                 yield Remove(value.parent)
 

@@ -1,4 +1,7 @@
-"""The annotations that describe a result, including those that it does not pass through."""
+"""The annotations that describe a result, including those that it does not pass through.
+
+reply: ChatCompletion | None = None  ->  reply: Response | None = None
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ from collections.abc import Iterator
 
 from migrator.api.results import Shape
 from migrator.api.types import RESULT_TYPES
-from migrator.rewrite.edits import Edit, Remove, replace, span
+from migrator.rewrite.edits import Edit, Remove, Replace
 from migrator.rules.result.reading import Reading
 from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Draft
@@ -24,7 +27,7 @@ def plan_annotation(draft: Draft, annotation: Node, shape: Shape) -> bool:
     draft.edits += edits
     for part in annotation.walk() if edits and shape is Shape.CHOICES else ():
         if part.kind is Kind.SUBSCRIPT and part["slice"].name in ("Choice", "ParsedChoice"):
-            draft.edits.append(replace(part, span(part["slice"])))  # the list is gone too
+            draft.edits.append(Replace(part, part["slice"]))  # the list is gone too
     return bool(edits)
 
 

@@ -1,14 +1,15 @@
-"""Tests of a result and its parts: for truth, a field, a type, or the reason it finished."""
+"""Tests of a result and its parts: for truth, a field, a type, or the reason it finished.
+
+choice.finish_reason == "stop"  ->  response.status == "completed"
+"""
 
 from __future__ import annotations
 
 from migrator.api.results import ROWS, Change, Row, Shape
 from migrator.api.types import RESULT_TYPES
-from migrator.rewrite import builders
-from migrator.rewrite.builders import Binds
-from migrator.rewrite.edits import helper, replace, span
+from migrator.rewrite.edits import Replace, called, code, helper, set_string
 from migrator.rules.result import lost_errors
-from migrator.rules.result.finish_reason import Finish, compared_with, fill
+from migrator.rules.result.finish_reason import Finish, compared_with
 from migrator.rules.result.guards import count_test
 from migrator.rules.result.producers import placeholders, producers
 from migrator.rules.result.reading import Reading, change
@@ -62,7 +63,7 @@ def plan_hasattr(draft: Draft, reading: Reading, access: Access, shape: Shape, r
         producers(draft, access.owner, shape)
         sure_field = "call_id" if shape is Shape.TOOL_CALL else "output"
         witness = row.text if row.change is Change.RENAME else sure_field
-        draft.edits.append(builders.respell(access.literal or access.node, witness))
+        draft.edits.append(set_string(access.literal or access.node, witness))
 
 
 def plan_type_test(draft: Draft, node: Node, shape: Shape) -> bool:
@@ -93,11 +94,9 @@ def plan_finish_reason(
             lost_errors.check_chain(draft, receiver)
         for read, (values, negated) in tests:
             test = finish.test(values, negated)
-            binds, text = (Binds.TIGHTLY, str(test)) if isinstance(test, bool) else test
-            pieces = fill(text, (span(read),), read.parent)
-            draft.edits.append(builders.substitute(read.parent, binds, *pieces))
+            draft.edits.append(Replace(read.parent, code(str(test), response=read)))
         return
-    draft.edits.append(replace(node, helper("finish_reason_of"), "(", span(receiver), ")"))
+    draft.edits.append(Replace(node, called(helper("finish_reason_of"), receiver)))
     is_compared = comparison(node) is not None
     why = "is read straight from a call" if is_compared else "is used as a value, not only compared"
     draft.require_helpers(node, f"`finish_reason` {why}.")

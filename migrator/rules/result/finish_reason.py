@@ -6,23 +6,12 @@ from dataclasses import dataclass
 
 from migrator.api.finish_reasons import CUT_OFF, FINISH_REASONS
 from migrator.api.results import HAS_FUNCTION_CALLS
-from migrator.rewrite import layout
-from migrator.rewrite.builders import Binds, enclose
-from migrator.rewrite.edits import Piece, Pieces
 from migrator.rules.shared.request import Request
 from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import comparison, is_none, string
 from migrator.syntax.tree import Node
 
-Test = tuple[Binds, str]  # `{}` is the response
-
-
-def fill(template: str, response: Pieces, at: Node) -> Pieces:
-    first, *rest = layout.quoted(template, at).split("{}")
-    pieces: list[Piece] = [first]
-    for text in rest:
-        pieces += [*response, text]
-    return tuple(pieces)
+_COMPLETED = '$response.status == "completed"'
 
 
 def compared_with(reason: Node) -> tuple[set[str], bool] | None:
@@ -51,7 +40,8 @@ class Finish:
     def of(cls, requests: list[Request]) -> Finish:
         return cls(any(r.offers_tools for r in requests))
 
-    def test(self, values: set[str], negated: bool) -> Test | bool:
+    def test(self, values: set[str], negated: bool) -> str | bool:
+        """A template with `$response`, unless the outcome is known."""
         possible = [value for value in FINISH_REASONS if self.offers_tools or value != "tool_calls"]
         wanted = [value for value in possible if (value in values) != negated]
         others = [value for value in possible if value not in wanted]
@@ -59,30 +49,21 @@ class Finish:
             return bool(wanted)
         if set(wanted) == set(CUT_OFF):
             return (
-                Binds.COMPARISON,
-                '{}.status == "incomplete"' if not negated else '{}.status != "completed"',
+                '$response.status != "completed"' if negated else '$response.status == "incomplete"'
             )
         if set(others) == set(CUT_OFF):
-            return Binds.COMPARISON, '{}.status == "completed"'
+            return _COMPLETED
         if others in (["stop"], ["tool_calls"]):
             called = HAS_FUNCTION_CALLS if others == ["stop"] else f"not {HAS_FUNCTION_CALLS}"
-            return Binds.OR, f'{{}}.status != "completed" or {called}'
+            return f'$response.status != "completed" or {called}'
         if len(others) == 1 < len(wanted):
-            binds, text = self._is(others[0])
-            return Binds.NOT, "not " + "".join(map(str, enclose((text,), binds, Binds.NOT)))
-        tests = [self._is(value) for value in wanted]
-        return tests[0] if len(tests) == 1 else (Binds.OR, " or ".join(text for _, text in tests))
+            return f"not ({self._is(others[0])})"
+        return " or ".join(map(self._is, wanted))
 
-    def _is(self, value: str) -> Test:
-        completed = '{}.status == "completed"'
+    def _is(self, value: str) -> str:
         if value in CUT_OFF:
-            details = "{}.incomplete_details"
-            return Binds.AND, f'{details} is not None and {details}.reason == "{CUT_OFF[value]}"'
-        if value == "tool_calls":
-            # A call may be cut short, and Chat then says "length".
-            return Binds.AND, f"{completed} and {HAS_FUNCTION_CALLS}"
-        return (
-            (Binds.AND, f"{completed} and not {HAS_FUNCTION_CALLS}")
-            if self.offers_tools
-            else (Binds.COMPARISON, completed)
-        )
+            details = "$response.incomplete_details"
+            return f'{details} is not None and {details}.reason == "{CUT_OFF[value]}"'
+        if value == "tool_calls":  # a call may be cut short, and Chat then says "length"
+            return f"{_COMPLETED} and {HAS_FUNCTION_CALLS}"
+        return f"{_COMPLETED} and not {HAS_FUNCTION_CALLS}" if self.offers_tools else _COMPLETED

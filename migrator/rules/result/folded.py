@@ -6,8 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from migrator.api.results import Shape
-from migrator.rewrite.builders import Binds
-from migrator.rewrite.edits import Pieces, Span
+from migrator.rewrite.edits import Code
 from migrator.rules.result.guards import COMPARE
 from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.tree import Node
@@ -20,13 +19,12 @@ class Const:
 
 
 @dataclass(frozen=True)
-class Code:
-    pieces: Pieces
-    binds: Binds = Binds.TIGHTLY
+class Expression:
+    code: Code
     is_set: bool = False  # never `None`
 
 
-Value = Shape | Const | Code
+Value = Shape | Const | Expression
 TEXT_METHODS: dict[tuple[str, int], Callable[..., object]] = {  # by name and count of arguments
     **{(name, 0): getattr(str, name) for name in ("strip", "lstrip", "rstrip", "lower", "upper")},
     ("startswith", 1): str.startswith,
@@ -52,8 +50,3 @@ def raises_on_none(operand: Node) -> bool:
     is_needed = parent.kind is Kind.ARG and parent.parent.kids[0].name in ("len", "write")
     is_opened = operand.field == "iter" or operand.is_in(Kind.SUBSCRIPT, "value")
     return parent.kind in _OPERATIONS or is_searched or is_needed or is_opened
-
-
-def is_one_line(pieces: Pieces, at: Node) -> bool:
-    spans = (piece for piece in pieces if isinstance(piece, Span))
-    return not any("\n" in at.module.text[each.start : each.end] for each in spans)

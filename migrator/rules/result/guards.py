@@ -1,4 +1,7 @@
-"""Tests that can no longer fail, such as `if response.choices`, folded into their conditions."""
+"""Tests that can no longer fail are folded into their conditions.
+
+if response.choices and is_wanted:  ->  if is_wanted:
+"""
 
 from __future__ import annotations
 
@@ -6,9 +9,7 @@ from collections.abc import Callable, Iterator
 from operator import eq, ge, gt, is_, is_not, le, lt, ne
 from typing import Any
 
-from migrator.rewrite import builders
-from migrator.rewrite.builders import Binds
-from migrator.rewrite.edits import Edit, Pieces, Replace, Span, span
+from migrator.rewrite.edits import Code, Edit, Replace, code
 from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import comparison, constant, is_condition, is_pure
 from migrator.syntax.tree import Node
@@ -49,68 +50,38 @@ class Guards:
     def edits(self) -> Iterator[Edit]:
         for top in dict.fromkeys(map(_top, self.known)):
             folded = self._fold(top) if is_condition(top) else None
-            if isinstance(folded, tuple):
-                yield self._in_place_of(top, *folded)
-            elif folded is not None and top.kind is Kind.BOOLEAN_OPERATION:
-                subject = next(s for test, (_, s) in self.known.items() if top.contains(test))
-                pieces = ("" if folded else "not ", *builders.operand(subject))
-                yield self._in_place_of(top, Binds.NOT, pieces)
+            tests = [test for test in self.known if top.contains(test)]
+            if folded is not None and not isinstance(folded, bool) and folded is not top:
+                yield Replace(top, folded)
+            elif isinstance(folded, bool) and top.kind is Kind.BOOLEAN_OPERATION:
+                subject = self.known[tests[0]][1]
+                yield Replace(top, subject if folded else code("not $subject", subject=subject))
             else:
-                yield from (
-                    self._restate(test)
-                    for test in self.known
-                    if top.contains(test) and test is not self.known[test][1]
-                )
-
-    def _in_place_of(self, top: Node, binds: Binds, pieces: Pieces) -> Edit:
-        """Parentheses that only let a long condition span lines go with it."""
-        module = top.module
-        kept = "".join(module.text[p.start : p.end] for p in pieces if isinstance(p, Span))
-        around = module.text[top.outer_start : top.outer_end]
-        is_spaced = module.text[top.outer_start - 1] == " "
-        is_header = top.field == "test" and top.parent.kind in (Kind.IF, Kind.WHILE)
-        if is_header and is_spaced and "\n" in around and "#" not in around and "\n" not in kept:
-            return Replace(module, top.outer_start, top.outer_end, pieces)
-        return builders.substitute(top, binds, *pieces)
+                yield from (self._restate(t) for t in tests if t is not self.known[t][1])
 
     def _restate(self, test: Node) -> Edit:
         outcome, subject = self.known[test]
-        suffix = " is not None" if outcome else " is None"
-        return builders.substitute(test, Binds.COMPARISON, *builders.operand(subject), suffix)
+        return Replace(test, code("$it is not None" if outcome else "$it is None", it=subject))
 
-    def _fold(self, node: Node) -> bool | tuple[Binds, Pieces]:
-        if node in self.known and is_pure(self.known[node][1]):
-            return self.known[node][0]
-        if node.operator is Op.NOT and isinstance(inner := self._fold(node["expression"]), bool):
-            return not inner
-        if node.kind is Kind.BOOLEAN_OPERATION and any(node.contains(test) for test in self.known):
-            return self._fold_operands(node)
-        if node.operator is Op.NOT and any(node.contains(test) for test in self.known):
-            return Binds.NOT, ("not ", *self._pieces(node["expression"], Binds.NOT))
-        return builders.binding_of(node), (span(node),)
-
-    def _pieces(self, node: Node, needed: Binds) -> Pieces:
-        folded = self._fold(node)
-        return (
-            (str(folded),)
-            if isinstance(folded, bool)
-            else builders.enclose(folded[1], folded[0], needed)
-        )
-
-    def _fold_operands(self, node: Node) -> bool | tuple[Binds, Pieces]:
+    def _fold(self, node: Node) -> bool | Code:
+        if node in self.known:
+            outcome, subject = self.known[node]
+            return outcome if is_pure(subject) else node
+        if not any(map(node.contains, self.known)):
+            return node
+        if node.operator is Op.NOT:
+            inner = self._fold(node["expression"])
+            return not inner if isinstance(inner, bool) else code("not $inner", inner=inner)
+        if node.kind is not Kind.BOOLEAN_OPERATION:
+            return node
         is_and = node.operator is Op.AND
         left, right = self._fold(node["left"]), self._fold(node["right"])
         if isinstance(left, bool):
             return right if left is is_and else left
         if right is is_and:
             return left
-        binds = Binds.AND if is_and else Binds.OR
-        word = " and " if is_and else " or "
-        return binds, (
-            *self._pieces(node["left"], binds),
-            word,
-            *self._pieces(node["right"], binds),
-        )
+        other = str(right) if isinstance(right, bool) else right
+        return code("$left and $right" if is_and else "$left or $right", left=left, right=other)
 
 
 def _top(test: Node) -> Node:

@@ -12,9 +12,8 @@ from dataclasses import dataclass
 
 from migrator.api.results import HAS_FUNCTION_CALLS
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Pieces, Replace, helper, replace, span
+from migrator.rewrite.edits import Edit, Insert, Replace, called, code, helper
 from migrator.rules.result.aliases import Aliases
-from migrator.rules.result.finish_reason import fill
 from migrator.rules.result.producers import may_be_a_stream, placeholders
 from migrator.rules.result.shortcuts import may_use_helpers
 from migrator.rules.shared.attempt import Draft
@@ -39,8 +38,8 @@ def plan_reads(draft: Draft, aliases: Aliases, reads: list[LongRead]) -> None:
     groups: dict[tuple[Node, str], list[LongRead]] = defaultdict(list)
     for read in sorted(reads, key=lambda read: read.node.order):
         if read.name == "refusal" and may_use_helpers(draft, read.node):
-            short = (helper("assistant_message"), "(", span(read.receiver), ").refusal")
-            draft.edits.append(replace(read.node, *short))
+            message = called(helper("assistant_message"), read.receiver)
+            draft.edits.append(Replace(read.node, code("$message.refusal", message=message)))
             continue
         binding = _response_binding(aliases, read)
         groups[binding or frame_of(read.node), read.name].append(read)
@@ -51,15 +50,15 @@ def plan_reads(draft: Draft, aliases: Aliases, reads: list[LongRead]) -> None:
         is_inline_refusal = first.name == "refusal" and not _assigned_name(first.node)
         if (len(group) > 1 or is_inline_refusal) and _hoist(draft, aliases, group):
             continue
-        draft.edits += [replace(read.node, *_in_place(read)) for read in group]
+        draft.edits += map(_in_place, group)
         if len(group) > 2:
             draft.prefer_bridge(first.node, f"`{first.name}` would be searched for at each read.")
 
 
-def _in_place(read: LongRead) -> Pieces:
+def _in_place(read: LongRead) -> Edit:
     is_tested = read.name == "tool_calls" and is_condition(read.node)
     template = HAS_FUNCTION_CALLS if is_tested else read.template
-    return fill(template, builders.operand(read.receiver), read.node)
+    return Replace(read.node, code(template, response=read.receiver))
 
 
 def _response_binding(aliases: Aliases, read: LongRead) -> Node | None:
@@ -79,16 +78,16 @@ def _hoist(draft: Draft, aliases: Aliases, group: list[LongRead]) -> bool:
     if not always_runs(first.node, home) and not _is_always_a_reply(draft, binding, home):
         return False
     if own := _reusable_name(first.node, home):
-        draft.edits.append(replace(first.node, *_in_place(first)))
-        draft.edits += [replace(read.node, own) for read in group[1:]]
+        draft.edits.append(_in_place(first))
+        draft.edits += [Replace(read.node, own) for read in group[1:]]
         return True
     response = aliases.name_of(binding)
     name = _name(group, response)
     if name is None:
         return False
-    line = (f"{name} = ", *fill(first.template, (response,), home), f"\n{layout.indent_of(home)}")
-    draft.edits.append(Replace(home.module, home.start, home.start, line))
-    draft.edits += [replace(read.node, name) for read in group]
+    line = code(f"{name} = {first.template}", response=response)
+    draft.edits.append(Insert(home, line, before=True))
+    draft.edits += [Replace(read.node, name) for read in group]
     return True
 
 

@@ -9,7 +9,7 @@ import re
 
 from migrator.api.results import Shape
 from migrator.rewrite import builders
-from migrator.rewrite.edits import replace
+from migrator.rewrite.edits import Replace
 from migrator.rules.result.aliases import plain_reads
 from migrator.rules.result.reading import Reading
 from migrator.rules.shared.attempt import Draft
@@ -35,7 +35,7 @@ def plan_names(draft: Draft, reading: Reading) -> None:
         if name := _new_name(draft, binding):
             aliases.renamed[binding] = name
             places = [binding, *variable(binding).reads_of(binding)]
-            draft.edits += [replace(place, name) for place in places]
+            draft.edits += [Replace(place, name) for place in places]
         else:
             draft.prefer_bridge(binding, f"`{binding.name}` would name a whole Response.")
 

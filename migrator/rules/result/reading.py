@@ -1,15 +1,16 @@
-"""What following one result has found so far, and the edit for each step of a read."""
+"""What following one result has found so far, and the edit for each step of a read.
+
+usage.prompt_tokens  ->  usage.input_tokens
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
 from migrator.api.results import Change, Row, Shape
-from migrator.rewrite import builders
-from migrator.rewrite.edits import Replace, replace
+from migrator.rewrite.edits import Rename, Replace, code, set_string
 from migrator.rules.result import lost_errors
 from migrator.rules.result.aliases import Aliases
-from migrator.rules.result.finish_reason import fill
 from migrator.rules.result.guards import Guards
 from migrator.rules.result.hoisting import LongRead
 from migrator.rules.shared.attempt import Draft
@@ -49,28 +50,24 @@ def change(draft: Draft, reading: Reading, node: Node, receiver: Node, row: Row)
     is_reflection = access is not None and access.form is Form.GETATTR
     match row.change:
         case Change.SAME | Change.RENAME if access and access.is_by_key:
-            draft.edits.append(_after(receiver, node, f".{row.text or name}"))
+            draft.edits.append(Replace(node, code(f"$owner.{row.text or name}", owner=receiver)))
         case Change.RENAME if access and access.literal:
-            draft.edits.append(builders.respell(access.literal, row.text))
+            draft.edits.append(set_string(access.literal, row.text))
         case Change.RENAME:
-            draft.edits.append(builders.rename_attribute(node, row.text))
+            draft.edits.append(Rename(node, row.text))
         case Change.VANISH if is_reflection:
-            draft.edits.append(replace(node, *builders.operand(receiver)))
+            draft.edits.append(Replace(node, receiver))
         case Change.VANISH:
             reading.aliases.vanished[node] = receiver
-            draft.edits.append(_after(receiver, node))
+            draft.edits.append(Replace(node, receiver))
             if row.gives is not Shape.FINISH and node not in reading.dumped:
                 lost_errors.check_step(draft, node)
         case Change.SEARCH:
             reading.long_reads.append(LongRead(node, receiver, name, row.text))
         case Change.TEMPLATE:
-            if "{}" not in row.text:
+            if "$response" not in row.text:
                 _check_constant(draft, node, receiver)
-            draft.edits.append(replace(node, *fill(row.text, builders.operand(receiver), node)))
-
-
-def _after(receiver: Node, node: Node, *text: str) -> Replace:
-    return Replace(node.module, receiver.outer_end, node.end, text)
+            draft.edits.append(Replace(node, code(row.text, response=receiver)))
 
 
 def _check_constant(draft: Draft, node: Node, receiver: Node) -> None:

@@ -1,4 +1,7 @@
-"""Follows a result through the table of shapes, to every place that reads it."""
+"""Follows a result through the table of shapes, to every place that reads it.
+
+reply.choices[0].message.content  ->  reply.output_text
+"""
 
 from __future__ import annotations
 
@@ -15,8 +18,7 @@ from migrator.api.results import (
     Row,
     Shape,
 )
-from migrator.rewrite import builders
-from migrator.rewrite.edits import Span, helper, replace, span
+from migrator.rewrite.edits import Replace, called, code, helper, set_string
 from migrator.rules.request import replay
 from migrator.rules.result import conditions, dumps, hoisting, lost_errors, naming, stream
 from migrator.rules.result.aliases import Aliases
@@ -187,7 +189,7 @@ class Reader:
         lost_errors.require_reply(draft, receiver)
         reading.aliases.vanished[dump] = receiver
         reading.dumped.update(read.node for read in reads)
-        draft.edits.append(replace(dump, *builders.operand(receiver)))
+        draft.edits.append(Replace(dump, receiver))
         for read in reads:
             check_read(draft, read.node, read.row.gives)
             if read.row.gives is Shape.FINISH:
@@ -210,7 +212,7 @@ class Reader:
         elif row.gives is Shape.MESSAGE and not is_read_on:
             self.message(node, receiver)
         elif row.gives is Shape.TOOL_TYPE and compared and string(compared[1]) == "function":
-            draft.edits.append(builders.respell(compared[1], "function_call"))
+            draft.edits.append(set_string(compared[1], "function_call"))
         else:
             self.value(node, receiver, shape, row)
             if row.gives is Shape.TOOL_CALLS:
@@ -239,7 +241,7 @@ class Reader:
 
         direct = self.draft.attempt(directly, Part.REPLY)
         direct.refusals = list(map(_for_converter, direct.refusals))
-        rebuilt = replace(node, helper("assistant_message"), "(", span(receiver), ")")
+        rebuilt = Replace(node, called(helper("assistant_message"), receiver))
         converter = Attempt(edits=[rebuilt], none_vs_empty={""})
         can_convert = self.draft.call.method == "create"
         if self.draft.settle(Part.REPLY, direct, converter if can_convert else None):
@@ -253,7 +255,7 @@ class Reader:
         if target.kind is not Kind.NAME or placeholders(self.draft, choices):
             return False
         producers(self.draft, choices, Shape.CHOICES)
-        self.draft.edits.append(replace(choices, "[", Span(choices.start, choices.end), "]"))
+        self.draft.edits.append(Replace(choices, code("[$response]", response=choices)))
         self.draft.prefer_bridge(choices, "A loop over the choices would go over one Response.")
         for read in variable(target).reads_of(target):
             self.follow(read, Shape.CHOICE)

@@ -1,5 +1,7 @@
 """Whatever consumes a stream: a loop, a comprehension or Streamlit.
 
+    st.write_stream(stream)  ->  st.write_stream(text_deltas(stream))
+
 Chat raises when a stream fails midway, and Responses yields an event, so each form also raises.
 https://platform.openai.com/docs/api-reference/responses-streaming
 """
@@ -9,7 +11,7 @@ from __future__ import annotations
 from migrator.api.results import Shape
 from migrator.api.streams import ChunkKind
 from migrator.rewrite import builders
-from migrator.rewrite.edits import Replace, replace, span, wrap
+from migrator.rewrite.edits import Remove, Replace, wrap
 from migrator.rules.result.empty_pieces import EmptyPieces
 from migrator.rules.result.finish_reason import Finish
 from migrator.rules.result.folded import Const, Value
@@ -83,17 +85,15 @@ def _plan_comprehension(draft: Draft, clause: Node, requests: list[Request]) -> 
     if others and EmptyPieces(draft).show_in(whole):
         message = "The comprehension keeps an empty piece for each chunk without text."
         raise Refusal("stream-use", element, message, subject="textless")
-    tests = (each["test"] for each in clause.all("ifs"))
-    values = ((for_text.value(test), test) for test in tests)
-    kept = [for_text.spell(v, test) for v, test in values if for_text.truth_of(v) is None]
+    tests = {each: for_text.value(each["test"]) for each in clause.all("ifs")}
+    kept = {each: value for each, value in tests.items() if for_text.truth_of(value) is None}
     iterable = clause["iter"]
     if whole.kind is Kind.GENERATOR_EXP and text == for_text.text_value and not kept:
-        draft.edits.append(replace(whole, span(iterable)))
+        draft.edits.append(Replace(whole, iterable))
     else:
-        draft.edits += [replace(element, *for_text.spell(text, element)), replace(target, name)]
-        if clause.all("ifs"):
-            conditions = tuple(piece for test in kept for piece in (" if ", *test))
-            draft.edits.append(Replace(whole.module, iterable.outer_end, clause.end, conditions))
+        draft.edits += [*for_text.edits(element, text), Replace(target, name)]
+        for each, value in tests.items():
+            draft.edits += for_text.edits(each["test"], value) if each in kept else [Remove(each)]
     _use_helper(draft, iterable, "A comprehension cannot raise when the stream fails.")
 
 

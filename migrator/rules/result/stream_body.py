@@ -1,17 +1,19 @@
-"""Specialises a loop's body for one kind of chunk: guards fold, and empty branches go."""
+"""Specialises a loop's body for one kind of chunk: guards fold, and empty branches go.
+
+if chunk.choices and chunk.choices[0].delta.content:      if event.delta:
+    show(chunk.choices[0].delta.content)              ->      show(event.delta)
+"""
 
 from __future__ import annotations
 
-import dataclasses
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 
 from migrator.api.results import Shape
 from migrator.api.streams import ChunkKind
-from migrator.rewrite import layout
-from migrator.rewrite.edits import Piece, Pieces, Shift, Span, span
-from migrator.rules.result.folded import Code, Const, Value
+from migrator.rewrite.edits import Code, Copy, Edit, Remove, Replace, SetBody
+from migrator.rules.result.folded import Const, Expression, Value
 from migrator.rules.result.stream_values import ChunkEvaluator
 from migrator.rules.shared.narrowing import JUMPS
 from migrator.rules.shared.refusals import Refusal
@@ -21,15 +23,14 @@ from migrator.syntax.scopes import is_target, variable
 from migrator.syntax.tree import Node
 
 _NOT_UNROLLED = "This loop over a chunk's choices cannot be unrolled."
-_HEADER_COMMENT = re.compile(r"[ \t]*:([ \t]*#[^\n]*)")
 
 
 @dataclass(frozen=True)
 class Line:
-    """A statement that remains, as text that starts with a line end and has no indentation."""
+    """A statement that remains, with the edits that make it fit this kind of chunk."""
 
     node: Node
-    pieces: Pieces
+    edits: tuple[Edit, ...] = ()
     inner: tuple[Line, ...] = ()
     always_leaves: bool = False
     holder_of_text: Node | None = None  # the variable, if this line only puts the text in one
@@ -38,25 +39,8 @@ class Line:
         return [self.node, *(node for line in self.inner for node in line.flat())]
 
 
-def indented(lines: list[Line], unit: str) -> Shift:
-    pieces = [piece for line in lines for piece in line.pieces if piece] or ["\npass"]
-    if isinstance(pieces[0], str):
-        pieces[0] = "\n" + pieces[0].lstrip("\n")
-    return Shift(tuple(pieces), "", unit)
-
-
-def _lead(node: Node) -> str:
-    """The comments and blank lines above a statement."""
-    module, lines = node.module, [""]
-    at = layout.line_start(module, node.start) if layout.starts_line(node) else 0
-    while at:
-        start = layout.line_start(module, at - 1)
-        line = module.text[start : at - 1].strip()
-        if line and not line.startswith("#"):
-            break
-        lines.insert(0, line)
-        at = start
-    return "\n" + "\n".join(lines)
+def as_code(lines: list[Line]) -> Code:
+    return tuple(Copy(line.node, line.edits) for line in lines)
 
 
 class Specialiser:
@@ -65,14 +49,13 @@ class Specialiser:
     ) -> None:
         self.evaluator = evaluator
         self.is_silent = is_silent
-        self.unit = layout.indent_unit(evaluator.loop)
 
     def body(self, item: Value) -> list[Line]:
         """For one pass through the loop, whose variable holds this."""
         loop = self.evaluator.loop
         self.evaluator.known[variable(loop["target"])] = item
         self.evaluator.elided.add(loop["target"])
-        return [line for line in self.block(loop, is_tail=True) if line.pieces]
+        return self.block(loop, is_tail=True)
 
     def block(self, owner: Node, is_tail: bool = False) -> list[Line]:
         lines: list[Line] = []
@@ -81,6 +64,7 @@ class Specialiser:
             lines += self.statement(statement, is_tail and statement is statements[-1])
             if lines and (lines[-1].node.kind in JUMPS or lines[-1].always_leaves):
                 break
+        lines = [line for line in lines if line.inner or not line.always_leaves]
         return lines[:-1] if is_tail and lines and lines[-1].node.kind is Kind.CONTINUE else lines
 
     def branch(self, owner: Node, is_tail: bool = False) -> list[Line]:
@@ -100,12 +84,10 @@ class Specialiser:
             return []
         match node.kind:
             case Kind.IF:
-                return self.condition(node, is_tail, _lead(node) + "if ")
+                return self.condition(node, is_tail)
             case Kind.FOR if self.evaluator.fold(node["iter"]) is Shape.CHUNK_CHOICES:
                 return self.each_choice(node)
-            case Kind.FOR if isinstance(
-                items := self.evaluator.fold(node["iter"]), Code | Const
-            ) and _is_empty(items, node):
+            case Kind.FOR if _is_empty(self.evaluator.fold(node["iter"]), node):
                 return []
             case Kind.FOR | Kind.WHILE | Kind.WITH | Kind.TRY:
                 return self.compound(node)
@@ -115,15 +97,9 @@ class Specialiser:
                 kid.kind for kid in node.kids[:-1] if kid.field != "annotation"
             ] == [Kind.NAME]:
                 return self.assignment(node)
-        text = self.evaluator.rebuild(node)
+        edits = self.evaluator.edits(node, self.evaluator.rebuild(node))
         self.forget(node)
-        return [self.line(node, text)]
-
-    def line(self, node: Node, text: Code | None) -> Line:
-        tail = layout.rest_of_line(node)
-        comment = node.module.text[node.end : tail.end()] if tail and tail[2] else ""
-        pieces = text.pieces if text else (span(node),)
-        return Line(node, (_lead(node), Shift(pieces, layout.indent_of(node), ""), comment))
+        return [Line(node, edits)]
 
     def assignment(self, node: Node) -> list[Line]:
         target, source = node.kids[0], node.get("value")
@@ -135,56 +111,45 @@ class Specialiser:
             return []
         if value is None and isinstance(literal := self.evaluator.value(source), Const):
             self.evaluator.known[variable(target)] = Const(literal.value, target.name)
-            return [self.line(node, None)]
-        spelled = self.evaluator.spell(value, source) if isinstance(value, Code | Const) else None
+            return [Line(node)]
+        edits = self.evaluator.edits(source, value) if isinstance(value, Expression | Const) else ()
         if self.evaluator.bind(target, value):
             return []
-        pieces = (spelled or self.evaluator.spell(value, source)) if value else (span(source),)
-        line = self.line(node, Code((Span(node.start, source.outer_start), *pieces)))
+        edits = edits or self.evaluator.edits(source, value)
         if value != self.evaluator.text_value:
-            return [line]
-        if target.name == self.evaluator.text:  # the loop itself sets it, so its comments remain
-            return [Line(node, (_lead(node).rstrip("\n"),))]
-        return [dataclasses.replace(line, holder_of_text=target)]
+            return [Line(node, edits)]
+        if target.name == self.evaluator.text:  # the loop itself sets it
+            return []
+        return [Line(node, edits, holder_of_text=target)]
 
-    def condition(self, node: Node, is_tail: bool, opening: str) -> list[Line]:
+    def condition(self, node: Node, is_tail: bool) -> list[Line]:
         test, orelse = node["test"], node.get("orelse")
         value = self.evaluator.fold(test)
         outcome = self.evaluator.truth_of(value)
         if outcome is not None:
-            if outcome or orelse is None:
-                return self.block(node) if outcome else []
-            is_elif = orelse.kind is Kind.IF
-            return self.condition(orelse, is_tail, opening) if is_elif else self.block(orelse)
+            return self.block(node) if outcome else self.otherwise(orelse, is_tail)
         body = self.branch(node, is_tail)
         # This test holds, and stays for the type checker.
-        if node.parent is self.evaluator.loop and self.evaluator.is_usage_test(test):
-            leaves = bool(body) and body[-1].node.kind in JUMPS
-            body = body[:-1] if leaves and body[-1].node.kind is Kind.CONTINUE else body
-            text = (opening, *self.header(test, value), indented(body, self.unit))
-            self.forget(node)
-            return [Line(node, text if body else (), tuple(body), leaves)] if body or leaves else []
+        is_certain = node.parent is self.evaluator.loop and self.evaluator.is_usage_test(test)
+        leaves = is_certain and bool(body) and body[-1].node.kind in JUMPS
+        body = body[:-1] if leaves and body[-1].node.kind is Kind.CONTINUE else body
         before = dict(self.evaluator.known)
-        if orelse and orelse.kind is Kind.IF:
-            rest = self.condition(orelse, is_tail, "\nelif ")
-        else:
-            rest = self.block(orelse, is_tail) if orelse else []
+        rest = [] if is_certain else self.otherwise(orelse, is_tail)
         self.evaluator.known = before
         for part in node.kids[1:]:
             self.forget(part)
-        if not body and not rest and is_pure(test):
+        if not body and not rest and not leaves and is_pure(test):
             return []
-        pieces: list[Piece] = [opening, *self.header(test, value), indented(body, self.unit)]
-        if len(rest) == 1 and rest[0].pieces[0] == "\nelif ":
-            pieces += rest[0].pieces
-        elif rest:
-            pieces += ["\nelse:", indented(rest, self.unit)]
-        return [Line(node, tuple(pieces), (*body, *rest))]
+        edits = [*self.evaluator.edits(test, value), SetBody(node, as_code(body))]
+        if orelse:
+            edits.append(Replace(orelse, as_code(rest)) if rest else Remove(orelse))
+        return [Line(node, tuple(edits), (*body, *rest), leaves)]
 
-    def header(self, test: Node, value: Value | None) -> Pieces:
-        spelled = self.evaluator.spell(value, test) if value else (span(test),)
-        comment = _HEADER_COMMENT.match(test.module.text, test.outer_end)
-        return Shift(spelled, layout.indent_of(test.parent), ""), ":", comment[1] if comment else ""
+    def otherwise(self, orelse: Node | None, is_tail: bool) -> list[Line]:
+        if orelse is None:
+            return []
+        is_elif = orelse.kind is Kind.IF
+        return self.condition(orelse, is_tail) if is_elif else self.block(orelse, is_tail)
 
     def each_choice(self, node: Node) -> list[Line]:
         jumps = (part for part in node.walk() if part.kind is Kind.BREAK)
@@ -207,20 +172,15 @@ class Specialiser:
             node,
             *(kid for kid in node.kids if kid.field in ("handlers", "orelse", "finalbody")),
         ]
-        pieces: list[Piece] = []
+        edits = self.head(node) if node.kind is Kind.FOR else []
         blocks: list[list[Line]] = []
-        iterable = self.head(node) if node.kind is Kind.FOR else None
         if node.kind in (Kind.FOR, Kind.WHILE):
             self.forget(node)
         for clause in clauses:
-            head = iterable if iterable and clause is node else self.head(clause)
+            edits += self.head(clause) if clause.kind is not Kind.FOR else []
             blocks.append(self.branch(clause))
             self.forget(clause)
-            pieces += [
-                _lead(clause),
-                Shift(head, layout.indent_of(node), ""),
-                indented(blocks[-1], self.unit),
-            ]
+            edits.append(SetBody(clause, as_code(blocks[-1])))
         is_idle = not any(
             lines
             for clause, lines in zip(clauses, blocks, strict=True)
@@ -228,24 +188,16 @@ class Specialiser:
         )
         if is_idle and node.kind is Kind.TRY:
             return []
-        return [Line(node, tuple(pieces), tuple(line for lines in blocks for line in lines))]
+        return [Line(node, tuple(edits), tuple(line for lines in blocks for line in lines))]
 
-    def head(self, clause: Node) -> Pieces:
-        parts = [kid for kid in clause.kids if kid.start < clause["body"].start]
-        text = clause.module.text
-        colon = text.index(":", parts[-1].outer_end if parts else clause.start)
-        pieces: list[Piece] = []
-        cursor = clause.start
-        for part in parts:
-            if value := self.evaluator.fold(part):
-                pieces += [Span(cursor, part.outer_start), *self.evaluator.spell(value, part)]
-                cursor = part.outer_end
-        return *pieces, Span(cursor, colon + 1)
+    def head(self, clause: Node) -> list[Edit]:
+        parts = takewhile(lambda kid: kid.field != "body", clause.kids)
+        return [e for part in parts for e in self.evaluator.edits(part, self.evaluator.fold(part))]
 
 
-def _is_empty(items: Value, loop: Node) -> bool:
+def _is_empty(items: Value | None, loop: Node) -> bool:
     """`for part in delta.tool_calls or []`, in a chunk that has none."""
     default = loop["iter"].get("right")
-    if default is None or not isinstance(items, Code) or items.pieces != (span(default),):
+    if default is None or items != Expression(default):
         return False
     return is_empty(default, Kind.LIST, Kind.TUPLE) and not loop.get("orelse")

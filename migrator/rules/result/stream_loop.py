@@ -13,14 +13,25 @@ from migrator.api.methods import REQUESTS
 from migrator.api.results import Shape
 from migrator.api.streams import EVENT_TYPES, FAILURE_TYPES, ChunkKind
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Piece, Pieces, Replace, Shift, Symbol, helper, span
+from migrator.rewrite.edits import (
+    Code,
+    Copy,
+    Item,
+    Replace,
+    SetBody,
+    Symbol,
+    called,
+    code,
+    helper,
+    if_chain,
+)
 from migrator.rules.result import stream_branches
 from migrator.rules.result.annotations import plan_chunk_declaration
 from migrator.rules.result.empty_pieces import EmptyPieces
 from migrator.rules.result.finish_reason import Finish
 from migrator.rules.result.producers import producers
 from migrator.rules.result.shortcuts import may_use_helpers
-from migrator.rules.result.stream_body import Line, Specialiser, indented
+from migrator.rules.result.stream_body import Line, Specialiser, as_code
 from migrator.rules.result.stream_values import ChunkEvaluator
 from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Draft
@@ -32,7 +43,7 @@ from migrator.syntax.scopes import frame_of, variable
 from migrator.syntax.tree import Node
 
 Follow = Callable[[Node, Shape], None]
-Branch = tuple[Pieces, list[Line]]  # a test of the event, and what runs if it holds
+Branch = tuple[Code, Code]  # a test of the event, and what runs if it holds
 
 
 def chunk_kinds(requests: list[Request]) -> list[ChunkKind]:
@@ -64,12 +75,11 @@ def text_helper(stream: Node) -> Symbol:
 class Loop:
     def __init__(self, draft: Draft, loop: Node, requests: list[Request], follow: Follow) -> None:
         self.draft, self.loop, self.requests, self.follow = draft, loop, requests, follow
-        self.unit = layout.indent_unit(loop)
         self.target = chunk_variable(loop, loop)
         self.event = "event" if builders.is_free("event", loop) else self.target.name
         self.calls = builders.fresh_name(loop, "call_deltas")
         self.leaves: set[str] = set()
-        self.before: list[Piece] = []  # new statements above the loop
+        self.before: list[Code] = []  # new statements above the loop
 
     def plan(self) -> None:
         self.check_place()
@@ -81,7 +91,9 @@ class Loop:
         else:
             is_gone = self.event != self.target.name
             self.draft.edits += plan_chunk_declaration(self.draft, self.target, is_gone=is_gone)
-            self.over_events([(self.test(kinds), lines) for kinds, lines in branches.items()])
+            self.over_events(
+                [(self.test(kinds), as_code(lines)) for kinds, lines in branches.items()]
+            )
 
     def check_place(self) -> None:
         loop = self.loop
@@ -112,8 +124,8 @@ class Loop:
         loop = self.loop
         name = self.own_name(lines) or builders.fresh_name(loop, "text", "delta", "piece")
         stream = self.stream_name(is_read_later=False)
-        body = indented(self.specialise(ChunkKind.TEXT, name), self.unit)
-        self.write((f"{name} in ", text_helper(loop["iter"]), f"({stream})"), body)
+        body = as_code(self.specialise(ChunkKind.TEXT, name))
+        self.write(name, called(text_helper(loop["iter"]), stream), body)
 
     def own_name(self, lines: list[Line]) -> str | None:
         """A variable that the body only puts the text in, if the loop may set it instead."""
@@ -129,10 +141,7 @@ class Loop:
 
     def over_events(self, branches: list[Branch]) -> None:
         stream = self.stream_name(is_read_later=True)
-        pieces: list[Piece] = []
-        for test, lines in (*branches, *self.failures(stream)):
-            pieces += ["\nelif " if pieces else "\nif ", *test, ":", indented(lines, self.unit)]
-        self.write((f"{self.event} in {stream}",), Shift(tuple(pieces), "", self.unit))
+        self.write(self.event, stream, if_chain(*branches, *self.failures(stream)))
 
     def stream_name(self, is_read_later: bool) -> str:
         """The stream's own name where that will do, or else a new variable's."""
@@ -144,44 +153,44 @@ class Loop:
         if dotted_name(stream) and not narrowed and not may_change:
             return dotted_name(stream)
         name = builders.fresh_name(loop, "stream", "events")
-        value = Shift(narrowed or (span(stream),), layout.indent_of(loop), "")
-        self.before[:0] = [f"{name} = ", value, "\n"]
+        self.before.insert(0, code(f"{name} = $stream", stream=narrowed or stream))
         return name
 
-    def write(self, clause: Pieces, body: Shift) -> None:
-        loop, module = self.loop, self.loop.module
-        colon = module.text.index(":", loop["iter"].outer_end)
-        line_end = min(layout.line_end(module, colon), loop["body"].start)
-        comments = (f"  {text}" for text in layout.comments(module, colon, line_end))
-        opening = module.text[loop.start : self.target.outer_start]
-        whole = (*self.before, opening, *clause, ":", *comments, body)
-        end = layout.line_end(module, loop.all("body")[-1].end)
-        shifted = Shift(whole, "", layout.indent_of(loop))
-        self.draft.edits.append(Replace(module, loop.start, end, (shifted,)))
+    def write(self, target: str, iterable: Code, body: Code) -> None:
+        loop = self.loop
+        edits = (Replace(self.target, target), Replace(loop["iter"], iterable), SetBody(loop, body))
+        self.draft.edits.append(Replace(loop, (*self.before, Copy(loop, edits))))
 
-    def test(self, kinds: tuple[ChunkKind, ...]) -> Pieces:
+    def test(self, kinds: tuple[ChunkKind, ...]) -> Code:
         if kinds == (ChunkKind.CALL,):
             return self.test_for_calls()
-        names = [f'"{name}"' for kind in kinds for name in EVENT_TYPES[kind]]
+        names = tuple(f'"{name}"' for kind in kinds for name in EVENT_TYPES[kind])
         test = f"== {names[0]}" if len(names) == 1 else f"in ({', '.join(names)})"
-        return (layout.quoted(f"{self.event}.type {test}", self.loop),)
+        return f"{self.event}.type {test}"
 
-    def test_for_calls(self) -> Pieces:
+    def test_for_calls(self) -> Code:
         started = builders.fresh_name(self.loop, "started_calls")
         is_evaluated = frame_of(self.loop).kind is not Kind.FUNCTION_DEF  # which Python 3.8 cannot
-        annotation = layout.quoted('"list[int]"', self.loop) if is_evaluated else "list[int]"
-        self.before.append(f"{started}: {annotation} = []\n")
+        annotation = '"list[int]"' if is_evaluated else "list[int]"
+        self.before.append(f"{started}: {annotation} = []")
         self.draft.require_helpers(self.loop, "Tool calls are streamed in pieces.")
-        binding = f"{self.calls} := " if "tool_calls" in self.leaves else ""
-        return binding, helper("tool_call_deltas"), f"({self.event}, {started})"
+        deltas = called(helper("tool_call_deltas"), self.event, started)
+        return (
+            code(f"{self.calls} := $deltas", deltas=deltas)
+            if "tool_calls" in self.leaves
+            else deltas
+        )
 
     def failures(self, stream: str) -> list[Branch]:
-        event, loop = self.event, self.loop
-        error = builders.fresh_name(loop, "error", "failure")
-        request = f", {stream}.response.request, body=None)"
-        raising: Pieces = ("\nraise ", Symbol("openai", "APIError"))
-        described = layout.quoted(f'({error}.message if {error} else "failed"{request}', loop)
-        failed = Line(loop, (f"\n{error} = {event}.response.error", *raising, described))
-        broken = Line(loop, (*raising, f"({event}.message{request}"))
-        tests = (layout.quoted(f'{event}.type == "{name}"', loop) for name in FAILURE_TYPES)
-        return [((test,), [line]) for test, line in zip(tests, (failed, broken), strict=True)]
+        event, error = self.event, builders.fresh_name(self.loop, "error", "failure")
+
+        def raising(message: str) -> Code:
+            given = (message, f"{stream}.response.request", Item("body", "None"))
+            return code("raise $error", error=called(Symbol("openai", "APIError"), *given))
+
+        failed = (
+            f"{error} = {event}.response.error",
+            raising(f'{error}.message if {error} else "failed"'),
+        )
+        tests = (f'{event}.type == "{name}"' for name in FAILURE_TYPES)
+        return list(zip(tests, (failed, raising(f"{event}.message")), strict=True))

@@ -6,17 +6,14 @@ from dataclasses import dataclass, field
 
 from migrator.api.results import FIRST, ROWS, Change, Shape
 from migrator.api.streams import CHUNK_FIELDS, FINAL_FIELDS, ChunkKind, FromEvent
-from migrator.rewrite import builders, layout
-from migrator.rewrite.builders import Binds
-from migrator.rewrite.edits import Piece, Pieces, Span, helper, span
-from migrator.rules.result.finish_reason import Finish, compared_with, fill
+from migrator.rewrite.edits import Code, Copy, Edit, Replace, called, code, helper
+from migrator.rules.result.finish_reason import Finish, compared_with
 from migrator.rules.result.folded import (
     TEXT_METHODS,
-    Code,
     Const,
+    Expression,
     Value,
     compare,
-    is_one_line,
     raises_on_none,
 )
 from migrator.rules.result.guards import COMPARE
@@ -56,8 +53,8 @@ class ChunkEvaluator:
     text: str = ""  # the variable that holds the text, where there is no event
 
     @property
-    def text_value(self) -> Code:
-        return Code((self.text or f"{self.event}.delta",), is_set=True)
+    def text_value(self) -> Expression:
+        return Expression(self.text or f"{self.event}.delta", is_set=True)
 
     def fold(self, node: Node) -> Value | None:
         match node.kind:
@@ -91,8 +88,7 @@ class ChunkEvaluator:
 
     def value(self, node: Node) -> Value:
         literal = constant(node)
-        plain = Code((span(node),), builders.binding_of(node))
-        return self.fold(node) or (plain if literal is VARIES else Const(literal))
+        return self.fold(node) or (Expression(node) if literal is VARIES else Const(literal))
 
     def name(self, node: Node) -> Value | None:
         if is_target(node) or node.name in ("None", "True", "False"):
@@ -118,12 +114,12 @@ class ChunkEvaluator:
             value = CHUNK_FIELDS[owner, name].get(self.kind)
             if not isinstance(value, FromEvent):
                 return value if isinstance(value, Shape) else Const(value)
-            spelled = value.template.format(self.event, calls=self.calls)
-            return Code((self.text or spelled,), is_set=value.is_set)
+            spelled = value.template.replace("$event", self.event).replace("$calls", self.calls)
+            return Expression(self.text or spelled, is_set=value.is_set)
         if row and row.gives and row.change is Change.VANISH:
             return row.gives
         if owner is Shape.CHUNK and name in FINAL_FIELDS and self.kind in _FINAL:
-            return Code((f"{self.event}.response.{name}",))
+            return Expression(f"{self.event}.response.{name}")
         raise Refusal(
             "stream-use",
             node,
@@ -174,7 +170,7 @@ class ChunkEvaluator:
     def truth_of(self, value: Value | None) -> bool | None:
         if isinstance(value, Shape):
             return value is not Shape.CHUNK_CHOICES or self.kind is not ChunkKind.USAGE
-        if isinstance(value, Code) and value.pieces == (self.calls,):
+        if isinstance(value, Expression) and value.code == self.calls:
             return True
         return bool(value.value) if isinstance(value, Const) else None
 
@@ -184,7 +180,7 @@ class ChunkEvaluator:
         outcome = self.truth_of(first)
         if outcome is not None:
             return self.value(right) if outcome is is_and else first
-        if isinstance(first, Code) and first.is_set and not is_and and string(right) == "":
+        if isinstance(first, Expression) and first.is_set and not is_and and string(right) == "":
             return first
         second = self.truth(right)
         if second is is_and and is_condition(node):
@@ -203,18 +199,15 @@ class ChunkEvaluator:
                 continue
             if value is Shape.FINISH:
                 test = self.finish.test(*found)
-                response = (f"{self.event}.response",)
-                return (
-                    Const(test)
-                    if isinstance(test, bool)
-                    else Code(fill(test[1], response, node), test[0])
-                )
+                if isinstance(test, bool):
+                    return Const(test)
+                return Expression(code(test, response=f"{self.event}.response"))
             if isinstance(value, Const) and operator in (Op.IN, Op.NOT_IN):
                 listed = [constant(option) for option in node.kids[1].kids]
                 return Const((value.value in listed) != found[1])
         if isinstance(left, Const) and isinstance(right, Const):
             return compare(operator, left.value, right.value)
-        is_set = isinstance(left, Shape) or (isinstance(left, Code) and left.is_set)
+        is_set = isinstance(left, Shape) or (isinstance(left, Expression) and left.is_set)
         if is_set and right == _NOTHING and operator in COMPARE:
             return Const(operator in (Op.IS_NOT, Op.NOT_EQUAL))
         if left is Shape.CHUNK_CHOICES and is_empty(node.kids[1], Kind.LIST):
@@ -225,19 +218,15 @@ class ChunkEvaluator:
         value = self.fold(node["value"])
         if value is not None and self.bind(node["target"], value):
             return value
-        rebuilt = self.rebuild(node)
-        if isinstance(rebuilt, Code) and isinstance(value, Code):
-            # Not "set", since folding a test for `None` away would lose the binding.
-            return Code(rebuilt.pieces, rebuilt.binds)
-        return rebuilt
+        return self.rebuild(node)
 
     def bind(self, target: Node, value: Value | None) -> bool:
         """Remember a variable's value. True if the binding need not be written out."""
         found = variable(target)
         self.known.pop(found, None)
-        if isinstance(value, Code) and value.pieces != (self.calls,):
+        if isinstance(value, Expression) and value.code != self.calls:
             if value.is_set:
-                self.known[found] = Code((target.name,), is_set=True)
+                self.known[found] = Expression(target.name, is_set=True)
             return False
         is_local = all(
             self.loop.contains(read)
@@ -251,22 +240,22 @@ class ChunkEvaluator:
             self.elided.add(target)
         return value is not None and is_local
 
-    def rebuild(self, node: Node) -> Code | None:
-        """The node's own text, with each part that involves the chunk replaced."""
-        pieces: list[Piece] = []
-        cursor = node.start
-        for kid in node.kids:
-            if (value := self.fold(kid)) is not None:
-                pieces += [Span(cursor, kid.outer_start), *self.spell(value, kid)]
-                cursor = kid.outer_end
-        if not pieces:
-            return None
-        return Code((*pieces, Span(cursor, node.end)), builders.binding_of(node, bare=True))
+    def rebuild(self, node: Node) -> Expression | None:
+        """The node itself, with each part that involves the chunk replaced."""
+        edits = tuple(edit for kid in node.kids for edit in self.edits(kid, self.fold(kid)))
+        return Expression(Copy(node, edits)) if edits else None
 
-    def spell(self, value: Value, at: Node) -> Pieces:
+    def edits(self, node: Node, value: Value | None) -> tuple[Edit, ...]:
+        """Those that put a folded value in a node's place."""
+        new = node if value is None else self.spell(value, node)
+        if isinstance(new, Copy) and new.node is node:
+            return new.edits
+        return () if new is node else (Replace(node, new),)
+
+    def spell(self, value: Value, at: Node) -> Code:
         if value is Shape.FINISH:
             self.needs_finish_helper = at
-            return helper("finish_reason_of"), f"({self.event}.response)"
+            return called(helper("finish_reason_of"), f"{self.event}.response")
         if isinstance(value, Shape):
             if not is_condition(at):
                 raise Refusal(
@@ -282,8 +271,5 @@ class ChunkEvaluator:
                 raise Refusal("stream-use", at, message, subject="textless")
             text = value.name or repr(value.value)
             is_plain = text[0] == "'" and not {"'", '"'} & set(text[1:-1])
-            return (layout.quoted(f'"{text[1:-1]}"', at) if is_plain else text,)
-        needed = builders.binding_needed(at, bare=True)
-        if at.parent is at.statement and is_one_line(value.pieces, at):
-            needed = min(needed, Binds.OR)  # its parentheses only let it span lines
-        return builders.enclose(value.pieces, value.binds, needed)
+            return f'"{text[1:-1]}"' if is_plain else text
+        return value.code

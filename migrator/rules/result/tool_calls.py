@@ -1,4 +1,7 @@
-"""A reply's tool calls were one list, or `None`. They become a new list at each read."""
+"""A reply's tool calls were one list, or `None`. They become a new list at each read.
+
+if message.tool_calls is None:  ->  if not [item for item in response.output if ...]:
+"""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from packaging.version import Version
 from migrator.api import sdk
 from migrator.api.removed_names import MOVED_RESOURCES, lost_between
 from migrator.api.types import INPUT_TYPES, RESULT_TYPES
-from migrator.rewrite.tidy import is_exported
+from migrator.rewrite.unused_imports import is_exported
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal
 from migrator.source.requirements import Install, Requirements

@@ -1,11 +1,13 @@
-"""Chat gives `None` for no text or no tool calls, where the new code gives `""` or `[]`."""
+"""Chat gives `None` for no text or no tool calls, where the new code gives `""` or `[]`.
+
+if message.content is None:  ->  if not response.output_text:
+save(message.content)        ->  save(response.output_text or None)
+"""
 
 from __future__ import annotations
 
 from migrator.api.results import Shape
-from migrator.rewrite import builders
-from migrator.rewrite.builders import Binds
-from migrator.rewrite.edits import Replace, Span, replace, span
+from migrator.rewrite.edits import Replace, called, code
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.handlers import ANY_ERROR, caught_above, caught_at
 from migrator.rules.shared.narrowing import rules_out
@@ -45,7 +47,7 @@ def default_of(read: Node) -> Node | None:
 
 
 def or_none(read: Node) -> Replace:
-    return builders.substitute(read, Binds.OR, Span(read.start, read.end), " or None")
+    return Replace(read, code("$read or None", read=read))
 
 
 def _needs_none(draft: Draft, content: Node) -> bool:
@@ -130,22 +132,12 @@ def _reaches(draft: Draft, read: Node, value: Node) -> bool:
 def emptiness_test(value: Node) -> Replace | None:
     """`value is None` as `not value`, for a value that is now empty where it was `None`."""
     operator, other = comparison(value) or (None, value)
-    test, whole = value.parent, Span(value.start, value.end)
     if not is_none(other):
         return None
     if operator in (Op.IS, Op.EQUAL):
-        return builders.substitute(test, Binds.NOT, "not ", whole)
-    return replace(test, whole) if is_condition(test) else replace(test, "bool(", whole, ")")
+        return Replace(value.parent, code("not $value", value=value))
+    return Replace(value.parent, value if is_condition(value.parent) else called("bool", value))
 
 
 def without_default(operation: Node) -> Replace:
-    """`value or default` as just `value`, without parentheses that only held the `or`."""
-    left = operation["left"]
-    is_one_line = "\n" not in operation.module.text[operation.outer_start : operation.outer_end]
-    is_call_argument = operation.parent.kind is Kind.ARG
-    start, end = (
-        (operation.outer_start, operation.outer_end)
-        if is_one_line and not is_call_argument
-        else (operation.start, operation.end)
-    )
-    return Replace(operation.module, start, end, (span(left),))
+    return Replace(operation, operation["left"])

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from migrator.model import UNQUOTED_VALUE, Place
 from migrator.rules.shared.analysis import Analysis
-from migrator.source.project import Unreadable
+from migrator.source.errors import Unreadable
 from migrator.source.test_files import speaks_for
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import arguments, call_of, keyword, spells, string

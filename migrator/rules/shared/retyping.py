@@ -1,4 +1,7 @@
-"""Annotations and imports of Chat types follow the values that they describe."""
+"""Annotations and imports of Chat types follow the values that they describe.
+
+reply: ChatCompletion  ->  reply: Response
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ import re
 from itertools import filterfalse
 
 from migrator.api.types import CHAT_TYPE_HOMES, INPUT_TYPES, RESULT_TYPES, TYPES_PACKAGE
-from migrator.rewrite.edits import Edit, Piece, Pieces, Symbol, replace, span
+from migrator.rewrite.edits import Code, Edit, Rename, Replace, Symbol, called, code
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall
@@ -26,7 +29,7 @@ def retype(analysis: Analysis, annotation: Node, types: dict[str, str]) -> list[
     if annotation.kind not in (Kind.NAME, Kind.ATTRIBUTE):
         return [edit for kid in annotation.kids for edit in retype(analysis, kid, types)]
     symbol = _new_type(analysis.tracer.origins(annotation), types)
-    return [replace(annotation, symbol)] if symbol else []
+    return [Replace(annotation, symbol)] if symbol else []
 
 
 def _may_be_typed(analysis: Analysis, module: Module) -> bool:
@@ -47,12 +50,12 @@ def _new_type(origins: Origins, types: dict[str, str]) -> Symbol | None:
 
 
 def _retype_string(analysis: Analysis, literal: Node, types: dict[str, str]) -> list[Edit]:
-    pieces: list[Piece] = []
-    for word in re.split(r"(\w+)", literal.text if string(literal) else ""):
+    edits: list[Edit] = []
+    for word in dict.fromkeys(re.findall(r"\w+", string(literal) or "")):
         bindings = visible(literal, word).bindings if word in types else []
-        symbol = _new_type(analysis.tracer.bound_value(bindings[0]), types) if bindings else None
-        pieces.append(symbol or word)
-    return [replace(literal, *pieces)] if any(isinstance(p, Symbol) for p in pieces) else []
+        if bindings and (symbol := _new_type(analysis.tracer.bound_value(bindings[0]), types)):
+            edits.append(Rename(literal, symbol, word))
+    return edits
 
 
 def follow_input(draft: Draft, values: Origins) -> None:
@@ -89,13 +92,13 @@ def _is_field(annotation: Node) -> bool:
     return annotation.parent.kind is Kind.ANN_ASSIGN and frame_of(annotation).kind is Kind.CLASS_DEF
 
 
-def as_stream(draft: Draft, stream: Node, producers: list[ChatCall]) -> Pieces:
+def as_stream(draft: Draft, stream: Node, producers: list[ChatCall]) -> Code | None:
     """A cast for a loop's stream, if a type checker would also take it for a whole reply."""
     if _is_settled(stream) or not any(_may_check_as_whole(draft, call) for call in producers):
-        return ()
+        return None
     kind = Symbol("openai", "AsyncStream" if stream.parent.is_async else "Stream")
-    event = Symbol(TYPES_PACKAGE, "ResponseStreamEvent")
-    return (Symbol("typing", "cast"), "(", kind, "[", event, "], ", span(stream), ")")
+    typed = code("$kind[$event]", kind=kind, event=Symbol(TYPES_PACKAGE, "ResponseStreamEvent"))
+    return called(Symbol("typing", "cast"), typed, stream)
 
 
 def _may_check_as_whole(draft: Draft, call: ChatCall) -> bool:

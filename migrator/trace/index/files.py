@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from migrator.source.project import Project, Unreadable
+from migrator.source.errors import Unreadable
+from migrator.source.project import Project
 from migrator.source.reading import read_unparsed
 from migrator.syntax.tree import Module
 from migrator.trace.index.word_search import WordSearch
@@ -38,7 +39,7 @@ class Files:
         try:
             return Module(read_unparsed(path, self.project.read(path)))
         except Unreadable:  # a notebook may still be readable without one of its cells
-            return Module(self.project.source(path), by_libcst=True)
+            return Module(self.project.source(path))
 
     def code(self, path: str) -> bytes:
         try:

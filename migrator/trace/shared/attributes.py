@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from migrator.source.test_files import is_test_file
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import constant, is_none
 from migrator.syntax.tree import Node
@@ -14,7 +15,6 @@ from migrator.trace.shared import (
     classes,
     decorators,
     holders,
-    injection,
     instances,
     modules,
     names,
@@ -112,9 +112,7 @@ def written_at(tracer: Tracer, site: Site | Use) -> Origins:
 def _replacements(tracer: Tracer, value: Origin, name: str) -> Origins:
     """What the program puts in a method's place. What a test puts there is a double."""
     sure = (s for s in holders.writes(tracer, value, name) if isinstance(s, Site) and s.is_sure)
-    return union(
-        written_at(tracer, s) for s in sure if not injection.is_test_file(s.node.module.path)
-    )
+    return union(written_at(tracer, s) for s in sure if not is_test_file(s.node.module.path))
 
 
 def _inherited(tracer: Tracer, value: Origin, name: str) -> Origins:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
-from functools import cache
 from typing import TYPE_CHECKING
 
+from migrator.source.test_files import is_test_file
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import keyword, spells, string
 from migrator.syntax.tree import Node
@@ -20,12 +20,6 @@ if TYPE_CHECKING:
 # Where `Annotated[Type, Depends(provider)]` holds what the provider gives.
 DEPENDENCY = Step(StepKind.ATTRIBUTE, "dependency")
 _CONFTEST = "conftest.py"
-
-
-@cache
-def is_test_file(path: str) -> bool:
-    name = posixpath.basename(path)
-    return name.startswith("test_") or name.endswith("_test.py") or name in (_CONFTEST, "tests.py")
 
 
 def is_annotated(node: Node) -> bool:

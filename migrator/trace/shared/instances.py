@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from itertools import filterfalse
 from typing import TYPE_CHECKING
 
+from migrator.source.test_files import is_test_file
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import argument_at, call_of, keyword
 from migrator.syntax.tree import Node
 from migrator.trace.library.lookup import library_name
 from migrator.trace.memo import query
-from migrator.trace.shared import classes, holders, injection, reflection
+from migrator.trace.shared import classes, holders, reflection
 from migrator.trace.values import Origin, OriginKind, Origins, Use, UseKind, Uses, union, unknown
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def class_uses(tracer: Tracer, cls: Node) -> Uses:
 
 def _is_mocked(use: Use) -> bool:
     """A test that hands a class to `patch` or `Mock` does not have it constructed."""
-    return use.how is UseKind.PASSED and injection.is_test_file(use.node.module.path)
+    return use.how is UseKind.PASSED and is_test_file(use.node.module.path)
 
 
 def _aliases(tracer: Tracer, cls: Node) -> Iterator[Node]:
@@ -75,7 +76,7 @@ def _loaded_by_name(tracer: Tracer, cls: Node) -> Iterator[Node]:
     index = tracer.index
     near = index.neighbours(cls.module.path) if index.plugin_loaders else ()
     naming = index.mentioning(cls.name, near, r"""["'][\w.]+[.:]WORD["']""")
-    if not all(map(injection.is_test_file, naming)):
+    if not all(map(is_test_file, naming)):
         yield cls
 
 
@@ -176,7 +177,7 @@ def borrowed_receivers(tracer: Tracer, method: Node) -> Origins:
     near = index.dependents(method.module.path)
     paths = index.mentioning(method.name, near, rf"\b{owner.name}\.WORD\b")
     found: list[Origins] = []
-    for module in filter(None, map(index.module, filterfalse(injection.is_test_file, paths))):
+    for module in filter(None, map(index.module, filterfalse(is_test_file, paths))):
         for read in (
             each for each in module.dotted(method.name) if each["value"].name == owner.name
         ):

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from migrator.source.test_files import is_test_file
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import dotted_name
 from migrator.syntax.scopes import Variable, is_target, variable_in
@@ -15,7 +16,7 @@ from migrator.syntax.tree import Module, Node
 from migrator.trace.index import patterns
 from migrator.trace.index.word_search import Spelling
 from migrator.trace.memo import query
-from migrator.trace.shared import holders, injection, names, reflection
+from migrator.trace.shared import holders, names, reflection
 from migrator.trace.values import (
     ANY_CLASS,
     Origin,
@@ -44,7 +45,7 @@ def outside_writes(tracer: Tracer, found: Variable) -> Origins:
     """`module.name = ...` in other files. What a test puts in place of code is a double."""
     is_setting = _is_setting(found)
     targets = _written_attributes(tracer, found)
-    real = (node for node in targets if is_setting or not injection.is_test_file(node.module.path))
+    real = (node for node in targets if is_setting or not is_test_file(node.module.path))
     return union(names.bound_value(tracer, target, ANY_CLASS) for target in real)
 
 

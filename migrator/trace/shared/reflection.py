@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from itertools import filterfalse
 from typing import TYPE_CHECKING
 
+from migrator.source.test_files import is_test_file
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import arguments, call_of, keyword, method_name, string
 from migrator.syntax.scopes import is_target, sole_binding, variable_in
 from migrator.syntax.tree import Module, Node
 from migrator.trace.index import stem_of
 from migrator.trace.memo import query
-from migrator.trace.shared import holders, injection, names
+from migrator.trace.shared import holders, names
 from migrator.trace.shared.unspelled import NOT_SELF, SPELLINGS, Reflection, Way, reflections_in
 from migrator.trace.values import (
     CODE,
@@ -54,7 +55,7 @@ def _files(tracer: Tracer, holder: Origin, way: Way) -> list[str]:
         near = holders.surroundings(tracer, holder)
     spellings = SPELLINGS.get(way, {}).items()
     if way is Way.PATCH:  # in a test, it makes a double
-        near = frozenset(filterfalse(injection.is_test_file, near))
+        near = frozenset(filterfalse(is_test_file, near))
     return sorted(homes.union(*(index.mentioning(word, near, form) for word, form in spellings)))
 
 

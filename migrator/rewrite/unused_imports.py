@@ -4,22 +4,32 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
 
-from migrator.rewrite.edits import Edit, Remove, Replace
-from migrator.rewrite.import_blocks import source_of
+import libcst as cst
+
+from migrator.rewrite.edits import Append, Edit, Remove
+from migrator.rewrite.import_homes import source_of
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import string
 from migrator.syntax.tree import Module, Node
 from migrator.trace.index import Index, stem_of
 
 
-def orphans(index: Index, old: Module, new_text: str) -> set[str]:
-    """Imported names that were used, and that now nothing needs, in this file or in another."""
+def removals(index: Index, old: Module, edits: list[Edit], trees: list[cst.Module]) -> list[Edit]:
+    """Of the names that were used, and that now nothing needs, in this file or in another."""
+    new_text = "".join(tree.code for tree in trees)
     names = {alias.name for statement in old.imports for alias in statement.all("names")}
     fewer = (name for name in names if name and new_text.count(name) < old.text.count(name))
     idle = (name for name in fewer if _uses(name, new_text, old) <= 0 < _uses(name, old.text, old))
-    return {name for name in idle if not is_exported(index, old, name)}
+    unused = {name for name in idle if not is_exported(index, old, name)}
+    extended = {edit.node.statement for edit in edits if edit.node.statement is not edit.node}
+    extended.update(edit.node for edit in edits if isinstance(edit, Append))
+    found: list[Edit] = []
+    for statement in old.imports:
+        aliases = statement.all("names")
+        gone = [alias for alias in aliases if alias.name in unused]
+        found += map(Remove, [statement] if gone == aliases and statement not in extended else gone)
+    return found
 
 
 def is_exported(index: Index, module: Module, name: str) -> bool:
@@ -55,13 +65,3 @@ def _uses(name: str, text: str, old: Module) -> int:
     in_imports = sum(len(word.findall(statement.text)) for statement in old.imports)
     code = "\n".join(line for line in text.split("\n") if not line.lstrip().startswith("#"))
     return len(word.findall(code)) - in_imports
-
-
-def drop_imports(module: Module, names: set[str]) -> Iterator[Edit]:
-    for statement in module.imports:
-        aliases = statement.all("names")
-        gone = [alias for alias in aliases if alias.name in names]
-        yield from map(Remove, [statement] if gone == aliases else gone)
-        is_first = statement.start == module.source.block(statement.start)[0]
-        if gone == aliases and is_first and module.text.startswith("\n\n", statement.end):
-            yield Replace(module, statement.end + 1, statement.end + 2, ())
