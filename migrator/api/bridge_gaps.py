@@ -9,4 +9,9 @@ UNFILLED_FIELDS = (
     # A stream's HTTP response is the one that Responses sent.
     *("iter_lines", "iter_text", "iter_bytes", "aiter_lines", "aiter_text", "aiter_bytes"),
 )
+# What the bridge's objects have, beside the rows of `results`. The last are pydantic's methods.
+FILLED_FIELDS = (
+    "id|model|created|object|service_tier|metadata|response|logprobs|audio|role|content|refusal"
+    "|tool_calls|function_call|reasoning_content|aclose|copy|get|_.*|model_.*"
+)
 CHAT_ONLY_KEYWORDS = ("moderation",)  # its result has no place in the bridge's reply

@@ -21,22 +21,34 @@ class Host:
     serves: Serves
     refuses: tuple[str, ...] = ()  # Chat keywords that its Responses rejects or ignores
     needs_item_types: bool = False  # rejects a message that has a role and no `type`
+    is_retired: bool = False  # its Chat endpoint is gone too
 
 
 OPENAI = Host("OpenAI", r"(^|//|\.)api\.openai\.com(/|:|$)", Serves.FULLY)
 OPENAI_URL = "https://api.openai.com/v1"
+XAI = Host("xAI", r"(//|\.)api\.x\.ai(/|:|$)", Serves.FULLY, refuses=("metadata",))
 AZURE = Host("Azure", r"\.(openai|services\.ai|cognitiveservices)\.azure\.com", Serves.FULLY)
 UNKNOWN = Host("this host", "", Serves.PERHAPS)
 HOSTS = (
     OPENAI,
-    Host("xAI", r"(//|\.)api\.x\.ai(/|:|$)", Serves.FULLY, refuses=("metadata",)),
+    XAI,
     Host("A Foundry project", r"/api/projects/", Serves.FULLY, needs_item_types=True),
+    Host(
+        "Azure's Model Inference API",
+        r"\.ai\.azure\.com/models|\.models\.ai\.azure\.com",
+        Serves.NEVER,
+    ),
     AZURE,
     Host("Gemini", r"generativelanguage\.googleapis\.com", Serves.NEVER),
     Host("Anthropic", r"api\.anthropic\.com", Serves.NEVER),
     Host("Cerebras", r"api\.cerebras\.ai", Serves.NEVER),
-    Host("GitHub Models", r"models\.github\.ai|models\.inference\.ai\.azure\.com", Serves.NEVER),
-    Host("Perplexity's Chat host", r"api\.perplexity\.ai/?$", Serves.NEVER),
+    Host(
+        "GitHub Models",
+        r"models\.github\.ai|models\.inference\.ai\.azure\.com",
+        Serves.NEVER,
+        is_retired=True,
+    ),
+    Host("Perplexity's Chat host", r"api\.perplexity\.ai/?$", Serves.NEVER, is_retired=True),
     Host("Zhipu's Chat host", r"(bigmodel\.cn|z\.ai)/api/(coding/)?paas/v4", Serves.NEVER),
     Host("Groq", r"api\.groq\.com", Serves.PERHAPS, ("safety_identifier", "prompt_cache_key")),
     Host("Ollama", r":11434", Serves.PERHAPS, refuses=("response_format", "tool_choice")),

@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 
 _CHAT_ONLY = re.compile(r"(^|/)(gpt-audio|o1-mini)|-(audio|search)-preview|-search-api")
-_CHAT_ONLY_ON_AZURE = re.compile(r"gpt-35-turbo")
+# Azure serves other vendors' models on Responses in part, or not at all.
+_CHAT_ONLY_ON_AZURE = re.compile(
+    r"(?i)gpt-35-turbo|phi-|deepseek|\w*stral|(meta-)?llama|cohere|jamba|kimi|qwen|mai-"
+)
 _REASONING = re.compile(r"(^|/)(o\d|gpt-[5-9](?!.*-chat)|gpt-oss)|(?<!non)-reason")
 _WITHOUT_EFFORT_NONE = ("gpt-6-astra", "gpt-6.1-sol")
 _VERSION = re.compile(r"(?:^|/)gpt-(\d+)(?:\.(\d+))?")

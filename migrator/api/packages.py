@@ -39,3 +39,9 @@ SDK_CLASS = re.compile(
     r"(langfuse\.)?(openai\.)+(lib\.azure\.)?(Async)?(OpenAI|Client|AzureOpenAI)"
 )
 SDK_MODULES = ("openai", "langfuse.openai.openai", "langfuse.openai")
+
+
+# Functions of Streamlit and Typer that give one of the values which they are offered.
+WIDGETS = ("selectbox", "radio", "select_slider", "slider", "number_input", "text_input", "Option")
+# The methods that take a stream's text in any number of pieces, and show nothing of an empty one.
+TEXT_SINKS = ("stream_token", "write")

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import libcst as cst
-from libcst.codemod import CodemodCommand
+from libcst.codemod import VisitorBasedCodemodCommand
 
 from migrator.codemod.one_file import migrate
 from migrator.report.words import printable
 
 
-class ChatToResponses(CodemodCommand):
+class ChatToResponses(VisitorBasedCodemodCommand):
     """Rewrites the flows that need no edit in another file, and warns of the rest.
 
     It plans on the tree that it is given, so it can follow another transformer. The project's
@@ -18,5 +18,10 @@ class ChatToResponses(CodemodCommand):
 
     DESCRIPTION = "Moves calls from OpenAI Chat Completions to the Responses API."
 
-    def transform_module_impl(self, tree: cst.Module) -> cst.Module:
-        return migrate(self.context.filename, tree, lambda text: self.warn(printable(text)))
+    def visit_Module(self, node: cst.Module) -> bool:
+        return False
+
+    def leave_Module(self, original_node: cst.Module, updated_node: cst.Module) -> cst.Module:
+        return migrate(
+            self.context.filename, original_node, lambda text: self.warn(printable(text))
+        )

@@ -3,7 +3,17 @@
 from migrator.findings.code import Code, Status, keep, manual, note, review
 
 CODES: dict[str, Code] = {
-    "chat-only-host": keep("Leave it on Chat until this host serves Responses."),
+    "chat-only-host": Code(
+        Status.KEEP,
+        "Leave it on Chat until this host serves Responses.",
+        by_subject={
+            "api.perplexity.ai": "Move it by hand, to /v1/responses and the new model names.",
+            **dict.fromkeys(
+                ("models.github.ai", "models.inference.ai.azure.com"),
+                "Remove this branch, or give it another host.",
+            ),
+        },
+    ),
     "chat-only-model": keep("Leave it on Chat, or choose a model that Responses serves."),
     "look-alike-sdk": keep("Leave it: this client is not the OpenAI SDK's."),
     "instructor": keep("Leave it, or switch instructor to one of its Responses modes."),
@@ -68,7 +78,12 @@ CODES: dict[str, Code] = {
     "commentary": note(
         "Keep only `final_answer` messages if commentary shows up in the text.", direct_only=True
     ),
-    "error-wording": note(
-        "Check this text against the errors that Responses gives.", direct_only=True
+    "error-wording": Code(
+        Status.REVIEW,
+        'Test the error\'s `code` for "context_length_exceeded", or add --accept error-wording.',
+        by_name_only=True,
+        by_subject={
+            "stream": "Catch `APIError` around the loop too, then add --accept error-wording."
+        },
     ),
 }

@@ -18,12 +18,16 @@ CODES: dict[str, Code] = {
     "outside-paths": manual("Add that file to PATHS, or take it out of --exclude."),
     "faulty-rewrite": manual(
         "Give each read of the reply a statement of its own.",
-        by_subject={"bug": "Please report it, with the traceback that MIGRATOR_DEBUG=1 gives."},
+        by_subject={
+            "star": "Give this module an `__all__`, or import its names one by one.",
+            "bug": "Please report it, with the traceback that MIGRATOR_DEBUG=1 gives.",
+        },
     ),
     "bridge-preferred": manual("Build this value where it can be traced, or leave it bridged."),
     "bridge-stores": manual("Set `STORE = False` in that file, or add --store."),
     "no-place-for-module": manual(
-        "Move the call into a package of the project, or build its values where they can be traced."
+        "Move the call into a package, or build its values where they can be traced.",
+        by_subject={"build": "Add the new module to that list, then run migrator again."},
     ),
     "coexist-unfit": manual("Migrate this flow without --coexist."),
     "fallback-branch": review(

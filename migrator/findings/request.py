@@ -4,7 +4,10 @@ from migrator.findings.code import Code, manual, note, review
 
 CODES: dict[str, Code] = {
     "no-equivalent": manual("Remove the parameter with --drop PARAM, or leave the call on Chat."),
-    "token-cap-too-low": manual("Raise the cap to 16 or more, or leave the call on Chat."),
+    "token-cap-too-low": manual(
+        "Raise the cap to 16 or more, or leave the call on Chat.",
+        by_subject={"computed": "Write the cap as `max(16, ...)`, or add --split."},
+    ),
     "message-name": manual("Put the speaker's name in the content, or leave the call on Chat."),
     "unsupported-input": manual(
         "Send only text, image and file parts, function tools and JSON formats, "
@@ -16,7 +19,8 @@ CODES: dict[str, Code] = {
     "needs-helpers": manual("Add --helpers to convert this value at run time."),
     "parse-error-caught": manual(
         "Catch `openai.OpenAIError` and `pydantic.ValidationError` in its place, "
-        "and allow for a `parsed` of `None`."
+        "and allow for a `parsed` of `None`.",
+        by_subject={"base": "Put the result in a variable, and let the handler catch `Exception`."},
     ),
     "untraced-messages": review(
         "Add --helpers, or --accept untraced-messages if they hold only a role and text."

@@ -16,6 +16,8 @@ CODES: dict[str, Code] = {
             "dump": "Build the dict from the fields that are needed, as in "
             '`{"text": reply.choices[0].message.content}`.',
             "edit": "Keep the new value in a variable of your own, and leave the reply as it came.",
+            "id": "Use the id whole, whatever its form.",
+            "count": "Use `total_tokens`, or take the reasoning out of the count yourself.",
             "constant": "Put the result in a variable, and read the field from that.",
         },
     ),
@@ -36,6 +38,7 @@ CODES: dict[str, Code] = {
             "call": "Move this call to a function of its own, and call that from the loop.",
             "usage": 'Always pass `stream_options={"include_usage": True}`, and let no '
             "`continue` run for the chunk with the `finish_reason`.",
+            "error": "Read only the error's `message`, or only the chunks' text.",
             "count": "Count the text instead, as in `size += len(text)`.",
             "field": "Read only a chunk's text, tool calls, `finish_reason` and `usage`.",
             "forwarded": "Pass on the chunk's text in place of the object.",

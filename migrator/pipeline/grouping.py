@@ -12,9 +12,11 @@ from migrator.model import Finding
 from migrator.rewrite import coexist
 from migrator.rewrite.edits import Edit, clashes, survives
 from migrator.rules.planner import CallPlan, Planner
-from migrator.rules.shared.attempt import Part
+from migrator.rules.shared.attempt import Part, Trait
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.refusals import Refusal
+from migrator.syntax.kinds import Kind
+from migrator.syntax.scopes import frame_of
 
 
 @dataclass(eq=False)
@@ -141,6 +143,8 @@ class Grouper:
                 group.refuse(Refusal("outside-paths", place, message, subject=place.path))
         if self.options.coexist and edits:
             run = coexist.shortest_run(edits)
+            if not isinstance(run, str) and not all(_keeps_its_history(p, run) for p in plans):
+                run = "its history takes the new form, and outlives the branch"
             if isinstance(run, str):
                 message = f"No run of statements holds this flow: {run}."
                 group.refuse(Refusal("coexist-unfit", plans[0].call.node, message))
@@ -159,3 +163,15 @@ class Grouper:
             if not may_convert and not may_upgrade:
                 other.plans[call] = plan
         return other
+
+
+def _keeps_its_history(plan: CallPlan, run: coexist.Run) -> bool:
+    """False if turns that only one endpoint takes may be left for a later pass of the switch."""
+    attempt, loop = plan.attempt, run.first.enclosing(Kind.FOR, Kind.WHILE)
+    if not attempt.replays and not attempt.traits & {Trait.MEDIA, Trait.TOOLS}:
+        return True
+    lists = (node for node in attempt.histories if not (loop and loop.contains(node)))
+    return Trait.HISTORY not in attempt.traits or all(
+        frame_of(node) is frame_of(run.first) and not loop and node.parent.kids[0].kind is Kind.NAME
+        for node in lists
+    )

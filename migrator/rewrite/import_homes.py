@@ -38,7 +38,11 @@ def package_of(statement: Node) -> str:
 class Homes:
     def __init__(self, index: Index, module: Module, edits: list[Edit]) -> None:
         self._index, self._module = index, module
-        self._rebuilt = [edit.node for edit in edits if isinstance(edit, Replace | SetBody)]
+        self._rebuilt = [
+            edit.node
+            for edit in edits
+            if isinstance(edit, Replace | SetBody) and edit.node.field == "body"
+        ]
         self._made: list[Node] = []  # the statements in functions that got imports above them
 
     def is_local(self, symbol: Symbol) -> bool:

@@ -116,7 +116,7 @@ class Imports:
         for (statement, before, blank_lines), wanted in self._wanted.items():
             lines: list[Code] = []
             for source, names in sorted(wanted.items(), key=lambda each: (bool(each[1]), each[0])):
-                if _is_extensible(statement, source) and not before:
+                if _is_extensible(statement, source) and not before and " as " not in str(names):
                     yield from _extended(statement, names)
                 elif names:
                     lines.append(f"from {source} import {', '.join(sorted(names))}")

@@ -16,15 +16,16 @@ from migrator.rewrite.edits import Copy, Edit, Insert, Replace, code, wraps
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.request.storage import add_keyword
 from migrator.rules.shared.attempt import Attempt, Draft, Trait
+from migrator.rules.shared.narrowing import JUMPS
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import fields_of
 from migrator.syntax.kinds import Kind, Op
-from migrator.syntax.literals import are_alike, call_of, string
+from migrator.syntax.literals import are_alike, call_of, spells, string
 from migrator.syntax.scopes import frame_of, variable
 from migrator.syntax.tree import Node
 from migrator.trace.library.lookup import library_name
-from migrator.trace.shared.classes import descendants, lineage
+from migrator.trace.shared.classes import descendants
 from migrator.trace.values import ELEMENT, Origin, OriginKind, UseKind
 
 _ID = "previous_response_id"
@@ -170,6 +171,13 @@ class _Chain:
         between = [
             n for n in frame_of(asked).walk() if asked.end <= n.start and n.end <= stored.start
         ]
+        skips = (n for n in asked.ancestors() if n.kind in (Kind.IF, Kind.TRY, Kind.WITH))
+        for block in (block for block in skips if not _always_follows(stored, block)):
+            raise _unfit(block, "an earlier reply may be stored in the place of this one")
+        if any(
+            n.kind is Kind.YIELD or (n.name and n.name == frame_of(asked).name) for n in between
+        ):
+            raise _unfit(stored, "another turn may begin before this reply is stored")
         others_add = any(frame_of(statement) is not frame_of(asked) for statement in self.additions)
         calls_out = any(n.kind is Kind.CALL and not library_name(self.tracer, n) for n in between)
         if set(between) & {*self.additions, *self.starts} or (others_add and calls_out):
@@ -187,8 +195,16 @@ class _Chain:
         is_own = history.kind is Kind.ATTRIBUTE and history["value"].name == "self"
         if not is_own or self.draft.analysis.containing(f".{name}".encode()):
             raise _unfit(history, "it is not an attribute of `self` with room for an id")
-        if module.named("__slots__"):
-            raise _unfit(history, "`__slots__` leaves no room for an id")
+        owner = self.call.enclosing(Kind.CLASS_DEF)
+        if (
+            module.named("__slots__")
+            or owner is None
+            or owner.all("bases")
+            or owner.all("decorators")
+        ):
+            raise _unfit(history, "its class may leave no room for an id")
+        if len(descendants(self.tracer, owner)) > 1 or self.draft.analysis.containing(b"copy("):
+            raise _unfit(history, "a subclass or a copy may share the list, and not the id")
         return f"self.{name}"
 
     def edits(self) -> list[Edit]:
@@ -212,10 +228,7 @@ class _Chain:
             scope = variable(self.history).scope
             return sum(scope.contains(call.node) for call in calls) > 1
         owner = self.call.enclosing(Kind.CLASS_DEF)
-        if owner is None:
-            return True
-        family = {*lineage(self.tracer, owner), *descendants(self.tracer, owner)}
-        return len(family) > 1 or sum(owner.contains(call.node) for call in calls) > 1
+        return owner is None or sum(owner.contains(call.node) for call in calls) > 1
 
     def response(self, edits: list[Edit]) -> tuple[str, list[Edit]]:
         """A name for the Response, and the edits that give it one."""
@@ -249,6 +262,14 @@ class _Chain:
                 )
                 edits.append(Insert(first, f"{word} {slot}", before=True))
         return edits
+
+
+def _always_follows(stored: Node, block: Node) -> bool:
+    """Whether the statement runs only after the call in this block has returned."""
+    if block.contains(stored):
+        return not any(c.contains(stored) for c in block.all("handlers") + block.all("finalbody"))
+    leave = all(handler.all("body")[-1].kind in JUMPS for handler in block.all("handlers"))
+    return block.kind is not Kind.IF and leave and not spells(block, "suppress")
 
 
 def _is_blank_default(node: Node) -> bool:

@@ -39,7 +39,7 @@ def rewrite_directly(draft: Draft, environment: Environment, doubles: Doubles) -
     draft.tracer.renew_budget()
     request = draft.run(plan_keywords)
     if call.method == "parse":
-        draft.run(check_parse)
+        request += draft.run(check_parse)
     endpoint = draft.run(plan_endpoint)
     draft.tracer.renew_budget()
     result = draft.run(plan_result)

@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 
+from migrator.model import Place
 from migrator.rewrite import layout
-from migrator.rewrite.edits import Edit, Template, copied_names, written
+from migrator.rewrite.edits import Edit, Symbol, Template, copied_names, written
 from migrator.rewrite.placement import Home, home_for
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.refusals import Refusal
+from migrator.source.settings import decoded
 from migrator.syntax.kinds import Kind
-from migrator.syntax.scopes import visible
+from migrator.syntax.scopes import frame_of, visible
 from migrator.syntax.tree import Module, Node
 
+_NEW_VARIABLE = re.compile(r"(?m)^(\w+)(?: = |$)")
+_BUILDS = re.compile(
+    r"(?i)(docker|container|make)file|setup\.(py|cfg)|pyproject\.toml|install|\.(sh|ya?ml)$"
+)
+_LISTED = (
+    r"(?m)^\W*(COPY|ADD|cp|scp|zip|install|curl|wget) .*\bWORD\.py\b"
+    r"|py[-_]modules\s*[=:][\s\w,\"'\[]*\bWORD\b"
+)
+_WHOLE_FOLDER = re.compile(r"(?m)^(COPY|ADD)( --\S+)* (\./?|\*\.py) ")
 _BUILT_IN = re.compile(r"(?<![\w.$])(any|bool|int|list|next)(?:\(|$)")
 
 
@@ -24,15 +36,52 @@ def check_edits(draft: Draft, edits: list[Edit]) -> None:
         new_code = [source for source in sources if isinstance(source, str)]
         _check_built_ins(draft, edit.node, new_code)
         _check_f_strings(draft, edit.node, new_code)
+        names = [part.name for part in written(edit) if isinstance(part, Symbol)]
+        if frame_of(edit.node).kind is Kind.MODULE:
+            names += _NEW_VARIABLE.findall("\n".join(new_code))
+        _check_star_imports(draft, edit.node, names)
+
+
+def _check_star_imports(draft: Draft, at: Node, names: list[str]) -> None:
+    """A new global would take the place of one that an importer has from elsewhere."""
+    index, module = draft.analysis.index, at.module
+    names = [
+        name for name in names if name and not module.named(name) and not module.named("__all__")
+    ]
+    importers = index.importers_of(module.path) if names else ()
+    for path in (path for path in importers if b"import *" in index.code(path)):
+        for name in (name for name in names if index.mentioning(name, [path])):
+            message = f"The new name `{name}` would reach {path} through `import *`."
+            draft.refuse(Refusal("faulty-rewrite", at, message, subject="star"))
 
 
 def _check_imports(draft: Draft, edits: list[Edit]) -> None:
     for module, name in copied_names(edits):
-        if draft.analysis.once(home_of, module, name) is None:
+        if listing := draft.analysis.once(_build_without, module.path, name):
+            message = f"{listing.path} lists its files one by one, and would leave out {name}.py."
+            draft.refuse(Refusal("no-place-for-module", listing, message, subject="build"))
+        elif draft.analysis.once(home_of, module, name) is None:
             message = (
                 f"No place for {name}.py is importable in every way that {module.path} is run."
             )
             draft.refuse(Refusal("no-place-for-module", draft.call.node, message, subject=name))
+
+
+def _build_without(analysis: Analysis, path: str, name: str) -> Place | None:
+    """The line of a build that names this file, unless that build has the new module too."""
+    index, stem = analysis.index, re.escape(posixpath.basename(path).removesuffix(".py"))
+    listed = re.compile(_LISTED.replace("WORD", stem))
+    for file in filter(_BUILDS.search, index.project.files):
+        text = decoded(index.code(file))
+        is_above = path.startswith(posixpath.dirname(file)) or path in text
+        if (
+            is_above
+            and name not in text
+            and not _WHOLE_FOLDER.search(text)
+            and (found := listed.search(text))
+        ):
+            return Place(file, 0, text.count("\n", 0, found.end()) + 1)
+    return None
 
 
 def home_of(analysis: Analysis, module: Module, name: str) -> Home | None:

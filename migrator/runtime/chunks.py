@@ -34,7 +34,7 @@ class _StreamedCall:
 
 
 class _Chunker:
-    """Turns one stream's events into chunks. It holds back nothing but commentary."""
+    """Turns events into chunks. It holds back only commentary and a first call."""
 
     def __init__(self, events: Any, asked: _Asked) -> None:
         http_response = getattr(events, "response", None)  # a tracer may hide it
@@ -42,6 +42,7 @@ class _Chunker:
         self._asked = asked
         self._envelope = _envelope_of(None, asked)
         self._is_open = False
+        self._waiting: list[dict[str, Any]] = []
         self._calls: list[_StreamedCall] = []
         self._commentary: list[dict[str, Any]] = []
         self._in_commentary = False
@@ -56,6 +57,7 @@ class _Chunker:
             raise error(failure["message"], self._http_request, body=failure)
         if event.type == "response.created":
             self._envelope = _envelope_of(event.response, self._asked)
+            self._envelope.pop("service_tier", None)  # still the one that was asked for
         if event.type in ("response.completed", "response.incomplete"):
             return self._ending(event.response)
         return self._chunks(list(self._deltas(event)))
@@ -110,7 +112,7 @@ class _Chunker:
     def _kept_commentary(self) -> list[dict[str, Any]]:
         """What was held back, once it is clear that no answer takes its place."""
         held, self._commentary = self._commentary, []
-        return [] if self._has_answer else held
+        return [] if self._has_answer or self._asked.wants_json else held
 
     def _arguments(
         self, event: Any, text: str, is_whole: bool = False
@@ -132,25 +134,49 @@ class _Chunker:
 
     def _ending(self, response: Any) -> list[Any]:
         self._envelope.update(_fields_of(response, "service_tier"))  # known only now
+        response["output"] = response.output or []
         reason = _ending_of(response, self._asked)
         if reason == "stop" and self._calls:  # the last event may leave out the output
             reason = "tool_calls"
         chunks = self._chunks([*self._kept_commentary(), {}], reason)
         if self._asked.wants_usage and response.usage:
-            chunks.append(self._chunk(choices=[], usage=_usage_of(response)))
+            chunks.append(
+                self._chunk(choices=[], usage=_usage_of(response, self._asked))
+            )
         return chunks
 
     def _chunks(
         self, deltas: list[dict[str, Any]], finish_reason: str | None = None
     ) -> list[Any]:
-        if deltas and not self._is_open:
-            self._is_open = True
-            deltas = [{"role": "assistant", "content": ""}, *deltas]
+        if not self._is_open:
+            deltas = self._opened(deltas, is_over=finish_reason is not None)
         choices = (
             _choice("delta", delta, None if delta else finish_reason, self._asked)
             for delta in deltas
         )
         return [self._chunk(choices=[choice]) for choice in choices]
+
+    def _opened(
+        self, deltas: list[dict[str, Any]], is_over: bool
+    ) -> list[dict[str, Any]]:
+        """Chat names a lone call in its first chunk, and several after an empty one."""
+        self._waiting += deltas
+        first = self._waiting[0] if self._waiting else {"tool_calls": None}
+        is_lone = "tool_calls" in first and len(self._calls) < 2
+        if not self._waiting or (
+            is_lone and not is_over and self._asked.may_call_several
+        ):
+            return []
+        self._is_open = True
+        opening = {
+            "role": "assistant",
+            "content": None if "tool_calls" in first else "",
+        }
+        return (
+            [{**opening, **first}, *self._waiting[1:]]
+            if is_lone
+            else [opening, *self._waiting]
+        )
 
     def _chunk(self, **fields: Any) -> Any:
         fields.update(self._envelope, object="chat.completion.chunk")

@@ -8,7 +8,7 @@ from typing import Any
 
 from .fallback import _require
 from .functions import _call_as_function, _reason_as_function
-from .replies import _answer_parts, _message_fields, finish_reason_of
+from .replies import _answer_parts, _is_commentary, _message_fields, finish_reason_of
 from .sdk import _build, _readable, _sdk
 
 # Each count of Chat's, and its name in Responses.
@@ -34,6 +34,10 @@ class _Asked:
     model: str
     uses_functions: bool
     wants_usage: bool
+    wants_json: bool
+    forces_a_tool: bool  # Chat ends the call of a named function with "stop"
+    may_call_several: bool
+    is_xai: bool  # whose Chat counts reasoning apart from the completion
     silent_cap: int | None  # a token cap that the host may reach without saying so
 
 
@@ -43,8 +47,16 @@ def _to_completion(reply: Any, asked: _Asked) -> Any:
     has_ended = response.status in ("completed", "incomplete")
     _require(has_ended and not response.error, "Responses reported a failure")
 
+    response["output"] = response.output or []
+    if asked.wants_json:  # commentary stays prose, and would be parsed
+        response["output"] = [
+            item for item in response.output if not _is_commentary(item)
+        ]
     message = _message_fields(response)
-    if citations := _citations_of(response):
+    # OpenAI, whose Responses echoes `truncation`, has the list even if it is empty.
+    if (citations := _citations_of(response)) or (
+        response.truncation and not asked.is_xai
+    ):
         message["annotations"] = citations
     if reasoning := _reasoning_of(response):
         message["reasoning_content"] = reasoning
@@ -56,7 +68,7 @@ def _to_completion(reply: Any, asked: _Asked) -> Any:
         "choices": [choice],
     }
     if response.usage:
-        fields["usage"] = _usage_of(response)
+        fields["usage"] = _usage_of(response, asked)
     if response.metadata:
         fields["metadata"] = dict(response.metadata)
     completion = _build(_sdk().completion, fields)
@@ -74,6 +86,8 @@ def _ending_of(response: Any, asked: _Asked) -> str:
 def _choice(
     key: str, message: dict[str, Any], finish_reason: str | None, asked: _Asked
 ) -> dict[str, Any]:
+    if asked.forces_a_tool and finish_reason == "tool_calls":
+        finish_reason = "stop"
     if asked.uses_functions:
         message = _call_as_function(message)
         finish_reason = _reason_as_function(finish_reason)
@@ -90,11 +104,15 @@ def _envelope_of(response: Any, asked: _Asked) -> dict[str, Any]:
     }
 
 
-def _usage_of(response: Any) -> dict[str, Any]:
+def _usage_of(response: Any, asked: _Asked) -> dict[str, Any]:
     usage = {old: getattr(response.usage, new) for old, new in _TOKEN_COUNTS.items()}
     for old, (new, *counts) in _TOKEN_DETAILS.items():
         if details := _fields_of(getattr(response.usage, new), *counts):
             usage[old] = details
+    if asked.is_xai and "completion_tokens_details" in usage:
+        usage["completion_tokens"] -= (
+            response.usage.output_tokens_details.reasoning_tokens
+        )
     return usage
 
 

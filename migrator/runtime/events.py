@@ -17,13 +17,14 @@ def _failure_of(event: Any) -> dict[str, Any] | None:
     if event.type == "response.failed":
         error = dict(event.response.error or {})
     elif event.type == "error":
-        error = dict(event)
+        error = dict(getattr(event, "error", None) or {**dict(event), "type": None})
     elif getattr(event, "event", None) == "error":  # as the SDK wraps it up to 1.97.1
         error = event.data
     else:
         return None
     message = error.get("message") or "An error occurred during streaming"
-    return {"message": message, "code": error.get("code"), "param": error.get("param")}
+    details = {key: error.get(key) for key in ("code", "param")}
+    return {"message": message, "type": error.get("type") or details["code"], **details}
 
 
 def _raise_on_failure(event: ResponseStreamEvent, stream: Any) -> None:
@@ -62,10 +63,17 @@ def tool_call_deltas(
         started.append(event.output_index)
         piece = _tool_call(event.item, "")
     elif event.type == "response.function_call_arguments.delta":
+        started.append(
+            ~event.output_index
+        )  # marks the call as one that comes in pieces
         piece = {"function": {"arguments": event.delta}}
+    elif event.type == "response.function_call_arguments.done":
+        if ~event.output_index in started:
+            return []
+        piece = {"function": {"arguments": event.arguments}}
     else:
         return []
     from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
 
-    piece["index"] = started.index(event.output_index)
+    piece["index"] = [each for each in started if each >= 0].index(event.output_index)
     return [ChoiceDeltaToolCall.model_validate(piece)]

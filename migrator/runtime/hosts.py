@@ -17,7 +17,9 @@ _FIRST_AZURE_VERSION = "2025-03-01"
 _CHAT_ONLY_MODEL = re.compile(
     r"(^|/)(gpt-audio|o1-mini)|-(audio|search)-preview|-search-api"
 )
-_CHAT_ONLY_ON_AZURE = re.compile(r"gpt-35-turbo")
+_CHAT_ONLY_ON_AZURE = re.compile(
+    r"(?i)gpt-35-turbo|phi-|deepseek|\w*stral|(meta-)?llama|cohere|jamba|kimi|qwen|mai-"
+)
 
 # The keywords that a host rejects or ignores on Responses alone.
 _REFUSED_KEYWORDS = {
@@ -27,7 +29,7 @@ _REFUSED_KEYWORDS = {
 }
 
 # Nothing was generated, so Chat can be asked. A key may be allowed on Chat alone.
-_REFUSING_STATUSES = (400, 401, 403, 404)
+_REFUSING_STATUSES = (400, 401, 403, 404, 405, 422, 501)
 _not_found: set[tuple[str, str]] = set()
 
 
@@ -42,8 +44,12 @@ class _Destination:
 
         is_azure = bool(_AZURE_HOST.fullmatch(url.host))
         self.is_built_in = is_azure or bool(_SERVING_HOST.fullmatch(url.host))
+        self.is_openai = is_azure or url.host.endswith("api.openai.com")
         is_known = self.is_built_in or _is_named(url)
         _require(is_known, f"{self.host} is not known to serve Responses")
+        _require(
+            "/models" not in url.path or not is_azure, "the URL is for other models"
+        )
         _require_new_api(client, chat, is_azure)
         for pattern, keywords in _REFUSED_KEYWORDS.items():
             for key in keywords if re.fullmatch(pattern, self.host) else ():

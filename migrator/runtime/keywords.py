@@ -7,9 +7,13 @@ from typing import Any
 
 from .messages import _as_dict, to_input_items
 
-_RENAMED = {
-    "max_completion_tokens": "max_output_tokens",
-    "max_tokens": "max_output_tokens",
+# Where each keyword goes: the new keyword, and the key in it if that takes a dict.
+_PATHS = {
+    "max_completion_tokens": ("max_output_tokens", ""),
+    "max_tokens": ("max_output_tokens", ""),
+    "reasoning_effort": ("reasoning", "effort"),
+    "response_format": ("text", "format"),
+    "verbosity": ("text", "verbosity"),
 }
 
 # The keywords with no equivalent, and the values with which each does nothing.
@@ -47,16 +51,14 @@ def to_responses_keywords(
             keywords["tools"] = to_tools(value)
         elif key == "tool_choice":
             keywords["tool_choice"] = to_tool_choice(value)
-        elif key == "reasoning_effort":
-            keywords["reasoning"] = {"effort": value}
-        elif key == "verbosity":
-            keywords.setdefault("text", {})["verbosity"] = value
         elif key == "response_format" and isinstance(value, type):
             keywords["text_format"] = value
-        elif key == "response_format":
-            keywords.setdefault("text", {})["format"] = to_text_format(value)
         elif key != "stream_options":  # the last event always has the usage
-            keywords[_RENAMED.get(key, key)] = value
+            name, inner = _PATHS.get(key, (key, ""))
+            value = to_text_format(value) if key == "response_format" else value
+            keywords[name] = (
+                {**keywords.get(name, {}), inner: value} if inner else value
+            )
     return keywords
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .fallback import _require
-from .keywords import _IDLE_VALUES, _RENAMED
+from .keywords import _IDLE_VALUES, _PATHS
 from .messages import _as_dict
 
 # `moderation` is not among them, since its result has another shape.
@@ -20,8 +20,6 @@ _CARRIED_KEYWORDS = {
     "prompt_cache_key",
     "prompt_cache_options",
     "prompt_cache_retention",
-    "reasoning_effort",
-    "response_format",
     "safety_identifier",
     "service_tier",
     "store",
@@ -33,7 +31,6 @@ _CARRIED_KEYWORDS = {
     "tools",
     "top_p",
     "user",
-    "verbosity",
 }
 _SMALLEST_CAP = 16
 
@@ -57,7 +54,7 @@ _DETAILS = {
 
 def _require_known(chat: Mapping[str, Any]) -> None:
     for key in chat:
-        is_known = key in _CARRIED_KEYWORDS or key in _RENAMED or key in _IDLE_VALUES
+        is_known = key in _CARRIED_KEYWORDS or key in _PATHS or key in _IDLE_VALUES
         _require(is_known, f"the keyword {key!r} is not known")
 
     caps = [chat[key] for key in ("max_tokens", "max_completion_tokens") if key in chat]

@@ -37,7 +37,7 @@ def _as_dict(value: Any) -> Mapping[str, Any]:
     """A dict as it is, or the fields of an object that the SDK would send."""
     if isinstance(value, Mapping):
         return value
-    return dict(value.model_dump(exclude_unset=True, exclude={"parsed"}))
+    return dict(value.model_dump(mode="json", exclude_unset=True, exclude={"parsed"}))
 
 
 def _content(role: str, content: Any) -> Any:
@@ -53,7 +53,7 @@ def _content_part(role: str, part: Mapping[str, Any]) -> dict[str, Any]:
     if part["type"] == "refusal":
         return dict(part)
     if part["type"] == "text" and role == "assistant":
-        return {"type": "output_text", "text": part["text"]}
+        return {"type": "output_text", "text": part["text"], "annotations": []}
     if part["type"] == "text":
         converted = {"type": "input_text", "text": part["text"]}
     elif part["type"] == "image_url":

@@ -16,6 +16,13 @@ def finish_reason_of(response: Response) -> str:
     return "tool_calls" if called else "stop"
 
 
+def text_of(response: Response) -> str | None:
+    """The text as Chat gave it: `None` for no text, and "" if the tokens ran out."""
+    details = response.incomplete_details
+    ran_out = details is not None and details.reason == "max_output_tokens"
+    return response.output_text or ("" if ran_out else None)
+
+
 def assistant_message(response: Response) -> Any:
     """The reply as a `ChatCompletionMessage`, for code that keeps or reads those.
 
@@ -50,7 +57,9 @@ def _answer_parts(response: Response) -> list[Any]:
     """The parts of the reply's messages. Commentary counts only if it is alone."""
     messages = [item for item in response.output if item.type == "message"]
     answers = [message for message in messages if not _is_commentary(message)]
-    return [part for message in answers or messages for part in message.content]
+    parts = [part for message in answers or messages for part in message.content or ()]
+    # A message is now and then sent twice.
+    return [part for at, part in enumerate(parts) if part not in parts[:at]]
 
 
 def _is_commentary(message: Any) -> bool:

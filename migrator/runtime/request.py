@@ -51,6 +51,10 @@ class _Request:
                 chat["response_format"] = _sdk().response_format_of(wanted)
         chat = _functions_as_tools(chat)
         _require_known(chat)
+        if not self._destination.is_openai:  # other hosts read it, or cache by it
+            keys = {key for m in chat["messages"] for key, value in m.items() if value}
+            has_reasoning = any(key.startswith("reasoning") for key in keys)
+            _require(not has_reasoning, "a message carries the model's reasoning")
         try:
             return to_responses_keywords(STORE, **chat)
         except ValueError as error:
@@ -67,10 +71,20 @@ class _Request:
     def asked(self) -> _Asked:
         # Ollama and llama.cpp call a reply complete even when the cap has ended it.
         cap = self.keywords.get("max_output_tokens")
+        forces_a_tool = isinstance(self.keywords.get("tool_choice"), dict)
         return _Asked(
             self._destination.model,
             uses_functions=bool(self._chat.get("functions")),
             wants_usage=bool(self._chat.get("stream_options", {}).get("include_usage")),
+            wants_json=self.keywords.get("text", {})
+            .get("format", {})
+            .get("type", "text")
+            != "text",
+            forces_a_tool=forces_a_tool,
+            may_call_several=self.keywords.get(
+                "parallel_tool_calls", not forces_a_tool
+            ),
+            is_xai="api.x.ai" in self._destination.host,
             silent_cap=None if self._destination.is_built_in else cap,
         )
 

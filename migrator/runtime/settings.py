@@ -9,4 +9,4 @@ HOSTS: list[str] = []
 STORE = False
 
 # A later migrator replaces this file if its own version is higher.
-VERSION = 1
+VERSION = 2

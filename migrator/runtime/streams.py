@@ -42,12 +42,14 @@ def _to_stream(events: Any, asked: _Asked, client: Any) -> Any:
 
 
 async def _to_async_stream(events: Any, asked: _Asked, client: Any) -> Any:
+    first: list[Any] = []
+
     async def close() -> None:
+        first.clear()
         if inspect.isawaitable(closing := _closer_of(events)()):
             await closing
 
     chunker = _Chunker(events, asked)
-    first: list[Any] = []
     try:
         with _before_any_output():
             rest = events.__aiter__()
@@ -61,8 +63,8 @@ async def _to_async_stream(events: Any, asked: _Asked, client: Any) -> Any:
 
     async def chunks() -> AsyncIterator[Any]:
         try:
-            for chunk in first:
-                yield chunk
+            while first:
+                yield first.pop(0)
             async for event in rest:
                 for chunk in chunker.feed(event):
                     yield chunk
@@ -81,7 +83,9 @@ def _before_any_output() -> Iterator[None]:
     except Exception as error:
         # Older SDKs let the HTTP library's errors through.
         is_broken = type(error).__module__.startswith("httpx")
-        if is_broken or isinstance(error, _sdk().openai.APIError):
+        # After a timeout the host may still be at work, and would bill both requests.
+        is_timeout = "Timeout" in type(error).__name__
+        if not is_timeout and (is_broken or isinstance(error, _sdk().openai.APIError)):
             raise _NeedsChat("a stream failed before any output") from None
         raise
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import posixpath
 import re
@@ -17,7 +18,7 @@ _IGNORED_ENTRIES = 200
 
 _SETTINGS = re.compile(
     r"\.env.*|.*\.env|env\.[\w.-]+|\.flaskenv|Dockerfile.*|.*\.Dockerfile|Containerfile|Makefile"
-    r"|Procfile|OAI_CONFIG_LIST.*|.*\.(ya?ml|toml|ini|cfg|conf|properties|sh|ps1|bat|tf|tfvars|bicep)"
+    r"|Procfile|\.?justfile|OAI_CONFIG_LIST.*|.*\.(ya?ml|toml|ini|cfg|conf|properties|sh|ps1|bat|cmd|service|tf|tfvars|bicep)"
     r"|.*\.(ya?ml|toml|ini|json)\.(example|sample|template|dist)",
     re.IGNORECASE,
 )
@@ -77,3 +78,8 @@ def _fits(entry: os.DirEntry[str], limit: int) -> bool:
         return entry.is_file() and entry.stat().st_size <= limit
     except OSError:
         return False
+
+
+def decoded(data: bytes) -> str:
+    """PowerShell saves its scripts, and what it redirects to a file, as UTF-16."""
+    return data.decode(json.detect_encoding(data), errors="replace")

@@ -18,11 +18,6 @@ def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
 
 
-def speaks_for(path: str, user: str) -> bool:
-    """Whether a value written in one file is evidence about the code in another."""
-    return is_test(user) or not is_test(path)
-
-
 def is_test_file(path: str) -> bool:
     """Whether a test runner collects it, and so fills the parameters of its tests."""
     return bool(_COLLECTED.search(path))

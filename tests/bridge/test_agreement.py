@@ -2,6 +2,8 @@
 
 import re
 import typing
+from functools import reduce
+from operator import getitem
 
 import pytest
 from openai.types import ChatModel
@@ -11,7 +13,7 @@ from migrator.api import finish_reasons, hosts, messages, models, results, strea
 from migrator.api.keywords import KEYWORDS, LEGACY_FUNCTIONS, MIN_TOKEN_CAP, Conversion
 from migrator.runtime import known
 from migrator.runtime.events import _failure_of
-from migrator.runtime.keywords import _IDLE_VALUES, _RENAMED, to_responses_keywords
+from migrator.runtime.keywords import _IDLE_VALUES, _PATHS, to_responses_keywords
 from migrator.runtime.messages import to_input_items
 from migrator.runtime.replies import finish_reason_of
 from tests.bridge.wire import FUNCTION, HELLO, TOOL, USAGE, called, cut_off, response, said
@@ -54,18 +56,18 @@ def rows(*fates):
 
 
 def test_the_tables_have_no_keyword_that_the_rows_lack():
-    assert {*known._CARRIED_KEYWORDS, *_RENAMED, *_IDLE_VALUES, *LEFT_TO_CHAT} == set(KEYWORDS)
+    assert {*known._CARRIED_KEYWORDS, *_PATHS, *_IDLE_VALUES, *LEFT_TO_CHAT} == set(KEYWORDS)
     assert set(_IDLE_VALUES) == set(rows(Conversion.NONE))
 
 
-@pytest.mark.parametrize("name", rows(Conversion.SAME, Conversion.RENAMED, Conversion.RESHAPED))
+@pytest.mark.parametrize("name", rows(Conversion.SAME, Conversion.MOVED, Conversion.RESHAPED))
 def test_a_keyword_becomes_what_its_row_says(bridge, server, name):
     row = KEYWORDS[name]
     becomes = name if row.conversion is Conversion.SAME else row.becomes
     converted = to_responses_keywords(**active(name))
     assert set(converted) == {"store", becomes} - {""}
     if row.conversion is not Conversion.RESHAPED:
-        assert converted[becomes] == active(name)[name]
+        assert reduce(getitem, row.path or [name], converted) == active(name)[name]
     expected = "completions" if name in LEFT_TO_CHAT else "responses"
     assert route(bridge, server, **{"stream": True, **active(name)}) == expected
 

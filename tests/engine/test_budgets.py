@@ -100,6 +100,7 @@ def test_a_rule_that_fails_holds_its_own_flow_and_no_other(tmp_path, monkeypatch
         if draft.call.node.module.path == "odd.py":
             raise KeyError("value")
 
+    monkeypatch.delenv("MIGRATOR_DEBUG")
     monkeypatch.setattr("migrator.rules.direct.check_errors", fail_in_odd)
     write_tree(tmp_path, {"odd.py": relayed(1), "near.py": relayed(1).replace("hop", "step")})
     codes = {c["path"]: {f["code"] for f in c["findings"]} for c in audited(tmp_path)["calls"]}

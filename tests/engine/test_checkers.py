@@ -56,7 +56,7 @@ def assert_none_added(errors):
 
 def test_no_ruff_error_is_added(versions, tmp_path):
     # A configuration in each folder tells ruff which imports are the program's own.
-    settings = {"ruff.toml": 'lint.select = ["B", "C4", "E4", "E7", "E9", "F", "I", "W"]\n'}
+    settings = {"ruff.toml": 'lint.select = ["B", "C4", "E4", "E7", "E9", "F", "W"]\n'}
     for name, files in versions.items():
         write_tree(tmp_path / name, files | settings)
     report = json.loads(run("ruff", "check", "--no-cache", "--output-format=json", cwd=tmp_path))

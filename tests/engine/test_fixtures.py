@@ -2,17 +2,17 @@
 
 import ast
 import subprocess
+from itertools import count
 
 import pytest
 
-from tests.engine.cases import CASES, MIGRATED
+from tests.bridge.every_call import bridge_every_call, check_bridged
+from tests.engine.cases import CASES
 from tests.engine.projects import applied, audited, findings_in, migrator, read_tree, write_tree
 from tests.running import difference, run_program
 
 SWITCH_ON = {"USE_RESPONSES_API": "1"}
 RUNNABLE = [case for case in CASES if not case.cannot_run]
-NEEDING_HELPERS = [case for case in RUNNABLE if "needs-helpers" in " ".join(case.findings)]
-COEXISTING = [case for case in MIGRATED if "--coexist" in case.flags]
 
 
 def old_run(case):
@@ -31,55 +31,74 @@ def test_findings_and_files_are_as_expected(case, tmp_path):
     assert (case.after != case.before) == bool(case.migrates)
 
 
-@pytest.mark.parametrize("case", RUNNABLE, ids=str)
-def test_behaviour_is_kept(case):
-    old = old_run(case)
-    if not case.migrates:
+@pytest.mark.slow
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_the_program_does_what_it_did(case, tmp_path, monkeypatch):
+    """The old program runs once, for every rewrite that is compared with it."""
+    folders = (tmp_path / str(number) for number in count())
+
+    def copy_of(files):
+        return write_tree(next(folders), files)
+
+    check_the_gate_agrees_with_the_audit(case, copy_of(case.before))
+    if case.migrates:
+        check_the_diff_and_a_second_apply(case, copy_of(case.before))
+    if case.cannot_run:
         return
-    env = case.env | SWITCH_ON if case in COEXISTING else case.env
-    new = run_program(case.after_folder, env)
+    old = old_run(case)
+    if case.migrates:
+        check_behaviour(case, old)
+    if case.migrates and "--coexist" in case.flags:
+        check_coexistence(case, old, copy_of(case.before), copy_of(case.after))
+    if "needs-helpers" in " ".join(case.findings):
+        check_the_advice_to_add_helpers(case, old, copy_of(case.before))
+    with monkeypatch.context() as patches:
+        bridge_every_call(patches)
+        check_bridged(case, old, copy_of(case.before))
+
+
+def check_the_gate_agrees_with_the_audit(case, root):
+    flags = [flag for flag in case.audit_flags if flag != "--coexist"]
+    formats = ("terminal", "json", "sarif", "github", "markdown")
+    style = formats[len(str(case)) % len(formats)]
+    report = audited(root, *flags)
+    fails = report["half_migrated"] or any(not passes(call) for call in report["calls"])
+    assert migrator(root, "check", "--format", style, *flags).status == bool(fails)
+
+
+def passes(call):
+    return call["status"] == "keep" or call["was_bridged"]
+
+
+def check_the_diff_and_a_second_apply(case, root):
+    command = ["git", "-c", "core.autocrlf=false", "apply", "--whitespace=nowarn"]
+    subprocess.run(command, input=migrator(root, "diff", *case.flags).out, cwd=root, check=True)
+    assert read_tree(root) == case.after
+    assert applied(root, *case.flags) == case.after
+    assert audited(root)["half_migrated"] == []
+
+
+def check_behaviour(case, old):
+    new = run_program(
+        case.after_folder, case.env | (SWITCH_ON if "--coexist" in case.flags else {})
+    )
     assert difference(old, new, **case.allowances) is None
     assert new.endpoints == ({"responses"} if case.migrates is True else {"responses", "chat"})
 
 
-@pytest.mark.parametrize("case", MIGRATED, ids=str)
-def test_a_second_apply_changes_nothing(case, tmp_path):
-    write_tree(tmp_path, case.after)
-    assert applied(tmp_path, *case.flags) == case.after
-    assert audited(tmp_path)["half_migrated"] == []
+def check_the_advice_to_add_helpers(case, old, root):
+    assert "needs-helpers" not in " ".join(findings_in(audited(root, "--helpers")))
+    if applied(root, "--helpers") != case.before:
+        assert difference(old, run_program(root, case.env), **case.allowances) is None
 
 
-@pytest.mark.parametrize("case", MIGRATED, ids=str)
-def test_the_diff_gives_the_same_bytes_as_apply(case, tmp_path):
-    write_tree(tmp_path, case.before)
-    patch = migrator(tmp_path, "diff", *case.flags).out
-    command = ["git", "-c", "core.autocrlf=false", "apply", "--whitespace=nowarn"]
-    subprocess.run(command, input=patch, cwd=tmp_path, check=True)
-    assert read_tree(tmp_path) == case.after
-
-
-@pytest.mark.parametrize("case", NEEDING_HELPERS, ids=str)
-def test_following_the_advice_to_add_helpers_keeps_behaviour(case, tmp_path):
-    write_tree(tmp_path, case.before)
-    assert "needs-helpers" not in " ".join(findings_in(audited(tmp_path, "--helpers")))
-    applied(tmp_path, "--helpers")
-    assert difference(old_run(case), run_program(tmp_path, case.env), **case.allowances) is None
-
-
-@pytest.mark.parametrize("case", COEXISTING, ids=str)
-def test_coexistence_is_off_by_default(case):
-    new = run_program(case.after_folder, case.env)
-    assert difference(old_run(case), new, allow_known=False) is None
-    assert new.endpoints == {"chat"}
-
-
-@pytest.mark.parametrize("case", COEXISTING, ids=str)
-def test_finishing_a_coexistence_gives_the_direct_migration(case, tmp_path):
+def check_coexistence(case, old, before, after):
+    """It is off by default, and finishing it gives the direct migration."""
+    off = run_program(case.after_folder, case.env)
+    assert (difference(old, off, allow_known=False), off.endpoints) == (None, {"chat"})
     flags = [flag for flag in case.flags if flag != "--coexist"]
-    direct = applied(write_tree(tmp_path / "direct", case.before), *flags)
-    staged = applied(write_tree(tmp_path / "staged", case.after), "--finish", *flags)
     # Lines that were wrapped to fit inside the branch stay so, and its locals keep Chat's names.
-    assert syntax_of(staged) == syntax_of(direct)
+    assert syntax_of(applied(after, "--finish", *flags)) == syntax_of(applied(before, *flags))
 
 
 def syntax_of(files):

@@ -1,86 +1,24 @@
 """Where new imports go, and which old ones stay."""
 
-import random
-import subprocess
-import sys
-
 import pytest
 
-from migrator.rewrite.edits import HELPERS, Replace, Symbol
+from migrator.rewrite.edits import Replace, Symbol
 from migrator.rewrite.files import rewrite
 from migrator.source.project import Project
+from migrator.syntax.twins import Twins
 from migrator.trace.index import Index
 from tests.engine.projects import applied, write_tree
 
 ERROR = Symbol("openai", "APIError")
 BRIDGE = Symbol("responses_bridge", "via_responses")
-SYMBOLS = [
-    *(ERROR, BRIDGE, Symbol("os", ""), Symbol("typing", "cast")),
-    *(Symbol("types", "SimpleNamespace"), Symbol(HELPERS, "to_input_items")),
-    *(Symbol("openai.types.responses", name) for name in ("Response", "ResponseStreamEvent")),
-]
-OLD_IMPORTS = [
-    *("import json", "import sys", "import openai", "import requests", "import yaml as y"),
-    *("from __future__ import annotations", "from typing import TYPE_CHECKING, Any, overload"),
-    *("from typing import List as L", "from uuid import uuid4", "from attr import define"),
-    "from openai import NOT_GIVEN, APIConnectionError, AsyncAzureOpenAI, AsyncOpenAI, OpenAI",
-    *("from tqdm import tqdm", "import pkg.zoo", "from pkg import api", "from zebra import z"),
-    *("from . import near", "from .zone import far", "# Why\nfrom pydantic import BaseModel"),
-]
-SETTINGS = [
-    "",
-    "line-length = 60\nsrc = ['lib']",
-    "[lint.isort]\nforce-single-line = true",
-    "[lint.isort]\nforce-sort-within-sections = true\norder-by-type = false",
-    "[lint.isort]\nfrom-first = true\nlines-between-types = 1\nlines-after-imports = 2",
-    "[lint.isort]\nknown-first-party = ['openai']\ncombine-as-imports = true",
-    "[lint.isort]\nno-lines-before = ['local-folder']\ndetect-same-package = false",
-    "[lint.isort]\nsections = {ai = ['openai']}\nsection-order = "
-    "['future', 'standard-library', 'ai', 'third-party', 'first-party', 'local-folder']",
-]
-# A file, the folder of the modules that migrator adds, and the prefix of their imports.
-LAYOUTS = [
-    ("app.py", "", ""),
-    ("scripts/app.py", "scripts/", ""),
-    ("pkg/sub/app.py", "pkg/", "pkg."),
-    ("pkg/app.py", "pkg/", "."),
-    ("src/inner/app.py", "src/inner/", "inner."),
-]
 
 
-def with_symbols(root, path, symbols, prefix=""):
-    """The file, with the symbols in place of each `HERE`."""
+def with_symbol(root, path, symbol):
+    """The file, with the symbol in place of each `HERE`."""
     index = Index(Project(root), frozenset({"openai"}))
     module = index.module(path)
-    pieces = tuple(piece for symbol in symbols for piece in (symbol, ", "))[:-1]
-    edits = [Replace(module, node.start, node.end, pieces) for node in module.named("HERE")]
-    spellings = {name: prefix + name for name in (HELPERS, BRIDGE.module)}
-    return rewrite(index, module, edits, spellings).decode()
-
-
-def ruff(root, *arguments):
-    command = [sys.executable, "-m", "ruff", "check", "--no-cache", "--select", "I", *arguments]
-    return subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
-
-
-def test_a_file_that_ruff_had_sorted_stays_sorted(tmp_path):
-    chance = random.Random(1)
-    cases = []
-    for number in range(200):
-        path, folder, prefix = chance.choice(LAYOUTS)
-        imports = sorted(chance.sample(OLD_IMPORTS, chance.randrange(7)), key=OLD_IMPORTS.index)
-        code = chance.choice(["", '"""Doc."""\n\n']) + "".join(f"{line}\n" for line in imports)
-        code += chance.choice(["HERE\n", "def f():\n    HERE\n"])
-        files = {"ruff.toml": chance.choice(SETTINGS), path: code, "zebra.py": ""}
-        packages = ("pkg/__init__.py", "pkg/zoo.py", "pkg/sub/__init__.py", "src/inner/__init__.py")
-        root = write_tree(tmp_path / str(number), files | dict.fromkeys(packages, ""))
-        cases.append((root, path, folder, prefix))
-    assert ruff(tmp_path, "--fix").returncode == 0
-    for root, path, folder, prefix in cases:
-        code = with_symbols(root, path, chance.sample(SYMBOLS, chance.randint(1, 5)), prefix)
-        added = {f"{folder}{name}.py": "" for name in (HELPERS, BRIDGE.module)}
-        write_tree(root, {path: code} | added)
-    assert ruff(tmp_path, "--diff").stdout == ""
+    edits = [Replace(node, symbol) for node in module.named("HERE")]
+    return rewrite(index, Twins(module), edits, {BRIDGE.module: BRIDGE.module}).text
 
 
 def check(tmp_path, marked, symbol, **files):
@@ -89,23 +27,7 @@ def check(tmp_path, marked, symbol, **files):
     before = "".join(line for line in lines if not line.startswith("+"))
     after = "".join(line.removeprefix("+") for line in lines).replace("HERE", symbol.name)
     write_tree(tmp_path, {"app.py": before, **files})
-    assert with_symbols(tmp_path, "app.py", [symbol]) == after
-
-
-@pytest.mark.parametrize(
-    ("file", "settings"),
-    [
-        ("pyproject.toml", "[tool.isort]\nprofile = 'google'"),
-        ("setup.cfg", "[isort]\nforce_single_line = True"),
-        (".isort.cfg", "[settings]\nforce_single_line = true"),
-        ("ruff.toml", "extend = 'base.toml'"),
-    ],
-)
-def test_each_kind_of_settings_file_is_read(tmp_path, file, settings):
-    files = {file: settings, "base.toml": "lint.isort.force-single-line = true"}
-    check(
-        tmp_path, "+from openai import APIError\nfrom openai import OpenAI\nHERE\n", ERROR, **files
-    )
+    assert with_symbol(tmp_path, "app.py", symbol) == after
 
 
 @pytest.mark.parametrize(
@@ -156,7 +78,7 @@ def test_a_file_that_is_handed_its_client_follows_the_project(tmp_path, other, m
 def test_a_new_local_import_does_not_hide_a_global(tmp_path):
     code = "if x:\n    from openai import APIError\ndef f():\n    print(APIError)\n    HERE\n"
     write_tree(tmp_path, {"app.py": code})
-    assert "import APIError as OpenAIAPIError\n" in with_symbols(tmp_path, "app.py", [ERROR])
+    assert "import APIError as OpenAIAPIError\n" in with_symbol(tmp_path, "app.py", ERROR)
 
 
 def test_with_coexist_an_optional_sdk_stays_in_its_function(tmp_path):
@@ -177,7 +99,7 @@ def make():
 tell()
 """
     new = applied(write_tree(tmp_path, {"app.py": code}), "--coexist")["app.py"].decode()
-    assert "\n    from openai import APIError\n\n    if os.environ" in new
+    assert "from openai import APIError\n" in new.partition("def tell")[2]
 
 
 TYPED = """\

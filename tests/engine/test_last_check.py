@@ -1,9 +1,8 @@
 """A rule that goes wrong holds its own flow, and the others are written."""
 
-from dataclasses import replace
-
 import pytest
 
+from migrator.rewrite.edits import Replace
 from migrator.rules import direct
 from tests.engine.projects import applied, audited, write_tree
 
@@ -28,7 +27,7 @@ print(first(), second())
 
 
 def breaks_the_syntax(draft, *given):
-    draft.edits.append(replace(draft.call.node.statement.kids[0], "1 +"))
+    draft.edits.append(Replace(draft.call.node.statement.kids[0], "1"))
 
 
 def forgets(draft, *given):
@@ -75,7 +74,7 @@ def test_a_read_that_no_rule_saw_holds_its_flow(tmp_path, monkeypatch):
 
 
 def test_a_keyword_that_is_left_in_a_dict_holds_its_flow(tmp_path, monkeypatch):
-    monkeypatch.setattr("migrator.rules.request.keywords.rename", lambda *given: None)
+    monkeypatch.setattr("migrator.rules.request.paths.plan_paths", lambda *given: {})
     program = PROGRAM.replace("max_tokens=50", '**{"max_tokens": 50}')
     first, second = audited(write_tree(tmp_path, {"main.py": program}))["calls"]
     assert "`max_tokens` would still be sent" in first["findings"][0]["message"]

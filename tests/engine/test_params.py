@@ -7,7 +7,6 @@ from openai.resources.chat.completions import Completions
 from openai.resources.responses import Responses
 
 from migrator.api.keywords import CHAT_ONLY, DROPPABLE, KEYWORDS, Conversion, having
-from migrator.rules.request import formats
 from migrator.rules.request.keywords import RESHAPERS
 from tests.cli import programs
 from tests.engine.projects import applied, write_tree
@@ -35,7 +34,7 @@ def test_the_table_knows_which_keywords_responses_lacks():
 
 
 def test_each_reshaped_keyword_has_a_rule():
-    assert having(Conversion.RESHAPED) == {*RESHAPERS, *formats.KEYWORDS}
+    assert having(Conversion.RESHAPED) == {*RESHAPERS, *["response_format"]}
 
 
 def test_the_released_parameters_can_still_be_dropped():

@@ -49,6 +49,10 @@ match t:
 """
 
 
+def by_libcst(source):
+    return Module(source, [source.tree])
+
+
 def outside_f_strings(tree):
     """Before Python 3.12, `ast` has no exact places inside an f-string."""
     pending = [tree]
@@ -60,7 +64,7 @@ def outside_f_strings(tree):
 
 
 def misplaced(data):
-    module = Module(read_source("sample.py", data), by_libcst=True)
+    module = by_libcst(read_source("sample.py", data))
     lines = module.text.split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
 
@@ -112,19 +116,21 @@ def libraries():
 @pytest.mark.parametrize("text", [AWKWARD.partition("match t")[0], STRINGS, *libraries()], ids=len)
 def test_pythons_parser_gives_the_nodes_that_libcst_gives(text):
     module = Module(read_source("sample.py", text.encode()))
-    assert not module.is_by_libcst
-    assert module.outline() == Module(module.source, by_libcst=True).outline()
+    assert module._copy_pythons_tree()
+    assert module.outline() == by_libcst(module.source).outline()
 
 
 @pytest.mark.parametrize("text", [AWKWARD, "with (a): pass\n", "type A = int\n"], ids=len)
 def test_rare_and_new_syntax_goes_to_libcst(text):
-    assert Module(read_source("sample.py", text.encode())).is_by_libcst
+    module = Module(read_source("sample.py", text.encode()))
+    assert module.outline() == by_libcst(module.source).outline()
+    assert not module._copy_pythons_tree()
 
 
 def test_a_node_with_no_row_is_an_error(monkeypatch):
     monkeypatch.delitem(WRAPPERS, cst.Element)
     with pytest.raises(Unreadable, match="Element"):
-        Module(read_source("sample.py", b"[a]\n"), by_libcst=True)
+        by_libcst(read_source("sample.py", b"[a]\n"))
 
 
 def test_the_path_of_an_import_is_no_attribute():

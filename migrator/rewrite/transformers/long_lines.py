@@ -84,11 +84,11 @@ class LongLineTransformer(cst.CSTTransformer):
                 is_quoted = any(s.start.column < at.start.column < s.end.column for s in strings)
                 if on_line and at.start.line == at.end.line and not is_quoted:
                     widths[node] = at.end.column - places[rows.rows[0].item].start.column
-            for node in (n for n in places if isinstance(n, cst.ListComp | cst.GeneratorExp)):
-                at, start = places[node], len(indent)
-                is_alone = isinstance(node, cst.ListComp) or at.start.column == start
+            for whole in (n for n in places if isinstance(n, cst.ListComp | cst.GeneratorExp)):
+                at, start = places[whole], len(indent)
+                is_alone = isinstance(whole, cst.ListComp) or at.start.column == start
                 if is_alone and at.start.line == at.end.line == number and not strings:
-                    widths[node] = at.end.column - at.start.column
+                    widths[whole] = at.end.column - at.start.column
             if widths:
                 widest = max(widths, key=widths.__getitem__)
                 return statement.deep_replace(widest, self._open(widest, indent))

@@ -85,6 +85,10 @@ class Filler(cst.CSTTransformer):
         match updated_node:
             case cst.Name(value=name) if name in self.holes:
                 return enclosed(self.editor.expression(self.holes[name], self.at), parent)
+            case cst.Call(
+                func=cst.Name(value="list"), args=[cst.Arg(value=cst.GeneratorExp() as it)]
+            ):
+                return cst.ListComp(it.elt, it.for_in)
             case cst.IndentedBlock():
                 return new_block(self.statements(original_node.body), updated_node)
             case cst.SimpleString(value=text) if re.fullmatch(r'"[^"\']*"', text):

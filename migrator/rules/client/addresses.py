@@ -18,9 +18,8 @@ from migrator.rules.shared.choices import (
     unpacked_choices,
 )
 from migrator.rules.shared.literal_values import setting
-from migrator.rules.shared.project_settings import written
+from migrator.rules.shared.project_settings import run_with, written
 from migrator.rules.shared.request import Fields, fields_of, keywords_of
-from migrator.source.test_files import speaks_for
 from migrator.syntax.kinds import Kind
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Node
@@ -79,6 +78,8 @@ class Addresses:
         if any(_follows(value.statement, call.statement) for value in later):
             urls = []
         urls += self._of_values(later)
+        if provider := keywords.sole("provider"):  # such as Bedrock, whose host the SDK sets
+            urls = [Choice(Basis.RUN_TIME, None, provider.value)]
         if not is_azure:
             default = Choice(Basis.LITERAL, OPENAI_URL, call)
             plain = Address(self._or_variable(urls, "OPENAI_BASE_URL", default))
@@ -141,7 +142,11 @@ class Addresses:
     def _given(self, keywords: Fields, set_up: SetUp, *keys: str) -> list[Choice]:
         """What the call gives under one of these keys. A literal None stands for nothing."""
         entries = [entry for key in keys for entry in keywords[key]]
-        entries = [entry for entry in entries if speaks_for(entry.site.module.path, self.user)]
+        entries = [
+            entry
+            for entry in entries
+            if self.analysis.index.speaks_for(entry.site.module.path, self.user)
+        ]
         found = []
         for entry in entries:
             classes = set_up.classes if entry.site.parent is set_up.call else ANY_CLASS
@@ -194,8 +199,15 @@ class Addresses:
     def _module_setting(self, alias: Node, name: str) -> list[Choice]:
         index = self.analysis.index
         paths = self.analysis.containing(f".{name}".encode())
-        near = (path for path in paths if path in index.neighbours(alias.module.path))
-        modules = filter(None, (index.module(path) for path in near if speaks_for(path, self.user)))
+        near = (path for path in paths if path in self.analysis.once(run_with, alias.module.path))
+        modules = filter(
+            None,
+            (
+                index.module(path)
+                for path in near
+                if self.analysis.index.speaks_for(path, self.user)
+            ),
+        )
         values = [
             edge.source
             for module in modules

@@ -16,6 +16,7 @@ from migrator.rules.client.asserted import assertion_of
 from migrator.rules.client.clients import Client, Sdk
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.literal_values import is_fixed, setting
+from migrator.rules.shared.project_settings import written
 from migrator.rules.shared.refusals import Refusal
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import are_alike, is_pure, keyword, string
@@ -50,6 +51,8 @@ def _is_the_model(draft: Draft, deployment: Node, models: list[Entry]) -> bool:
     one, other = ours[0], theirs[0]
     if (text := string(one.node)) is not None:
         return text == string(other.node)
+    if one.node.kind is Kind.CALL and not one.path and not is_fixed(tracer, model):
+        return are_alike(model, deployment)  # one getter gives the values of many keys
     return are_alike(one.node, other.node) and (one.name, one.path) == (other.name, other.path)
 
 
@@ -103,7 +106,14 @@ def _means_the_same_at(draft: Draft, value: Node, place: Node) -> bool:
         return False
     names = [node for node in value.walk() if node.kind is Kind.NAME and node.name != "None"]
     is_seen = all(_is_same_variable(name, place) for name in names)
-    return is_seen and is_fixed(draft.tracer, value)
+    keys = filter(None, map(string, value.walk()))
+    stores = (
+        line.value for key in keys for line in written(draft.analysis, key, place.module.path)
+    )
+    is_set_again = any(
+        isinstance(v, Node) and v.statement.parent.kind is not Kind.MODULE for v in stores
+    )
+    return is_seen and not is_set_again and is_fixed(draft.tracer, value)
 
 
 def _is_same_variable(name: Node, place: Node) -> bool:

@@ -19,7 +19,6 @@ from migrator.rules.client.addresses import Address, Addresses, SetUp, UnreadAdd
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent
-from migrator.source.test_files import speaks_for
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import keyword, method_name
 from migrator.syntax.tree import Node
@@ -108,7 +107,7 @@ class _Reader:
             yield from self._clients_from(origin, depth)
 
     def _is_evidence(self, origin: Origin) -> bool:
-        return speaks_for(origin.node.module.path, self.user)
+        return self.tracer.index.speaks_for(origin.node.module.path, self.user)
 
     def _clients_from(self, origin: Origin, depth: int) -> list[Client]:
         node, package = origin.node, origin.name.partition(".")[0]

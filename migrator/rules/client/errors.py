@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from migrator.api.hosts import UNKNOWN
@@ -9,26 +10,48 @@ from migrator.rules.client.clients import Client, Sdk, possible_clients
 from migrator.rules.client.hosts import host_of
 from migrator.rules.client.wrapping import files_around
 from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.handlers import caught_above
 from migrator.rules.shared.refusals import Refusal
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import constant, spells, string
 from migrator.syntax.tree import Node
 
-_CHAT_WORDING = ("maximum context length", "reduce the length of the messages")
+_CHAT_WORDING = "(?i)maximum context WORD|reduce the WORD of the messages"
 _FILTER_DETAILS = ("innererror", "content_filter_result", "ResponsibleAIPolicyViolation")
 
 
 def check_errors(draft: Draft) -> None:
-    for node in draft.call.node.module.strings:
-        text = string(node) if node.parent.kind is Kind.COMPARISON else None
-        if text and any(words in text for words in _CHAT_WORDING):
-            draft.note("error-wording", node, "This tests the wording of one of Chat's errors.")
+    _check_overflow(draft)
     clients = possible_clients(draft.analysis, draft.call)
     if any(map(_may_be_azure, clients)):
         _check_filter_details(draft)
     on_azure = [client for client in clients if client.address.has_azure]
     if on_azure and draft.request.may_stream:
         _check_rate_limits(draft, on_azure[0])
+
+
+def _check_overflow(draft: Draft) -> None:
+    """Responses words it in another way, and in a stream reports it as an event after HTTP 200."""
+    for module in files_around(
+        draft.analysis, draft.call.node.module.path, "length", _CHAT_WORDING
+    ):
+        for node in module.strings:
+            is_sought = node.parent.kind is not Kind.EXPR and re.search(
+                _CHAT_WORDING.replace("WORD", "length"), node.text
+            )
+            if is_sought and not spells(node.statement, "context_length_exceeded"):
+                draft.refuse(
+                    Refusal(
+                        "error-wording", node, "This tests the wording of one of Chat's errors."
+                    )
+                )
+    if "stream" in draft.request.keywords and draft.request.may_stream:
+        caught = caught_above(draft.analysis, draft.call.node)
+        if caught & {"BadRequestError", "APIStatusError"}:
+            message = (
+                "A prompt that is too long would end this stream with an `APIError`, and not a 400."
+            )
+            draft.refuse(Refusal("error-wording", draft.call.node, message, subject="stream"))
 
 
 def _may_be_azure(client: Client) -> bool:

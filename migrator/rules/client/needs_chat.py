@@ -82,6 +82,7 @@ def chat_only_host(url: Choice) -> Refusal | None:
     if host.serves is not Serves.NEVER:
         return None
     message = f"{_lead(url)}{host.name} does not serve Responses."
+    message += " It is retired, so this needs another host." * host.is_retired
     return Refusal("chat-only-host", url.at, message, subject=name_at(url.text))
 
 

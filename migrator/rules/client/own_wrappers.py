@@ -18,6 +18,8 @@ from migrator.trace.shared.names import assigned
 
 _CLASSES = ("Completions", "AsyncCompletions")
 _RESOURCES = ("completions", *_CLASSES)
+_HOOKS = ("event_hooks", "handle_request", "handle_async_request", "send")
+_BODY, _EXCHANGE = ("json", "content", "text"), ("request", "response", "req", "resp")
 _PATCH = r"""\.WORD\s*=(?!=)|[."']WORD["']\s*,"""
 
 
@@ -40,9 +42,12 @@ def own_hooks(analysis: Analysis, client: Client) -> Iterator[Wrapping]:
         return
     made = (origin.node.module for origin in analysis.tracer.origins(http_client))
     for module in dict.fromkeys([node.module, *made]):
-        for text in (each for each in module.strings if _is_test_for_chat(each)):
-            message = "The client's own HTTP layer may look for Chat's path."
-            yield Wrapping(Refusal("patched-create", text, message))
+        hooks = (n for n in module.root.walk() if n.name in _HOOKS and n.kind is not Kind.NAME)
+        reads = (n for name in _BODY for n in module.dotted(name) if n["value"].name in _EXCHANGE)
+        texts = filter(_is_test_for_chat, module.strings)
+        if found := next(texts, None) or (next(hooks, None) and next(reads, None)):
+            message = "The client's own HTTP layer may look for Chat's path, or read its body."
+            yield Wrapping(Refusal("patched-create", found, message), is_certain=True)
 
 
 def _is_test_for_chat(text: Node) -> bool:

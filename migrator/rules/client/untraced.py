@@ -8,7 +8,6 @@ from migrator.api.packages import LOOK_ALIKES, OTHER_USES, SDK_CLASS
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.refusals import Refusal, excerpt, untraced
-from migrator.source.test_files import speaks_for
 from migrator.syntax.kinds import Kind
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Node
@@ -29,7 +28,7 @@ def doubt_about(draft: Draft, origin: Origin) -> Refusal:
         return refusal
     user = draft.call.node.module.path
     for package, path in draft.analysis.once(_look_alikes):
-        if speaks_for(path, user):
+        if draft.analysis.index.speaks_for(path, user):
             message = f"{refusal.message[:-1]}, and the project also imports `{package}`."
             return replace(refusal, code="unknown-sdk", message=message, subject=package)
     return refusal

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal
-from migrator.source.test_files import speaks_for
 from migrator.syntax.kinds import Kind
 from migrator.syntax.tree import Module, Node
 
@@ -28,7 +27,9 @@ def files_around(
 
 def modules_near(analysis: Analysis, user: str, paths: list[str]) -> list[Module]:
     index = analysis.index
-    near = (path for path in paths if path in index.neighbours(user) and speaks_for(path, user))
+    near = (
+        path for path in paths if path in index.neighbours(user) and index.speaks_for(path, user)
+    )
     return [module for module in map(index.module, near) if module]
 
 
@@ -37,6 +38,6 @@ def always_runs(analysis: Analysis, node: Node, user: str) -> bool:
     if node.statement.parent.kind is not Kind.MODULE:
         return False
     index, path = analysis.index, node.module.path
-    programs = {each for each in index.dependents(user) if speaks_for(each, user)}
+    programs = {each for each in index.dependents(user) if index.speaks_for(each, user)}
     starts = [each for each in programs if programs.isdisjoint(index.importers_of(each))]
     return all(path in index.dependencies(start) for start in starts or [user])

@@ -45,7 +45,7 @@ def calls_near(analysis: Analysis, path: str) -> list[ChatCall]:
 
 
 def doubles_in(analysis: Analysis, path: str, adds_store: bool) -> list[Double]:
-    module, found = analysis.index.module(path), []
+    module, found = analysis.index.module(path) if path in analysis.once(may_fake) else None, []
     for test, units in analysis.once(tests_in, module).items() if module else ():
         move = Move(analysis.tracer, units, adds_store)
         calls = (c for each in {u.module for u in units} for c in analysis.finder.calls_in(each))

@@ -16,6 +16,7 @@ from migrator.rules.doubles import assertions, replies
 from migrator.rules.doubles.moves import LIMITS, Move, Obstacle, is_maker
 from migrator.rules.doubles.patching import mocks_made_by, patch_at
 from migrator.rules.doubles.units import unit_of
+from migrator.rules.shared.refusals import excerpt
 from migrator.syntax.kinds import FUNCTIONS, Kind
 from migrator.syntax.literals import are_alike, string
 from migrator.syntax.scopes import is_target
@@ -157,6 +158,11 @@ def plan_method(move: Move, node: Node) -> None:
         elif parent.name == "return_value":
             move.follow(replies.plan_reply, parent)
         elif move.sees_requests and not _BLIND.fullmatch(parent.name):
+            made = (
+                o.node for o in move.tracer.origins(use.node) if is_maker(o.node) and not o.path
+            )
+            if any((plan_method, mock) not in move.seen for mock in made):
+                raise Obstacle.SHARED.at(parent, f"{excerpt(parent)} also serves another mock.")
             move.follow(assertions.plan_question, parent)
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from migrator.api.keywords import KEYWORDS
 from migrator.api.packages import KNOWN_PACKAGES
 from migrator.rewrite.edits import copied_names, survives
-from migrator.rules.doubles.callers import callers_of
-from migrator.rules.doubles.matching import Double, calls_near, share_edits
+from migrator.rules.doubles.callers import Callers, callers_of
+from migrator.rules.doubles.matching import Double, calls_near, doubles_in, share_edits
 from migrator.rules.doubles.moves import Move, Obstacle, is_maker
+from migrator.rules.doubles.patching import patch_at
 from migrator.rules.doubles.replies import plan_reply, texts_of
 from migrator.rules.doubles.suite import suite_of
 from migrator.rules.doubles.units import parts_of, tests_in, unit_of
@@ -19,14 +19,10 @@ from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.syntax.kinds import Kind
-from migrator.syntax.literals import string
+from migrator.syntax.literals import spells, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Node
 from migrator.trace.values import Use, UseKind
-
-if TYPE_CHECKING:
-    from migrator.rules.doubles.reach import Doubles
-
 
 _POSSIBLE = "possible-test-double"
 _OTHER_PACKAGES = KNOWN_PACKAGES - {"openai", "langfuse"}
@@ -40,8 +36,8 @@ _COMPARING = (
 
 
 class Mover:
-    def __init__(self, draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
-        self.draft, self.doubles, self.rewrite = draft, doubles, rewrite
+    def __init__(self, draft: Draft, rewrite: Attempt) -> None:
+        self.draft, self.rewrite = draft, rewrite
         self.analysis = draft.analysis
 
     def move_double(self, double: Double) -> None:
@@ -54,7 +50,8 @@ class Mover:
             return
         # A double that moves would fail whichever of its calls stayed on Chat.
         self._tie([*double.shown, *(double.possible if doubts else [])], anchor)
-        for other in self.doubles.beside(double):
+        users = (self.analysis.once(suite_of).users(e.module.path) for e in double.move.edits)
+        for other in (each for path in sorted(set().union(*users)) for each in self._of_file(path)):
             if share_edits(double, other):
                 self._tie(other.shown, anchor)
                 draft.edits += other.move.edits
@@ -83,7 +80,11 @@ class Mover:
                 nodes = [node for unit in units for node in parts_of(unit)]
                 words = {word for node in nodes for word in (string(node) or node.name).split(".")}
                 fakes = (n for n in nodes if n.name == "choices" and _is_faked(n))
-                left = [fake for fake in fakes if survives(fake, self.draft.edits)]
+                left = [
+                    f
+                    for f in fakes
+                    if survives(f, self.draft.edits) and not _is_for_other_code(f, callers)
+                ]
                 if left and not self.draft.refusals and words.isdisjoint(_OTHER_PACKAGES):
                     first = min(left, key=lambda node: node.order)
                     self._doubt(first, "gives a Chat reply, which may be read as this call's")
@@ -98,7 +99,7 @@ class Mover:
     def _check_other_use(self, move: Move, use: Use) -> None:
         """A fake may go only to mocks that move, and to code that reads it as a call's reply."""
         node, path = use.node, use.node.module.path
-        others = (double.move for double in self.doubles.of_file(path))
+        others = (double.move for double in self._of_file(path))
         is_answer = any(a.statement is node.statement for m in (move, *others) for a in m.answers)
         near = (c for unit in move.units for c in self.analysis.once(calls_near, unit.module.path))
         readers = [call for call in near if node in self.analysis.once(reads_of, call)]
@@ -145,6 +146,9 @@ class Mover:
                     node, f"The test relies on `{key}`, whose form changes."
                 )
 
+    def _of_file(self, path: str) -> list[Double]:
+        return self.analysis.once(doubles_in, path, not self.draft.options.store)
+
     def _doubt(self, anchor: Node, why: str) -> None:
         self.draft.refuse(Refusal(_POSSIBLE, anchor, f"The test double {excerpt(anchor)} {why}."))
 
@@ -157,6 +161,14 @@ def _is_faked(choices: Node) -> bool:
     if choices.kind is Kind.ARG:
         return is_maker(choices.parent)
     return any(map(is_target, (choices, *choices.ancestors())))
+
+
+def _is_for_other_code(fake: Node, callers: Callers) -> bool:
+    """Whether it is written inside the patch of something that the way to the call never names."""
+    patch = next(filter(None, map(patch_at, fake.ancestors())), None)
+    return patch is not None and not any(
+        spells(each, patch.name) for each in callers.units - {unit_of(fake)}
+    )
 
 
 def reads_of(analysis: Analysis, call: ChatCall) -> set[Node]:

@@ -109,6 +109,8 @@ def _injecting(param: Node) -> Node | None:
 def patched_values(analysis: Analysis, patch: Patch) -> tuple[str, Origins]:
     """The project's file that a patch names, if any, and what the patch replaces."""
     tracer = analysis.tracer
+    if not patch.name:
+        return "", ()
     if patch.member:
         owners = tracer.origins(patch.target)
         files = (analysis.index.file_of(o.file) for o in owners if o.kind is OriginKind.MODULE)
@@ -122,4 +124,6 @@ def patched_values(analysis: Analysis, patch: Patch) -> tuple[str, Origins]:
     values = (
         union(map(tracer.bound_value, visible(module.root, names[0]).bindings)) if module else ()
     )
-    return file, tracer.select(values, *(Step(StepKind.ATTRIBUTE, name) for name in names[1:]))
+    return file, tracer.select(
+        values, *(Step(StepKind.ATTRIBUTE, name) for name in filter(None, names[1:]))
+    )

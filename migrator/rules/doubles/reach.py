@@ -38,21 +38,12 @@ class Doubles:
     def __init__(self, adds_store: bool) -> None:
         self.adds_store = adds_store
 
-    def of_file(self, path: str) -> list[Double]:
-        is_test = path in self.analysis.once(may_fake)
-        return self.analysis.once(doubles_in, path, self.adds_store) if is_test else []
-
-    def beside(self, double: Double) -> list[Double]:
-        """Those of all the tests that may run the same fixtures."""
-        suite = self.analysis.once(suite_of)
-        paths = {user for edit in double.move.edits for user in suite.users(edit.module.path)}
-        return [other for path in sorted(paths) for other in self.of_file(path)]
-
     def reaching(self, call: ChatCall) -> list[Double]:
         """The doubles of Chat's method that may get this call."""
         suite, home = self.analysis.once(suite_of), call.node.module.path
         paths = (path for path in self.analysis.once(may_fake) if home in suite.scope_of(path))
-        return [d for path in paths for d in self.of_file(path) if call in (*d.shown, *d.possible)]
+        found = (d for path in paths for d in self.analysis.once(doubles_in, path, self.adds_store))
+        return [double for double in found if call in (*double.shown, *double.possible)]
 
     def may_fake(self, call: ChatCall) -> bool:
         return bool(self.reaching(call) or self.analysis.once(fakes_read_with, call))
@@ -83,7 +74,7 @@ def plan_doubles(draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
     analysis, call = draft.analysis, draft.call
     for refusal in (*_below_the_sdk(analysis, call), *_in_the_program(analysis, call)):
         draft.refuse(refusal)
-    mover = Mover(draft, doubles, rewrite)
+    mover = Mover(draft, rewrite)
     for double in doubles.reaching(call):
         mover.move_double(double)
     if any(CODES[refusal.code].status is Status.MANUAL for refusal in rewrite.refusals):

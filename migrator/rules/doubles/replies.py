@@ -16,6 +16,7 @@ from migrator.api.types import TYPES_PACKAGE
 from migrator.rewrite.edits import Code, Item, Rename, Replace, Symbol, called, code
 from migrator.rules.doubles.choices import Choices, Leaves
 from migrator.rules.doubles.moves import LIMITS, SDK_REPLY, Move, Obstacle, is_maker
+from migrator.rules.doubles.patching import patch_at
 from migrator.rules.shared.literal_values import setting
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import constant, is_empty, is_none, spells, string
@@ -82,6 +83,8 @@ def plan_reply(move: Move, reply: Node) -> None:
             move.edits += [Replace(name, Symbol(TYPES_PACKAGE, "Response")) for name in names]
         elif use.how is UseKind.ATTRIBUTE and not use.path and _is_set(step):
             move.follow(_assignment, step)
+        elif (patch := patch_at(step.parent)) and patch.target is use.node:
+            raise Obstacle.REPLY.at(patch.call)
         elif not use.path:
             move.other_uses.append(use)
     if is_maker(reply, ("Mock",)) and len(move.edits) == edits and not given:

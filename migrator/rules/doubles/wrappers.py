@@ -60,7 +60,9 @@ def mocked_wrappers(draft: Draft, rewrite: Attempt) -> Iterator[Move]:
 def _definitions_around(node: Node) -> list[Node]:
     """Its outermost function, or the variable of a module or a class that it is part of."""
     unit = unit_of(node)
-    return [unit] if unit.kind is Kind.FUNCTION_DEF else unit.all("targets") + unit.all("target")
+    if unit.kind is Kind.FUNCTION_DEF:
+        return [unit]
+    return unit.all("targets") + unit.all("target") if unit.get("value") else []
 
 
 def _shapes_given(draft: Draft, function: Node) -> set[Shape | None]:

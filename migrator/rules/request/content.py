@@ -21,12 +21,12 @@ from migrator.rules.shared.name_matches import may_have_parts
 from migrator.rules.shared.refusals import Refusal, untraced
 from migrator.rules.shared.request import Fields, fields_of
 from migrator.syntax.kinds import Kind
-from migrator.syntax.literals import STRINGS, dotted_name, string
+from migrator.syntax.literals import STRINGS, dotted_name, method_name, string
 from migrator.syntax.tree import Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.library.lookup import library_name
 from migrator.trace.memo import BRIEF_SHARE
-from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
+from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins, unknown
 
 _LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
 _MAX_OPERANDS = 40
@@ -79,9 +79,23 @@ def is_text(draft: Draft, value: Node) -> bool:
     return not is_odd and not lists_among(draft, value)
 
 
-def may_be_empty(draft: Draft, value: Node) -> bool:
-    """Whether the source shows a way for this text to be empty."""
-    return any(string(origin.node) == "" for origin in draft.analysis.once(_origins, value) or ())
+def may_be_empty(draft: Draft, value: Node, depth: int = 3) -> bool:
+    """False for a text with words of its own, and for a parameter that no caller fills."""
+    for origin in draft.analysis.once(_origins, value) or unknown(value):
+        node = origin.node
+        if origin.kind is OriginKind.UNSEEN and not origin.path:
+            continue
+        is_filled = node.kind is Kind.CALL and method_name(node) == "format"
+        if origin.path or not depth or (origin.kind is not OriginKind.BUILT and not is_filled):
+            return True
+        parts = [node["func"]["value"]] if is_filled else node.kids
+        has_words = string(node) or any(kid.kind is Kind.FORMATTED_STRING_TEXT for kid in parts)
+        is_joined = is_filled or node.kind in (Kind.BINARY_OPERATION, Kind.CONCATENATED_STRING)
+        if not has_words and (
+            not is_joined or all(may_be_empty(draft, p, depth - 1) for p in parts)
+        ):
+            return True
+    return False
 
 
 def plan_content(draft: Draft, entry: Entry, roles: set[str]) -> None:
@@ -139,7 +153,8 @@ def _plan_part(draft: Draft, part: Origin, roles: set[str]) -> None:
 
 
 def _text(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
-    if roles == {"assistant"}:
+    if roles == {"assistant"} and (text := fields.sole("text")) and builders.is_item(text):
+        draft.edits.append(Insert(text.site, Item("annotations", "[]")))
         return ASSISTANT_TEXT
     return None if roles & {"assistant", "?"} else CONTENT_PARTS["text"]
 

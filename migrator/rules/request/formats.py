@@ -133,7 +133,13 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
             )
     if change := _later_change(draft, value):
         draft.refuse(Refusal("needs-helpers", change, "The schema is changed after it is built."))
-    lacks = {key for key in ("strict", schema_key) if any(key not in spec for spec in specs)}
+    # A key that comes with `**`, or is set later, may be absent.
+    made = zip(tracer.origins(value), specs, strict=True)
+    certain = [
+        {key for key in spec.entries if any(e.site.parent is o.node for e in spec[key])}
+        for o, spec in made
+    ]
+    lacks = {key for key in ("strict", schema_key) if any(key not in keys for keys in certain)}
     extra = tuple(default for default in _LAX_DEFAULTS if default.key in lacks)
     if nested.site.kind is not Kind.DICT_ELEMENT:
         draft.refuse(

@@ -6,9 +6,11 @@ create(messages=m, max_tokens=50, n=1)  ->  create(input=m, max_output_tokens=50
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import takewhile
+from functools import partial
+from itertools import filterfalse, takewhile
 
 from migrator.api.keywords import (
+    CHAT_ONLY,
     KEYWORDS,
     LEGACY_FUNCTIONS,
     MIN_TOKEN_CAP,
@@ -25,12 +27,13 @@ from migrator.rules.request import formats, functions, messages, paths, storage,
 from migrator.rules.shared.attempt import OVER_BUDGET, Attempt, Draft, Part, Trait
 from migrator.rules.shared.choices import configured_numbers
 from migrator.rules.shared.in_place import require_private_key
-from migrator.rules.shared.literal_values import setting
+from migrator.rules.shared.literal_values import is_from_a_request, setting
 from migrator.rules.shared.name_matches import stray_dicts
 from migrator.rules.shared.refusals import Refusal, excerpt, untraced
 from migrator.rules.shared.request import Fields, fields_of
-from migrator.syntax.kinds import Kind
-from migrator.syntax.literals import VARIES, constant, is_pure
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import VARIES, arguments, call_of, constant, is_pure
+from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.values import ELEMENT, Origin, OriginKind
@@ -64,12 +67,33 @@ def plan_keywords(draft: Draft) -> None:
         draft.refuse(untraced(origin, "The call's keywords", "open-keywords"))
         for _, fields in stray_dicts(draft, origin, "model"):
             _check_stray(draft, fields)
+    _check_far_callers(draft)
     is_own = all(argument.parent is draft.call.node for argument in draft.call.args)
     is_plain = is_own and len(draft.call.args) == len(draft.call.node.all("args"))
     direct = draft.attempt(_rewrite, Part.KEYWORDS)
     can_convert = is_plain and direct.needs_converter and draft.options.helpers
     converter = draft.attempt(lambda trial: _convert(trial, direct)) if can_convert else None
     draft.settle(Part.KEYWORDS, direct, converter)
+
+
+def _check_far_callers(draft: Draft) -> None:
+    """A framework may hand the object to a file that imports nothing of it."""
+    index, method = draft.analysis.index, frame_of(draft.call.node)
+    if method.parent.kind is not Kind.CLASS_DEF or method.kind is not Kind.FUNCTION_DEF:
+        return
+    keys = CHAT_ONLY if method.get("star_kwarg") else CHAT_ONLY & {kid.name for kid in method.kids}
+    far = frozenset(index.code_files) - index.neighbours(method.module.path)
+    passing = rf"\.WORD\([^)]*\b({'|'.join(sorted(keys - {'messages'}))})="
+    paths = index.mentioning(method.name, far, passing) if keys - {"messages"} else []
+    for module in filter(None, map(index.module, filterfalse(index.is_test, paths))):
+        for site in filter(call_of, module.dotted(method.name)):
+            if any(
+                o.is_opaque and not o.name and o.path for o in draft.tracer.glance(site["value"])
+            ):
+                message = (
+                    f"{excerpt(site)} may be this method, and is given one of Chat's keywords."
+                )
+                draft.refuse(Refusal("unknown-callers", site, message, is_final=True))
 
 
 def _check_stray(draft: Draft, fields: Fields) -> None:
@@ -234,8 +258,28 @@ def _check_cap(draft: Draft, entry: Entry) -> None:
         if isinstance(value, int) and value < MIN_TOKEN_CAP:
             message = f"Responses rejects a token cap of {value}; the least is {MIN_TOKEN_CAP}."
             draft.refuse(Refusal("token-cap-too-low", at, message, [entry.site]))
+    for origin in filter(partial(_may_be_small, draft), setting(draft.tracer, entry.value).others):
+        message = f"Responses rejects a token cap below {MIN_TOKEN_CAP}, and this one is computed."
+        draft.refuse(Refusal("token-cap-too-low", origin.node, message, [entry.site], "computed"))
     if entry.key == "max_tokens" and draft.request.reasons:
         draft.note("reasoning-tokens", entry.site, "The new cap counts reasoning tokens too.")
+
+
+def _may_be_small(draft: Draft, cap: Origin, depth: int = 3) -> bool:
+    """Whether it follows the size of some input, or is chosen by whoever sends a request."""
+    node = cap.node
+    if is_from_a_request(cap) or cap.name == "len":
+        return True
+    if node.kind is not Kind.BINARY_OPERATION and cap.name not in ("int", "min", "round"):
+        return False
+    parts = [setting(draft.tracer, part) for part in (arguments(node) or node.kids)]
+    if node.operator is Op.ADD and any(not part.others and part.values for part in parts):
+        return all(
+            isinstance(v, int) and v < MIN_TOKEN_CAP for part in parts for v, _ in part.values
+        )
+    others = [origin for part in parts for origin in part.others]
+    is_remainder = node.operator is Op.SUBTRACT and bool(others)
+    return is_remainder or any(depth and _may_be_small(draft, each, depth - 1) for each in others)
 
 
 def _remove_stream_options(draft: Draft, entry: Entry) -> None:

@@ -46,6 +46,7 @@ def plan_messages(draft: Draft, entry: Entry) -> None:
     def directly(trial: Draft) -> None:
         for origin in lists:
             trial.provenance.input.append(origin.node)
+            trial.histories += [origin.node] * (origin.node is not value)
         for message in draft.tracer.select(lists, ELEMENT):
             _plan_once(trial, message)
         retyping.follow_input(trial, lists)

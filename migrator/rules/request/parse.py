@@ -1,9 +1,18 @@
-"""`parse`, which fails in another way under Responses when a reply is cut off."""
+"""`parse`, which fails in another way under Responses when a reply is cut off.
+
+Where a handler falls back on any error, a cut-off reply must still reach it:
+
+    reply = parse(...)  ->  reply = parse(...)
+                            if reply.status == "incomplete":
+                                raise OpenAIError(...)
+"""
 
 from __future__ import annotations
 
 from migrator.api.finish_reasons import CUT_OFF_ERRORS
+from migrator.rewrite.edits import Insert, Symbol, called, code, if_chain
 from migrator.rules.shared.attempt import Draft, Trait
+from migrator.rules.shared.handlers import ANY_ERROR, falls_back
 from migrator.rules.shared.refusals import Refusal
 from migrator.syntax.kinds import Kind
 
@@ -25,7 +34,19 @@ def check_parse(draft: Draft) -> None:
                 message = f"The project relies on `{error}`, which Responses never raises."
                 draft.refuse(Refusal("parse-error-caught", uses[0], message))
                 return
-    if draft.request.has_cap:
+    caught = falls_back(analysis, call)
+    statement = (call.parent if call.parent.kind is Kind.AWAIT else call).parent
+    names = [each for each in statement.all("targets") if each.kind is Kind.NAME]
+    if ANY_ERROR in caught and names and "OpenAIError" not in caught:
+        message = f'f"The reply is incomplete: {{{names[0].name}.incomplete_details}}"'
+        raising = code("raise $error", error=called(Symbol("openai", "OpenAIError"), message))
+        draft.edits.append(
+            Insert(statement, if_chain((f'{names[0].name}.status == "incomplete"', raising)))
+        )
+    elif caught & {ANY_ERROR, "OpenAIError"}:
+        message = "A handler catches the error of a cut-off reply, which Responses never raises."
+        draft.refuse(Refusal("parse-error-caught", call, message, subject="base"))
+    elif draft.request.has_cap:
         message = "The call sets a token cap, and a cut-off `parse` fails differently."
         draft.refuse(Refusal("parse-token-cap", call, message))
     else:

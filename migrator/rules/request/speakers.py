@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.refusals import Refusal
-from migrator.source.test_files import speaks_for
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import is_target
@@ -32,7 +31,7 @@ def check_speakers(draft: Draft) -> None:
 
 def _names(analysis: Analysis, user: str) -> list[Node]:
     index = analysis.index
-    near = (path for path in index.neighbours(user) if speaks_for(path, user))
+    near = (path for path in index.neighbours(user) if index.speaks_for(path, user))
     modules = filter(None, map(index.module, index.mentioning("role", near, _NAME_BESIDE_ROLE)))
     return [
         fields["name"]

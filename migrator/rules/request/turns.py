@@ -83,7 +83,13 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
     items = _call_items(draft, calls.value)
     statement = appending(node)
     is_sayable = not said or (statement and is_pure(said) and is_pure(statement["value"]["func"]))
-    if items is None or not is_sayable or (said and not layout.has_own_lines(node.statement)):
+    has_parts = said is not None and bool(content.lists_among(draft, said))
+    if (
+        items is None
+        or has_parts
+        or not is_sayable
+        or (said and not layout.has_own_lines(node.statement))
+    ):
         draft.refuse(
             Refusal(
                 "needs-helpers", calls.site, "These tool calls' form is known only at run time."

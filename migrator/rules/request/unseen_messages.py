@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -12,12 +13,15 @@ from migrator.model import Place
 from migrator.rules.request.speakers import NAME_MAY_ARRIVE, RESULT_ROLES
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.literal_values import is_from_a_request
 from migrator.rules.shared.name_matches import any_part, stray_part
-from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.rules.shared.refusals import Refusal, excerpt, untraced
 from migrator.source.errors import Unreadable
+from migrator.syntax.literals import spells
 from migrator.syntax.tree import Node
 from migrator.trace.values import Origin, OriginKind
 
+_TEXT_OR_LIST = re.compile(r"(?i)^(union\[|optional\[)*(str\s*[|,]\s*list|list\b.*[|,]\s*str\b)")
 _DECODERS = ("json.", "yaml.", "tomllib.", "toml.", "orjson.", "ujson.")
 
 
@@ -42,6 +46,14 @@ def check_unseen_content(draft: Draft, value: Node) -> None:
     if part := stray_part(draft, value):
         message = f"This content part goes out of sight, and {excerpt(value)} may hold it."
         draft.refuse(Refusal("needs-helpers", part, message, [value]))
+    for origin in draft.tracer.origins(value):
+        declared = origin.node.get("annotation") or origin.node.parent.get("annotation")
+        is_union = declared and not origin.path and _TEXT_OR_LIST.search(declared.text)
+        is_relayed = is_from_a_request(origin) and spells(value, "content")
+        if origin.kind is not OriginKind.BUILT and (is_relayed or is_union):
+            draft.refuse(
+                untraced(origin, "This content, which may be a list of parts,", "untraced-messages")
+            )
     stored = draft.analysis.once(_stored_dicts)
     parts = [place for place, part in stored if _is_part(part)]
     if parts and any(map(_is_decoded, draft.tracer.origins(value))):

@@ -52,7 +52,8 @@ class Aliases:
         if source.kind is not Kind.NAME or source.name == targets[0].name:
             return None
         reads = plain_reads(self.tracer, targets[0])
-        is_safe = reads is not None and _is_unchanged(source, statement, reads)
+        is_deleted = any(n.statement.kind is Kind.DEL for n in value.module.named(targets[0].name))
+        is_safe = reads is not None and not is_deleted and _is_unchanged(source, statement, reads)
         return source if is_safe and layout.has_own_lines(statement) else None
 
     def edits(self) -> Iterator[Edit]:

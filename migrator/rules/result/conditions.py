@@ -15,6 +15,7 @@ from migrator.rules.result.producers import placeholders, producers
 from migrator.rules.result.reading import Reading, change
 from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.refusals import Refusal
 from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import argument_at, comparison, is_pure
 from migrator.syntax.scopes import variable
@@ -88,7 +89,11 @@ def plan_finish_reason(
     reads = variable(alias).reads_of(alias) if aliases.stands_for(node) else [node]
     del aliases.vanished[node]
     tests = [(read, found) for read in reads if (found := compared_with(read))]
-    if len(tests) == len(reads) and is_pure(node):
+    is_restated = len(tests) == len(reads) and is_pure(node)
+    if finish.may_be_forced and not (finish.is_forced and is_restated):
+        message = 'After a forced tool Chat says "stop", which the Response does not show.'
+        draft.refuse(Refusal("unsupported-read", node, message, is_final=True))
+    if is_restated:
         change(draft, reading, node, receiver, ROWS[Shape.CHOICE, "finish_reason"])
         if reads != [node] and node not in reading.dumped:
             lost_errors.check_chain(draft, receiver)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from migrator.api.packages import TEXT_SINKS
 from migrator.api.streams import ChunkKind
 from migrator.rules.result.finish_reason import Finish
 from migrator.rules.result.folded import Const
@@ -14,7 +15,7 @@ from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import are_alike, arguments, is_pure, keyword, method_name, string
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Node
-from migrator.trace.library.lookup import library_name, shows
+from migrator.trace.library.lookup import library_name
 from migrator.trace.shared import calls
 from migrator.trace.values import OriginKind, Use, UseKind
 
@@ -58,12 +59,10 @@ class EmptyPieces:
             lists = tracer.origins(call["func"]["value"])
             are_seen = bool(lists) and all(each.kind is OriginKind.BUILT for each in lists)
             return are_seen and not any(self.show_in(each.node) for each in lists)
-        if method == "write":
-            return bool(library_name(tracer, call))
-        # Code outside the project is taken to relay the text, in any number of pieces.
-        callees = tracer.origins(call["func"])
-        is_outside = bool(callees) and all(callee.kind in _OUTSIDE for callee in callees)
-        return is_outside and len(call.all("args")) == 1 and not shows(tracer, call)
+        return method in TEXT_SINKS and all(
+            callee.kind in _OUTSIDE or library_name(tracer, call)
+            for callee in tracer.origins(call["func"])
+        )
 
     def _show_in_yields(self, generator: Node) -> bool:
         callers = calls.callers(self.draft.tracer, generator)

@@ -35,13 +35,18 @@ def compared_with(reason: Node) -> tuple[set[str], bool] | None:
 @dataclass(frozen=True)
 class Finish:
     offers_tools: bool
+    is_forced: bool = False  # to one function, whose call Chat ends with "stop"
+    may_be_forced: bool = False
 
     @classmethod
     def of(cls, requests: list[Request]) -> Finish:
-        return cls(any(r.offers_tools for r in requests))
+        choices = {kind for each in requests if each.offers_tools for kind in each.forced_choices}
+        return cls(bool(choices), choices == {"named"}, "named" in choices)
 
     def test(self, values: set[str], negated: bool) -> str | bool:
         """A template with `$response`, unless the outcome is known."""
+        if self.is_forced:
+            return Finish(offers_tools=False).test(values, negated)
         possible = [value for value in FINISH_REASONS if self.offers_tools or value != "tool_calls"]
         wanted = [value for value in possible if (value in values) != negated]
         others = [value for value in possible if value not in wanted]

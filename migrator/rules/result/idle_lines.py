@@ -1,4 +1,7 @@
-"""Lines that a chunk without text runs to no effect, given what the chunks with text run."""
+"""Which statements of a stream's loop are no-ops for a chunk without text.
+
+Such a chunk needs no branch if it only repeats what the last piece of text did, such as a flush.
+"""
 
 from __future__ import annotations
 
@@ -9,14 +12,15 @@ from migrator.rules.result.stream_body import Line
 from migrator.rules.shared.attempt import Draft
 from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import arguments, constant, is_pure, method_name, string
-from migrator.syntax.scopes import variable
+from migrator.syntax.scopes import is_target, variable
 from migrator.syntax.tree import Node
 from migrator.trace.library.lookup import library_name
 
 _LEAVING = (Kind.RETURN, Kind.RAISE, Kind.BREAK)
 _QUESTIONS = ("len", "startswith", "endswith", "strip", "rstrip", "is_set", "is_disconnected")
-# To do one of these again changes nothing. `.markdown` redraws a placeholder of Streamlit's.
-_REPEATABLE = ("time.sleep", "asyncio.sleep", "sys.stdout.flush", ".flush", ".markdown")
+# To do one of these again changes nothing.
+_REPEATABLE = ("time.sleep", "asyncio.sleep", "sys.stdout.flush", ".flush")
+_REDRAW = ".markdown"  # of a placeholder of Streamlit's
 
 
 @dataclass
@@ -71,7 +75,18 @@ class IdleLines:
         call = value["expression"] if value.kind is Kind.AWAIT else value
         if call.kind is not Kind.CALL or not all(map(is_pure, call.all("args"))):
             return False
-        return library_name(self.draft.tracer, call) in _REPEATABLE
+        name = library_name(self.draft.tracer, call)
+        earlier = (
+            (
+                each
+                for each in call.module.named(call["func"].kids[0].name)
+                if each.start < self.loop.start
+            )
+            if name == _REDRAW
+            else ()
+        )
+        # A reply without text would leave on screen what was drawn before the loop.
+        return name in (*_REPEATABLE, _REDRAW) and all(map(is_target, earlier))
 
     def waits_for_more_text(self, line: Line) -> bool:
         """A test of the text so far, which fails before the first piece and after each pass."""

@@ -34,12 +34,14 @@ class Reading:
     rebuilt: list[Node] = field(default_factory=list)  # those that a converter replaces
     dumped: set[Node] = field(default_factory=set)  # reads of a dump, which is always a reply's
     travels: bool = False
+    carriers: set[str] = field(default_factory=set)  # functions and attributes that hand it on
 
     def adopt(self, other: Reading) -> None:
         self.aliases.vanished |= other.aliases.vanished
         self.guards.known |= other.guards.known
         self.long_reads = list(dict.fromkeys([*self.long_reads, *other.long_reads]))
         self.seen |= other.seen
+        self.carriers |= other.carriers
         self.holders |= other.holders
 
 

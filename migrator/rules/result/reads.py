@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 
+from migrator.api.hosts import XAI, host_at
 from migrator.api.results import (
     DUMPS,
     FIRST,
@@ -19,10 +20,12 @@ from migrator.api.results import (
     Shape,
 )
 from migrator.rewrite.edits import Replace, called, code, helper, set_string
+from migrator.rules.client.clients import possible_clients
 from migrator.rules.request import replay
 from migrator.rules.result import conditions, dumps, hoisting, lost_errors, naming, stream
 from migrator.rules.result.aliases import Aliases
 from migrator.rules.result.annotations import plan_annotation, plan_declarations
+from migrator.rules.result.far_readers import carriers_of, check_far_readers
 from migrator.rules.result.function_call import check_function_call, check_read
 from migrator.rules.result.producers import finish_of, placeholders, producers
 from migrator.rules.result.reading import Reading, change
@@ -57,6 +60,7 @@ def plan_result(draft: Draft) -> None:
     if reading.travels and (read := draft.analysis.once(stray_read, call.node.module.path)):
         message = f"{excerpt(read['value'])} is read as a Chat result, and may be this one."
         draft.refuse(Refusal("result-escapes", read, message, subject="untraced"))
+    check_far_readers(draft, reading.carriers, reading.holders)
 
 
 def _for_converter(refusal: Refusal) -> Refusal:
@@ -76,6 +80,7 @@ class Reader:
         if (node, shape, path) in reading.seen:
             return
         reading.seen.add((node, shape, path))
+        reading.carriers.update(carriers_of(draft, node, path))
         if shape is Shape.MESSAGE:
             uses = draft.tracer.uses_until(node, lambda item: replay.enters_history(draft, item))
         else:
@@ -228,6 +233,12 @@ class Reader:
             draft.floors.add(row.sdk)
         if shape is Shape.COMPLETION and access and access.name == "id":
             draft.note("response-id", node, "The id has another prefix under Responses.")
+            for use in draft.tracer.uses(node):
+                if use.how in (UseKind.ATTRIBUTE, UseKind.SLICED) and not use.path:
+                    message = "The id is taken apart, and has another form under Responses."
+                    draft.refuse(Refusal("unsupported-read", use.node, message, subject="id"))
+        if shape is Shape.USAGE and access and access.name == "completion_tokens":
+            _check_reasoning_count(draft, node)
         if row.gives is Shape.CONTENT:
             none_or_empty.plan_reply_text(draft, node)
 
@@ -260,6 +271,13 @@ class Reader:
         for read in variable(target).reads_of(target):
             self.follow(read, Shape.CHOICE)
         return True
+
+
+def _check_reasoning_count(draft: Draft, read: Node) -> None:
+    urls = (url for c in possible_clients(draft.analysis, draft.call) for url in c.address.urls)
+    if read.module.dotted("reasoning_tokens") and any(host_at(url.text) is XAI for url in urls):
+        message = "At xAI, Chat leaves the reasoning out of this count, and Responses does not."
+        draft.refuse(Refusal("unsupported-read", read, message, subject="count"))
 
 
 def _takes_the_first(subscript: Node) -> bool:

@@ -14,7 +14,7 @@ from migrator.api.results import Shape
 from migrator.api.streams import ChunkKind
 from migrator.rewrite.edits import Code, Copy, Edit, Remove, Replace, SetBody
 from migrator.rules.result.folded import Const, Expression, Value
-from migrator.rules.result.stream_values import ChunkEvaluator
+from migrator.rules.result.stream_values import ChunkEvaluator, is_set_elsewhere
 from migrator.rules.shared.narrowing import JUMPS
 from migrator.rules.shared.refusals import Refusal
 from migrator.syntax.kinds import Kind, Op
@@ -109,7 +109,8 @@ class Specialiser:
         keeps_it = source.operator is Op.OR and are_alike(source["right"], target)
         if keeps_it and self.evaluator.truth(source["left"]) is False:
             return []
-        if value is None and isinstance(literal := self.evaluator.value(source), Const):
+        literal = self.evaluator.value(source)
+        if value is None and isinstance(literal, Const) and not is_set_elsewhere(target):
             self.evaluator.known[variable(target)] = Const(literal.value, target.name)
             return [Line(node)]
         edits = self.evaluator.edits(source, value) if isinstance(value, Expression | Const) else ()

@@ -7,7 +7,7 @@ for chunk in stream:                        for event in stream:
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from migrator.api.methods import REQUESTS
 from migrator.api.results import Shape
@@ -25,6 +25,7 @@ from migrator.rewrite.edits import (
     helper,
     if_chain,
 )
+from migrator.rules.client.wrapping import files_around
 from migrator.rules.result import stream_branches
 from migrator.rules.result.annotations import plan_chunk_declaration
 from migrator.rules.result.empty_pieces import EmptyPieces
@@ -38,7 +39,7 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Request
 from migrator.syntax.kinds import Kind
-from migrator.syntax.literals import dotted_name
+from migrator.syntax.literals import dotted_name, spells
 from migrator.syntax.scopes import frame_of, variable
 from migrator.syntax.tree import Node
 
@@ -65,6 +66,18 @@ def chunk_variable(clause: Node, extent: Node) -> Node:
             message = "A chunk is read by a function that may run later."
             raise Refusal("stream-use", read, message, subject="later")
     return target
+
+
+def error_details(draft: Draft) -> Iterator[Node]:
+    """Where a handler that may get a failed stream's error reads more than its message."""
+    for name in ("body", "type", "code"):
+        for module in files_around(
+            draft.analysis, draft.call.node.module.path, name, r"(?s)except .*\.WORD\b"
+        ):
+            for read in (read for read in module.dotted(name) if read["value"].kind is Kind.NAME):
+                handlers = (binding.parent for binding in variable(read["value"]).bindings)
+                types = (each["type"] for each in handlers if each.kind is Kind.EXCEPT_HANDLER)
+                yield from (read for each in types if spells(each, "APIError", "OpenAIError"))
 
 
 def text_helper(stream: Node) -> Symbol:
@@ -141,6 +154,15 @@ class Loop:
 
     def over_events(self, branches: list[Branch]) -> None:
         stream = self.stream_name(is_read_later=True)
+        if detail := next(error_details(self.draft), None):
+            self.draft.refuse(
+                Refusal(
+                    "stream-use",
+                    detail,
+                    "A failed stream's error would lack this.",
+                    subject="error",
+                )
+            )
         self.write(self.event, stream, if_chain(*branches, *self.failures(stream)))
 
     def stream_name(self, is_read_later: bool) -> str:

@@ -224,6 +224,8 @@ class ChunkEvaluator:
         """Remember a variable's value. True if the binding need not be written out."""
         found = variable(target)
         self.known.pop(found, None)
+        if is_set_elsewhere(target):
+            return False
         if isinstance(value, Expression) and value.code != self.calls:
             if value.is_set:
                 self.known[found] = Expression(target.name, is_set=True)
@@ -273,3 +275,8 @@ class ChunkEvaluator:
             is_plain = text[0] == "'" and not {"'", '"'} & set(text[1:-1])
             return f'"{text[1:-1]}"' if is_plain else text
         return value.code
+
+
+def is_set_elsewhere(target: Node) -> bool:
+    """Through `global` or `nonlocal`, by a function that the loop may call."""
+    return any(frame_of(binding) is not frame_of(target) for binding in variable(target).bindings)

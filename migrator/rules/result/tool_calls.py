@@ -12,8 +12,8 @@ from migrator.rules.shared.attempt import Draft, Trait
 from migrator.rules.shared.handlers import ANY_ERROR, caught_above
 from migrator.rules.shared.narrowing import rules_out
 from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import Kind
-from migrator.syntax.literals import is_empty, string
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import is_condition, is_empty
 from migrator.syntax.tree import Node
 from migrator.trace.values import Use, UseKind
 
@@ -44,8 +44,16 @@ def _keep_none(draft: Draft, read: Node) -> Replace | None:
         else:
             message = "With no tool calls, this line must still raise."
             draft.refuse(Refusal("unsupported-read", use.node, message))
-    is_told = any(use.how in _TELLING for use in uses)
+    is_told = any(
+        u.how in _TELLING or _is_the_outcome(u) or none_or_empty.is_saved(u) for u in uses
+    )
     return none_or_empty.or_none(read) if caught or is_told else None
+
+
+def _is_the_outcome(use: Use) -> bool:
+    """As in `names = calls and [...]`, whose value it is when there are none."""
+    is_first = use.node.field == "left" and use.node.parent.operator is Op.AND
+    return not use.path and is_first and not is_condition(use.node.parent)
 
 
 def _is_caught_raising(draft: Draft, read: Node, use: Use) -> bool:
@@ -55,12 +63,8 @@ def _is_caught_raising(draft: Draft, read: Node, use: Use) -> bool:
     errors = caught_above(draft.analysis, use.node)
     if errors & _ERRORS:
         return True
-    is_forced = use.how is UseKind.SUBSCRIPTED and _forces_a_call(draft)
+    is_forced = use.how is UseKind.SUBSCRIPTED and draft.request.forced_choices <= {
+        "named",
+        "required",
+    }
     return ANY_ERROR in errors and not is_forced and not none_or_empty.asks_for_calls(draft, read)
-
-
-def _forces_a_call(draft: Draft) -> bool:
-    choice = draft.request.keywords.sole("tool_choice")
-    origins = draft.tracer.origins(choice.value) if choice else ()
-    values = [origin.node for origin in origins]
-    return bool(values) and all(v.kind is Kind.DICT or string(v) == "required" for v in values)

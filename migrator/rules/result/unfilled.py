@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 
-from migrator.api.bridge_gaps import UNFILLED_FIELDS
+from migrator.api.bridge_gaps import FILLED_FIELDS, UNFILLED_FIELDS
+from migrator.api.results import DUMPS, FIRST, JSON_DUMPS, ROWS, Shape
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall, Finder
@@ -15,9 +18,11 @@ from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import arguments, method_name, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Module, Node
-from migrator.trace.shared.access import Access, access_at
-from migrator.trace.values import OriginKind
+from migrator.trace.shared.access import Access, access_at, access_of
+from migrator.trace.values import ELEMENT, OriginKind, Use, UseKind
 
+_COUNTS = (Shape.USAGE, Shape.INPUT_DETAILS, Shape.OUTPUT_DETAILS)
+_OBJECTS = (Shape.COMPLETION, Shape.CHOICE, Shape.MESSAGE, Shape.CHUNK, Shape.DELTA, *_COUNTS)
 _MAX_METHODS = 3  # between a result and its field, as in `reply.model_dump().get(...)`
 
 
@@ -26,6 +31,40 @@ def check_result_for_bridge(draft: Draft) -> None:
     for read in readers.get(draft.call, ()):
         message = f"The bridge cannot fill `{read.name}`."
         draft.refuse(Refusal("unsupported-read", read.node, message, subject=read.name))
+    _check_reads(draft, draft.call.node, Shape.COMPLETION)
+    for use in draft.tracer.uses(draft.call.node, (ELEMENT,)) if draft.request.may_stream else ():
+        _check_read(draft, use, Shape.CHUNK)
+
+
+def _check_reads(draft: Draft, value: Node, shape: Shape) -> None:
+    for use in draft.tracer.uses(value):
+        _check_read(draft, use, shape)
+
+
+def _check_read(draft: Draft, use: Use, shape: Shape) -> None:
+    """A host may add fields of its own to Chat's reply, such as a cost or a provider."""
+    access = None if use.path else access_of(use.node)
+    name = FIRST if use.how is UseKind.SUBSCRIPTED else access.name if access else ""
+    node = access.node if access else use.node.parent
+    row = None if use.path else ROWS.get((shape, name))
+    if row and row.gives:
+        _check_reads(draft, node, row.gives)
+    elif name in (*DUMPS, *JSON_DUMPS):  # its keys may be named in a query or a template
+        texts = (each for each in node.module.strings if shape in _COUNTS)
+        for text, field in product(texts, UNFILLED_FIELDS):
+            if field.endswith("_tokens") and field in text.text:
+                draft.refuse(
+                    Refusal(
+                        "unsupported-read",
+                        text,
+                        f"The bridge cannot fill `{field}`.",
+                        subject=field,
+                    )
+                )
+    elif access and shape in _OBJECTS and not row and not is_target(node) and not _is_known(name):
+        draft.refuse(
+            Refusal("unsupported-read", node, f"The bridge cannot fill `{name}`.", subject=name)
+        )
 
 
 def _unfilled_reads(analysis: Analysis, path: str) -> dict[ChatCall, list[Access]]:
@@ -62,3 +101,11 @@ def _producers(finder: Finder, value: Node, depth: int) -> set[ChatCall]:
             for source in (*sources, *arguments(node)[:1]):
                 found |= _producers(finder, source, depth - 1)
     return found
+
+
+def _is_known(name: str) -> bool:
+    """Filled; or missing on Chat too, where code reads several kinds of value alike."""
+    is_for_another = (
+        hasattr("", name) or hasattr({}, name) or name in {row.text for row in ROWS.values()}
+    )
+    return is_for_another or bool(re.fullmatch(FILLED_FIELDS, name))

@@ -90,6 +90,7 @@ class Attempt:
     floors: set[str] = field(default_factory=set)  # versions of the SDK that the edits need
     converted: set[Part] = field(default_factory=set)
     replays: list[Replay] = field(default_factory=list)
+    histories: list[Node] = field(default_factory=list)  # the lists that are sent as they stand
     none_vs_empty: set[str | None] = field(default_factory=set)  # `None` read as "", or the reverse
     traits: set[Trait] = field(default_factory=set)
     provenance: Provenance = field(default_factory=Provenance)
@@ -108,6 +109,7 @@ class Attempt:
         self.floors |= other.floors
         self.converted |= other.converted
         self.replays += other.replays
+        self.histories += other.histories
         self.none_vs_empty |= other.none_vs_empty
         self.traits |= other.traits
         self.provenance.client += other.provenance.client

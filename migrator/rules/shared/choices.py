@@ -11,7 +11,6 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.lookup_keys import lookup_keys
 from migrator.rules.shared.project_settings import Written, written
-from migrator.source.test_files import speaks_for
 from migrator.syntax.tree import Node
 from migrator.trace.values import ANY_CLASS, Classes
 
@@ -90,10 +89,14 @@ def _in_code(
     known = setting(analysis.tracer, value, classes)
     literals = [Choice(Basis.LITERAL, literal, node) for literal, node in known.values]
     sketches = [Choice(Basis.SKETCH, text, node) for text, node in known.fragments]
-    found = [choice for choice in (*literals, *sketches) if speaks_for(choice.place.path, user)]
+    found = [
+        choice
+        for choice in (*literals, *sketches)
+        if analysis.index.speaks_for(choice.place.path, user)
+    ]
     sketched = {node for _, node in known.fragments}
     hidden = (origin.node for origin in known.others if origin.node not in sketched)
-    if not found or any(speaks_for(node.module.path, user) for node in hidden):
+    if not found or any(analysis.index.speaks_for(node.module.path, user) for node in hidden):
         found.append(Choice(Basis.RUN_TIME, None, value))
     return found
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from migrator.api.types import INPUT_TYPES, RESULT_TYPES
 from migrator.rules.shared.attempt import Draft, Part
-from migrator.rules.shared.refusals import unfollowed
+from migrator.rules.shared.refusals import Refusal, excerpt, unfollowed
 from migrator.syntax.kinds import Kind, Op
-from migrator.syntax.literals import comparison, string
+from migrator.syntax.literals import comparison, spells, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.memo import query
+from migrator.trace.shared.calls import invocations
 from migrator.trace.shared.edges import subscript_step
+from migrator.trace.shared.records import record_of
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import StepKind, Use, UseKind, Uses
 
@@ -73,9 +76,23 @@ def require_private(
         other = draft.finder.receiving(use.node) if use.how is UseKind.PASSED else None
         if other:
             draft.tie(other, use.node, theirs)
+        elif use.how is UseKind.ANNOTATED and is_validated(draft.tracer, use.node):
+            message = f"{what} is validated as {excerpt(use.node)}."
+            draft.refuse(Refusal("needs-helpers", use.node, message))
         elif not (only_grows(use) if resized else is_harmless(use)):
             subject = what.replace("but its `", "but what holds its `") if use.path else what
             draft.refuse(unfollowed(use, subject, "needs-helpers"))
+
+
+def is_validated(tracer: Tracer, annotation: Node) -> bool:
+    """Whether pydantic holds a field to one of Chat's types."""
+    owner = annotation.parent.parent
+    is_field = annotation.parent.kind is Kind.ANN_ASSIGN and owner.kind is Kind.CLASS_DEF
+    return (
+        is_field
+        and spells(annotation, *INPUT_TYPES, *RESULT_TYPES)
+        and record_of(tracer, owner).is_parsed
+    )
 
 
 @query()
@@ -92,3 +109,9 @@ def _passes(value: Node, node: Node) -> bool:
 def require_private_key(draft: Draft, entry: Entry) -> None:
     if entry.site not in draft.call.args:
         require_private(draft, entry.value, f"The key `{entry.key}` must change, but its dict")
+    is_forwarded = entry.site.kind is Kind.ARG and entry.site not in draft.call.args
+    for run in invocations(draft.tracer, entry.site.parent) if is_forwarded else ():
+        named = (kid for kid in run.callee.node.kids if kid.kind is Kind.PARAM and not kid.star)
+        for param in (param for param in named if param.name == entry.key):
+            message = f"`{entry.key}` must change, but this function is given it too."
+            draft.refuse(Refusal("needs-helpers", param, message))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import product
 from operator import add, itemgetter, mul, sub
 
+from migrator.api.packages import WIDGETS
 from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import (
     VARIES,
@@ -34,6 +35,7 @@ _ARITHMETIC: dict[Op | None, Callable[[int, int], int]] = {
 }
 _OMITTED = ("openai.NOT_GIVEN", "openai.omit", "openai.NotGiven", "openai.Omit")
 _TRIMMING = ("strip", "rstrip", "lstrip", "lower", "removesuffix", "get_secret_value")
+_OFFERING = ("default", "choices", "options", "value", "min_value")
 _MAX_DEPTH = 6
 
 
@@ -108,8 +110,9 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
         return Setting(((None, node),))
     if origin.kind is OriginKind.BUILT and (value := constant(node)) is not VARIES:
         return Setting(((value, node),))
-    if depth < _MAX_DEPTH and (default := _option_default(origin)):
-        return hidden + _setting(tracer, default, depth + 1)
+    if depth < _MAX_DEPTH and (offered := list(_offered(origin))):
+        values = (kid for each in offered for kid in (each.all("elements") or [each]))
+        return sum((_setting(tracer, value, depth + 1) for value in values), hidden)
     if depth >= _MAX_DEPTH or origin.path:
         return hidden
     if origin.kind is OriginKind.RESULT and origin.name in _LOOKUPS:
@@ -167,19 +170,26 @@ def _computed(tracer: Tracer, node: Node, depth: int) -> list[int]:
     return [_ARITHMETIC[node.operator](left, right) for left, right in product(*sides)]
 
 
-def _option_default(origin: Origin) -> Node | None:
-    """The default of `args.name`, where `args` comes from argparse."""
-    if (
-        origin.kind is not OriginKind.RESULT
-        or len(origin.path) != 1
-        or not spells(origin.node, "parse_args")
-    ):
-        return None
-    for call in filter(None, map(call_of, origin.node.module.dotted("add_argument"))):
-        flags = (string(flag) or "" for flag in arguments(call))
-        if str(origin.path[0].key) in (flag.lstrip("-").replace("-", "_") for flag in flags):
-            return keyword(call, "default")
-    return None
+def _offered(origin: Origin) -> Iterator[Node]:
+    """The default and the choices of a flag or a widget."""
+    node, declarations = origin.node, []
+    if origin.kind is OriginKind.RESULT and len(origin.path) == 1 and spells(node, "parse_args"):
+        flags = filter(None, map(call_of, node.module.dotted("add_argument")))
+        declarations = [call for call in flags if _declares(call, str(origin.path[0].key))]
+    elif node.kind is Kind.PARAM and not origin.path:
+        marks = (each["decorator"] for each in node.parent.all("decorators"))
+        declarations = [mark for mark in marks if _declares(mark, node.name)]
+    elif node.kind is Kind.CALL and not origin.path and node["func"].name in WIDGETS:
+        yield from arguments(node)[node["func"].name != "Option" :][:1]
+        declarations = [node]
+    for call in declarations:
+        yield from (each["value"] for each in call.all("args") if each.name in _OFFERING)
+        types = (each["value"] for each in call.all("args") if each.name == "type")
+        yield from (value for choice in types for value in arguments(choice)[:1])
+
+
+def _declares(call: Node, name: str) -> bool:
+    return name in ((string(flag) or "").lstrip("-").replace("-", "_") for flag in arguments(call))
 
 
 def _sketch(tracer: Tracer, node: Node, depth: int) -> str:
@@ -192,3 +202,12 @@ def _sketch(tracer: Tracer, node: Node, depth: int) -> str:
         return "*"
     found = _setting(tracer, node.get("expression") or node, depth + 1)
     return found.texts[0][0] if len(found.texts) == 1 and not found.others else "*"
+
+
+def is_from_a_request(origin: Origin) -> bool:
+    """Whether it is a part of what a browser, or a tool's server, sent to the program."""
+    is_named = "request" in origin.name.split(".") or origin.node.name == "request"
+    is_read = origin.node.kind is Kind.CALL and spells(
+        origin.node, "request", "call_tool", "receive_json"
+    )
+    return origin.kind is not OriginKind.BUILT and (is_named or is_read)

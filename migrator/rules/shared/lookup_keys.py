@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from migrator.rules.shared.literal_values import setting, trimmed
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import argument_at, arguments, keyword, method_name, string
+from migrator.syntax.scopes import is_read, variable
 from migrator.syntax.tree import Node
 from migrator.trace.shared.access import access_at
 from migrator.trace.shared.classes import owner_of
@@ -27,11 +28,22 @@ def _keys(tracer: Tracer, value: Node, depth: int) -> Iterator[object]:
     if (access := access_at(value)) and access.is_by_key:
         yield access.name
     found = setting(tracer, value)
+    hops = (hop for origin in found.others for hop in (origin.node, *origin.trail))
+    yield from (key for hop in (value, *hops) for key in _keys_given_at(hop))
     yield from (text for text, node in found.texts if _may_be_an_option(node))
     for origin in found.others:
         yield from _own_keys(origin)
         for part in _made_from(origin) if depth < _MAX_DEPTH else ():
             yield from _keys(tracer, part, depth + 1)
+
+
+def _keys_given_at(hop: Node) -> Iterator[object]:
+    """As in `MODEL = require("MODEL")` and `url = section.get("api_base", default)`."""
+    bindings = variable(hop).bindings_at(hop) if hop.kind is Kind.NAME and is_read(hop) else [hop]
+    for node in (hop, *(binding.parent.get("value") for binding in bindings)):
+        key = string(argument_at(node, 0)) if node and node.kind is Kind.CALL else None
+        if key and node and (key.isupper() or method_name(node) == "get"):
+            yield key
 
 
 def _may_be_an_option(default: Node) -> bool:

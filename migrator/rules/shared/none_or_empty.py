@@ -6,30 +6,42 @@ save(message.content)        ->  save(response.output_text or None)
 
 from __future__ import annotations
 
+from migrator.api.models import never_reasons
 from migrator.api.results import Shape
-from migrator.rewrite.edits import Replace, called, code
+from migrator.rewrite.edits import Replace, called, code, helper
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.handlers import ANY_ERROR, caught_above, caught_at
+from migrator.rules.shared.handlers import ANY_ERROR, caught_above, caught_at, falls_back
 from migrator.rules.shared.narrowing import rules_out
 from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import Refusal
 from migrator.syntax.kinds import Kind, Op
-from migrator.syntax.literals import argument_at, comparison, is_condition, is_none, spells, string
+from migrator.syntax.literals import (
+    argument_at,
+    call_of,
+    comparison,
+    is_condition,
+    is_none,
+    is_pure,
+    spells,
+    string,
+)
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Node
+from migrator.trace.shared.access import access_at
 from migrator.trace.values import Use, UseKind
 
+_SAVERS = ("dump", "dumps", "safe_dump", "jsonify", "execute", "executemany", "insert_one")
+_PARSERS = ("loads", "literal_eval", "model_validate_json", "int", "float")
 _NEVER_RAISING = (UseKind.TESTED, UseKind.ANNOTATED, UseKind.UNSEEN, UseKind.RETURNED)
 
 
 def plan_reply_text(draft: Draft, read: Node) -> None:
-    """Only a test for `None` can tell the two apart."""
-    if test := emptiness_test(read):
+    if (test := emptiness_test(read)) and not _may_run_out(draft):
         draft.edits.append(test)
     elif default := default_of(read):
         draft.edits += [without_default(read.parent)] if string(default) == "" else []
     elif _needs_none(draft, read):
-        draft.edits.append(or_none(read))
+        draft.edits.append(_all_three(draft, read) if _may_run_out(draft) else or_none(read))
         draft.none_vs_empty.add("")
     else:
         if not any(use.how is UseKind.TESTED for use in draft.tracer.uses(read)):
@@ -37,9 +49,23 @@ def plan_reply_text(draft: Draft, read: Node) -> None:
         if draft.request.offers_tools and not draft.request.keywords.hidden:
             message = 'A reply with only tool calls now has "" as its text.'
             draft.note("empty-content", read, message)
-        elif read.parent.kind is Kind.ATTRIBUTE and ANY_ERROR in caught_at(read):
-            message = 'A reply without text now gives "" here, and no longer reaches the handler.'
-            draft.note("empty-content", read, message)
+
+
+def _may_run_out(draft: Draft) -> bool:
+    """Whether reasoning may use up the tokens, after which Chat's text is "" and not `None`."""
+    names = [name for name, _ in draft.request.models]
+    is_plain = bool(names) and all(map(never_reasons, names))
+    return draft.request.reasons or (draft.request.has_cap and not is_plain)
+
+
+def _all_three(draft: Draft, read: Node) -> Replace:
+    access = access_at(read)
+    response = access.owner if access else read
+    if draft.options.helpers or not is_pure(response):
+        draft.require_helpers(read, 'This tells a reply without text from one whose text is "".')
+        return Replace(read, called(helper("text_of"), response))
+    exact = '$text or (None if $response.status == "completed" else "")'
+    return Replace(read, code(exact, text=read, response=response))
 
 
 def default_of(read: Node) -> Node | None:
@@ -77,7 +103,22 @@ def _is_caught_raising(draft: Draft, content: Node, use: Use) -> bool:
     has_tools = "tools" in draft.request.keywords or draft.request.offers_functions
     is_ordinary = has_tools and not asks_for_calls(draft, content)
     is_caught = errors & {"AttributeError", "TypeError"} or (is_ordinary and ANY_ERROR in errors)
+    if not is_caught and _takes_empty_text(draft, use):
+        is_caught = ANY_ERROR in falls_back(draft.analysis, use.node)
     return bool(is_caught) and not rules_out(use.node, None) and not rules_out(content, None)
+
+
+def _takes_empty_text(draft: Draft, use: Use) -> bool:
+    """Whether it raised on `None`, and nothing near it raises on "" in its turn."""
+    is_method = use.how is UseKind.ATTRIBUTE and call_of(use.node.parent) is not None
+    guarded = use.node.enclosing(Kind.TRY) or frame_of(use.node)
+    return is_method and not spells(guarded, *_PARSERS)
+
+
+def is_saved(use: Use) -> bool:
+    """JSON and SQL have a null of their own."""
+    call = use.node.parent.parent
+    return use.how is UseKind.PASSED and call.kind is Kind.CALL and call["func"].name in _SAVERS
 
 
 def asks_for_calls(draft: Draft, read: Node) -> bool:
@@ -91,8 +132,17 @@ def asks_for_calls(draft: Draft, read: Node) -> bool:
 
 
 def _tells_none(use: Use) -> bool:
+    if is_saved(use):
+        return True
     if use.path:
-        return use.how is UseKind.NONE_TESTED and use.node.kind is Kind.DICT_COMP
+        search = call_of(use.node.parent) if use.how is UseKind.ATTRIBUTE else use.node.parent
+        is_searched = use.node.parent.kind is Kind.COMPARISON or use.node.parent.name in (
+            "count",
+            "index",
+            "remove",
+        )
+        is_sought = is_searched and search is not None and any(map(is_none, search.walk()))
+        return is_sought or (use.how is UseKind.NONE_TESTED and use.node.kind is Kind.DICT_COMP)
     if use.how is UseKind.TYPE_TESTED:
         tested = argument_at(use.node.parent.parent, 1)
         return tested is None or spells(tested, "str")

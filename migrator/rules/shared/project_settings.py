@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from migrator.model import UNQUOTED_VALUE, Place
 from migrator.rules.shared.analysis import Analysis
 from migrator.source.errors import Unreadable
-from migrator.source.test_files import speaks_for
+from migrator.source.settings import decoded
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import arguments, call_of, keyword, spells, string
 from migrator.syntax.scopes import is_target, variable
@@ -20,12 +20,16 @@ from migrator.trace.shared.names import assigned
 
 _TEMPLATE = re.compile(r"example|sample|template|\.dist$", re.IGNORECASE)
 _LOADED_BY_TOOLS = (".env", ".env.local", ".envrc", ".flaskenv", "secrets.toml")
-_SEPARATOR = r"""["']?(?:[ \t]*[?:]?[=:][ \t]*|,?\s+["']?value["']?[ ]*[:=][ ]*|[ \t]+)"""
-_VALUE = r"""(?P<quote>["']?)(?P<value>[^\s"',;]+)"""
+_SEPARATOR = (
+    r"""["']?(?:[ \t]*:[ \t]*\r?\n[ \t]+(?=["']?\w+://)"""
+    r"""|[ \t]*[?:]?[=:][ \t]*|,?\s+["']?value["']?[ ]*[:=][ ]*|[ \t]+)"""
+)
+_VALUE = r"""(?P<quote>["']?)(?P<value>\w+://[^\s"'/@]*@[^\s"',;]+|[^\s"',;]+)"""
 _SHELL_DEFAULT = re.compile(r"\$\{\w+:?[-=](.*)\}")
 _DECLARED = r"""(?:(?:param|var) {0}(?: string)? *=|variable "{0}" *\{{[^}}]*?default *=) *"""
 _STORE = r"""\bWORD(["']\s*(\]\s*=|:)|\s*=)|(=|setdefault\(|putenv\()\s*["']WORD"""
 _ENVIRONMENT = re.compile(rb"environ\b|putenv|[%_]env\b")
+_START_UP = re.compile(r"settings|conf|apps\.py|[aw]sgi|manage|start|setup|init|site|env|boot")
 _INFRASTRUCTURE = (".bicep", ".tf")
 
 
@@ -52,32 +56,23 @@ def _written(analysis: Analysis, key: str, user: str) -> list[Written]:
     found = [
         Written(value, place, _is_loaded(analysis, place.path, user))
         for value, place in analysis.once(_in_files, key)
-        if user.startswith(analysis.once(_governed_folder, place.path))
+        if governs(analysis, place.path, user)
     ]
     index = analysis.index
-    for path in index.mentioning(key, index.neighbours(user), _STORE) if key.isupper() else ():
-        may_set = speaks_for(path, user) and _ENVIRONMENT.search(index.code(path))
+    for path in (
+        index.mentioning(key, analysis.once(run_with, user), _STORE) if key.isupper() else ()
+    ):
+        may_set = analysis.index.speaks_for(path, user) and _ENVIRONMENT.search(index.code(path))
         if may_set and (module := index.module(path)):
             found += _in_code(module, key, is_run=path in index.dependencies(user))
-    return [each for each in found if speaks_for(each.place.path, user)]
-
-
-def is_spelled(analysis: Analysis, words: tuple[str, ...], user: str) -> bool:
-    """Whether any code or settings that speak for the file `user` have one of these texts."""
-    return any(speaks_for(path, user) for path in analysis.once(_spelling, words))
-
-
-def _spelling(analysis: Analysis, words: tuple[str, ...]) -> list[str]:
-    code = [path for word in words for path in analysis.containing(word.encode())]
-    texts = analysis.once(_texts).items()
-    return code + [path for path, text in texts if any(word in text for word in words)]
+    return [each for each in found if analysis.index.speaks_for(each.place.path, user)]
 
 
 def _texts(analysis: Analysis) -> dict[str, str]:
     project, texts = analysis.index.project, {}
     for path in project.settings_files:
         with suppress(Unreadable):
-            texts[path] = project.read(path).decode(errors="replace")
+            texts[path] = decoded(project.read(path))
     return texts
 
 
@@ -102,7 +97,11 @@ def _assignments(key: str, text: str) -> Iterator[re.Match[str]]:
     for match in re.finditer(rf"(?<![\w{{$.]){re.escape(key)}{_SEPARATOR}{_VALUE}", text):
         before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
         separator = text[match.start() + len(key) : match.start("quote")]
-        is_prose = not separator.strip("\"' \t") and before.split()[-1:] not in (["ENV"], ["setx"])
+        is_prose = not separator.strip("\"' \t") and before.split()[-1:] not in (
+            ["ENV"],
+            ["setx"],
+            ["set"],
+        )
         if not is_prose and not re.search(r"(^|\s)(#|//)", before):
             yield match
 
@@ -117,6 +116,27 @@ def _value(match: re.Match[str]) -> str | None:
     if default := _SHELL_DEFAULT.fullmatch(value):
         value = default[1]
     return None if not value or value[0] in "${%" else value.rstrip("}]")
+
+
+def governs(analysis: Analysis, path: str, user: str) -> bool:
+    """Whether a settings file lies around `user`, or around a program that imports it."""
+    folder = analysis.once(_governed_folder, path)
+    return any(file.startswith(folder) for file in analysis.index.dependents(user))
+
+
+def run_with(analysis: Analysis, user: str) -> frozenset[str]:
+    """The files that may run in one program with `user`. A framework loads its settings by name."""
+    index = analysis.index
+    loaded = (path for path in analysis.once(_start_up_files) if governs(analysis, path, user))
+    return index.neighbours(user).union(loaded)
+
+
+def _start_up_files(analysis: Analysis) -> list[str]:
+    """Those that set up the environment or the SDK, and lead to no call of their own."""
+    index, calling = analysis.index, set(analysis.files_with_calls())
+    setting_up = {*analysis.containing(b"environ"), *analysis.containing(b"openai.")}
+    idle = (path for path in setting_up if _START_UP.search(path))
+    return [path for path in idle if calling.isdisjoint(index.dependencies(path))]
 
 
 def _governed_folder(analysis: Analysis, path: str) -> str:

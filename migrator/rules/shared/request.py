@@ -11,6 +11,7 @@ from migrator.api.models import reasons
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import Setting, is_absent, setting
 from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Node
 from migrator.trace.backward.containers import Entry
@@ -101,6 +102,15 @@ class Request:
     def offers_functions(self) -> bool:
         """In the deprecated form."""
         return self._is_set("functions")
+
+    @cached_property
+    def forced_choices(self) -> set[str]:
+        """What `tool_choice` may be: "named" for one function, its text, or "auto" for all else."""
+        origins = (
+            o for entry in self.keywords["tool_choice"] for o in self._tracer.origins(entry.value)
+        )
+        kinds = {"named" if o.node.kind is Kind.DICT else string(o.node) or "auto" for o in origins}
+        return kinds or {"auto"}
 
     @cached_property
     def has_cap(self) -> bool:

@@ -6,15 +6,18 @@ All of it works on bytes, so that a file is parsed only when a trace finds its n
 from __future__ import annotations
 
 import posixpath
+import re
 from functools import cache
 
 from migrator.source.project import Project
+from migrator.source.test_files import is_test
 from migrator.trace.index import patterns
 from migrator.trace.index.import_graph import ImportGraph
 from migrator.trace.index.resolver import stem_of
 
 __all__ = ["Index", "stem_of"]
 
+_TESTING = re.compile(rb"def test|pytest|unittest|[mM]ock|\bassert\b")
 _BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict))
 
 
@@ -34,6 +37,16 @@ class Index(ImportGraph):
             lambda loaders: self.reach(frozenset[str]().union(*map(self.dependents, loaders)))
         )
         self.neighbours = cache(self._neighbours)
+        self.is_test = cache(self._is_test)
+
+    def speaks_for(self, path: str, user: str) -> bool:
+        """Whether a value written in one file is evidence about the code in another."""
+        return self.is_test(user) or not self.is_test(path)
+
+    def _is_test(self, path: str) -> bool:
+        """A script such as `ab_test.py` is only named like one."""
+        is_loose = path.endswith(".py") and not is_test(posixpath.dirname(path) + "/")
+        return is_test(path) and (not is_loose or bool(_TESTING.search(self.code(path))))
 
     def may_define(self, name: str, importer: str) -> bool:
         """Whether the project may give this attribute to an object that the file meets."""

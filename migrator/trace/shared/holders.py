@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -147,6 +148,10 @@ def may_be_ours(origin: Origin) -> bool:
     """What another package's class constructs is not an instance of one in the project."""
     if origin.kind is OriginKind.BUILT:  # no built-in container has attributes to set
         return origin.node.kind in (Kind.CALL, Kind.BINARY_OPERATION)
+    if origin.kind is OriginKind.IMPORTED:  # such as `current_app.llm` and `st.session_state.bot`
+        package, *names = origin.name.split(".")
+        is_inside = len(names) + len(origin.path) > 1 and "".join(names).islower()
+        return is_inside and package not in (*sys.stdlib_module_names, "openai")
     return origin.is_opaque and not (is_constructed(origin) and not origin.path)
 
 

@@ -33,6 +33,10 @@ def chunks(body: Json, answer: Answer) -> list[Json]:
 
     deltas = list(_deltas(answer, legacy=bool(body.get("functions"))))
     opening = chunk({"role": "assistant", "content": "", "refusal": None})
+    if answer.calls and not answer.text:
+        opening = chunk({"role": "assistant", "content": None, "refusal": None})
+    if len(answer.calls) == 1 and not answer.text and not answer.failure:
+        opening = chunk({**opening["choices"][0]["delta"], **deltas.pop(0)})
     if answer.failure:
         # A call's first delta names it, and the failure comes after the first piece of anything.
         sent = deltas[: 1 if answer.text or answer.refusal else 2]
@@ -74,6 +78,9 @@ def _tool_call(call: ToolCall, arguments: str) -> Json:
 
 
 def _finish_reason(body: Json, answer: Answer) -> str:
+    is_forced = isinstance(body.get("tool_choice") or body.get("function_call"), dict)
+    if is_forced and answer.finish == "tool_calls":
+        return "stop"
     return "function_call" if answer.calls and body.get("functions") else answer.finish
 
 

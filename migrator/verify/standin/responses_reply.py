@@ -29,6 +29,7 @@ def response(body: Json, request: Json, answer: Answer, seal: str) -> Json:
         **{name: body.get(name) for name in _ECHOED},
         "id": f"resp_{key}",
         "object": "response",
+        "truncation": "disabled",
         "created_at": CREATED,
         "model": body["model"],
         "service_tier": "default",
