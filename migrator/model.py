@@ -143,12 +143,16 @@ class Flow:
 
     @property
     def rewritten_calls(self) -> tuple[Call, ...]:
-        """All of its calls if nothing blocks it, else those that are newly bridged."""
+        """All of its calls if nothing blocks it, else those that are newly split or bridged."""
         if not self.selected:
             return ()
         if not self.blockers:
             return self.calls
-        return tuple(c for c in self.calls if c.strategy is Strategy.BRIDGE and not c.was_bridged)
+        return tuple(
+            c
+            for c in self.calls
+            if c.strategy is Strategy.SPLIT or (c.strategy is Strategy.BRIDGE and not c.was_bridged)
+        )
 
 
 @dataclass(frozen=True, order=True)
@@ -170,6 +174,15 @@ class FileChange:
     path: str
     before: bytes | None  # None for a new file
     after: bytes
+
+
+@dataclass(frozen=True, order=True)
+class SettingChange:
+    """A new value on one line of a settings file."""
+
+    place: Place
+    old: str
+    new: str
 
 
 @dataclass(frozen=True)

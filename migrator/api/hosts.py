@@ -55,6 +55,13 @@ HOSTS = (
 )
 
 FIRST_AZURE_VERSION = "2025-03-01"
+AZURE_VERSIONS = (
+    "2022-12-01",
+    "2023-05-15",
+    "2024-02-01",
+    "2024-06-01",
+    "2024-10-21",
+)  # previews aside
 UPGRADED_AZURE_VERSION = "2025-04-01-preview"  # the last dated one
 _NAME = re.compile(r"[\w.:-]+")
 

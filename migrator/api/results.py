@@ -123,3 +123,13 @@ def renamed(shape: Shape) -> dict[str, str]:
     """The fields of this shape that only change their name."""
     rows = ((name, row) for (owner, name), row in ROWS.items() if owner is shape)
     return {name: row.text for name, row in rows if row.change is Change.RENAME}
+
+
+# The fields of a Response or its usage that no row names, and those that only xAI gives.
+OTHER_FIELDS = (
+    "background", "conversation", "created_at", "error", "incomplete_details", "instructions",
+    "max_output_tokens", "output", "output_text", "output_parsed", "prompt", "reasoning", "status",
+    "store", "temperature", "text", "tool_choice", "tools", "top_p", "truncation", "type", "usage",
+    "user", "input_tokens", "output_tokens", "input_tokens_details", "output_tokens_details",
+    "name", "call_id", "arguments", "cost_in_usd_ticks",
+)  # fmt: skip

@@ -15,6 +15,9 @@ CODES: dict[str, Code] = {
         },
     ),
     "chat-only-model": keep("Leave it on Chat, or choose a model that Responses serves."),
+    "other-vendor": keep(
+        "Leave it. If `migrator probe` finds that it serves Responses, add --host NAME."
+    ),
     "look-alike-sdk": keep("Leave it: this client is not the OpenAI SDK's."),
     "instructor": keep("Leave it, or switch instructor to one of its Responses modes."),
     "sometimes-needs-chat": manual(
@@ -24,7 +27,7 @@ CODES: dict[str, Code] = {
         "Point the client at the resource's own URL, which ends in /openai/v1.", project_wide=True
     ),
     "azure-api-version": manual(
-        "Set it to 2025-03-01-preview or later. Where Python code spells it, --upgrade does that.",
+        "Set it to 2025-03-01-preview or later. In a tracked file, --upgrade does that.",
         project_wide=True,
     ),
     "azure-deployment": manual(

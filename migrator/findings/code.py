@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-_FLAG = r"--(?:(?:accept|drop|host) [\w.:-]*\w|helpers|bridge|upgrade|chain|finish)"
+_FLAG = r"--(?:(?:accept|drop|host) [\w.:-]*\w|helpers|split|bridge|upgrade|chain|finish)"
 
 
 class Status(StrEnum):

@@ -4,6 +4,7 @@ from migrator.findings.code import Code, keep, manual, note, review
 
 CODES: dict[str, Code] = {
     "coexist-branch": keep("Run `migrator apply --finish` once the new branch has proved itself."),
+    "split-branch": keep("Nothing to do: it serves the requests that Responses cannot."),
     "ignored": keep("Remove the `# migrator: ignore` comment to migrate it."),
     "unsupported-method": manual(
         "Call `client.chat.completions.create` or `.parse` directly, in its place."
@@ -29,6 +30,8 @@ CODES: dict[str, Code] = {
         "Move the call into a package, or build its values where they can be traced.",
         by_subject={"build": "Add the new module to that list, then run migrator again."},
     ),
+    "split-unfit": manual("Move the call and its reads to a short function that returns the text."),
+    "reply-converted": note("Return the text, or the message, and this converter can go."),
     "coexist-unfit": manual("Migrate this flow without --coexist."),
     "fallback-branch": review(
         "Add --accept fallback-branch if the Chat branch is no longer wanted.", by_name_only=True

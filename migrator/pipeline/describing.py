@@ -45,8 +45,10 @@ def describe(number: int, group: Group, listed: set[ChatCall], grouper: Grouper)
 def _findings(group: Group, strategies: dict[ChatCall, Strategy]) -> list[Finding]:
     """Those of the direct attempt come first, since the worst of them is the flow's status."""
     found = group.all_findings
-    if group.plans[0].is_kept or Strategy.BRIDGE in strategies.values():
+    if group.plans[0].is_kept or {Strategy.BRIDGE, Strategy.SPLIT} & set(strategies.values()):
         found = list(filter(_is_true_without_direct_rewrite, found))
+    for call, split in group.splits.items():
+        found += split.all_findings if strategies[call] is Strategy.SPLIT else []
     for call, bridge in group.bridges.items():
         is_taken = strategies[call] is Strategy.BRIDGE
         found += [f for f in bridge.all_findings if is_taken or f.status is not Status.READY]
@@ -64,7 +66,8 @@ def _call(
 ) -> Call:
     """A call lists what holds its flow, even where another of the flow's calls found it."""
     node, bridge = plan.call.node, group.bridges.get(plan.call)
-    own = {*plan.findings, *(bridge.all_findings if bridge else ())}
+    split = group.splits.get(plan.call)
+    own = {*plan.findings, *(f for each in (split, bridge) if each for f in each.all_findings)}
     traits, told = plan.attempt.traits, plan.attempt.provenance
     chapters = (nodes[:_STORY_LENGTH] for nodes in (told.client, told.input, told.result))
     return Call(
@@ -75,6 +78,8 @@ def _call(
         tuple(f for f in findings if f in own or f.status is not Status.READY),
         Provenance(*(tuple(dict.fromkeys(each.place for each in nodes)) for nodes in chapters)),
         strategy,
+        was_split=any(finding.code == "split-branch" for finding in plan.findings),
+        split_blockers=tuple(split.blockers(options)) if split else (),
         was_bridged=plan.call.is_bridged,
         bridge_blockers=tuple(bridge.blockers(options)) if bridge else (),
     )

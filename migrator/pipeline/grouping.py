@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from migrator.config import Options
 from migrator.findings import CODES
 from migrator.model import Finding
-from migrator.rewrite import coexist
+from migrator.rewrite.branches import Run, shortest_run
 from migrator.rewrite.edits import Edit, clashes, survives
 from migrator.rules.planner import CallPlan, Planner
 from migrator.rules.shared.attempt import Part, Trait
@@ -23,8 +23,9 @@ from migrator.syntax.scopes import frame_of
 class Group:
     plans: list[CallPlan]
     findings: list[Finding] = field(default_factory=list)  # of the flow as a whole
-    run: coexist.Run | None = None
-    bridges: dict[ChatCall, Group] = field(default_factory=dict)  # each call's second attempt
+    run: Run | None = None
+    splits: dict[ChatCall, Group] = field(default_factory=dict)  # each call's second attempt
+    bridges: dict[ChatCall, Group] = field(default_factory=dict)  # and its third
 
     @property
     def edits(self) -> list[Edit]:
@@ -33,8 +34,10 @@ class Group:
     @property
     def files(self) -> set[str]:
         called = {plan.call.node.module.path for plan in self.plans}
-        bridged = (path for bridge in self.bridges.values() for path in bridge.files)
-        return called.union(bridged, (edit.module.path for edit in self.edits))
+        later = (
+            path for each in (*self.splits.values(), *self.bridges.values()) for path in each.files
+        )
+        return called.union(later, (edit.module.path for edit in self.edits))
 
     @property
     def all_findings(self) -> list[Finding]:
@@ -52,10 +55,14 @@ class Group:
         return [finding for finding in self.all_findings if finding in final]
 
     def chosen(self, options: Options) -> list[Group]:
-        """What is written for this flow: its direct rewrite, or else the calls that are bridged."""
+        """What is written for this flow: its direct rewrite, or else what is split or bridged."""
         if not self.blockers(options):
             return [self]
-        return [bridge for bridge in self.bridges.values() if not bridge.blockers(options)]
+        return [
+            each
+            for each in (*self.splits.values(), *self.bridges.values())
+            if not each.blockers(options)
+        ]
 
 
 class Grouper:
@@ -142,7 +149,7 @@ class Grouper:
                 message = f"The flow needs an edit in {place.path}."
                 group.refuse(Refusal("outside-paths", place, message, subject=place.path))
         if self.options.coexist and edits:
-            run = coexist.shortest_run(edits)
+            run = shortest_run(edits)
             if not isinstance(run, str) and not all(_keeps_its_history(p, run) for p in plans):
                 run = "its history takes the new form, and outlives the branch"
             if isinstance(run, str):
@@ -165,7 +172,7 @@ class Grouper:
         return other
 
 
-def _keeps_its_history(plan: CallPlan, run: coexist.Run) -> bool:
+def _keeps_its_history(plan: CallPlan, run: Run) -> bool:
     """False if turns that only one endpoint takes may be left for a later pass of the switch."""
     attempt, loop = plan.attempt, run.first.enclosing(Kind.FOR, Kind.WHILE)
     if not attempt.replays and not attempt.traits & {Trait.MEDIA, Trait.TOOLS}:

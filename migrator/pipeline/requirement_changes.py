@@ -10,12 +10,13 @@ from dataclasses import dataclass, field
 
 from packaging.version import Version
 
-from migrator.model import Patch
+from migrator.model import Patch, SettingChange
 from migrator.rules.planner import CallPlan
 from migrator.source.locks import Refresh
 from migrator.source.project import Project
 from migrator.source.raising import raised
 from migrator.source.requirements import Install, Requirements
+from migrator.source.settings import with_setting
 from migrator.source.upgrade import SDK, Upgrade
 
 
@@ -25,6 +26,7 @@ class Needs:
 
     versions: set[tuple[str, str]] = field(default_factory=set)  # a code file, and its SDK
     paths: set[str] = field(default_factory=set)  # the files that are edited for them
+    settings: set[SettingChange] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,12 @@ class Raised:
 
 
 def needs_of(requirements: Requirements, plans: Iterable[CallPlan]) -> Needs:
+    plans = list(plans)
+    settings = {change for plan in plans for change in plan.attempt.settings}
     versions = {(plan.call.node.module.path, plan.sdk) for plan in plans}
     moves = (move for path, sdk in versions for move in requirements.assess(path, sdk).edits)
-    return Needs(versions, {move.declaration.place.path for move in moves})
+    paths = {each.place.path for each in settings} | {move.declaration.place.path for move in moves}
+    return Needs(versions, paths, settings)
 
 
 def raise_requirements(project: Project, parts: list[Needs], after: dict[str, bytes]) -> Raised:
@@ -50,6 +55,9 @@ def raise_requirements(project: Project, parts: list[Needs], after: dict[str, by
         data = files.get(path) or after.get(path) or project.read(path)
         files[path] = raised(path, data, move.change)
         versions[path, move.change.package] = move.version
+    for change in sorted({change for part in parts for change in part.settings}):
+        path = change.place.path
+        files[path] = with_setting(files.get(path) or project.read(path), change)
     rows = sorted(versions.items())
     unensured = [each.needed for each in upgrades if not each.is_ensured]
     patch = Patch(

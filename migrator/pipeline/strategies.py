@@ -1,4 +1,4 @@
-"""Gives each call its strategy: direct where that is proved, and else the bridge, if allowed."""
+"""Gives each call the first strategy that is proved and allowed: direct, split, or the bridge."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ def decide(grouper: Grouper, calls: list[ChatCall]) -> list[Group]:
     options, analysis = grouper.options, grouper.planner.analysis
     groups = grouper.groups(calls)
     for group in groups:
-        _weigh_misgivings(grouper, group)
+        _prefer_bridge(grouper, group)
     direct = [group for group in groups if not group.blockers(options)]
     hold_faulty(analysis, direct, options)
     for group in groups:
-        _try_bridge(grouper, group)
+        _try_others(grouper, group)
     hold_unrenderable(
         analysis, [each for group in groups for each in group.chosen(options)], direct
     )
@@ -30,8 +30,8 @@ def estimate(grouper: Grouper, calls: list[ChatCall]) -> dict[ChatCall, Strategy
     """The strategies that `decide` would give, short of its check of the new text."""
     found: dict[ChatCall, Strategy] = {}
     for group in grouper.groups(calls):
-        _weigh_misgivings(grouper, group)
-        _try_bridge(grouper, group)
+        _prefer_bridge(grouper, group)
+        _try_others(grouper, group)
         found |= strategies_in(group, grouper.options)
     return {call: found[call] for call in calls}
 
@@ -40,13 +40,16 @@ def strategies_in(group: Group, options: Options) -> dict[ChatCall, Strategy]:
     calls = [plan.call for plan in group.plans]
     if not group.blockers(options):
         return dict.fromkeys(calls, Strategy.DIRECT)
-    bridged = {bridge.plans[0].call for bridge in group.chosen(options)}
-    return {c: Strategy.BRIDGE if c.is_bridged or c in bridged else Strategy.NONE for c in calls}
+    chosen = group.chosen(options)
+    found = {call: Strategy.BRIDGE if call.is_bridged else Strategy.NONE for call in calls}
+    for strategy, attempts in ((Strategy.BRIDGE, group.bridges), (Strategy.SPLIT, group.splits)):
+        found |= {call: strategy for call, attempt in attempts.items() if attempt in chosen}
+    return found
 
 
-def _weigh_misgivings(grouper: Grouper, group: Group) -> None:
+def _prefer_bridge(grouper: Grouper, group: Group) -> None:
     doubted = [plan for plan in group.plans if plan.attempt.prefers_bridge]
-    if not doubted or group.blockers(grouper.options):
+    if not doubted or grouper.options.split or group.blockers(grouper.options):
         return
     bridges = _bridges(grouper, group)
     if all(
@@ -58,11 +61,14 @@ def _weigh_misgivings(grouper: Grouper, group: Group) -> None:
             group.refuse(plan.attempt.prefers_bridge[0], plan)
 
 
-def _try_bridge(grouper: Grouper, group: Group) -> None:
+def _try_others(grouper: Grouper, group: Group) -> None:
     """A flow that lacks only files outside PATHS waits for the run that has them, and is direct."""
     is_excluded = excluded_by(grouper.options.exclude)
     blockers = group.blockers(grouper.options)
     if any(f.code != "outside-paths" or is_excluded(f.place.path) for f in blockers):
+        options, calls = grouper.options, [each.call for each in group.plans if not each.is_kept]
+        for call in (call for call in calls if options.split and not call.is_bridged):
+            group.splits[call] = grouper.judge([grouper.planner.as_split(call, options)])
         group.bridges = _bridges(grouper, group)
 
 
@@ -70,5 +76,6 @@ def _bridges(grouper: Grouper, group: Group) -> dict[ChatCall, Group]:
     """The bridge leaves every value as it is, so each call takes it or not by itself."""
     if not grouper.options.bridge:
         return {}
-    calls = (plan.call for plan in group.plans if not plan.is_kept and not plan.call.is_bridged)
+    split = {call for call, each in group.splits.items() if not each.blockers(grouper.options)}
+    calls = (p.call for p in group.plans if not (p.is_kept or p.call.is_bridged or p.call in split))
     return {c: grouper.judge([grouper.planner.through_bridge(c, grouper.options)]) for c in calls}

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from itertools import count
+from itertools import count, takewhile
 
-from migrator.rewrite.edits import Edit, Rename, set_string
+from migrator.rewrite import layout
+from migrator.rewrite.edits import Copy, Edit, Rename, Replace, code, set_string
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import is_pure
 from migrator.syntax.scopes import frame_of, visible
 from migrator.syntax.tree import Node
 from migrator.trace.backward.containers import Entry
+
+_STRAIGHT = (Kind.ATTRIBUTE, Kind.CALL, Kind.ARG, Kind.SUBSCRIPT, Kind.AWAIT, Kind.TUPLE)
 
 
 def key_node(entry: Entry) -> Node | None:
@@ -48,3 +51,19 @@ def keeps_order(*values: Node) -> bool:
     """Whether writing these expressions in this order runs their calls as they ran before."""
     starts = [value.start for value in values if not is_pure(value)]
     return starts == sorted(starts)
+
+
+def is_evaluated_first(node: Node) -> bool:
+    """Whether it may move to a statement of its own, above the one that it is in."""
+    statement = node.statement
+    before = (n for n in statement.walk() if n.end <= node.start and n.field != "targets")
+    is_simple = statement.kind in (Kind.ASSIGN, Kind.ANN_ASSIGN, Kind.RETURN, Kind.EXPR, Kind.FOR)
+    around = takewhile(lambda each: each is not statement, node.ancestors())
+    is_certain = all(each.kind in _STRAIGHT for each in around)
+    return is_simple and is_certain and layout.starts_line(statement) and all(map(is_pure, before))
+
+
+def named_first(node: Node, name: str) -> Edit:
+    """`f(make())`  ->  `name = make()`, and then `f(name)`."""
+    assignment = code(f"{name} = $value", value=node)
+    return Replace(node.statement, (assignment, Copy(node.statement, (Replace(node, name),))))

@@ -26,6 +26,7 @@ SOURCES = (
     "chunks",
     "streams",
     "sdk",
+    "splitting",
 )
 LINE_LENGTH = 88
 

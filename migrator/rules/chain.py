@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Copy, Edit, Insert, Replace, code, wraps
+from migrator.rewrite.edits import Edit, Insert, Replace, code, wraps
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.request.storage import add_keyword
 from migrator.rules.shared.attempt import Attempt, Draft, Trait
@@ -245,8 +245,7 @@ class _Chain:
         if not is_named or statement["value"].start != result.outer_start or is_wrapped:
             raise _unfit(statement, "the result has no variable")
         name = builders.fresh_name(self.call, "response")
-        asked = code(f"{name} = $result", result=result)
-        return name, [Replace(statement, (asked, Copy(statement, (Replace(result, name),))))]
+        return name, [builders.named_first(result, name)]
 
     def declarations(self, slot: str, writers: list[Node]) -> list[Edit]:
         if self.history.kind is not Kind.NAME:

@@ -21,6 +21,7 @@ from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import call_of, keyword
 from migrator.syntax.tree import Node
 
+_TESTING = {"serves_responses", "fits_responses", "str", "getattr", "None", "False"}
 _IGNORE = re.compile(r"#\s*migrator:\s*ignore\b(?:\s*--\s*(.*))?")
 
 
@@ -51,6 +52,9 @@ def _check_form(draft: Draft, problem: str | None) -> None:
         draft.refuse(
             Refusal("coexist-branch", node, f"This is the old branch under {coexist.SWITCH}.")
         )
+    elif native := native_branch(call):
+        message = "The other branch sends to Responses what can go there."
+        draft.refuse(Refusal("split-branch", native, message))
     elif call.is_legacy:
         draft.refuse(Refusal("legacy-sdk", node, "This is the interface of the SDK before 1.0."))
     elif call.method in INSTRUCTOR_METHODS or _has_response_model(draft):
@@ -99,6 +103,23 @@ def _unsupported_form(call: ChatCall) -> str | None:
         return "`.chat` is reached through an alias."
     if len({(endpoint.method.name, endpoint.view) for endpoint in call.endpoints}) > 1:
         return "This call may be made through more than one method."
+    return None
+
+
+def native_branch(call: ChatCall) -> Node | None:
+    """The `if` of a split, whose test reads only the client and the request."""
+    node = call.node
+    if not node.module.dotted("responses"):
+        return None
+    own = {part.name for part in node.walk() if part.kind is Kind.NAME} | _TESTING
+    for other in _other_branches(node):
+        branch = other if other.kind is Kind.IF and other.end <= node.start else other.parent
+        test = branch.get("test") if branch.kind is Kind.IF else None
+        names = {part.name for part in test.walk() if part.kind is Kind.NAME} if test else {""}
+        calls = (call_of(each.parent) for each in node.module.dotted("responses"))
+        is_native = any(each and other.contains(each) and each.start < node.start for each in calls)
+        if is_native and names <= own:
+            return branch
     return None
 
 

@@ -25,6 +25,7 @@ from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.finder import ChatCall, Finder
 from migrator.rules.shared.hints import HINTS
 from migrator.rules.shared.refusals import Refusal
+from migrator.rules.split.plan import rewrite_as_split
 from migrator.source.project import Project
 from migrator.source.requirements import Requirements
 from migrator.trace.index import Index
@@ -79,15 +80,26 @@ class Planner:
             draft.run(add_floors, draft)
         return self._completed(draft)
 
+    def as_split(self, call: ChatCall, options: Options) -> CallPlan:
+        draft = Draft(
+            self.analysis, call, options, frozenset(Part) - {Part.KEYWORDS}, is_split=True
+        )
+        self._run(draft, lambda: draft.run(rewrite_as_split, self._environment, self._doubles))
+        if draft.edits:
+            draft.run(add_floors, draft)
+        return self._with_final_refusals(draft)
+
     def through_bridge(self, call: ChatCall, options: Options) -> CallPlan:
         draft = Draft(self.analysis, call, options)
         self._run(
             draft, lambda: draft.run(rewrite_through_bridge, self._environment, self._doubles)
         )
-        plan = self._completed(draft)
-        # No assumption changes where the bridge sends a request.
-        final = (refusal.finding(call.node) for refusal in draft.refusals if refusal.is_final)
-        return replace(plan, unacceptable=frozenset(final))
+        return self._with_final_refusals(draft)
+
+    def _with_final_refusals(self, draft: Draft) -> CallPlan:
+        """No assumption changes where a request is sent at run time."""
+        final = (each.finding(draft.call.node) for each in draft.refusals if each.is_final)
+        return replace(self._completed(draft), unacceptable=frozenset(final))
 
     def _run(self, draft: Draft, strategy: Callable[[], object]) -> None:
         """A rule that fails on code it did not expect holds this call, and no other."""

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from migrator.model import SettingChange
+
 MAX_BYTES = 256_000
 MAX_JSON_BYTES = 64_000
 # An ignored folder may hold a data set or a build, so it is only glanced at.
@@ -83,3 +85,10 @@ def _fits(entry: os.DirEntry[str], limit: int) -> bool:
 def decoded(data: bytes) -> str:
     """PowerShell saves its scripts, and what it redirects to a file, as UTF-16."""
     return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def with_setting(data: bytes, change: SettingChange) -> bytes:
+    lines = data.split(b"\n")
+    at = change.place.line - 1
+    lines[at] = lines[at].replace(change.old.encode(), change.new.encode())
+    return b"\n".join(lines)

@@ -9,12 +9,15 @@ create(model="gpt-4.1")  ->  create(model="east")
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from functools import partial
 
-from migrator.rewrite.edits import Code, Replace, code
+from migrator.rewrite import builders
+from migrator.rewrite.edits import Code, Item, Replace, called, code, helper
 from migrator.rules.client.asserted import assertion_of
 from migrator.rules.client.clients import Client, Sdk
 from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.choices import Basis, Choice
 from migrator.rules.shared.literal_values import is_fixed, setting
 from migrator.rules.shared.project_settings import written
 from migrator.rules.shared.refusals import Refusal
@@ -25,24 +28,69 @@ from migrator.syntax.tree import Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.values import COPY
 
+_IGNORED = "Responses ignores `azure_deployment`, and `model` may name another."
 _NAME = re.compile(r"[\w.-]+")
 
 
+def with_endpoint(draft: Draft, client: Client) -> Client:
+    """base_url=f"{end}/openai/deployments/{name}"  ->  azure_endpoint=end, azure_deployment=name"""
+    url = keyword(client.node, "base_url") if client.address.is_azure_client else None
+    if not draft.options.upgrade or url is None or url.kind is not Kind.FORMATTED_STRING:
+        return client
+    match [part.get("expression") if len(part.kids) == 1 else part.text for part in url.kids]:
+        case [Node() as endpoint, "/openai/deployments/", Node() as name]:
+            items = (Item("azure_endpoint", endpoint), Item("azure_deployment", name))
+            draft.edits.append(Replace(url.parent, items))
+            urls = (Choice(Basis.RUN_TIME, None, endpoint),)
+            address = replace(
+                client.address, urls=urls, deployments=(Entry("azure_deployment", name),)
+            )
+            return replace(client, address=address)
+    return client
+
+
+def other_deployments(draft: Draft, clients: list[Client]) -> list[Entry]:
+    deployments = (entry for client in clients for entry in client.address.deployments)
+    return [
+        e for e in deployments if not _is_the_model(draft, e.value, draft.request.keywords["model"])
+    ]
+
+
 def plan_deployment(draft: Draft, clients: list[Client]) -> None:
-    models = draft.request.keywords["model"]
-    deployments = [entry for client in clients for entry in client.address.deployments]
-    others = [each for each in deployments if not _is_the_model(draft, each.value, models)]
+    others = other_deployments(draft, clients)
     if not others or (draft.options.upgrade and _name_in_request(draft, clients, others)):
         return
+    client = draft.call.endpoints[0].client
+    is_at_hand = client is not None and (is_pure(client) or builders.is_evaluated_first(client))
+    if client and is_at_hand and draft.options.upgrade and draft.options.helpers:
+        name = builders.fresh_name(client, "client", "sdk")
+        draft.edits += [] if is_pure(client) else [builders.named_first(client, name)]
+        name_deployment_at_run_time(draft, client if is_pure(client) else name)
+        return
     for entry in others:
-        message = "Responses ignores `azure_deployment`, and `model` may name another."
-        draft.refuse(Refusal("azure-deployment", entry.site, message))
+        draft.refuse(Refusal("azure-deployment", entry.site, _IGNORED))
+
+
+def name_deployment_at_run_time(draft: Draft, client: Code) -> None:
+    model = next((each["value"] for each in draft.call.args if each.name == "model"), None)
+    if model is None or not is_pure(model):
+        raise Refusal("azure-deployment", draft.call.node, _IGNORED)
+    draft.require_helpers(model, "The client's deployment is known only at run time.")
+    deployment = called(helper("deployment_of"), client)
+    draft.edits.append(
+        Replace(model, code("$deployment or $model", deployment=deployment, model=model))
+    )
 
 
 def _is_the_model(draft: Draft, deployment: Node, models: list[Entry]) -> bool:
     if len(models) != 1:
         return False
     model, tracer = models[0].value, draft.tracer
+    is_one_name = model.kind is deployment.kind is Kind.NAME and variable(model) is variable(
+        deployment
+    )
+    if is_one_name and variable(model).is_global and len(variable(model).bindings) == 1:
+        return True
     ours, theirs = (
         tracer.briefly(each, partial(tracer.origins, each), ()) for each in (model, deployment)
     )

@@ -5,8 +5,11 @@ AzureOpenAI(api_version="2024-06-01")  ->  AzureOpenAI(api_version="2025-04-01-p
 
 from __future__ import annotations
 
-from migrator.api.hosts import UPGRADED_AZURE_VERSION, is_too_old
+import re
+
+from migrator.api.hosts import AZURE_VERSIONS, UPGRADED_AZURE_VERSION, is_too_old
 from migrator.api.packages import SDK_CLASS, SDK_MODULES
+from migrator.model import Place, SettingChange
 from migrator.rewrite.edits import set_string
 from migrator.rules.client.asserted import assertion_of
 from migrator.rules.client.clients import Client
@@ -14,6 +17,8 @@ from migrator.rules.client.wrapping import files_around
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis, Choice
+from migrator.rules.shared.lookup_keys import lookup_keys
+from migrator.rules.shared.project_settings import written
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.source.test_files import is_test
 from migrator.syntax.kinds import Kind
@@ -25,10 +30,20 @@ from migrator.trace.values import StepKind, Use, UseKind
 _VARIABLE = "OPENAI_API_VERSION"
 _HARMLESS = (UseKind.TESTED, UseKind.NONE_TESTED, UseKind.ANNOTATED, UseKind.TYPE_TESTED)
 _ON_THE_CONTAINER = (UseKind.ATTRIBUTE, UseKind.SUBSCRIPTED, UseKind.COUNTED)
-_GIVING_A_DEFAULT = ("getenv", "get", "setdefault", "add_argument", "Field", "field")
+_GIVING_A_DEFAULT = (
+    "getenv",
+    "get",
+    "setdefault",
+    "add_argument",
+    "Field",
+    "field",
+    "option",
+    "Option",
+)
 
 
 def plan_versions(draft: Draft, client: Client) -> None:
+    raise_in_templates(draft, client)
     for version in client.address.versions:
         if not version.text or version.basis is Basis.SKETCH:
             message = "Azure's api_version is known only at run time."
@@ -43,8 +58,11 @@ def raise_version(draft: Draft, client: Client, version: Choice) -> Refusal | No
         return None
     old, literal = version.text, version.at
     message = f"Azure's api_version {old} has no Responses."
+    if isinstance(literal, Place) and draft.options.upgrade and _raise_line(draft, literal, old):
+        return None
     if not isinstance(literal, Node) or version.basis is not Basis.LITERAL:
-        message += " --upgrade does not edit this line."
+        is_ignored = version.place.path not in draft.analysis.index.project.files
+        message += " Git does not track this file, so --upgrade leaves it." * is_ignored
     elif draft.options.upgrade:
         analysis = draft.analysis
         sharer = analysis.once(_other_user, literal)
@@ -56,6 +74,45 @@ def raise_version(draft: Draft, client: Client, version: Choice) -> Refusal | No
             return None
         message += f" --upgrade leaves it, since {excerpt(tie or sharer or literal)} relies on it."
     return Refusal("azure-api-version", literal, message, subject=old)
+
+
+def _raise_line(draft: Draft, place: Place, old: str) -> bool:
+    """In a tracked settings file. Other services have versions of the same form."""
+    index = draft.analysis.index
+    is_ours = old in AZURE_VERSIONS or (old.endswith("-preview") and not _is_generic(place))
+    if (
+        place.path not in index.project.files
+        or not is_ours
+        or old.encode() not in index.code(place.path)
+    ):
+        return False
+    draft.settings.append(SettingChange(place, old, UPGRADED_AZURE_VERSION))
+    draft.note("azure-version-raised", place, f"api_version {old} is raised.", old)
+    return True
+
+
+def _is_generic(place: Place) -> bool:
+    """Whether the key, such as `version`, does not say whose version it is."""
+    return not re.search(r"(?i)openai|aoai|azure|\baz_|api.?version", place.text)
+
+
+def raise_in_templates(draft: Draft, client: Client) -> None:
+    """A sample file says nothing of a run, but a new user starts from it."""
+    user = draft.call.node.module.path
+    values = (
+        v.at
+        for v in client.address.versions
+        if v.basis is Basis.RUN_TIME and isinstance(v.at, Node)
+    )
+    keys = (
+        [key for value in values for key in lookup_keys(draft.tracer, value)]
+        if draft.options.upgrade
+        else []
+    )
+    for key in {*keys, *[_VARIABLE] * (draft.options.upgrade and client.address.is_azure_client)}:
+        for line in written(draft.analysis, key, user):
+            if line.is_template and isinstance(line.value, str) and is_too_old(line.value):
+                _raise_line(draft, line.place, line.value)
 
 
 def _own_argument(draft: Draft, client: Client, literal: Node) -> Node | None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from migrator.rules.client.azure_version import raise_version
+from migrator.rules.client.azure_version import raise_in_templates, raise_version
 from migrator.rules.client.clients import Client, Sdk, possible_clients
 from migrator.rules.client.environment import Environment
 from migrator.rules.client.hosts import not_vouched_for, under_a_deployment
@@ -23,7 +23,7 @@ from migrator.rules.client.needs_chat import (
 from migrator.rules.client.patched import wrappings
 from migrator.rules.client.untraced import imitation_in_file
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.choices import Choice
+from migrator.rules.shared.choices import Choice, usual
 from migrator.rules.shared.refusals import Refusal
 
 
@@ -59,7 +59,11 @@ def _sent_to_chat(draft: Draft, client: Client) -> Share:
     )
     if share.is_all:  # so a newer version would move nothing
         return share
-    return share | among(versions, lambda version: raise_version(draft, client, version))
+    old = among(versions, lambda version: raise_version(draft, client, version))
+    raise_in_templates(draft, client)
+    # A setting whose every known value is too old leaves no request that would move.
+    known = [version for version in usual(versions) if version.text]
+    return share | replace(old, is_all=bool(known) and len(old.reasons) >= len(known))
 
 
 def _off_route(draft: Draft, url: Choice) -> Refusal | None:

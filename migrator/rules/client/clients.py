@@ -21,7 +21,8 @@ from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import keyword, method_name
-from migrator.syntax.tree import Node
+from migrator.syntax.scopes import is_read, is_target, variable
+from migrator.syntax.tree import Module, Node
 from migrator.trace.shared.calls import invocations
 from migrator.trace.shared.classes import OBJECTS, foreign_bases, lineage
 from migrator.trace.values import Origin, OriginKind, Origins, Step, StepKind, UseKind, unknown
@@ -37,6 +38,7 @@ class Sdk(Enum):
     PROXY = auto()  # a class of the project's own, which may hand out a real client's `chat`
     LOOK_ALIKE = auto()
     HAND_WRITTEN = auto()
+    NONE = auto()  # an undefined name, or an object that has no `chat`
     INSTRUCTOR = auto()
     TEST_DOUBLE = auto()  # hand-written, in a test
 
@@ -127,6 +129,8 @@ class _Reader:
             return [Client(sdk, origin, package=package)]
         if origin.kind in OBJECTS:
             return [self._own_object(origin)]
+        if node.kind is Kind.NAME and _is_undefined(node):
+            return [Client(Sdk.NONE, origin)]
         annotation = node.get("annotation")
         declared = self.tracer.origins(annotation) if annotation else ()
         return [_look_alike(origin, declared) or Client(Sdk.UNTRACED, origin)]
@@ -169,6 +173,9 @@ class _Reader:
             return _look_alike(origin, bases) or subclass
         if not self._is_evidence(origin):
             return Client(Sdk.TEST_DOUBLE, origin)
+        near = {origin.node.module, *(each.module for each in lineage(self.tracer, origin.node))}
+        if not any(map(_may_give_chat, near)):
+            return Client(Sdk.NONE, origin)
         path = (Step(StepKind.ATTRIBUTE, "chat"), Step(StepKind.ATTRIBUTE, "completions"))
         resources = self.tracer.select((origin,), *path)
         is_own = all(each.kind in OBJECTS or _MOCKS.match(each.name) for each in resources)
@@ -186,6 +193,21 @@ class _Reader:
             versions=tuple(version for each in seen for version in each.versions if version.text),
             deployments=tuple(entry for each in seen for entry in each.deployments),
         )
+
+
+def _may_give_chat(module: Module) -> bool:
+    is_named = any(map(module.named, ("chat", "__getattr__", "setattr"))) or module.dotted(
+        "__dict__"
+    )
+    return bool(is_named) or any(map(is_target, module.dotted("chat")))
+
+
+def _is_undefined(name: Node) -> bool:
+    """In a plain file. A notebook, or a file that is run by another, may get it from elsewhere."""
+    module = name.module
+    has_star = any(each.kids[-1].kind is Kind.IMPORT_STAR for each in module.imports)
+    is_plain = not module.source.displays and not has_star and not module.named("globals")
+    return is_plain and is_read(name) and not variable(name).bindings and not module.source.unread
 
 
 def _look_alike(origin: Origin, classes: Origins) -> Client | None:

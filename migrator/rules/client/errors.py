@@ -21,7 +21,11 @@ _FILTER_DETAILS = ("innererror", "content_filter_result", "ResponsibleAIPolicyVi
 
 
 def check_errors(draft: Draft) -> None:
-    _check_overflow(draft)
+    check_overflow(draft)
+    check_azure_errors(draft)
+
+
+def check_azure_errors(draft: Draft) -> None:
     clients = possible_clients(draft.analysis, draft.call)
     if any(map(_may_be_azure, clients)):
         _check_filter_details(draft)
@@ -30,7 +34,7 @@ def check_errors(draft: Draft) -> None:
         _check_rate_limits(draft, on_azure[0])
 
 
-def _check_overflow(draft: Draft) -> None:
+def check_overflow(draft: Draft) -> None:
     """Responses words it in another way, and in a stream reports it as an event after HTTP 200."""
     for module in files_around(
         draft.analysis, draft.call.node.module.path, "length", _CHAT_WORDING

@@ -8,12 +8,17 @@ from dataclasses import dataclass
 from migrator.api import models
 from migrator.api.hosts import Serves, host_at, name_at
 from migrator.rules.client.clients import Client, Sdk, possible_clients
+from migrator.rules.client.hosts import host_of
 from migrator.rules.client.models import possible_models
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis, Choice, usual
 from migrator.rules.shared.finder import ChatCall
-from migrator.rules.shared.refusals import Refusal
+from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import spells
+from migrator.syntax.scopes import frame_of
+from migrator.syntax.tree import Node
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ def among_clients(
 
 def chat_only(draft: Draft, client: Client) -> Share:
     """Whatever the strategy, and whatever the user accepts."""
-    return by_client(client) | by_model(draft, client)
+    return by_client(client) | by_model(draft, client) | whole(other_vendor(draft, client))
 
 
 def by_client(client: Client) -> Share:
@@ -64,6 +69,39 @@ def by_model(draft: Draft, client: Client) -> Share:
     return among(possible_models(draft), lambda model: _chat_only_model(model, is_azure))
 
 
+def other_vendor(draft: Draft, client: Client) -> Refusal | None:
+    """As it ships it talks to another vendor, and the project shows no preset that we serve."""
+    urls = [url for url in client.address.urls if name_at(url.text) or url.basis is Basis.RUN_TIME]
+    named = [url for url in usual(urls) if url.text]
+    is_served = (host_of(url, client.address).serves is Serves.FULLY for url in named)
+    if (
+        not named
+        or any(is_served)
+        or not draft.options.hosts.isdisjoint(name_at(u.text) for u in named)
+    ):
+        return None
+    defaults = [url for url in named if len(named) == len(usual(urls)) or _is_a_default(url)]
+    own = draft.call.node.module.path
+    if not defaults or not draft.options.blocks("unknown-host", own, defaults[0].place.path):
+        return None
+    url, name = defaults[0], name_at(defaults[0].text)
+    return chat_only_host(url) or Refusal(
+        "other-vendor", url.at, f"This client ships for {name}.", subject=name
+    )
+
+
+def _is_a_default(url: Choice) -> bool:
+    """Not a special case, which an `if` puts in the place of the setting."""
+    if not isinstance(url.at, Node):
+        return url.is_shipped
+    branch = url.at.enclosing(Kind.IF, Kind.IF_EXP, Kind.DICT, Kind.MATCH)
+    return (
+        branch is None
+        or frame_of(branch) is not frame_of(url.at)
+        or spells(url.at.parent.parent, "getenv", "get")
+    )
+
+
 def other_sdk(client: Client) -> Refusal | None:
     match client.sdk:
         case Sdk.INSTRUCTOR:
@@ -71,6 +109,11 @@ def other_sdk(client: Client) -> Refusal | None:
         case Sdk.LOOK_ALIKE:
             message = f"This client comes from `{client.package}`."
             return Refusal("look-alike-sdk", client.node, message, subject=client.package)
+        case Sdk.NONE:
+            message = (
+                f"{excerpt(client.node)} is not defined, or has no `chat`, so this call fails."
+            )
+            return Refusal("look-alike-sdk", client.node, message)
         case Sdk.HAND_WRITTEN:
             message = f"This client is a hand-written `{client.node.name}`."
             return Refusal("look-alike-sdk", client.node, message, subject=client.node.name)

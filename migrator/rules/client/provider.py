@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from migrator.api.sdk import MODULE_CLIENT_SDK
 from migrator.rules.client.accounts import is_one_account
-from migrator.rules.client.azure_deployment import plan_deployment
+from migrator.rules.client.azure_deployment import plan_deployment, with_endpoint
 from migrator.rules.client.azure_version import plan_versions
 from migrator.rules.client.clients import Client, Sdk, possible_clients
 from migrator.rules.client.environment import Environment
@@ -24,10 +24,11 @@ def check_client(draft: Draft, environment: Environment) -> None:
     clients = possible_clients(draft.analysis, draft.call)
     draft.provenance.client += [client.node for client in clients]
     share = among_clients(draft, lambda client: chat_only(draft, client))
-    for reason in share.reasons:
+    for reason in (each for each in share.reasons if share.is_all or each.code != "other-vendor"):
         draft.refuse(reason if share.is_all else _only_sometimes(reason))
     if share.is_all:
         return
+    clients = [with_endpoint(draft, client) for client in clients]
     for client in clients:
         _check_sdk(draft, client)
         check_hosts(draft, environment, client.address)
@@ -53,7 +54,7 @@ def _check_sdk(draft: Draft, client: Client) -> None:
         case Sdk.TEST_DOUBLE if not draft.analysis.doubles.rewrites(client.origin):
             message = f"The client may be a hand-written `{node.name}`."
             draft.refuse(Refusal("test-double", node, message, subject="client"))
-        case Sdk.PROXY:
+        case Sdk.PROXY | Sdk.NONE:
             message = f"The client is a `{node.name}`, which is not seen to offer `responses`."
             draft.refuse(Refusal("unknown-sdk", node, message, subject=node.name))
         case Sdk.FOREIGN:

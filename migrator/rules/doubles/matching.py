@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import filterfalse
 
+from migrator.api.methods import REQUESTS
 from migrator.api.packages import SDK_CLASS, SDK_MODULES
 from migrator.rules.doubles.callers import callers_of
 from migrator.rules.doubles.methods import plan_methods
@@ -18,6 +19,7 @@ from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import string
+from migrator.syntax.scopes import is_read, is_target
 from migrator.syntax.tree import Node
 from migrator.trace.values import Origin, Origins, union, unknown
 
@@ -100,3 +102,19 @@ def clients_of(analysis: Analysis, call: ChatCall) -> Origins:
 
 def is_the_sdks(client: Origin) -> bool:
     return bool(SDK_CLASS.fullmatch(client.name)) or client.name in SDK_MODULES
+
+
+def patches_a_real_client(double: Double) -> bool:
+    """Whether the test leaves the SDK's client in place, and replaces only its Chat method."""
+    patches = list(filter(None, map(patch_at, double.move.nodes())))
+    names = (*REQUESTS, "chat", "completions", "Completions", "AsyncCompletions", "")
+    set_up = (node for node in double.move.anchors if node.kind is Kind.ATTRIBUTE)
+    is_set = any(is_target(node) or is_target(node.parent) for node in set_up)
+    is_real = any(
+        is_the_sdks(o)
+        for a in double.move.anchors
+        for n in a.walk()
+        if n.kind is Kind.NAME and is_read(n)
+        for o in double.move.tracer.origins(n)
+    )
+    return any(patch.name in names for patch in patches) or (is_set and (is_real or not patches))

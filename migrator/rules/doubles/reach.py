@@ -72,7 +72,7 @@ class Doubles:
 
 def plan_doubles(draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
     analysis, call = draft.analysis, draft.call
-    for refusal in (*_below_the_sdk(analysis, call), *_in_the_program(analysis, call)):
+    for refusal in (*below_the_sdk(analysis, call), *_in_the_program(analysis, call)):
         draft.refuse(refusal)
     mover = Mover(draft, rewrite)
     for double in doubles.reaching(call):
@@ -115,7 +115,7 @@ def _may_share_a_client(analysis: Analysis, resource: Node, call: ChatCall) -> b
     return not is_apart or not all(map(is_the_sdks, clients))
 
 
-def _below_the_sdk(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
+def below_the_sdk(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
     message = "A cassette replays Chat requests."
     for place in analysis.once(wire.cassettes)[:1]:
         tests = analysis.once(wire.replaying_tests)

@@ -103,7 +103,7 @@ def plan_content(draft: Draft, entry: Entry, roles: set[str]) -> None:
     if draft.analysis.once(_origins, value) is None:
         check_far_content(draft, value)
         return
-    if none_or_empty.may_become_none(draft, value):
+    if not draft.is_split and none_or_empty.may_become_none(draft, value):
         draft.edits.append(Replace(value, code('$text or ""', text=value)))
     check_unseen_content(draft, value)
     lists = lists_among(draft, value)

@@ -13,7 +13,7 @@ from itertools import filterfalse
 from migrator.rewrite import builders
 from migrator.rewrite.edits import Flatten, Item, Remove, Replace, code, helper, wrap
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
-from migrator.rules.shared.in_place import require_private, require_private_key
+from migrator.rules.shared.in_place import is_at_hand, require_private, require_private_key
 from migrator.rules.shared.literal_values import is_absent, setting
 from migrator.rules.shared.refusals import Refusal, untraced
 from migrator.rules.shared.request import fields_of
@@ -89,7 +89,7 @@ def plan_format(draft: Draft, entry: Entry, value: Node) -> None:
         for origin in filterfalse(is_absent, origins):
             _plan_format(trial, origin)
 
-    is_own = entry.site.parent is draft.call.node
+    is_own = is_at_hand(draft, entry)
     converter = Attempt(edits=[wrap(value, helper("to_text_format"))]) if is_own else None
     draft.settle(Part.FORMAT, draft.attempt(directly, Part.FORMAT), converter)
 

@@ -69,7 +69,9 @@ def plan_keywords(draft: Draft) -> None:
             _check_stray(draft, fields)
     _check_far_callers(draft)
     is_own = all(argument.parent is draft.call.node for argument in draft.call.args)
-    is_plain = is_own and len(draft.call.args) == len(draft.call.node.all("args"))
+    is_plain = is_own and (
+        draft.is_split or len(draft.call.args) == len(draft.call.node.all("args"))
+    )
     direct = draft.attempt(_rewrite, Part.KEYWORDS)
     can_convert = is_plain and direct.needs_converter and draft.options.helpers
     converter = draft.attempt(lambda trial: _convert(trial, direct)) if can_convert else None
@@ -113,7 +115,7 @@ def _convert(draft: Draft, direct: Attempt) -> None:
     for key in sorted(draft.options.drop):
         for entry in draft.request.keywords[key]:
             remove(draft, entry)
-    arguments = draft.call.node.all("args")
+    arguments = list(draft.call.args)
     leading = list(takewhile(lambda argument: argument.name in _UNCHANGED, arguments))
     rest = arguments[len(leading) :] or arguments
     if all(map(is_pure, rest)):  # so those that stay outside may go ahead of them
@@ -236,7 +238,7 @@ def _is_idle_container(draft: Draft, origin: Origin, row: Keyword, key: str) -> 
 
 
 def _plan_active(draft: Draft, entry: Entry, node: Node) -> None:
-    if entry.key in LEGACY_FUNCTIONS:
+    if entry.key in LEGACY_FUNCTIONS and not draft.is_split:
         functions.plan_functions(draft, entry)
         return
     draft.refuse(
@@ -248,6 +250,8 @@ def _plan_active(draft: Draft, entry: Entry, node: Node) -> None:
             entry.key,
         )
     )
+    if draft.is_split:  # the converter leaves it out, once the split's test has found it idle
+        draft.refuse(Refusal("needs-helpers", entry.site, f"`{entry.key}` is not always sent."))
     if entry.key == "web_search_options":
         draft.note("web-search-tool", entry.site, "Responses searches the web through a tool.")
 

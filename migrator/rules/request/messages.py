@@ -21,7 +21,7 @@ from migrator.rules.shared import retyping
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import OVER_BUDGET, Attempt, Draft, Part, Trait
 from migrator.rules.shared.finder import ChatCall
-from migrator.rules.shared.in_place import require_private_key
+from migrator.rules.shared.in_place import is_at_hand, require_private_key
 from migrator.rules.shared.literal_values import is_absent, setting
 from migrator.rules.shared.name_matches import stray_dicts
 from migrator.rules.shared.provenance import reply_part
@@ -40,7 +40,7 @@ _LIST_MAKERS = ("list", "tuple", "sorted", ".copy", "copy.copy")
 def plan_messages(draft: Draft, entry: Entry) -> None:
     require_private_key(draft, entry)
     paths.check_parameters(draft, entry, "input")
-    value, is_own = entry.value, entry.site.parent is draft.call.node
+    value, is_own = entry.value, is_at_hand(draft, entry)
     lists = tuple(origin for origin in draft.tracer.origins(value) if not is_absent(origin))
 
     def directly(trial: Draft) -> None:
@@ -83,7 +83,7 @@ def _plan_once(draft: Draft, message: Origin) -> None:
         return
     outcome = draft.run(_plan_message, message)
     if any(refusal.code == "trace-budget" for refusal in outcome.refusals):
-        raise Refusal("trace-budget", draft.call.node, OVER_BUDGET, is_untraced=True)
+        raise Refusal("trace-budget", draft.call.node, OVER_BUDGET)
     if not (outcome.edits or outcome.refusals or outcome.ties or outcome.notes):
         plain[message] = outcome.traits
 
@@ -191,7 +191,9 @@ def _hoisted(draft: Draft, entry: Entry) -> list[Edit]:
     """The short form, for a list that is written in the call and that nothing else sees."""
     value, site, call = entry.value, entry.site, draft.call.node
     is_private = site.parent is call and value.kind is Kind.LIST and bool(value.kids)
-    if not is_private or draft.analysis.doubles.inspect_messages(draft.call):
+    if not is_private or (
+        not draft.is_split and draft.analysis.doubles.inspect_messages(draft.call)
+    ):
         return []
     has_comments = bool(layout.comments(value))
     first, *rest = value.kids

@@ -12,7 +12,7 @@ from migrator.rewrite.edits import Flatten, Replace, Symbol, called, code, helpe
 from migrator.rules.request.formats import flatten_spec
 from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
-from migrator.rules.shared.in_place import require_private
+from migrator.rules.shared.in_place import is_at_hand, require_private
 from migrator.rules.shared.literal_values import is_absent, setting
 from migrator.rules.shared.refusals import Refusal, untraced
 from migrator.rules.shared.request import fields_of
@@ -36,7 +36,7 @@ def plan_tools(draft: Draft, entry: Entry) -> None:
         retyping.follow_input(trial, lists)
 
     # `parse` needs the classes that its tools were made from.
-    can_convert = entry.site.parent is draft.call.node and draft.call.method != "parse"
+    can_convert = is_at_hand(draft, entry) and draft.call.method != "parse"
     converter = Attempt(edits=[wrap(entry.value, helper("to_tools"))]) if can_convert else None
     draft.settle(Part.TOOLS, draft.attempt(directly, Part.TOOLS), converter)
 
@@ -88,7 +88,7 @@ def plan_tool_choice(draft: Draft, entry: Entry) -> None:
             if origin.node.kind not in STRINGS:
                 _plan_choice(trial, origin)
 
-    is_own = entry.site.parent is draft.call.node
+    is_own = is_at_hand(draft, entry)
     converter = Attempt(edits=[wrap(entry.value, helper("to_tool_choice"))]) if is_own else None
     draft.settle(Part.TOOLS, draft.attempt(directly, Part.TOOLS), converter)
 

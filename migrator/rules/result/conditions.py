@@ -25,7 +25,7 @@ from migrator.trace.values import Use, UseKind
 
 _VANISHING = (Shape.CHOICES, Shape.CHOICE, Shape.MESSAGE, Shape.FUNCTION)
 # A Response is no more one of these than a completion was.
-_OTHER_TYPES = {"str", "dict", "list", "tuple", "bytes", "int", "Exception"}
+_OTHER_TYPES = {"str", "dict", "list", "tuple", "bytes", "int", "Exception", "BaseException"}
 _OTHER_TYPES |= {"Stream", "AsyncStream"}
 
 

@@ -13,12 +13,15 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.in_place import is_harmless
 from migrator.rules.shared.refusals import Refusal, excerpt, unfollowed
 from migrator.syntax.kinds import Kind
-from migrator.syntax.literals import call_of, constant, is_pure
+from migrator.syntax.literals import call_of, constant, is_pure, method_name
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Node
 from migrator.trace.library.lookup import library_name
 from migrator.trace.shared.access import access_of
 from migrator.trace.values import Use, UseKind
+
+_LEVELS = ("debug", "info", "warning", "warn", "error", "exception", "critical", "trace")
+_FORMATTING = ("str", "repr", "format", "pformat", "dumps")
 
 
 @dataclass(frozen=True)
@@ -78,3 +81,22 @@ def _read_at(use: Use, shape: Shape) -> KeyedRead | None:
     if name not in KEYED_FIELDS.get(shape, ()) or is_target(node):
         return None
     return KeyedRead(node, owner, shape, ROWS[shape, name])
+
+
+def is_only_logged(draft: Draft, method: Node) -> bool:
+    """Whether a dump goes to a log, or nowhere. A Response has these methods too."""
+    dump = method if method.name == "__dict__" else call_of(method)
+    if dump is None or method.name not in (*DUMPS, *JSON_DUMPS, "__dict__"):
+        return False
+    return all(map(is_logged, draft.tracer.uses(dump)))
+
+
+def is_logged(use: Use) -> bool:
+    """A log is for people, and no program's behaviour rests on it."""
+    call = use.node.statement.get("value") if use.node.statement.kind is Kind.EXPR else None
+    is_handed = use.how in (UseKind.SHOWN, UseKind.PASSED) and call and call.kind is Kind.CALL
+    if not is_handed or call is None or method_name(call) not in _LEVELS:
+        return False
+    takers = (node for node in use.node.ancestors() if node.kind is Kind.CALL and node is not call)
+    is_plain = all(each["func"].name in _FORMATTING for each in takers if call.contains(each))
+    return is_plain and "log" in call["func"]["value"].text.lower()

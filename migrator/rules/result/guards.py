@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from operator import eq, ge, gt, is_, is_not, le, lt, ne
 from typing import Any
 
-from migrator.rewrite.edits import Code, Edit, Replace, code
+from migrator.rewrite.edits import Code, Edit, Remove, Replace, code
 from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import comparison, constant, is_condition, is_pure
 from migrator.syntax.tree import Node
@@ -51,13 +51,20 @@ class Guards:
         for top in dict.fromkeys(map(_top, self.known)):
             folded = self._fold(top) if is_condition(top) else None
             tests = [test for test in self.known if top.contains(test)]
-            if folded is not None and not isinstance(folded, bool) and folded is not top:
+            if isinstance(folded, bool) and _may_fold(top):
+                yield _without_the_test(top.parent, folded)
+            elif folded is not None and not isinstance(folded, bool) and folded is not top:
                 yield Replace(top, folded)
             elif isinstance(folded, bool) and top.kind is Kind.BOOLEAN_OPERATION:
                 subject = self.known[tests[0]][1]
                 yield Replace(top, subject if folded else code("not $subject", subject=subject))
             else:
                 yield from (self._restate(t) for t in tests if t is not self.known[t][1])
+
+    def dead_code(self) -> Iterator[Node]:
+        for top in filter(_may_fold, map(_top, self.known)):
+            if isinstance(outcome := self._fold(top), bool):
+                yield from top.parent.all("orelse" if outcome else "body")
 
     def _restate(self, test: Node) -> Edit:
         outcome, subject = self.known[test]
@@ -88,3 +95,18 @@ def _top(test: Node) -> Node:
     while test.parent.kind is Kind.BOOLEAN_OPERATION or test.parent.operator is Op.NOT:
         test = test.parent
     return test
+
+
+def _may_fold(test: Node) -> bool:
+    """A `yield` makes its function a generator, even where it never runs."""
+    is_branch = test.field == "test" and test.parent.kind in (Kind.IF, Kind.IF_EXP)
+    return is_branch and not any(node.kind is Kind.YIELD for node in test.parent.walk())
+
+
+def _without_the_test(branch: Node, outcome: bool) -> Edit:
+    other = branch.get("orelse")
+    if branch.kind is Kind.IF_EXP:
+        return Replace(branch, branch["body" if outcome else "orelse"])
+    if outcome or (other and other.kind is Kind.ELSE):
+        return Replace(branch, tuple((other if other and not outcome else branch).all("body")))
+    return Replace(branch, other) if other else Remove(branch)

@@ -45,8 +45,6 @@ def plan_reads(draft: Draft, aliases: Aliases, reads: list[LongRead]) -> None:
         groups[binding or frame_of(read.node), read.name].append(read)
     for group in groups.values():
         first = group[0]
-        if first.name == "refusal":
-            draft.prefer_bridge(first.node, "Finding the refusal takes a long expression.")
         is_inline_refusal = first.name == "refusal" and not _assigned_name(first.node)
         if (len(group) > 1 or is_inline_refusal) and _hoist(draft, aliases, group):
             continue

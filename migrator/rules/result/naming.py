@@ -36,8 +36,20 @@ def plan_names(draft: Draft, reading: Reading) -> None:
             aliases.renamed[binding] = name
             places = [binding, *variable(binding).reads_of(binding)]
             draft.edits += [Replace(place, name) for place in places]
-        else:
-            draft.prefer_bridge(binding, f"`{binding.name}` would name a whole Response.")
+    if draft.is_split and not draft.request.may_stream:
+        _name_apart(draft, reading)
+
+
+def _name_apart(draft: Draft, reading: Reading) -> None:
+    """A type checker gives a variable one type, and the old branch has its own."""
+    call = draft.call.node
+    statement = (call.parent if call.parent.kind is Kind.AWAIT else call).parent
+    for binding in (each for each in statement.all("targets") if each.kind is Kind.NAME):
+        reads = plain_reads(draft.tracer, binding)
+        if reads is not None and binding not in reading.aliases.renamed:
+            name = builders.fresh_name(binding, "response", "reply", "result")
+            reading.aliases.renamed[binding] = name
+            draft.edits += [Replace(place, name) for place in (binding, *reads)]
 
 
 def _holds(draft: Draft, binding: Node) -> bool:

@@ -6,7 +6,9 @@ reply.choices[0].message.content  ->  reply.output_text
 from __future__ import annotations
 
 import dataclasses
+import re
 
+from migrator.api.bridge_gaps import FILLED_FIELDS, UNFILLED_FIELDS
 from migrator.api.hosts import XAI, host_at
 from migrator.api.results import (
     DUMPS,
@@ -14,6 +16,7 @@ from migrator.api.results import (
     FUNCTION_CALL,
     JSON_DUMPS,
     KEYED_FIELDS,
+    OTHER_FIELDS,
     ROWS,
     Change,
     Row,
@@ -25,6 +28,7 @@ from migrator.rules.request import replay
 from migrator.rules.result import conditions, dumps, hoisting, lost_errors, naming, stream
 from migrator.rules.result.aliases import Aliases
 from migrator.rules.result.annotations import plan_annotation, plan_declarations
+from migrator.rules.result.dumps import is_logged
 from migrator.rules.result.far_readers import carriers_of, check_far_readers
 from migrator.rules.result.function_call import check_function_call, check_read
 from migrator.rules.result.producers import finish_of, placeholders, producers
@@ -35,15 +39,17 @@ from migrator.rules.shared import none_or_empty
 from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.in_place import is_harmless
 from migrator.rules.shared.name_matches import stray_read
+from migrator.rules.shared.narrowing import is_known_as_an_error
 from migrator.rules.shared.refusals import Refusal, excerpt, unfollowed
 from migrator.syntax.kinds import Kind
-from migrator.syntax.literals import call_of, comparison, constant, dotted_name, string
+from migrator.syntax.literals import call_of, comparison, constant, dotted_name, is_pure, string
 from migrator.syntax.scopes import frame_of, is_target, variable
 from migrator.syntax.tree import Node
 from migrator.trace.shared.access import Access, Form, access_at, access_of
 from migrator.trace.values import ELEMENT, Path, Use, UseKind
 
 _REBUILT_FIELDS = (*DUMPS, *JSON_DUMPS, "function_call")  # a converter's message has these
+_LOGGABLE = (Shape.COMPLETION, Shape.CHOICES, Shape.CHOICE, Shape.MESSAGE, Shape.USAGE)
 _PLAIN_FIELDS = ("content", "parsed", "role")  # and for these, none is ever needed
 _FUNCTION_CALL = (Shape.MESSAGE, "function_call")
 _LIFTED_BY_REBUILDING = ("result-escapes", "unsupported-read", "mixed-origins")
@@ -57,6 +63,12 @@ def plan_result(draft: Draft) -> None:
     naming.plan_names(draft, reading)
     hoisting.plan_reads(draft, reading.aliases, reading.long_reads)
     draft.edits += [*reading.aliases.edits(), *reading.guards.edits()]
+    dead = list(reading.guards.dead_code())
+    draft.refusals[:] = [
+        r
+        for r in draft.refusals
+        if not any(isinstance(r.at, Node) and d.contains(r.at) for d in dead)
+    ]
     if reading.travels and (read := draft.analysis.once(stray_read, call.node.module.path)):
         message = f"{excerpt(read['value'])} is read as a Chat result, and may be this one."
         draft.refuse(Refusal("result-escapes", read, message, subject="untraced"))
@@ -91,6 +103,9 @@ class Reader:
             reading.travels |= shape is Shape.COMPLETION and (is_raised or is_elsewhere)
             if use.how is UseKind.ANNOTATED:
                 plan_annotation(draft, use.node, shape)
+                continue
+            if (shape in _LOGGABLE and is_logged(use)) or is_known_as_an_error(use.node):
+                draft.provenance.result.append(use.node)
                 continue
             reading.holders |= {n: shape for n in (*use.trail, use.node) if dotted_name(n)}
             if use.path:
@@ -153,6 +168,8 @@ class Reader:
             self.follow(call, Shape.COMPLETION)
         elif call and is_dumped and replay.enters_history(draft, call):
             replay.replay(draft, call, receiver, finish_of(draft, receiver, shape).offers_tools)
+        elif shape in _LOGGABLE and dumps.is_only_logged(draft, node):
+            pass
         elif shape in KEYED_FIELDS and (dump := dumps.dump_at(draft, node)):
             self.dump(dump, receiver, shape)
         else:
@@ -171,6 +188,8 @@ class Reader:
     def reflection(self, access: Access, shape: Shape) -> bool:
         """`getattr` with a literal name is a read, and `hasattr` a guard."""
         row = ROWS.get((shape, access.name))
+        if row is None and _is_absent_from_both(self.draft, access):
+            return True
         if row is None:
             self.unsupported(access.node, access.name, shape)
         elif access.form is Form.HASATTR:
@@ -261,16 +280,41 @@ class Reader:
             self.reading.adopt(inner)
 
     def each_choice(self, choices: Node) -> bool:
-        """There is one choice, since `n` is 1."""
-        target = choices.parent["target"]
-        if target.kind is not Kind.NAME or placeholders(self.draft, choices):
+        """There is one choice, since `n` is 1, so the loop goes."""
+        loop = choices.parent
+        target, is_statement = loop["target"], loop.kind is Kind.FOR
+        whole = loop if is_statement else loop.parent
+        jumps = (
+            node for node in loop.walk() if node.kind in (Kind.BREAK, Kind.CONTINUE, Kind.ELSE)
+        )
+        is_plain = (
+            not any(jumps) if is_statement else len(loop.kids) == 2 and whole.kind is Kind.LIST_COMP
+        )
+        if target.kind is not Kind.NAME or not is_plain or placeholders(self.draft, choices):
+            return False
+        reads = variable(target).reads_of(target)
+        if not all(map(whole.contains, reads)) or not (
+            is_pure(choices) or (len(reads) == 1 and not is_statement)
+        ):
             return False
         producers(self.draft, choices, Shape.CHOICES)
-        self.draft.edits.append(Replace(choices, code("[$response]", response=choices)))
-        self.draft.prefer_bridge(choices, "A loop over the choices would go over one Response.")
-        for read in variable(target).reads_of(target):
+        self.draft.edits += [Replace(read, choices) for read in reads]
+        body = tuple(loop.all("body")) or code("[$element]", element=whole["elt"])
+        self.draft.edits.append(Replace(whole, body))
+        for read in reads:
             self.follow(read, Shape.CHOICE)
         return True
+
+
+def _is_absent_from_both(draft: Draft, access: Access) -> bool:
+    """As in `getattr(reply, "response_ms", 0)`, which gives its default on the known hosts."""
+    options = draft.options
+    is_ours = draft.is_split or options.blocks("unknown-host", draft.call.node.module.path)
+    is_asked = access.form is Form.HASATTR or access.default is not None
+    is_field = access.name in (*UNFILLED_FIELDS, *OTHER_FIELDS) or re.fullmatch(
+        FILLED_FIELDS, access.name
+    )
+    return is_ours and not options.hosts and is_asked and not is_field
 
 
 def _check_reasoning_count(draft: Draft, read: Node) -> None:

@@ -8,12 +8,13 @@ from enum import Enum, auto
 from typing import Concatenate, ParamSpec
 
 from migrator.config import Options
-from migrator.model import Finding, Place
-from migrator.rewrite.edits import Edit
+from migrator.model import Finding, Place, SettingChange
+from migrator.rewrite.edits import Code, Edit
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall, Finder
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Request
+from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Node
 from migrator.trace.memo import MAX_STEPS
 from migrator.trace.tracer import Tracer
@@ -92,6 +93,8 @@ class Attempt:
     replays: list[Replay] = field(default_factory=list)
     histories: list[Node] = field(default_factory=list)  # the lists that are sent as they stand
     none_vs_empty: set[str | None] = field(default_factory=set)  # `None` read as "", or the reverse
+    conditions: list[Code] = field(default_factory=list)  # of a split, for its native branch
+    settings: list[SettingChange] = field(default_factory=list)
     traits: set[Trait] = field(default_factory=set)
     provenance: Provenance = field(default_factory=Provenance)
 
@@ -111,6 +114,8 @@ class Attempt:
         self.replays += other.replays
         self.histories += other.histories
         self.none_vs_empty |= other.none_vs_empty
+        self.conditions += other.conditions
+        self.settings += other.settings
         self.traits |= other.traits
         self.provenance.client += other.provenance.client
         self.provenance.input += other.provenance.input
@@ -142,6 +147,7 @@ class Draft(Attempt):
     forced: frozenset[Part] = frozenset()  # to be converted rather than shared with another call
     part: Part | None = None
     is_one_account: bool = False  # as the client's rule found, for the rules after it
+    is_split: bool = False  # so the old call stays, and needs every value as it was
 
     @property
     def tracer(self) -> Tracer:
@@ -159,7 +165,7 @@ class Draft(Attempt):
         self.refusals.append(refusal)
 
     def prefer_bridge(self, at: Node | Place, why: str) -> None:
-        """The direct form is sound, but rests on a converter's guess or is hard to read."""
+        """The direct form is sound, but hard to read."""
         self.prefers_bridge.append(Refusal("bridge-preferred", at, why))
 
     def note(self, code: str, at: Node | Place, message: str, subject: str = "") -> None:
@@ -183,6 +189,7 @@ class Draft(Attempt):
             self.forced,
             part or self.part,
             self.is_one_account,
+            self.is_split,
         )
 
         def run() -> Refusal | None:
@@ -192,9 +199,14 @@ class Draft(Attempt):
                 return refusal
             return None
 
-        spent = Refusal("trace-budget", self.call.node, OVER_BUDGET, is_untraced=True)
+        spent = Refusal("trace-budget", self.call.node, OVER_BUDGET)
         if ending := self.tracer.within_budget(run, otherwise=spent):
             trial.refuse(ending)
+        own = frame_of(self.call.node) if part is Part.REPLY else self.call.node
+        outside = [edit.node for edit in trial.edits if not own.contains(edit.node)]
+        if part and self.is_split and outside:
+            message = "The Chat branch needs this value as it is."
+            trial.refuse(Refusal("needs-helpers", outside[0], message))
         if part in self.forced and trial.ties:
             message = "This value is shared with another call."
             trial.refuse(Refusal("needs-helpers", trial.ties[0].at, message))
@@ -215,8 +227,4 @@ class Draft(Attempt):
             return False
         self.adopt(direct.about_the_call() + converter)
         self.converted.add(part)
-        # A converter raises on a shape with no equivalent, and the bridge never does.
-        for refusal in direct.refusals if part is not Part.REPLY else ():
-            if refusal.is_untraced and _is_lifted(refusal):
-                self.prefer_bridge(refusal.at, refusal.message)
         return True

@@ -28,6 +28,7 @@ class Choice:
     value: object
     at: Node | Place
     is_overridden: bool = False  # on an ordinary run, the project's settings take its place
+    is_shipped: bool = False  # in a settings file that an ordinary run reads
 
     @property
     def text(self) -> str:
@@ -109,5 +110,5 @@ def _of_lines(analysis: Analysis, lines: list[Written], user: str) -> list[Choic
             found += [choice for choice in given if choice.basis is Basis.RUN_TIME or choice.text]
         else:
             basis = Basis.RUN_TIME if line.value is None else Basis.SETTINGS
-            found.append(Choice(basis, line.value, line.place))
+            found.append(Choice(basis, line.value, line.place, is_shipped=line.is_usual))
     return list(dict.fromkeys(found))

@@ -7,7 +7,7 @@ from migrator.rules.shared.attempt import Draft, Part
 from migrator.rules.shared.refusals import Refusal, excerpt, unfollowed
 from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import comparison, spells, string
-from migrator.syntax.scopes import is_target
+from migrator.syntax.scopes import frame_of, is_target
 from migrator.syntax.tree import Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.memo import query
@@ -70,7 +70,7 @@ def require_private(
     draft: Draft, value: Node, what: str, *, resized: bool = False, theirs: Part | None = None
 ) -> None:
     """Tie the calls that `value` reaches, and hinder on anything else that could tell."""
-    if draft.finder.receiving(value) is draft.call:
+    if value.parent in draft.call.args:
         return
     for use in _uses_in_place(draft.tracer, value):
         other = draft.finder.receiving(use.node) if use.how is UseKind.PASSED else None
@@ -115,3 +115,16 @@ def require_private_key(draft: Draft, entry: Entry) -> None:
         for param in (param for param in named if param.name == entry.key):
             message = f"`{entry.key}` must change, but this function is given it too."
             draft.refuse(Refusal("needs-helpers", param, message))
+
+
+def is_at_hand(draft: Draft, entry: Entry) -> bool:
+    """Whether converting a keyword's value where it is written is the same as in the call."""
+    call, site = draft.call.node, entry.site
+    if site.parent is call or draft.is_split:
+        return site.parent is call
+    loops = (n for n in call.ancestors() if n.kind in (Kind.FOR, Kind.WHILE))
+    if frame_of(site) is not frame_of(call) or not all(loop.contains(site) for loop in loops):
+        return False
+    later = (n for n in frame_of(call).walk() if site.end <= n.start and n.end <= call.start)
+    is_private = not draft.attempt(lambda trial: require_private_key(trial, entry)).refusals
+    return site.end < call.start and is_private and not any(n.kind is Kind.CALL for n in later)

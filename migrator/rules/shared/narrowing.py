@@ -111,3 +111,12 @@ def _is_rebound(read: Node, test: Node) -> bool:
         for part in parts
         for other in (*read.module.named(part.name), *read.module.dotted(part.name))
     )
+
+
+def is_known_as_an_error(read: Node) -> bool:
+    """Under `if isinstance(result, Exception):`, where `gather` gives errors beside replies."""
+    for test in (test for test, passed in _tests_before(read) if passed and test.kind is Kind.CALL):
+        given = arguments(test) if test["func"].name == "isinstance" else []
+        if given and are_alike(given[0], read) and given[-1].name.endswith(("Exception", "Error")):
+            return not _is_rebound(read, test)
+    return False

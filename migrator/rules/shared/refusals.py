@@ -22,7 +22,6 @@ class Refusal(Exception):
     trail: Sequence[Node] = ()
     subject: str = ""
     is_final: bool = False  # no converter lifts it, whatever its code
-    is_untraced: bool = False  # nothing is known of the value
 
     @property
     def place(self) -> Place:
@@ -52,7 +51,7 @@ def untraced(origin: Origin, what: str, code: str) -> Refusal:
     else:
         reason = f": {origin.note}" if origin.note else ""
         message = f"{what} cannot be traced past {excerpt(origin.node)}{reason}."
-    return Refusal(code, origin.node, message, origin.trail, is_untraced=True)
+    return Refusal(code, origin.node, message, origin.trail)
 
 
 _VERBS = {

@@ -1,0 +1,92 @@
+"""A run of statements in two forms, under an `if`. The split and --coexist differ in its test.
+
+reply = create(messages=m)      if test:
+return text_of(reply)       ->      reply = create(input=m)
+                                    return reply.output_text
+                                reply = create(messages=m)
+                                return text_of(reply)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from migrator.rewrite import layout
+from migrator.rewrite.edits import Code, Copy, Edit, code, if_chain
+from migrator.syntax.kinds import COMPOUND_STATEMENTS, FUNCTIONS, Kind
+from migrator.syntax.tree import Node
+
+
+@dataclass(frozen=True)
+class Run:
+    """Sibling statements, from the first to the last."""
+
+    first: Node
+    last: Node
+    edits: tuple[Edit, ...] = ()
+
+    @property
+    def statements(self) -> list[Node]:
+        block = self.first.parent.all("body")
+        return block[block.index(self.first) : block.index(self.last) + 1]
+
+
+def shortest_run(edits: Iterable[Edit], also: Iterable[Node] = ()) -> Run | str:
+    """The run that holds all the edits and these nodes, or the reason why there is none."""
+    edits = list(edits)
+    nodes = [*(edit.node for edit in edits), *also]
+    if len({node.module for node in nodes}) > 1:
+        return "it has edits in more than one file"
+    chains = list(map(_statements_around, nodes))
+    frames = {next((s for s in reversed(c) if s.kind is Kind.FUNCTION_DEF), None) for c in chains}
+    if len(frames) > 1 or not all(chains) or any(c[-1].kind is Kind.FUNCTION_DEF for c in chains):
+        return "it has edits in more than one function, or in a signature"
+    depth = min(map(len, chains)) - 1
+    while len({chain[depth].parent for chain in chains}) > 1:
+        depth -= 1
+    held = sorted((chain[depth] for chain in chains), key=lambda statement: statement.start)
+    return _checked(Run(held[0], held[-1], tuple(edits)))
+
+
+def _statements_around(node: Node) -> list[Node]:
+    """Outermost first."""
+    around = (node, *node.ancestors())
+    return [each for each in reversed(around) if each.statement is each and each.field == "body"]
+
+
+def _checked(run: Run) -> Run | str:
+    first, last = run.first, run.last
+    parts = [part for node in run.statements for part in node.walk(skip=FUNCTIONS)]
+    if first.module.source.block(first.start) != first.module.source.block(last.start):
+        return "it spans several cells"
+    if not layout.starts_line(first) or not (
+        last.kind in COMPOUND_STATEMENTS or layout.has_own_lines(last)
+    ):
+        return "it shares a line with other statements"
+    if first.parent.kind is Kind.CLASS_DEF or any(
+        p.kind in (Kind.GLOBAL, Kind.NONLOCAL) for p in parts
+    ):
+        return "its statements cannot be repeated in two branches"
+    is_last_in_cell = not first.module.text[
+        last.end : first.module.source.block(last.start)[1]
+    ].strip()
+    if first.module.source.displays and is_last_in_cell and _may_display(last):
+        return "the cell's last expression would no longer be displayed"
+    return run
+
+
+def _may_display(statement: Node) -> bool:
+    is_top = statement.parent.kind is Kind.MODULE and statement.kind is Kind.EXPR
+    return is_top and not statement.text.startswith(("print(", "display("))
+
+
+def both_ways(
+    run: Run, test: Code, *, may_return: bool = False, shared: tuple[Edit, ...] = ()
+) -> Code:
+    """With `may_return`, statements that end the function need no `else`. Both get `shared`."""
+    new = tuple(Copy(statement, (*shared, *run.edits)) for statement in run.statements)
+    old = tuple(Copy(statement, shared) for statement in run.statements)
+    if may_return and run.last.kind in (Kind.RETURN, Kind.RAISE):
+        return if_chain((test, new)), *old
+    return code("if $test:\n    $new\nelse:\n    $old", test=test, new=new, old=old)

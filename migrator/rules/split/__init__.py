@@ -1,0 +1,1 @@
+"""The split: a native call where a plain test allows it, and else the old call."""

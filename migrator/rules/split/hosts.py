@@ -1,0 +1,119 @@
+"""The part of a split's test that asks where the request goes: its client, host and model.
+
+client.base_url.host == "api.openai.com" and model != "gpt-audio"
+"""
+
+from __future__ import annotations
+
+import re
+
+from migrator.api.hosts import FIRST_AZURE_VERSION, HOSTS, OPENAI_URL, XAI, Serves, host_at, name_at
+from migrator.rewrite.edits import Code, Item, called, code, helper
+from migrator.rules.client.azure_deployment import name_deployment_at_run_time, other_deployments
+from migrator.rules.client.clients import Client, Sdk, possible_clients
+from migrator.rules.client.environment import Environment
+from migrator.rules.client.errors import check_azure_errors
+from migrator.rules.client.needs_chat import by_model
+from migrator.rules.client.patched import wrappings
+from migrator.rules.client.provider import check_client
+from migrator.rules.doubles.matching import patches_a_real_client
+from migrator.rules.doubles.reach import Doubles
+from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.refusals import Refusal
+from migrator.syntax.literals import is_pure, keyword
+from migrator.syntax.tree import Node
+
+_MAX_MODELS = 5
+_MODEL = re.compile(r"[\w.:/-]+")
+_OTHER_HOSTS_KEYWORDS = {
+    key for host in HOSTS if host.serves is Serves.PERHAPS for key in host.refuses
+}
+
+
+def unfit(at: Node, why: str) -> Refusal:
+    return Refusal("split-unfit", at, f"This call is not split: {why}.")
+
+
+def plan_host_test(draft: Draft, environment: Environment, doubles: Doubles, client: Code) -> None:
+    clients = possible_clients(draft.analysis, draft.call)
+    draft.provenance.client += [each.node for each in clients]
+    doubts = draft.attempt(lambda trial: check_client(trial, environment)).refusals
+    doubts = [each for each in doubts if draft.options.blocks(each.code, *_places(draft, each))]
+    # Azure reports some errors in another way, so those calls keep to Chat there.
+    errors = [r for r in draft.attempt(check_azure_errors).refusals if draft.options.blocks(r.code)]
+    real = [each for each in clients if each.sdk is not Sdk.TEST_DOUBLE]
+    if errors and all(each.address.is_azure for each in real):
+        raise errors[0]
+    for refusal in doubts:
+        if refusal.code in ("instructor", "foundry-project", "unsupported-input", "trace-budget"):
+            draft.refusals += [refusal] * (refusal.subject not in _OTHER_HOSTS_KEYWORDS)
+    fakes = doubles.reaching(draft.call)
+    is_wrapped = any(wrappings(draft, each) for each in clients)
+    about_models = {reason.subject for each in real for reason in by_model(draft, each).reasons}
+    if errors or fakes or any(each.subject not in about_models for each in doubts):
+        is_plain = all(each.sdk is Sdk.OPENAI and not each.is_module for each in real)
+        is_patched = is_wrapped or any(map(patches_a_real_client, fakes))
+        test = _host_test(draft, real, client, not errors, is_plain and not is_patched, bool(fakes))
+        draft.conditions.append(test)
+    if about_models:
+        draft.conditions.append(_model_test(draft, sorted(about_models)))
+    if not errors and other_deployments(draft, clients):
+        name_deployment_at_run_time(draft, client)
+
+
+def _places(draft: Draft, refusal: Refusal) -> tuple[str, str]:
+    return draft.call.node.module.path, refusal.place.path
+
+
+def _host_test(
+    draft: Draft,
+    clients: list[Client],
+    client: Code,
+    with_azure: bool,
+    is_plain: bool,
+    is_faked: bool,
+) -> Code:
+    on_azure = [each for each in clients if each.address.has_azure and with_azure]
+    urls = [url for each in clients if each not in on_azure for url in each.address.urls]
+    is_xai = [host_at(url.text) is XAI for url in urls if url.text]
+    names = [name_at(OPENAI_URL)] * (not is_xai or not all(is_xai)) + ["api.x.ai"] * any(is_xai)
+    names = [f'"{name}"' for name in (*names, *sorted(draft.options.hosts))]
+    among = f"== {names[0]}" if len(names) == 1 else f"in ({', '.join(names)})"
+    is_by_endpoint = all(keyword(each.node, "azure_endpoint") for each in on_azure)
+    if is_plain and not is_faked and is_by_endpoint:
+        host = f"$client.base_url.host {among}"
+        version = f'str($client.default_query.get("api-version", "")) >= "{FIRST_AZURE_VERSION}"'
+        tests = [host] * (len(on_azure) < len(clients)) + [version] * bool(on_azure)
+        return code(" or ".join(tests), client=client)
+    if is_plain and not on_azure and len(names) == 1:
+        url = f'"https://{names[0][1:-1]}/"'
+        return code(f'str(getattr($client, "base_url", "")).startswith({url})', client=client)
+    draft.require_helpers(
+        draft.call.node, "The test must tell the SDK's own client from any other."
+    )
+    more: list[Code] = [f'"{name}"' for name in sorted(draft.options.hosts)]
+    return called(
+        helper("serves_responses"), client, *more, *[Item("azure", "False")] * (not with_azure)
+    )
+
+
+def _model_test(draft: Draft, names: list[str]) -> Code:
+    starts = [name for name in names if not any(name.startswith(o) and o != name for o in names)]
+    model = keyword_value(draft, "model")
+    if model is None or len(starts) > _MAX_MODELS or not all(map(_MODEL.fullmatch, starts)):
+        raise unfit(draft.call.node, "no short test tells its models apart")
+    listed = ", ".join(f'"{name}"' for name in starts)
+    if names == starts:
+        return code(
+            f"$model != {listed}" if len(names) == 1 else f"$model not in ({listed})", model=model
+        )
+    return code(f"not str($model).startswith(({listed},))", model=model)
+
+
+def keyword_value(draft: Draft, key: str) -> Code | None:
+    """An expression for what the call sends under this keyword, if it has no effect."""
+    given = [each["value"] for each in draft.call.args if each.name == key]
+    unpacked = [each["value"] for each in draft.call.args if each.star == "**"]
+    if given or len(unpacked) != 1:
+        return given[0] if given and is_pure(given[0]) else None
+    return code(f'$options.get("{key}")', options=unpacked[0]) if is_pure(unpacked[0]) else None
