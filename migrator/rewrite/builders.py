@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import count, takewhile
 
 from migrator.rewrite import layout
-from migrator.rewrite.edits import Copy, Edit, Rename, Replace, code, set_string
+from migrator.rewrite.edits import Code, Copy, Edit, Rename, Replace, code, set_string
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import is_pure
 from migrator.syntax.scopes import frame_of, visible
@@ -63,7 +63,8 @@ def is_evaluated_first(node: Node) -> bool:
     return is_simple and is_certain and layout.starts_line(statement) and all(map(is_pure, before))
 
 
-def named_first(node: Node, name: str) -> Edit:
+def named_first(node: Node, name: str, use: Code = "") -> Edit:
     """`f(make())`  ->  `name = make()`, and then `f(name)`."""
     assignment = code(f"{name} = $value", value=node)
-    return Replace(node.statement, (assignment, Copy(node.statement, (Replace(node, name),))))
+    using = Copy(node.statement, (Replace(node, use or name),))
+    return Replace(node.statement, (assignment, using))

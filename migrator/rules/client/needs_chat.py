@@ -80,7 +80,8 @@ def other_vendor(draft: Draft, client: Client) -> Refusal | None:
         or not draft.options.hosts.isdisjoint(name_at(u.text) for u in named)
     ):
         return None
-    defaults = [url for url in named if len(named) == len(usual(urls)) or _is_a_default(url)]
+    is_fixed = len(named) == len(usual(urls))
+    defaults = [u for u in named if is_fixed or (_is_a_default(u) and not client.address.is_azure)]
     own = draft.call.node.module.path
     if not defaults or not draft.options.blocks("unknown-host", own, defaults[0].place.path):
         return None
@@ -94,12 +95,11 @@ def _is_a_default(url: Choice) -> bool:
     """Not a special case, which an `if` puts in the place of the setting."""
     if not isinstance(url.at, Node):
         return url.is_shipped
-    branch = url.at.enclosing(Kind.IF, Kind.IF_EXP, Kind.DICT, Kind.MATCH)
-    return (
-        branch is None
-        or frame_of(branch) is not frame_of(url.at)
-        or spells(url.at.parent.parent, "getenv", "get")
-    )
+    branch = url.at.enclosing(Kind.IF, Kind.ELSE, Kind.IF_EXP, Kind.DICT, Kind.MATCH)
+    if branch is None or frame_of(branch) is not frame_of(url.at):
+        return True
+    is_last_resort = branch.kind is Kind.ELSE or url.at.is_in(Kind.IF_EXP, "orelse")
+    return is_last_resort or spells(url.at.parent.parent, "getenv", "get")
 
 
 def other_sdk(client: Client) -> Refusal | None:

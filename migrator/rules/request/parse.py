@@ -38,11 +38,10 @@ def check_parse(draft: Draft) -> None:
     statement = (call.parent if call.parent.kind is Kind.AWAIT else call).parent
     names = [each for each in statement.all("targets") if each.kind is Kind.NAME]
     if ANY_ERROR in caught and names and "OpenAIError" not in caught:
-        message = f'f"The reply is incomplete: {{{names[0].name}.incomplete_details}}"'
+        message = code('f"The reply is incomplete: {$reply.incomplete_details}"', reply=names[0])
         raising = code("raise $error", error=called(Symbol("openai", "OpenAIError"), message))
-        draft.edits.append(
-            Insert(statement, if_chain((f'{names[0].name}.status == "incomplete"', raising)))
-        )
+        is_cut_off = code('$reply.status == "incomplete"', reply=names[0])
+        draft.edits.append(Insert(statement, if_chain((is_cut_off, raising))))
     elif caught & {ANY_ERROR, "OpenAIError"}:
         message = "A handler catches the error of a cut-off reply, which Responses never raises."
         draft.refuse(Refusal("parse-error-caught", call, message, subject="base"))

@@ -11,8 +11,8 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.literal_values import Setting, setting
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Fields, fields_of
-from migrator.syntax.kinds import Kind
-from migrator.syntax.literals import string
+from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.literals import are_alike, is_none, string
 from migrator.syntax.tree import Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.values import Origin, OriginKind
@@ -35,7 +35,15 @@ def _is_always_sent(draft: Draft, entry: Entry) -> bool:
     if entry.site in draft.call.args:
         return True
     spread = (argument["value"] for argument in draft.call.args if argument.star == "**")
-    return any(_sole_origin(draft, value) is entry.site.parent for value in spread)
+    if any(_sole_origin(draft, value) is entry.site.parent for value in spread):
+        return True
+    # `if seed is not None: request["seed"] = seed`, which an active value always passes
+    test = entry.site.parent["test"] if entry.site.is_in(Kind.IF, "body") else entry.site
+    subject = test["left"] if test.operator is Op.IS_NOT and is_none(test.kids[-1]) else test
+    return (
+        are_alike(subject, entry.value)
+        and test.statement.parent is draft.call.node.statement.parent
+    )
 
 
 def _sole_origin(draft: Draft, value: Node) -> Node | None:

@@ -49,7 +49,7 @@ def check_unseen_content(draft: Draft, value: Node) -> None:
     for origin in draft.tracer.origins(value):
         declared = origin.node.get("annotation") or origin.node.parent.get("annotation")
         is_union = declared and not origin.path and _TEXT_OR_LIST.search(declared.text)
-        is_relayed = is_from_a_request(origin) and spells(value, "content")
+        is_relayed = is_from_a_request(origin) and spells(value, "content") and value.name != "text"
         if origin.kind is not OriginKind.BUILT and (is_relayed or is_union):
             draft.refuse(
                 untraced(origin, "This content, which may be a list of parts,", "untraced-messages")

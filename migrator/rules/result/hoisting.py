@@ -45,8 +45,8 @@ def plan_reads(draft: Draft, aliases: Aliases, reads: list[LongRead]) -> None:
         groups[binding or frame_of(read.node), read.name].append(read)
     for group in groups.values():
         first = group[0]
-        is_inline_refusal = first.name == "refusal" and not _assigned_name(first.node)
-        if (len(group) > 1 or is_inline_refusal) and _hoist(draft, aliases, group):
+        is_inline_search = first.name != "tool_calls" and not _assigned_name(first.node)
+        if (len(group) > 1 or is_inline_search) and _hoist(draft, aliases, group):
             continue
         draft.edits += map(_in_place, group)
         if len(group) > 2:

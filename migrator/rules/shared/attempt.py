@@ -207,9 +207,9 @@ class Draft(Attempt):
         if part and self.is_split and outside:
             message = "The Chat branch needs this value as it is."
             trial.refuse(Refusal("needs-helpers", outside[0], message))
-        if part in self.forced and trial.ties:
-            message = "This value is shared with another call."
-            trial.refuse(Refusal("needs-helpers", trial.ties[0].at, message))
+        shared = [tie.at for tie in trial.ties if tie.other is not self.call or not self.is_split]
+        if part in self.forced and shared:
+            trial.refuse(Refusal("needs-helpers", shared[0], "This is shared with another call."))
         return trial
 
     def run(

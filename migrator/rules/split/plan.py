@@ -15,7 +15,7 @@ from functools import reduce
 from migrator.model import Finding
 from migrator.rewrite import builders
 from migrator.rewrite.branches import Run, both_ways, shortest_run
-from migrator.rewrite.edits import Code, Edit, Replace, code, helper, parts, wrap
+from migrator.rewrite.edits import Code, Edit, Replace, called, code, helper, parts, wrap
 from migrator.rules import gates
 from migrator.rules.client.bridgeable import check_client_for_bridge
 from migrator.rules.client.environment import Environment
@@ -104,10 +104,17 @@ def _with_result(draft: Draft, native: Attempt, meets_whole: bool) -> tuple[Atte
         draft.call.node.parent if draft.call.node.parent.kind is Kind.AWAIT else draft.call.node
     )
     whole = draft.attempt(check_result_for_bridge)
-    whole.edits.append(wrap(result, helper("to_chat_completion")))
+    whole.edits.append(_as_completion(result))
     message = "The reply is read elsewhere, so the native branch gives it Chat's form."
     whole.notes.append(Finding(result.place, "reply-converted", message))
     return native + whole, _run(draft, native + whole, [])
+
+
+def _as_completion(result: Node) -> Edit:
+    if not builders.is_evaluated_first(result):
+        return wrap(result, helper("to_chat_completion"))
+    name = builders.fresh_name(result, "response", "reply", "result")
+    return builders.named_first(result, name, called(helper("to_chat_completion"), name))
 
 
 def _may_meet_whole(draft: Draft, has_two_hosts: bool, blockers: list[Refusal]) -> bool:
