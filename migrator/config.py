@@ -8,13 +8,13 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from migrator.api.keywords import DROPPABLE
 from migrator.findings import CODES, Status
-from migrator.model import Complexity, Place, UsageError
+from migrator.model import Complexity, Finding, Place, UsageError
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Options:
     max_complexity: Complexity = Complexity.COMPLEX
     only: tuple[Place, ...] = ()  # a cell of 0 matches any cell
     exclude: tuple[str, ...] = ()  # globs, relative to the project's root
+    leave: frozenset[str] = frozenset()  # the files whose clients stay on Chat
     helpers: bool = False
     drop: frozenset[str] = frozenset()
     store: bool = False
@@ -50,8 +51,33 @@ class Options:
         places = [f":{each}" for path in paths for each in (path, *PurePosixPath(path).parents)]
         return self.accept.isdisjoint(name + place for name in names for place in ("", *places))
 
+    def answer_to(self, finding: Finding) -> tuple[str, str] | None:
+        """The key and the value that settle a finding with no edit, unless they are set."""
+        code, subject = finding.code, finding.subject
+        if code in ("unknown-host", "other-vendor") and subject:
+            return None if subject in self.hosts else ("host", subject)
+        if code == "no-equivalent" and subject in DROPPABLE - {"n"} - self.drop:
+            return "drop", subject
+        is_open = finding.status is Status.REVIEW and self.blocks(code)
+        return ("accept", code) if is_open and code != "sdk-too-old" else None
 
-SWITCHES = ("upgrade", "helpers", "bridge")  # they accept no assumption, so `init` offers them
+    def adding(self, answers: Iterable[tuple[str, str | bool]]) -> Options:
+        """Each sets a switch, or adds to a list."""
+        fields: dict[str, Any] = {}
+        for key, value in answers:
+            name = "hosts" if key == "host" else key
+            known = fields.get(name, getattr(self, name))
+            fields[name] = known | {value} if KEYS[key] is list else value
+        return replace(self, **fields)
+
+    def hopeful(self, *more: str) -> Options:
+        """With each switch for native code that the user has not declined."""
+        barred = self.declined | ({"split", "bridge"} if self.coexist else set())
+        return self.adding((key, True) for key in (*NATIVE_SWITCHES, *more) if key not in barred)
+
+
+NATIVE_SWITCHES = ("helpers", "upgrade", "split")
+SWITCHES = (*NATIVE_SWITCHES, "bridge")  # they accept no assumption
 FORMATTERS = ("ruff", "black")
 PYPROJECT, OWN_FILE = "pyproject.toml", "migrator.toml"
 
@@ -61,6 +87,7 @@ KEYS: dict[str, type] = {
     "max-complexity": str,
     "only": list,
     "exclude": list,
+    "leave": list,
     "helpers": bool,
     "drop": list,
     "store": bool,
@@ -113,6 +140,16 @@ def find(root: Path, cwd: Path) -> ConfigFile | None:
         if table:
             return ConfigFile(folder / PYPROJECT, table)
     return None
+
+
+def excluded_below(root: Path, cwd: Path, paths: Iterable[str]) -> list[str]:
+    """What the configuration of a subproject excludes. A hook runs at the root, above it."""
+    parents = {PurePosixPath(posixpath.dirname(path), "_") for path in paths}
+    around = {root / folder for path in parents for folder in path.parents}
+    below = around.difference(folders(root, cwd.resolve()))
+    files = filter(None, (find(folder, folder) for folder in sorted(below)))
+    excludes = ((file.settings.get("exclude", []), file.path.parent) for file in files)
+    return [_rooted(glob, root, folder) for globs, folder in excludes for glob in globs]
 
 
 def folders(root: Path, cwd: Path) -> list[Path]:
@@ -174,22 +211,25 @@ def _blaming(file: Path, cwd: Path) -> Iterator[None]:
 
 
 def parse(data: bytes) -> dict[str, Any]:
-    import tomllib
+    import tomlkit  # unlike tomllib, it reads TOML 1.1
 
     try:
-        return tomllib.loads(data.decode("utf-8-sig"))
+        return tomlkit.parse(data.decode("utf-8-sig")).unwrap()
     except UnicodeError:
         raise UsageError("it is not UTF-8; save it as UTF-8") from None
-    except ValueError as error:
+    except tomlkit.exceptions.TOMLKitError as error:
         raise UsageError(str(error)) from None
 
 
 def _pyproject_table(pyproject: Path) -> dict[str, Any]:
     data = pyproject.read_bytes() if pyproject.is_file() else b""
     # Most projects configure nothing, and the hook should not pay for the parser there.
-    if b"migrator" not in data:
+    if not re.search(rb"""(?m)^\W*(tool\W+)?migrator\W*[].=]""", data):
         return {}
-    tools = parse(data).get("tool", {})
+    document = parse(data)
+    if isinstance(document.get("migrator"), dict):
+        raise UsageError("[migrator] must be [tool.migrator] here")
+    tools = document.get("tool", {})
     table = tools.get("migrator", {}) if isinstance(tools, dict) else None
     if not isinstance(table, dict):
         raise UsageError("[tool.migrator] must be a table")
@@ -235,7 +275,10 @@ def _fields(settings: Mapping[str, Any], root: Path, folder: Path) -> dict[str, 
             case "only":
                 fields[key] = tuple(parse_place(text, root, folder) for text in value)
             case "exclude":
-                fields[key] = tuple(_rooted(pattern, root, folder) for pattern in value)
+                globs = (pattern.replace("\\", "/") for pattern in value)
+                fields[key] = tuple(_rooted(pattern, root, folder) for pattern in globs)
+            case "leave":
+                fields[key] = frozenset(_from_root(path, root, folder) for path in value)
             case _:
                 fields[key] = value
     return fields

@@ -6,10 +6,11 @@ current folder.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from migrator.findings import CODES, Status
 
@@ -43,6 +44,17 @@ class Reaches(StrEnum):
     RESPONSES = "responses"
     CHAT = "chat"
     DEPENDS = "depends"
+
+
+class Outcome(StrEnum):
+    """What becomes of a call, in the words of every report."""
+
+    REWRITTEN = "rewritten"
+    SPLIT = "split"
+    BRIDGED = "bridged"
+    STAYS = "stays"
+    NEEDS_YOU = "needs you"
+    LATER = "later"  # only --only or --max-complexity leaves it out
 
 
 FEATURES = {
@@ -94,25 +106,50 @@ class Provenance:
     result: tuple[Place, ...] = ()
 
 
+@dataclass(frozen=True, order=True)
+class ClientSite:
+    """Where a call's client is made, and which host it has as the project ships."""
+
+    place: Place
+    setting: str = ""  # that names the host
+    default: str = ""  # empty if the project ships none
+
+
 @dataclass(frozen=True)
 class Call:
     place: Place
     last_line: int
     function: str  # dotted, such as `Chat.say`; `<module>` at the top level
     features: tuple[str, ...]
-    findings: tuple[Finding, ...]
-    provenance: Provenance = Provenance()
+    outcome: Outcome
     strategy: Strategy = Strategy.NONE
-    was_bridged: bool = False  # the source already sends it through the bridge
-    bridge_blockers: tuple[Finding, ...] = ()  # what keeps it from the bridge too
-    was_split: bool = False  # it is the Chat branch of a split that the source already has
-    split_blockers: tuple[Finding, ...] = ()  # what keeps it from a split too
+    is_edited: bool = False  # by `apply`; it may be split or bridged already
+    was_bridged: bool = False
+    causes: tuple[Finding, ...] = ()  # why it is not rewritten in place
+    notes: tuple[Finding, ...] = ()
+    assumptions: tuple[Finding, ...] = ()  # that were accepted, and that its edit rests on
+    needs: tuple[str, ...] = ()  # those of `config.SWITCHES` that its edit relies on
     reaches: Reaches = Reaches.CHAT
     depends_on: str = ""  # the setting, parameter or keyword that `reaches` rests on
+    clients: tuple[ClientSite, ...] = ()
+    provenance: Provenance = Provenance()
+    split_blockers: tuple[Finding, ...] = ()
+    bridge_blockers: tuple[Finding, ...] = ()
 
     @property
     def complexity(self) -> Complexity:
         return complexity_of(self.features)
+
+    @property
+    def is_native(self) -> bool:
+        return self.outcome in (Outcome.REWRITTEN, Outcome.SPLIT)
+
+    def left_for_later(self) -> Call:
+        if not self.is_edited:
+            return self
+        if self.was_bridged:
+            return replace(self, is_edited=False, outcome=Outcome.BRIDGED)
+        return replace(self, is_edited=False, outcome=Outcome.LATER, reaches=Reaches.CHAT)
 
     def is_at(self, place: Place) -> bool:
         """A place with no cell stands for that line of any cell."""
@@ -124,35 +161,17 @@ class Call:
 class Flow:
     id: int  # counted from 1, in the order of the first calls' places
     calls: tuple[Call, ...]  # those within PATHS
-    findings: tuple[Finding, ...]  # of all its calls, once each, worst first
-    blockers: tuple[Finding, ...]  # what keeps it from a direct rewrite, given what was accepted
-    selected: bool  # false when --only or --max-complexity leaves it for a later stage
-    paths: tuple[str, ...]  # the files that rewriting it changes
+    findings: tuple[Finding, ...] = ()  # of all its calls, once each, worst first
+    blockers: tuple[Finding, ...] = ()  # of a direct rewrite, given what was accepted
+    paths: tuple[str, ...] = ()  # the files that rewriting it changes
 
     @property
     def status(self) -> Status:
         return self.findings[0].status if self.findings else Status.READY
 
     @property
-    def complexity(self) -> Complexity:
-        return complexity_of(feature for call in self.calls for feature in call.features)
-
-    @property
-    def rewrites(self) -> bool:
-        return bool(self.rewritten_calls)
-
-    @property
     def rewritten_calls(self) -> tuple[Call, ...]:
-        """All of its calls if nothing blocks it, else those that are newly split or bridged."""
-        if not self.selected:
-            return ()
-        if not self.blockers:
-            return self.calls
-        return tuple(
-            c
-            for c in self.calls
-            if c.strategy is Strategy.SPLIT or (c.strategy is Strategy.BRIDGE and not c.was_bridged)
-        )
+        return tuple(call for call in self.calls if call.is_edited)
 
 
 @dataclass(frozen=True, order=True)
@@ -173,7 +192,7 @@ class Skipped:
 class FileChange:
     path: str
     before: bytes | None  # None for a new file
-    after: bytes
+    after: bytes | None  # None for one that goes
 
 
 @dataclass(frozen=True, order=True)
@@ -205,11 +224,11 @@ class Plan:
     mentions: tuple[Mention, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     unread: tuple[Skipped, ...] = ()  # files that were named, and are not the project's own code
-    # How many more calls each further option would rewrite, by its text: "--accept CODE",
-    # "--accept all", "--helpers", "--helpers --accept all", "--drop PARAM", "--bridge",
-    # "--upgrade", "--host NAME", "--helpers --upgrade" or "--helpers --bridge --upgrade". No zeros.
-    unlocks: Mapping[str, int] = field(default_factory=dict)
-    # How many calls would be direct and bridged with --helpers --bridge --upgrade.
-    after_init: Mapping[Strategy, int] = field(default_factory=dict)
-    # The patch for some of the flows whose `rewrites` is true.
+    # The patch for some of the flows that have `rewritten_calls`.
     patch: Callable[[Sequence[Flow]], Patch] = lambda flows: Patch()
+    # What other options, which are `config.Options`, would make of the calls at these places.
+    forecast: Callable[[Any, Collection[Place]], dict[Place, Call]] = lambda options, places: {}
+
+    @property
+    def calls(self) -> list[Call]:
+        return sorted((call for flow in self.flows for call in flow.calls), key=lambda c: c.place)

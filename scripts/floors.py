@@ -23,7 +23,7 @@ from releases import ROOT, installed, sdk
 
 sys.path.insert(0, str(ROOT))
 
-from migrator.api.sdk import FIRST_SDK, SETTLED_SDK
+from migrator.api.sdk import FIRST_SDK
 from migrator.source.project import Project
 from migrator.source.requirements import Requirements
 from tests.engine.cases import MIGRATED, Case
@@ -37,7 +37,7 @@ CORE_TESTS = [
     "tests/engine/test_fixtures.py::test_findings_and_files_are_as_expected",
 ]
 # Where a fixture's own Chat code is too new for its floor, it gets the first of these that runs it.
-LATER_SDKS = ["1.93.1", SETTLED_SDK, "2.54.0", "3.42.0"]
+LATER_SDKS = ["1.93.1", "1.109.1", "2.54.0", "3.42.0"]
 TOO_NEW = "the program itself needs a later SDK"
 
 

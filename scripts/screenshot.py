@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 
 from migrator import config, pipeline
-from migrator.report import terminal
+from migrator.report import audit
 from migrator.report.screen import Screen
 from migrator.report.view import View
 
@@ -46,7 +46,7 @@ def picture(project: Path) -> str:
     screen = Screen(_COLUMNS)
     screen.text(("$ ", "dim"), ("migrator audit", "bold"))
     screen.blank()
-    terminal.draw(screen, View(plan, options, demo))
+    audit.draw(screen, View(plan, options, demo))
     console = Console(file=io.StringIO(), record=True, width=_COLUMNS)
     console.print(screen)
     svg = console.export_svg(title="migrator", theme=_THEME, unique_id="audit")

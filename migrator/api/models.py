@@ -9,6 +9,10 @@ _CHAT_ONLY = re.compile(r"(^|/)(gpt-audio|o1-mini)|-(audio|search)-preview|-sear
 _CHAT_ONLY_ON_AZURE = re.compile(
     r"(?i)gpt-35-turbo|phi-|deepseek|\w*stral|(meta-)?llama|cohere|jamba|kimi|qwen|mai-"
 )
+_RESPONSES_ONLY = re.compile(
+    r"(^|/)((gpt-\d|o\d).*-(pro|codex|deep-research|cyber|rosalind|law|healthcare)\b"
+    r"|computer-use-preview|gpt-daybreak|grok-4\.20-multi-agent)"
+)
 _REASONING = re.compile(r"(^|/)(o\d|gpt-[5-9](?!.*-chat)|gpt-oss)|(?<!non)-reason")
 _WITHOUT_EFFORT_NONE = ("gpt-6-astra", "gpt-6.1-sol")
 _VERSION = re.compile(r"(?:^|/)gpt-(\d+)(?:\.(\d+))?")
@@ -16,6 +20,10 @@ _VERSION = re.compile(r"(?:^|/)gpt-(\d+)(?:\.(\d+))?")
 
 def needs_chat(model: str, on_azure: bool = False) -> bool:
     return bool(_CHAT_ONLY.search(model) or (on_azure and _CHAT_ONLY_ON_AZURE.match(model)))
+
+
+def needs_responses(model: str) -> bool:
+    return bool(_RESPONSES_ONLY.search(model))
 
 
 def reasons(model: str) -> bool:

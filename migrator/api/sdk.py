@@ -19,9 +19,6 @@ HTTPX2_SDK = "3.0.0"  # `httpx` is no longer installed with it, nor used by it
 PARSED_COMMENTARY_SDK = "3.14.1"  # `parse` took commentary for the JSON answer
 PARSED_REPLAY_SDK = "3.42.0"  # items from `parse` or `stream` were sent back with their `parsed`
 
-# Where a pin goes when it has to move: the last 1.x, which has the early faults mended.
-SETTLED_SDK = "1.109.1"
-
 # These methods took a keyword later than `create` did. 1.99.0 cannot import Responses at all.
 LATE_KEYWORDS = {
     "parse": {
@@ -86,4 +83,28 @@ CAPS = (
     Cap("pandasai", "0", "3", "2"),
     Cap("pyautogen", "0.2.26", "0.2.27", "1.21"),
     Cap("semantic-kernel", "1.38", "1.40.0", "2"),
+)
+
+
+@dataclass(frozen=True)
+class Break:
+    """From this release of the SDK on, a package fails, until its own release that is `mended`."""
+
+    package: str
+    sdk: str
+    effect: str
+    mended: str = ""
+
+
+BREAKS = (
+    Break(
+        "openai-agents",
+        "1.97.1",
+        "Raise openai-agents to 0.2.4 or later: older ones fail on this SDK's Chat streams.",
+        "0.2.4",
+    ),
+    *(
+        Break(name, HTTPX2_SDK, f"Replace {name}: openai 3 has no httpx, so real requests get out.")
+        for name in ("respx", "pytest-httpx")
+    ),
 )

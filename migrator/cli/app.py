@@ -33,7 +33,7 @@ app = typer.Typer(
         "migrator diff src                the patch for one folder",
         "migrator verify -- pytest        run the tests on the old and the new code",
         "migrator apply --summary pr.md   write the patch, and the pull request's text",
-        "migrator explain app.py:12       why this call is held",
+        "migrator explain app.py:12       every step that this call needs",
     ),
 )
 
@@ -96,6 +96,7 @@ _add(
 _add(
     verifying.verify,
     "migrator verify -- pytest -q",
+    "migrator verify --against HEAD -- pytest -q",
     "migrator verify app --accept all --scenario all -- python -m app",
 )
 app.command(
@@ -107,6 +108,9 @@ app.command(
 
 
 def main(argv: Sequence[str] | None = None) -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     arguments = list(sys.argv[1:] if argv is None else argv)
     cut = arguments.index("--") if "--" in arguments else len(arguments)
     ours, rest = [_unlike_a_flag(argument) for argument in arguments[:cut]], arguments[cut:]

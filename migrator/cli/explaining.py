@@ -12,8 +12,7 @@ from migrator import config
 from migrator.cli import output
 from migrator.cli.planning import Planner, finish
 from migrator.findings import CODES
-from migrator.model import Call, Flow, Place, UsageError
-from migrator.report.standing import CallOutcome, standing_of
+from migrator.model import Call, Flow, Outcome, Place, UsageError
 from migrator.report.view import View
 
 
@@ -49,6 +48,7 @@ def explain(
 
 def _explain_place(planner: Planner, subject: str, everything: bool) -> int:
     from migrator.report import explain as screens
+    from migrator.report.sections import Section, item_of
     from migrator.source.project import Project
 
     root = Project.find(Path.cwd()).root
@@ -66,41 +66,18 @@ def _explain_place(planner: Planner, subject: str, everything: bool) -> int:
         raise UsageError(f"no Chat Completions call at {subject}{_nearest(view, place)}")
     with output.screen() as screen:
         for flow, call in calls:
-            changes = view.plan.patch([flow]).changes if call in flow.rewritten_calls else ()
-            is_held = standing_of(flow, call) is CallOutcome.HELD
-            flags = _bridge_flags(planner, view, flow, call) if is_held else []
             screen.blank()
-            screens.draw_call(
-                screen, view, screens.Explained(flow, call, changes, flags), everything
-            )
-        screens.draw_findings(screen, view, "Half migrated", faults)
+            screens.draw_call(screen, view, flow, call, everything)
+        screen.section(view, Section("Half migrated", [item_of([each]) for each in faults], "red"))
     return finish(view)
 
 
 def _plan_around(planner: Planner, root: Path, place: Place) -> View:
-    """Plan one file, which is quick, or the project if the answer lies beyond that file."""
+    """Plan one file, which is quick, or the project if the answer may lie beyond that file."""
     view = planner.plan([str(root / place.path)], staged=False)
-    flows = [flow for flow, _ in _calls_at(view, place)]
-    if view.plan.unread:
-        return view
-    if flows and all(f.code != "outside-paths" for flow in flows for f in flow.findings):
-        return view
-    return planner.plan([str(root)], staged=False)
-
-
-def _bridge_flags(planner: Planner, view: View, flow: Flow, call: Call) -> list[str]:
-    """The flags with which the bridge would take a held call. Only a plan with them can tell."""
-    wanted = {"bridge": view.options.bridge}
-    if any("--upgrade" in finding.advice for finding in flow.blockers):
-        wanted["upgrade"] = view.options.upgrade
-    missing = [key for key, is_on in wanted.items() if not is_on]
-    if view.options.coexist or not missing:
-        return []
-    hopeful = Planner(planner.flags | dict.fromkeys(missing, True))
-    other = hopeful.plan([str(view.plan.root / call.place.path)], staged=False)
-    if any(standing_of(*pair) is CallOutcome.BRIDGE for pair in _calls_at(other, call.place)):
-        return [f"--{key}" for key in missing]
-    return []
+    outcomes = {call.outcome for _, call in _calls_at(view, place)}
+    is_settled = view.plan.unread or outcomes in ({Outcome.REWRITTEN}, {Outcome.STAYS})
+    return view if is_settled else planner.plan([str(root)], staged=False)
 
 
 def _from_here(view: View) -> tuple[str, ...]:
@@ -109,7 +86,7 @@ def _from_here(view: View) -> tuple[str, ...]:
 
 def _calls_at(view: View, place: Place) -> list[tuple[Flow, Call]]:
     """The calls on a line, or else a call of the first flow that has a finding there."""
-    calls = [(f, call) for f, call in view.calls if _covers(call.place, call.last_line, place)]
+    calls = [(f, call) for f in view.plan.flows for call in f.calls if call.is_at(place)]
     return (
         calls
         or [
@@ -126,7 +103,7 @@ def _covers(start: Place, last_line: int, place: Place) -> bool:
 
 
 def _nearest(view: View, place: Place) -> str:
-    places = [call.place for _, call in view.calls if call.place.path == place.path]
+    places = [call.place for call in view.plan.calls if call.place.path == place.path]
     if not places:
         return ""
     nearest = min(places, key=lambda p: (abs(p.cell - place.cell), abs(p.line - place.line)))

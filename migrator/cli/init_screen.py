@@ -3,166 +3,118 @@
 from __future__ import annotations
 
 import os
-import shlex
-from pathlib import Path
+from collections.abc import Sequence
 
 from migrator.interview import saving
 from migrator.interview.questions import Interview, Question
-from migrator.interview.reach import Reach
-from migrator.model import Plan
-from migrator.report.screen import Piece, Screen, prose
+from migrator.model import Call, ClientSite
+from migrator.report.explanations import explanations
+from migrator.report.screen import Screen, prose
+from migrator.report.sections import Section, item_of, routing_remark
 from migrator.report.view import View
-from migrator.report.words import counted
+from migrator.report.words import counted, listed, shares
+from migrator.rewrite.bridge_module import bridge_text
 
-# By key: a title, what a yes means, and the question. `{}` is the host or the formatter.
+# By key: a title, what a yes means, and the question. `{}` is the question's value.
 _WORDING = {
+    "client": (
+        "Client",
+        "`always`: every host that it can reach serves Responses, so its calls are rewritten in "
+        "place. `both`: a test at run time picks Responses or the old call. `leave`: no change.",
+        "Does it use Responses always, both endpoints, or do you leave it?",
+    ),
     "upgrade": (
         "Upgrade",
-        "The pinned SDK, or Azure's `api_version`, is too old for Responses. `apply` raises it, "
-        "with the pins that stand in its way. You then reinstall.",
+        "The pinned SDK, or Azure's set-up, is too old for Responses. `apply` raises it, with the "
+        "pins that stand in its way. You then reinstall.",
         "Allow the upgrade?",
     ),
     "helpers": (
         "Converters",
-        "Some values have a shape that is known only at run time. `apply` adds a small module, "
-        "`responses_helpers.py`, that converts them, so that the call can be rewritten directly.",
+        "Some values have a shape that is known only at run time. `apply` adds the few functions "
+        "that convert them, in `responses_helpers.py`.",
         "Add the converters?",
+    ),
+    "split": (
+        "The split",
+        "Where only some requests can go to Responses, `apply` adds a native call under a plain "
+        "test, and keeps the old call for the rest.",
+        "Allow the split?",
+    ),
+    "accept": ("Assumption {}", "", "Accept it?"),
+    "drop": ("Parameter {}", "Responses has no `{}`, so replies may change.", "Drop `{}`?"),
+    "formatter": (
+        "Formatter",
+        "`apply` pipes a changed file through {}, if it is new or was formatted that way before.",
+        "Format with {}?",
     ),
     "bridge": (
         "The bridge",
-        "A call with no direct rewrite becomes `via_responses(client).create(...)`, from a module "
-        "that `apply` adds. It sends a request to Responses when that gives the same result, and "
-        "otherwise to Chat. Your code gets the same Chat objects, and `USE_RESPONSES_API=0` turns "
-        "it off.",
+        "The last resort: `apply` copies in a module of {} lines, which gives Chat's objects and "
+        "uses Responses where it can. The calls gain nothing that only native code has.",
         "Use the bridge?",
     ),
-    "host": (
-        "Host {}",
-        "Some hosts serve only Chat, or accept a field and ignore it. To find out, run "
-        "`migrator probe URL --model NAME`. A no leaves this host's requests on Chat.",
-        "Does {} serve Responses?",
-    ),
-    "accept": (
-        "Hosts chosen at run time",
-        "The source does not show which host these calls reach. After a yes they fail on any host "
-        "that serves only Chat. To test one, run `migrator probe URL --model NAME`.",
-        "Does every host that they can reach serve Responses?",
-    ),
-    "formatter": (
-        "Formatter",
-        "`diff` and `apply` pipe a changed file through {}, with the project's settings, if it is "
-        "new or was formatted that way before.",
-        "Format with {}?",
-    ),
 }
+_CALLS_LISTED = 4
 
 
 def prompt(question: Question) -> str:
     return _WORDING[question.key][2].format(question.value)
 
 
-def draw_start(screen: Screen, reach: Reach) -> None:
-    if not reach.calls:
+def draw_start(screen: Screen, view: View, interview: Interview) -> None:
+    calls = view.plan.calls
+    if not calls:
         screen.text(("No Chat Completions calls found", "bold"), ", so there is nothing to set up.")
         return
-    calls = counted(reach.calls, "Chat Completions call")
-    screen.text((f"{calls}.", "bold"), f" As things are, apply moves {_moved(reach)}.")
+    screen.text((counted(len(calls), "Chat Completions call"), "bold"), f": {shares(calls)}.")
+    screen.heading("Clients")
+    for client, its_calls in interview.clients.items():
+        _client(screen, view, client, its_calls)
+    retired = {f for c in calls for f in c.causes if "is retired" in f.message}
+    screen.section(view, Section("Retired hosts", [item_of([f]) for f in sorted(retired)], "red"))
 
 
-def draw_question(
-    screen: Screen, interview: Interview, question: Question, cwd: Path, is_first_of_its_kind: bool
-) -> None:
+def _client(screen: Screen, view: View, client: ClientSite, calls: Sequence[Call]) -> None:
+    screen.source(view.place(client.place), client.place.text, indent=2)
+    host = client.default or "no host that the source shows"
+    if client.setting:
+        host = f"`{client.setting}` names its host, by default {client.default or 'none'}"
+    screen.text(*prose(f"{counted(len(calls), 'call')}; {host}", "dim"), indent=4, hang=2)
+
+
+def draw_question(screen: Screen, view: View, question: Question) -> None:
     title, meaning, _ = _WORDING[question.key]
-    screen.heading(title.format(question.value), _gain(interview, question), "cyan")
-    if question.place:
-        view = View(Plan(interview.root), interview.options, cwd)
-        screen.source(view.place(question.place), question.place.text, indent=2)
-    if is_first_of_its_kind:
-        screen.text(*prose(meaning.format(question.value)), indent=2)
+    value, calls = question.value, question.calls
+    if question.key == "bridge":
+        value = f"{len(bridge_text().splitlines()):,}"
+    if question.key == "accept":
+        meaning = "{0.why} {0.risk}".format(explanations()[str(value)])
+    screen.heading(title.format(value), f"for {counted(len(calls), 'call')}" * bool(calls), "cyan")
+    if question.client:
+        _client(screen, view, question.client, calls)
+    elif calls:
+        screen.text((listed((view.place(c.place) for c in calls), _CALLS_LISTED), "cyan"), indent=2)
+    screen.text(*prose(meaning.replace("{}", str(value))), indent=2)
 
 
-def draw_end(screen: Screen, interview: Interview, cwd: Path) -> None:
-    name = os.path.relpath(interview.file.path, cwd)
+def draw_end(screen: Screen, view: View, interview: Interview) -> None:
+    name = os.path.relpath(interview.file.path, view.cwd)
     if interview.answers:
         screen.heading("Saved", f"to {name}; no code was changed", "green")
-        for key, value in interview.answers.items():
-            screen.verbatim(saving.line(key, value), indent=2)
-        screen.blank()
-        screen.text((f"Now apply moves {_moved(interview.reach)}.", "bold"), _left(interview.reach))
     else:
-        where = f" The earlier answers are in {name}." if interview.file.settings else ""
-        title = ("Nothing to save", "bold")
-        screen.text(
-            title, ": no open question would move another call.", _left(interview.reach), where
-        )
-    for note in _notes(interview):
-        screen.blank()
-        screen.text(*prose(note))
-    screen.heading("Next")
-    screen.pairs(_next(interview, cwd))
-
-
-def _gain(interview: Interview, question: Question) -> str:
-    if question.key == "formatter" and (habit := interview.habit):
-        return f"{habit.name} passes {habit.formatted} of {counted(habit.files, 'file')} to change"
-    gains = []
-    if question.calls > 0:
-        gains.append(f"moves {counted(question.calls, 'call')}")
-    if (unbridged := question.direct - max(question.calls, 0)) > 0:
-        gains.append(f"moves {counted(unbridged, 'call')} directly, not by the bridge")
-    if not gains:
-        return f"lets {counted(question.routed, 'bridged call')} use Responses there"
-    return "; ".join(gains)
-
-
-def _moved(reach: Reach) -> str:
-    if not reach.moved:
-        return "none"
-    calls = counted(reach.moved, "call")
-    if reach.direct and reach.bridged:
-        return f"{calls}: {reach.direct:,} directly and {reach.bridged:,} by the bridge"
-    return f"{calls} {'directly' if reach.direct else 'by the bridge'}"
-
-
-def _left(reach: Reach) -> str:
-    counts = {"bridged already": reach.done, "held": reach.held, "kept on Chat": reach.kept}
-    parts = [f"{counted(count, 'call')} {state}" for state, count in counts.items() if count]
-    return f" Left: {', '.join(parts)}." if parts else ""
-
-
-def _notes(interview: Interview) -> list[str]:
-    notes = []
-    if named := sorted({finding.subject for finding in interview.reach.unknown_hosts} - {""}):
-        notes.append(
-            f"Requests to {', '.join(named)} stay on Chat. Once you know that a host serves "
-            "Responses, list it under `host`, or run `migrator init` again."
-        )
-    at_run_time = any(not finding.subject for finding in interview.reach.unknown_hosts)
-    if at_run_time and interview.options.bridge and interview.reach.bridged:
-        notes.append(
-            "Some calls get their host at run time. The bridge uses Responses only if that is "
-            "OpenAI, xAI, Azure, or a host that you list under `host`."
-        )
+        screen.text(("Nothing to save", "bold"), ": no open question would move another call.")
+    for key, value in interview.answers.items():
+        screen.verbatim(saving.line(key, value), indent=2)
+    calls = interview.prospects
+    screen.blank()
+    screen.text(("After apply: ", "bold"), f"{shares(calls)}. ", *prose(routing_remark(calls)))
     if "formatter" not in interview.file.settings and (habit := interview.habit) and habit.trouble:
-        notes.append(
-            f"The project names {habit.name}, but {habit.trouble}. If you format with it, "
-            "mend that and run `migrator init` again."
+        screen.text(f"The project names {habit.name}, but {habit.trouble}, so it is not used.")
+    if any(call.is_edited for call in calls):
+        screen.next(
+            (view.command("diff"), "shows the patch"),
+            (view.command("apply", "--summary", "pr.md"), "writes it, and the pull request's text"),
         )
-    return notes
-
-
-def _next(interview: Interview, cwd: Path) -> list[tuple[Piece, str]]:
-    folder = os.path.relpath(interview.file.path.parent, cwd)
-    paths = "" if folder == "." else f" {shlex.quote(folder)}"
-    rows = []
-    if interview.reach.moved:
-        rows.append((f"diff{paths}", "shows the patch"))
-        rows.append((f"apply{paths} --summary pr.md", "writes it, and the pull request's text"))
-    if interview.reach.held or not rows:
-        rows.append((f"audit{paths}", "shows what is left, and why"))
-    if (
-        any(finding.subject for finding in interview.reach.unknown_hosts)
-        or interview.reach.bridged_to
-    ):
-        rows.append(("probe URL --model NAME", "asks a host whether it serves Responses"))
-    return [((f"migrator {command}", "bold cyan"), effect) for command, effect in rows]
+    else:
+        screen.next((view.command("audit"), "shows what is left, and why"))

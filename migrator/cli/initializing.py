@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from pathlib import Path
@@ -12,7 +11,9 @@ import typer
 
 from migrator import config
 from migrator.cli import output
-from migrator.model import FileChange, Plan, UsageError
+from migrator.cli.planning import finish
+from migrator.model import FileChange, UsageError
+from migrator.report.view import View
 
 if TYPE_CHECKING:
     from migrator.interview.questions import Interview
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 def init(
     yes: Annotated[
         bool,
-        typer.Option("--yes", "-y", help="Take what needs no assumption, and vouch for no host."),
+        typer.Option("--yes", "-y", help="Take what needs no assumption, and not the bridge."),
     ] = False,
 ) -> None:
     """Ask what matters to this project, and save the answers.
@@ -43,66 +44,53 @@ def init(
     root = Project.find(cwd).root
     file = saving.destination(root, cwd)
 
-    def plan(options: config.Options) -> Plan:
-        gc.collect()  # the trees of the plan before
-        with output.progress_bar() as progress:
-            return pipeline.plan(cwd, [file.path.parent], options, progress=progress)
-
-    interview = Interview(root, file, plan)
+    options = config.load(root, cwd, {})
+    with output.progress_bar() as progress:
+        plan = pipeline.plan(cwd, [file.path.parent], options, progress=progress)
+    folder = os.path.relpath(file.path.parent, cwd)
+    view = View(plan, options, cwd, () if folder == "." else (folder,))
+    interview = Interview(plan, file, options)
     with output.screen() as screen:
-        init_screen.draw_start(screen, interview.reach)
-    explained: set[str] = set()
+        init_screen.draw_start(screen, view, interview)
     for question in interview.questions(with_assumptions=not yes):
         output.emit("\n")
         with output.screen() as screen:
-            init_screen.draw_question(
-                screen, interview, question, cwd, question.key not in explained
-            )
-        explained.add(question.key)
+            init_screen.draw_question(screen, view, question)
         prompt = init_screen.prompt(question)
         if yes:
             output.emit(f"  {prompt} Yes.\n")
-        interview.answer(question, yes or _ask(prompt, default=not question.is_assumption))
+        interview.answer(question, "yes" if yes else _ask(prompt, question.choices))
     if interview.answers:
-        _save(interview, cwd)
-    if interview.reach.calls:
+        _save(interview)
+    if plan.flows:
         output.emit("\n")
         with output.screen() as screen:
-            init_screen.draw_end(screen, interview, cwd)
-    for skipped in interview.reach.skipped:
-        output.complain(f"skipped {os.path.relpath(root / skipped.path, cwd)}: {skipped.reason}")
-    raise typer.Exit(2 if interview.reach.skipped else 0)
+            init_screen.draw_end(screen, view, interview)
+    raise typer.Exit(finish(view))
 
 
-def _ask(prompt: str, default: bool) -> bool:
+def _ask(prompt: str, choices: tuple[str, ...]) -> str:
+    """An answer is the start of a choice, and the first one is the default."""
     while True:
-        output.emit(f"  {prompt} {'[Y/n]' if default else '[y/N]'} ")
+        output.emit(f"  {prompt} [{'/'.join([choices[0].upper(), *choices[1:]])}] ")
         answer = sys.stdin.readline()
         if not answer:
             output.emit("\n")
             raise UsageError("the input ended before the last question; nothing was saved")
-        match answer.strip().lower():
-            case "":
-                return default
-            case "y" | "yes":
-                return True
-            case "n" | "no":
-                return False
+        if found := [choice for choice in choices if choice.startswith(answer.strip().lower())]:
+            return found[0]
 
 
-def _save(interview: Interview, cwd: Path) -> None:
+def _save(interview: Interview) -> None:
     from migrator.interview import saving
-    from migrator.source.writing import WriteError, write
+    from migrator.source.writing import write
 
     path = interview.file.path
     before = path.read_bytes() if path.exists() else None
     lines = "; ".join(saving.line(*answer) for answer in interview.answers.items())
     try:
         after = saving.with_answers(interview.file, before or b"", interview.answers)
-        change = FileChange(path.relative_to(interview.root).as_posix(), before, after)
-        write(interview.root, [change])
+        change = FileChange(path.relative_to(interview.plan.root).as_posix(), before, after)
+        write(interview.plan.root, [change])
     except UsageError as error:
-        name = os.path.relpath(path, cwd)
-        raise UsageError(f"cannot write {name}: {error}. Add by hand: {lines}") from None
-    except WriteError as error:
-        raise UsageError(f"{error} Add by hand: {lines}") from None
+        raise UsageError(f"{str(error).rstrip('.')}. Add to {path.name} by hand: {lines}") from None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -10,11 +11,17 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
+from migrator.model import UsageError
 from migrator.report.words import printable
 
 if TYPE_CHECKING:
     from migrator.report.screen import Screen
 
+# How each format starts. A clean run may leave an empty file.
+_A_REPORT = re.compile(
+    rb"\A(\Z|--- (a/|/dev/null|\"a/)|::\w+ file=|## .*Responses API|Check |No Chat|[\d,]+ Chat Comp"
+    rb'|\{\s*"(version": 1,\s*"(summary|calls)"|\$schema": "[^"]*sarif))|\nCheck failed: '
+)
 _PATIENCE = 0.5  # seconds of work before a progress bar is worth drawing
 
 
@@ -22,7 +29,9 @@ def emit(data: str | bytes, target: TextIO | Path | None = None) -> None:
     """Write to stdout, or to `target`, with no translation of line ends."""
     raw = data.encode(errors="backslashreplace") if isinstance(data, str) else data
     if isinstance(target, Path):
-        target.write_bytes(raw)
+        from migrator.source.writing import write_whole
+
+        write_whole(target, raw)
         return
     stream = target or sys.stdout
     try:
@@ -31,6 +40,23 @@ def emit(data: str | bytes, target: TextIO | Path | None = None) -> None:
     except BrokenPipeError:
         # The reader has seen enough. Carry on, so that the exit status still tells the truth.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def check_target(file: Path | None) -> None:
+    """A report may replace an earlier one, and no other file of the project."""
+    if file is None:
+        return
+    from migrator.source.project import Project
+
+    target, project = file.resolve(), Project.find(Path.cwd())
+    is_within = target.is_relative_to(project.root) and target.is_file()
+    is_foreign = is_within and not _A_REPORT.search(target.read_bytes().strip())
+    if is_foreign or file.is_dir() or file.suffix.lower() in (".py", ".pyi", ".pyw", ".ipynb"):
+        raise UsageError(
+            f"{file} is not a report of migrator's, so it is not written; name another"
+        )
+    if not target.parent.is_dir():
+        raise UsageError(f"no such folder: {file.parent}")
 
 
 def complain(message: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -31,6 +31,7 @@ _FLAGS = {
     "max-complexity": ("LEVEL", "Rewrite flows up to simple, moderate or complex."),
     "only": ("PATH:LINE", "Rewrite only the flow of this call."),
     "exclude": ("GLOB", "Neither report nor edit these files."),
+    "leave": ("FILE", "The clients that this file makes stay on Chat."),
     "drop": ("PARAM", "Remove a parameter that has no equivalent."),
     "helpers": ("", "Allow one small module of converters."),
     "store": ("", "Leave storage on, in place of store=False."),
@@ -54,9 +55,9 @@ class Planner:
         self,
         paths: Sequence[str] | None,
         *,
-        with_unlocks: bool = False,
         finish: bool = False,
         staged: bool = True,
+        overlay: Mapping[str, bytes] | None = None,
     ) -> View:
         from migrator.pipeline import plan as make_plan
         from migrator.source.project import Project
@@ -71,7 +72,7 @@ class Planner:
             options = replace(options, only=(), max_complexity=Complexity.COMPLEX)
         with output.progress_bar() as progress:
             targets = [Path(path) for path in paths or ["."]]
-            plan = make_plan(cwd, targets, options, progress=progress, with_unlocks=with_unlocks)
+            plan = make_plan(cwd, targets, options, progress=progress, overlay=overlay)
         typed = tuple(path for path in paths if list(paths) != ["."])
         return View(plan, options, cwd, typed, self._words())
 

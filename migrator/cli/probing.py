@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from migrator import config
+from migrator.api.hosts import name_at
 from migrator.cli import output
 from migrator.model import UsageError
 
@@ -24,10 +25,14 @@ def probe(
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="How long to wait for each answer.")
     ] = 30,
+    key_env: Annotated[
+        str, typer.Option(metavar="VARIABLE", help="The variable that holds this host's key.")
+    ] = "",
 ) -> None:
     """Ask a host whether it serves Responses.
 
-    Sends five tiny requests to URL alone, with the key in OPENAI_API_KEY. The host may bill them.
+    Sends five tiny requests to URL alone, which may bill them. OPENAI_API_KEY goes only to
+    OpenAI, to the host in OPENAI_BASE_URL and to this machine; for another, give --key-env.
     The key is never printed, and no redirect is followed.
 
     Exits 0 if all are served, and 1 if not.
@@ -37,12 +42,13 @@ def probe(
 
     if not 0 < timeout <= _LONGEST_TIMEOUT:
         raise UsageError(f"--timeout must be above 0 and at most {_LONGEST_TIMEOUT} seconds")
-    endpoint = Endpoint.at(url, os.environ.get("OPENAI_API_KEY", "").strip(), timeout)
+    Endpoint.at(url, "", timeout)  # so that a wrong URL gets its own message
     host = config.host_name(url)
+    endpoint = Endpoint.at(url, _key_for(url, host, key_env), timeout)
     with output.screen() as screen:
         screen.text("Probing ", (endpoint.address, "bold"), f" with {endpoint.quote(model)}.")
         if not endpoint.key:
-            screen.text(("OPENAI_API_KEY is not set, so no key is sent.", "yellow"))
+            screen.text(("No key is sent; --key-env names the variable that holds one.", "yellow"))
         screen.blank()
     results: list[Result] = []
     for result in trials.run(endpoint, model):
@@ -57,6 +63,15 @@ def probe(
         else:
             _draw_unserved(screen, host, results)
     raise typer.Exit(0 if is_served else 1)
+
+
+def _key_for(url: str, host: str, variable: str) -> str:
+    is_local = host in ("localhost", "127.0.0.1", "::1")
+    is_its_own = is_local or host in ("api.openai.com", name_at(os.getenv("OPENAI_BASE_URL", "")))
+    key = os.getenv(variable or "OPENAI_API_KEY" * is_its_own, "").strip()
+    if variable and not key:
+        raise UsageError("the variable that --key-env names is not set")
+    return key if variable or is_local or url.startswith("https:") else ""
 
 
 def _draw_row(screen: Screen, result: Result, is_new: bool) -> None:
@@ -87,10 +102,10 @@ def _draw_unserved(screen: Screen, host: str, results: list[Result]) -> None:
     from migrator.probe.trials import Verdict
 
     statuses = {result.status for result in results}
-    if statuses & {None, 429}:
+    if statuses & {None, 402, 408, 429, 500, 502, 503, 504}:
         verdict, step = f"{host} did not answer every request.", "Check the URL, or try again."
     elif statuses & {401, 403}:
-        verdict, step = f"{host} refused the key.", "Set OPENAI_API_KEY to a key for this host."
+        verdict, step = f"{host} refused the key.", "Give --key-env the variable with its key."
     elif any(result.verdict is Verdict.SERVED for result in results):
         verdict, step = f"{host} serves only a part of Responses.", "Leave its calls on Chat."
     else:

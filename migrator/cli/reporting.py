@@ -48,16 +48,17 @@ def audit(
     style: _FormatFlag = Format.TERMINAL,
     file: _OutputFlag = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="List every flow, however many there are.")
+        bool, typer.Option("--all", help="List every call, cause and place.")
     ] = False,
 ) -> int:
-    """List every call, its status, and what holds it."""
-    view = planner.plan(paths, with_unlocks=style not in (Format.SARIF, Format.GITHUB))
+    """Show what will happen to the calls, and what holds the rest."""
+    output.check_target(file)
+    view = planner.plan(paths)
     if style is Format.TERMINAL:
-        from migrator.report import terminal
+        from migrator.report.audit import draw
 
         with output.screen(file) as screen:
-            terminal.draw(screen, view, everything=everything or file is not None)
+            draw(screen, view, everything=everything or file is not None)
         if file is None and sys.stdout.isatty():
             return 2 if view.plan.skipped else 0  # the screen has just named them
     else:
@@ -84,10 +85,14 @@ def check(
 ) -> int:
     """Fail on Chat calls and on half-migrated code.
 
-    Exits 1 if there are any. A call whose status is keep, and a mention, never fail.
+    Exits 1 if there are any. A call that stays, a split call and a mention never fail.
     """
     if update and baseline_file is None:
         raise UsageError("--update-baseline needs --baseline FILE")
+    output.check_target(file)
+    output.check_target(
+        baseline_file if update and baseline_file and not baseline_file.exists() else None
+    )
     known: baseline.Counts = Counter()
     if baseline_file and (baseline_file.exists() or not update):
         known = baseline.read(baseline_file)
@@ -103,15 +108,16 @@ def check(
     elif verdict.passed:
         output.emit(printable(" ".join([verdict.headline, *verdict.remarks])) + "\n", file)
     else:
-        from migrator.report import gate_screen
+        from migrator.report import summary
 
         with output.screen(file) as screen:
-            gate_screen.draw(screen, verdict)
+            summary.draw_failed(screen, verdict)
     return finish(view, 0 if verdict.passed else 1)
 
 
 def _render(style: Format, view: View, verdict: gate.Verdict | None) -> str:
-    module = import_module(f"migrator.report.{'json_report' if style is Format.JSON else style}")
+    names = {Format.JSON: "json_report", Format.GITHUB: "alerts"}
+    module = import_module(f"migrator.report.{names.get(style, style)}")
     report: str = module.render(view, verdict)
     return report
 

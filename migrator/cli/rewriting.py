@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,10 +13,9 @@ import typer
 
 from migrator.cli import output
 from migrator.cli.planning import Paths, Planner, finish
-from migrator.model import Flow, Patch, UsageError
-from migrator.report.standing import standing_of
-from migrator.report.view import View, accepted, notes
-from migrator.report.words import counted, printable
+from migrator.model import Call, Flow, Patch, UsageError
+from migrator.report.view import View
+from migrator.report.words import counted
 
 _FinishFlag = Annotated[
     bool, typer.Option("--finish", help="End a coexistence: remove the old branches.")
@@ -35,15 +35,16 @@ def diff(
 
     The patch goes to stdout and all else to stderr, so it can be piped to `git apply`.
     """
-    from migrator.report import blocks, summary
+    from migrator.report import summary
     from migrator.source.patches import unified
 
+    output.check_target(file)
     view = planner.plan(paths, finish=ends_coexistence)
     patch = view.plan.patch(view.rewritten)
     shown = [view.path(change.path) for change in patch.changes]
     if file is None and sys.stdout.isatty():
         with output.screen() as screen:
-            blocks.diffs(screen, view, patch.changes)
+            screen.diffs(view, patch.changes)
     else:
         output.emit(b"".join(map(unified, patch.changes, shown)), file)
     with output.screen(sys.stderr) as screen:
@@ -73,53 +74,56 @@ def apply(
     Each flow is rewritten whole or left byte for byte. Leaving one alone is no error.
     """
     from migrator.report import summary
-    from migrator.source.writing import WriteError, write
+    from migrator.source.writing import write
 
     if interactive and ends_coexistence:
         raise UsageError("--finish cannot be combined with --interactive; stage it with PATHS")
-    if summary_file:
-        _check_summary_file(summary_file)
-    view = planner.plan(paths, with_unlocks=True, finish=ends_coexistence)
+    output.check_target(summary_file)
+    view = planner.plan(paths, finish=ends_coexistence)
     flows, refusals = _writable(view)
     is_asked = interactive and bool(flows)
     if is_asked:
         flows = _choose(view, flows)
     # A patch of no flows may still update a copied module, which a no to each should not.
     patch = Patch() if is_asked and not flows else view.plan.patch(flows)
-    try:
+    view = _with_only(view, flows)
+    moved = [call for call in view.plan.calls if call.is_edited]
+    with _summarised(summary_file, view, moved, patch):
         write(view.plan.root, patch.changes)
-    except WriteError as error:
-        output.complain(str(error))
-        return finish(view, 2)
     with output.screen() as screen:
-        summary.draw_applied(screen, view, flows, patch)
-    if summary_file:
-        _write_summary(summary_file, view, flows, patch)
+        summary.draw_applied(screen, view, moved, patch)
+        if summary_file:
+            screen.blank()
+            screen.text(f"The pull request's text is in {summary_file}.")
     for refusal in refusals:
         output.complain(refusal)
     return finish(view, 2 if refusals else 0)
 
 
-def _check_summary_file(file: Path) -> None:
-    """Refuse before the code changes: a second `apply` has nothing left to summarise."""
-    if file.suffix.lower() in (".py", ".pyi", ".pyw", ".ipynb") or file.is_dir():
-        raise UsageError(f"--summary takes a file to write, such as pr.md, and not {file}")
-    if not file.parent.is_dir():
-        raise UsageError(f"--summary: no such folder: {file.parent}")
-    if not os.access(file if file.exists() else file.parent, os.W_OK):
-        raise UsageError(f"--summary: cannot write {file}")
+def _with_only(view: View, chosen: Sequence[Flow]) -> View:
+    def later(flow: Flow) -> Flow:
+        return replace(flow, calls=tuple(call.left_for_later() for call in flow.calls))
+
+    ids = {flow.id for flow in chosen}
+    flows = tuple(flow if flow.id in ids else later(flow) for flow in view.plan.flows)
+    return replace(view, plan=replace(view.plan, flows=flows))
 
 
-def _write_summary(file: Path, view: View, flows: Sequence[Flow], patch: Patch) -> None:
+@contextmanager
+def _summarised(file: Path | None, view: View, moved: list[Call], patch: Patch) -> Iterator[None]:
+    """The text comes first, since a second `apply` has nothing left to summarise."""
     from migrator.report import pull_request
+    from migrator.source.writing import WriteError, write_whole
 
-    # Running the command again must not wipe out the text that its first run wrote.
-    if not patch.changes and file.is_file() and file.stat().st_size:
-        remark = f"Nothing changed, so {file} is left as it was."
-    else:
-        output.emit(pull_request.render(view, flows, patch), file)
-        remark = f"The pull request's text is in {file}."
-    output.emit(f"\n{printable(remark)}\n")
+    before = file.read_bytes() if file and file.is_file() else None
+    if file and (patch.changes or not before):
+        output.emit(pull_request.render(view, moved, patch), file)
+    try:
+        yield
+    except WriteError:
+        if file and file.is_file():
+            write_whole(file, before)
+        raise
 
 
 def _writable(view: View) -> tuple[list[Flow], list[str]]:
@@ -141,22 +145,16 @@ def _writable(view: View) -> tuple[list[Flow], list[str]]:
 
 def _choose(view: View, flows: Sequence[Flow]) -> list[Flow]:
     """Ask about each flow. Nothing is written before the last answer, so Ctrl-C undoes all."""
-    from migrator.report import blocks
-    from migrator.report.screen import COLOURS, prose
-
     chosen = []
     for index, flow in enumerate(flows):
         with output.screen() as screen:
-            how = "by the bridge" if flow.blockers else flow.status
-            screen.heading(f"Flow {index + 1} of {len(flows)}", how, COLOURS[flow.status])
+            screen.heading(f"Flow {index + 1} of {len(flows)}")
             for call in flow.rewritten_calls:
-                mark = blocks.mark_of(standing_of(flow, call))
-                blocks.call_row(screen, view, call, (mark, COLOURS[flow.status]))
-            for finding in accepted(flow, view.options) + notes(flow):
-                code = (finding.code, COLOURS[finding.status])
-                screen.text(code, "  ", *prose(finding.message), indent=4)
+                screen.call(view, call)
+                for finding in (*call.assumptions, *call.notes):
+                    screen.text((finding.code, "yellow"), " ", finding.message, indent=4, hang=2)
             screen.blank()
-            blocks.diffs(screen, view, view.plan.patch([flow]).changes, with_new_files=False)
+            screen.diffs(view, view.plan.patch([flow]).changes)
         match _ask():
             case "y":
                 chosen.append(flow)

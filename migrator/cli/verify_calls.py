@@ -6,33 +6,29 @@ import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 
-from migrator.model import Call, Strategy
-from migrator.report import blocks
+from migrator.model import Call
 from migrator.report.screen import Screen, prose
 from migrator.report.view import View
-from migrator.report.words import counted
-from migrator.verify.outcome import Outcome, Route, Sighting
+from migrator.report.words import counted, listed
+from migrator.verify.outcome import Route, Sighting, Verification
 
 _NUMBERS_LISTED = 8
 _PRINT_NOTEBOOK = "jupyter nbconvert --execute --to markdown --no-input --stdout"
 
 
-def draw(screen: Screen, view: View, outcome: Outcome) -> None:
-    bridged = [s for s in outcome.sightings if s.routes and s.call.strategy is Strategy.BRIDGE]
-    if bridged:
-        _routes(screen, view, bridged, outcome.chat_reasons)
+def draw(screen: Screen, view: View, outcome: Verification, with_every_route: bool) -> None:
+    routed = [s for s in outcome.sightings if s.routes and (with_every_route or s.call.causes)]
+    if routed:
+        _routes(screen, view, routed, outcome.chat_reasons)
     missed = [seen for seen in outcome.sightings if not seen.is_answered]
     if missed:
-        _missed(screen, view, missed, len(outcome.unreached))
-    blocks.notebook_hint(screen, (seen.call.place for seen in (*bridged, *missed)))
+        _missed(screen, view, missed)
 
 
-def _routes(
-    screen: Screen, view: View, bridged: Sequence[Sighting], reasons: Sequence[str]
-) -> None:
-    screen.heading("Routes", counted(len(bridged), "bridged call"))
-    for seen in bridged:
-        blocks.call_row(screen, view, seen.call, ("●", "cyan"))
+def _routes(screen: Screen, view: View, routed: Sequence[Sighting], reasons: Sequence[str]) -> None:
+    screen.heading("Routes", counted(len(routed), "call"))
+    for seen in routed:
+        screen.call(view, seen.call, ("●", "cyan"))
         requests: defaultdict[str, list[int]] = defaultdict(list)
         for route in seen.routes:
             requests[_way(route)].append(route.request)
@@ -52,17 +48,13 @@ def _way(route: Route) -> str:
 
 
 def _numbered(numbers: Sequence[int]) -> str:
-    listed = ", ".join(map(str, numbers[:_NUMBERS_LISTED]))
-    if len(numbers) > _NUMBERS_LISTED:
-        listed += f" and {len(numbers) - _NUMBERS_LISTED:,} more"
-    return f"request {listed}" if len(numbers) == 1 else f"requests {listed}"
+    return f"request{'s' * (len(numbers) > 1)} {listed(map(str, numbers), _NUMBERS_LISTED)}"
 
 
-def _missed(screen: Screen, view: View, missed: Sequence[Sighting], flows: int) -> None:
-    detail = f"{counted(flows, 'flow')} with no request compared" if flows else "in part"
-    screen.heading("Never reached", detail, "yellow")
+def _missed(screen: Screen, view: View, missed: Sequence[Sighting]) -> None:
+    screen.heading("Never reached", counted(len(missed), "call"), "yellow")
     for seen in missed:
-        blocks.call_row(screen, view, seen.call, ("○", "yellow"))
+        screen.call(view, seen.call, ("○", "yellow"))
         if seen.rejection:
             why = f"The stand-in rejected the old code's request: {seen.rejection}"
             screen.text((why, "dim"), indent=4, hang=2)

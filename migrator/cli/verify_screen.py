@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from migrator.cli import verify_calls
-from migrator.report import blocks
 from migrator.report.screen import Screen, prose
 from migrator.report.view import View
 from migrator.report.words import counted, printable
 from migrator.verify.noise import shared_start
-from migrator.verify.outcome import Difference, Outcome, ScenarioResult, Verdict
+from migrator.verify.outcome import Difference, ScenarioResult, Verdict, Verification
 from migrator.verify.scenarios import PLAIN
 
 _KINDS = {
@@ -27,7 +26,6 @@ _UNHOOKED = (
     "No Python process loaded the hook, which is on `PYTHONPATH`. Set that variable before"
     " `migrator` and not in the command, and do not use `python -I` or a container."
 )
-_LISTED = 10
 _WIDEST = 160
 
 
@@ -41,12 +39,14 @@ def draw_warning(screen: Screen, command: str) -> None:
     screen.blank()
 
 
-def draw(screen: Screen, view: View, outcome: Outcome) -> None:
+def draw(screen: Screen, view: View, outcome: Verification, is_planned: bool = True) -> None:
     for result in outcome.scenarios:
         _scenario(screen, view, result)
-    verify_calls.draw(screen, view, outcome)
+    verify_calls.draw(screen, view, outcome, with_every_route=not is_planned)
     screen.blank()
-    _verdict(screen, view, outcome)
+    _verdict(screen, outcome)
+    if outcome.passed and is_planned:
+        screen.next((view.command("apply"), "writes the patch"))
 
 
 def _scenario(screen: Screen, view: View, result: ScenarioResult) -> None:
@@ -62,7 +62,7 @@ def _scenario(screen: Screen, view: View, result: ScenarioResult) -> None:
         mark, colour, verdict = "○", "yellow", "untested"
     screen.text(
         (f"{mark} ", colour),
-        (f"{result.name:<12}", "bold"),
+        (f"{result.name:<15}", "bold"),
         (f"{verdict:<10}", colour),
         (_extent(result), "dim"),
         indent=2,
@@ -77,13 +77,12 @@ def _scenario(screen: Screen, view: View, result: ScenarioResult) -> None:
         screen.text(*prose(_UNHOOKED, "yellow"), indent=4)
     if result.difference:
         _difference(screen, view, result.difference)
-    for difference in result.known[:_LISTED]:
+    for difference in result.known:
         _difference(screen, view, difference)
-    blocks.more(screen, len(result.known) - _LISTED, "known difference", indent=4)
     if result.noise:
         subjects = list(dict.fromkeys(noise.subject or noise.kind for noise in result.noise))
-        listed = "; ".join(subjects[:3]) + ("; …" if subjects[3:] else "")
-        text = f"Not compared, since it varies between runs of the old code: {listed}"
+        varying = "; ".join(subjects[:3]) + ("; …" if subjects[3:] else "")
+        text = f"Not compared, since it varies between runs of the old code: {varying}"
         screen.text((text, "dim"), indent=4, hang=2)
 
 
@@ -126,9 +125,10 @@ def _where_they_part(old: str, new: str) -> tuple[str, str]:
     return cut(old), cut(new)
 
 
-def _verdict(screen: Screen, view: View, outcome: Outcome) -> None:
-    flows = counted(len(outcome.reached) + len(outcome.unreached), "rewritten flow")
-    reach = f" Requests reached {len(outcome.reached):,} of {flows}."
+def _verdict(screen: Screen, outcome: Verification) -> None:
+    calls = counted(len(outcome.sightings), "call")
+    moved = sum(s.is_answered and not s.misses("responses") for s in outcome.sightings)
+    reach = f" The command reached {outcome.reached:,} of {calls}, and {moved:,} used Responses."
     match outcome.verdict:
         case Verdict.SAME:
             has_known = any(result.known for result in outcome.scenarios)
@@ -136,7 +136,6 @@ def _verdict(screen: Screen, view: View, outcome: Outcome) -> None:
             screen.text((f"Same behaviour{apart}.", "bold green"), reach, *_caveats(outcome))
         case Verdict.SAME_TESTS:
             ran = sum(seen.is_mocked for seen in outcome.sightings)
-            calls = counted(len(outcome.sightings), "rewritten call")
             screen.text(
                 ("Same test results, but no request was compared.", "bold yellow"),
                 f" The same tests pass and fail on both sides. They ran {ran:,} of {calls}.",
@@ -155,18 +154,13 @@ def _verdict(screen: Screen, view: View, outcome: Outcome) -> None:
                 " The same tests pass and fail on both sides." if outcome.scenarios[0].tests else ""
             )
             screen.text(("Nothing was verified.", "bold red"), same, reach)
-    if outcome.passed:
-        screen.pairs([((view.command("apply"), "bold cyan"), "writes the patch")])
 
 
-def _caveats(outcome: Outcome) -> list[str]:
+def _caveats(outcome: Verification) -> list[str]:
     plain = outcome.scenarios[0]
     caveats = []
     if plain.tests["failed"]:
         caveats.append(f" The old code fails {counted(plain.tests['failed'], 'test')} too.")
     elif plain.exit_status:
         caveats.append(f" The old code exits with {plain.exit_status} too.")
-    endpoints = {route.endpoint for seen in outcome.sightings for route in seen.routes}
-    if endpoints == {"chat"}:
-        caveats.append(" The bridge sent them all to Chat, so no answer came from Responses.")
     return caveats

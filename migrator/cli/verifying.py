@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,7 +12,7 @@ import typer
 from migrator import config
 from migrator.cli import output
 from migrator.cli.planning import Paths, Planner, finish
-from migrator.model import UsageError
+from migrator.model import Call, Outcome, UsageError
 
 
 def verify(
@@ -32,16 +33,22 @@ def verify(
             "--allow-mocks", help="Exit 0 if the tests agree, though only mocks answered."
         ),
     ] = False,
+    against: Annotated[
+        str, typer.Option(metavar="REF", help="Compare the work tree with this git revision.")
+    ] = "",
 ) -> int:
     """Run a command on the old and the new code, and compare.
 
+    The new code is what apply would write or, with --against, the work tree, whoever edited it.
     Put the command after `--`. It runs in copies of the project, and a stand-in answers its model
     requests. Its other side effects are real, and happen on each run.
 
     Exits 1 if the runs differ, if the command reaches no rewritten call, or if it crashes.
     """
     from migrator.cli import verify_progress, verify_screen
+    from migrator.source.project import Project
     from migrator.verify import runner
+    from migrator.verify.revisions import changes_back_to
     from migrator.verify.scenarios import SCENARIOS
 
     command: list[str] = context.obj
@@ -52,27 +59,42 @@ def verify(
         if name not in (*SCENARIOS, "all"):
             raise config.unknown("scenario", name, [*SCENARIOS, "all"])
     scenarios = [name for name in SCENARIOS if name in names or "all" in names]
-    view = planner.plan(paths)
-    if not view.rewritten:
-        output.complain(f"nothing to verify: no flow is rewritten; see `{view.command('audit')}`")
+    if against:
+        changes = changes_back_to(Project.find(Path.cwd()).root, against)
+        view = planner.plan(paths, overlay={c.path: c.after for c in changes if c.after})
+        reason = f"no Chat call has changed since {against}"
+    else:
+        view = planner.plan(paths)
+        changes = list(view.plan.patch(view.rewritten).changes) if view.rewritten else []
+        reason = "apply would change no call; for an edit that is made, add `--against HEAD`"
+    if not changes or not view.plan.flows:
+        output.complain(f"nothing to verify: {reason}")
         return finish(view, 1)
-    patch = view.plan.patch(view.rewritten)
+    edited = {change.path: change.before or b"" for change in changes}
+
+    def is_split(call: Call) -> bool:
+        now = edited.get(call.place.path, b"")
+        has_both = b".responses." in now and b".completions." in now
+        return has_both if against else call.outcome is Outcome.SPLIT
+
     with output.screen(sys.stderr) as screen:
         verify_screen.draw_warning(screen, shlex.join(command))
     options = view.options
     with verify_progress.shown() as on_progress:
         outcome = runner.verify(
             view.plan,
-            patch,
+            changes,
             command,
             view.cwd,
             scenarios,
             allow_storage=options.store or options.chain,
+            is_planned=not against,
+            is_split=is_split,
             dropped=options.drop,
             env={"USE_RESPONSES_API": "1"} if options.coexist else {},
             on_progress=on_progress,
         )
     with output.screen() as screen:
-        verify_screen.draw(screen, view, outcome)
+        verify_screen.draw(screen, view, outcome, is_planned=not against)
     passed = outcome.passed and (bool(outcome.reached) or allow_mocks)
     return finish(view, 0 if passed else 1)

@@ -12,7 +12,7 @@ from libcst import matchers
 
 from migrator import config
 from migrator.config import Options
-from migrator.model import Flow
+from migrator.model import Flow, Outcome
 from migrator.pipeline.batch import Batch
 from migrator.pipeline.patching import edits_by_module, homes_of_copies, join_patch
 from migrator.pipeline.scan import may_call, scan
@@ -56,10 +56,10 @@ def migrate(filename: str | None, tree: cst.Module, warn: Callable[[str], None])
         warn(f"skipped {skipped.path}: {skipped.reason}")
     chosen = []
     for flow in outcome.flows.values():
-        others = _other_files(batch, flow, path) if flow.rewrites else []
-        chosen += [flow.id] if flow.rewrites and not others else []
+        others = _other_files(batch, flow, path) if flow.rewritten_calls else []
+        chosen += [flow.id] if flow.rewritten_calls and not others else []
         for call in flow.calls:
-            if others or not (call in flow.rewritten_calls or call.was_bridged):
+            if others or call.outcome in (Outcome.NEEDS_YOU, Outcome.STAYS, Outcome.LATER):
                 warn(f"{call.place.path}:{call.place.line} stays on Chat: {_cause(flow, others)}")
     if chosen and filename is None:
         warn("the code has no file name, so no other file was searched for its callers")

@@ -71,8 +71,9 @@ CODES: dict[str, Code] = {
         "Check that this prompt gets no commentary, then add --accept commentary-in-json.",
         by_name_only=True,
     ),
-    "model-shutdown": note("Move this call first, and then choose a newer model."),
+    "model-shutdown": note("Choose a newer model: this one ends on Responses too."),
     "tools-need-responses": note("Move this call first: on Responses it has tools and reasoning."),
+    "responses-only-model": note("Move this call first: on Chat, this model fails."),
     "azure-version-raised": note("Check the other calls of this client, which now send it too."),
     "deployment-as-model": note("Keep the two the same from now on.", direct_only=True),
     "azure-version-left": note(

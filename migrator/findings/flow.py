@@ -5,7 +5,7 @@ from migrator.findings.code import Code, keep, manual, note, review
 CODES: dict[str, Code] = {
     "coexist-branch": keep("Run `migrator apply --finish` once the new branch has proved itself."),
     "split-branch": keep("Nothing to do: it serves the requests that Responses cannot."),
-    "ignored": keep("Remove the `# migrator: ignore` comment to migrate it."),
+    "ignored": keep("To migrate it, remove its `# migrator: ignore`, or its file from `leave`."),
     "unsupported-method": manual(
         "Call `client.chat.completions.create` or `.parse` directly, in its place."
     ),
@@ -25,7 +25,10 @@ CODES: dict[str, Code] = {
         },
     ),
     "bridge-preferred": manual("Build this value where it can be traced, or leave it bridged."),
-    "bridge-stores": manual("Set `STORE = False` in that file, or add --store."),
+    "bridge-missing": note("Commit the copy that `migrator apply` puts back."),
+    "bridge-stores": manual(
+        "Change `STORE` in that file for all of its calls, or match it with --store."
+    ),
     "no-place-for-module": manual(
         "Move the call into a package, or build its values where they can be traced.",
         by_subject={"build": "Add the new module to that list, then run migrator again."},

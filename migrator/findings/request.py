@@ -36,8 +36,6 @@ CODES: dict[str, Code] = {
         "Expect `pydantic.ValidationError` or `None` from a cut-off reply.", direct_only=True
     ),
     "reasoning-tokens": note("Check that the cap leaves room for reasoning."),
-    "dropped-parameter": note(
-        "Check that the replies are still good enough without it.", direct_only=True
-    ),
+    "dropped-parameter": note("Check that the replies are still good enough without it."),
     "web-search-tool": note('Pass tools=[{"type": "web_search"}] to a model that has the tool.'),
 }

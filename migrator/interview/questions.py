@@ -1,125 +1,145 @@
-"""The questions that matter to one project, found by planning with and without each answer."""
+"""The questions that matter to one project, found by forecasts with and without each answer."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import os
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 from migrator import config
 from migrator.interview.formatters import Habit, find_habit
-from migrator.interview.reach import Reach
-from migrator.model import Place, Plan
+from migrator.model import Call, ClientSite, Finding, Outcome, Plan
+
+_ABOUT_THE_CLIENT = ("unknown-host", "unknown-client", "unknown-api-version", "other-vendor")
+_DOUBTS = (*_ABOUT_THE_CLIENT, "sometimes-needs-chat", "unknown-sdk")
+_PROGRAMS = (".py", ".ipynb")
 
 
 @dataclass(frozen=True)
 class Question:
-    key: str  # of the configuration
-    value: str | bool  # what yes sets it to, or adds to its list
-    calls: int = 0  # that move only on a yes
-    direct: int = 0  # that get a direct rewrite only on a yes
-    routed: int = 0  # that are bridged either way, and use Responses on this host only on a yes
-    place: Place | None = None  # where an unknown host is set
-
-    @property
-    def is_assumption(self) -> bool:
-        return config.KEYS[self.key] is list
+    key: str  # of the configuration, or "client"
+    value: str | bool = True  # what yes sets it to, or adds to its list
+    calls: tuple[Call, ...] = ()  # that the answer moves
+    choices: tuple[str, ...] = ("yes", "no")  # the default is first
+    client: ClientSite | None = None
 
 
 class Interview:
-    def __init__(
-        self, root: Path, file: config.ConfigFile, plan: Callable[[config.Options], Plan]
-    ) -> None:
-        self.root, self.file = root, file
+    def __init__(self, plan: Plan, file: config.ConfigFile, options: config.Options) -> None:
+        self.plan, self.file, self.options = plan, file, options
         self.answers: dict[str, Any] = {}  # by key; a list has only its new items
-        self._configured = config.load(root, file.path.parent, {})
         self._asked: set[tuple[str, str | bool]] = set()
-        self._reach = cache(lambda options: Reach.of(plan(options)))
+        self._forecasts = {options: plan.calls}
+
+    def calls(self, options: config.Options) -> list[Call]:
+        if options not in self._forecasts:
+            places = [c.place for c in self.plan.calls if c.outcome is not Outcome.REWRITTEN]
+            found = self.plan.forecast(options, places)
+            self._forecasts[options] = [found.get(call.place, call) for call in self.plan.calls]
+        return self._forecasts[options]
+
+    @property
+    def prospects(self) -> list[Call]:
+        """One answer often moves nothing without another, so the open switches count as yes."""
+        return self.calls(self.options.hopeful())
+
+    @cached_property
+    def clients(self) -> dict[ClientSite, list[Call]]:
+        found = defaultdict(list)
+        for call in self.plan.calls:
+            for client in call.clients:
+                found[client].append(call)
+        return dict(sorted(found.items()))
 
     def questions(self, with_assumptions: bool) -> Iterator[Question]:
-        """Answer each before taking the next: a yes can make an earlier question matter."""
-        while question := next(filter(self._matters, self._open_questions(with_assumptions)), None):
+        """Answer each before taking the next: one answer can make another question matter."""
+        if with_assumptions:
+            yield from filter(None, map(self._about, self.clients))
+        while question := next(self._open(with_assumptions), None):
             self._asked.add((question.key, question.value))
             yield question
-        if self._is_open("formatter") and self.habit and self.habit.formatted:
+        if "formatter" not in self.file.settings and self.habit and self.habit.formatted:
             yield Question("formatter", self.habit.name)
+        offered = self.options.hopeful("bridge")
+        if with_assumptions and offered.bridge and not self.options.bridge:
+            calls = tuple(call for call in self.calls(offered) if "bridge" in call.needs)
+            if calls:
+                yield Question("bridge", True, calls, ("no", "yes"))
 
-    def answer(self, question: Question, is_yes: bool) -> None:
-        """A no is saved too, so that it is not asked again. A host can be vouched for later."""
-        if not question.is_assumption:
-            no = "none" if question.key == "formatter" else False
-            self.answers[question.key] = question.value if is_yes else no
-        elif is_yes:
-            self.answers.setdefault(question.key, []).append(question.value)
-
-    @property
-    def reach(self) -> Reach:
-        """With the answers so far."""
-        return self._reach(self.options)
-
-    @property
-    def options(self) -> config.Options:
-        options = self._configured
-        switches: dict[str, Any] = {k: v for k, v in self.answers.items() if k in config.SWITCHES}
-        return replace(
-            options,
-            hosts=options.hosts.union(self.answers.get("host", ())),
-            accept=options.accept.union(self.answers.get("accept", ())),
-            **switches,
-        )
+    def answer(self, question: Question, choice: str) -> None:
+        """A no to a switch is saved too, so that it is not asked again."""
+        if question.client and choice == "always":
+            for call in question.calls:
+                for finding in call.causes:
+                    self._vouch(finding, call)
+        elif question.client and choice == "both":
+            self._set("split", True)
+        elif question.client:
+            if any(call.outcome is not Outcome.STAYS for call in question.calls):
+                self._set("leave", question.client.place.path)
+        elif choice == "yes":
+            self._set(question.key, question.value)
+        elif question.key == "formatter":
+            self.answers["formatter"] = "none"
+        elif question.key in config.SWITCHES:
+            self.answers[question.key] = False
+            self.options = replace(self.options, declined=self.options.declined | {question.key})
+        if question.key == "bridge" and choice == "yes":
+            for key in {key for call in question.calls for key in call.needs}:
+                self._set(key, True)
 
     @cached_property
     def habit(self) -> Habit | None:
         """Ask for it last, when it is known which files change."""
-        return find_habit(self.root, self.reach.paths)
+        return find_habit(self.plan.root, {c.place.path for c in self.prospects if c.is_edited})
 
-    def _is_open(self, key: str) -> bool:
-        is_ruled_out = key == "bridge" and self._configured.coexist
-        return not (is_ruled_out or key in self.answers or key in self.file.settings)
+    def _about(self, client: ClientSite) -> Question | None:
+        calls = [c for c in self.clients[client] if any(f.code in _DOUBTS for f in c.causes)]
+        codes = {finding.code for call in calls for finding in call.causes}
+        if not calls:
+            return None
+        if "other-vendor" in codes:
+            return Question("client", True, tuple(calls), ("leave", "always"), client)
+        choices = {
+            "both": self.options.hopeful().split,
+            "leave": True,
+            "always": codes.isdisjoint(_DOUBTS[len(_ABOUT_THE_CLIENT) :]),
+        }
+        return Question("client", True, tuple(calls), tuple(filter(choices.get, choices)), client)
 
-    def _matters(self, question: Question) -> bool:
-        return question.calls > 0 or question.direct > 0 or question.routed > 0
+    def _open(self, with_assumptions: bool) -> Iterator[Question]:
+        for key in config.NATIVE_SWITCHES:
+            calls = tuple(call for call in self.prospects if key in call.needs)
+            if calls and not getattr(self.options, key):
+                yield Question(key, True, calls)
+        movable = defaultdict(list)
+        for call in self.prospects if with_assumptions else ():
+            answers = {self.options.answer_to(finding) for finding in call.causes}
+            is_asked = answers & {None, *self._asked} or any(f.code in _DOUBTS for f in call.causes)
+            for answer in answers if call.outcome is Outcome.NEEDS_YOU and not is_asked else ():
+                movable[answer].append(call)
+        for key, value in sorted(filter(None, movable)):
+            yield Question(key, value, tuple(movable[key, value]), ("no", "yes"))
 
-    def _open_questions(self, with_assumptions: bool) -> Iterator[Question]:
-        # One answer often moves nothing without another, so the open ones count as yes.
-        switches: dict[str, Any] = dict.fromkeys(filter(self._is_open, config.SWITCHES), True)
-        hopeful = replace(self.options, **switches)
-        best = self._reach(hopeful)
-        if best.moved > self.reach.moved or best.direct > self.reach.direct:
-            yield from self._switch_questions(hopeful, list(switches))
-        if with_assumptions:
-            yield from self._host_questions(hopeful)
+    def _vouch(self, finding: Finding, call: Call) -> None:
+        answer = self.options.answer_to(finding) if finding.code in _ABOUT_THE_CLIENT else None
+        if answer and answer[0] == "accept":
+            # A settings file may be missing from another checkout.
+            place = finding.place if finding.place.path.endswith(_PROGRAMS) else call.place
+            answer = "accept", f"{finding.code}:{place.path}"
+        if answer:
+            self._set(*answer)
 
-    def _switch_questions(self, options: config.Options, keys: list[str]) -> Iterator[Question]:
-        """One that is passed over does not matter, and stays off: that saves a plan."""
-        for key in keys:
-            off: dict[str, Any] = {key: False}
-            without = replace(options, **off)
-            yield self._weighed(Question(key, True), options, without)
-            options = without
-
-    def _host_questions(self, hopeful: config.Options) -> Iterator[Question]:
-        reach = self._reach(hopeful)
-        places: dict[str, Place] = {}
-        for finding in reach.unknown_hosts:
-            places.setdefault(finding.subject, finding.place)
-        for name, place in places.items():
-            if not name or ("host", name) in self._asked:
-                continue
-            question = Question("host", name, routed=reach.bridged_to[name], place=place)
-            if name in reach.decisive:
-                vouched = replace(hopeful, hosts=hopeful.hosts | {name})
-                question = self._weighed(question, vouched, hopeful)
-            yield question
-        # Accepting the code vouches for every host, a refused one too. The bridge needs no promise.
-        is_needed = list(places) == [""] and not hopeful.bridge
-        if is_needed and ("accept", "unknown-host") not in self._asked:
-            accepted = replace(hopeful, accept=hopeful.accept | {"unknown-host"})
-            question = Question("accept", "unknown-host", place=places[""])
-            yield self._weighed(question, accepted, hopeful)
-
-    def _weighed(self, question: Question, yes: config.Options, no: config.Options) -> Question:
-        more, less = self._reach(yes), self._reach(no)
-        return replace(question, calls=more.moved - less.moved, direct=more.direct - less.direct)
+    def _set(self, key: str, value: str | bool) -> None:
+        options, self.options = self.options, self.options.adding([(key, value)])
+        if key == "formatter":
+            self.options = options  # it changes no plan
+        if not isinstance(value, str) or config.KEYS[key] is not list:
+            self.answers[key] = value
+        elif options != self.options:
+            code, colon, path = ("", "", value) if key == "leave" else value.partition(":")
+            path = path and os.path.relpath(self.plan.root / path, self.file.path.parent)
+            self.answers.setdefault(key, []).append(code + colon + path.replace(os.sep, "/"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import atexit
 import gc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from migrator.config import Options
@@ -23,17 +23,17 @@ def plan(
     options: Options,
     *,
     progress: Callable[[int, int], None] | None = None,
-    with_unlocks: bool = False,
+    overlay: Mapping[str, bytes] | None = None,
 ) -> Plan:
-    found = scan(Project.find(cwd), paths, options)
-    if found.candidates or found.bridges:
+    found = scan(Project(Project.find(cwd).root, overlay), paths, options)
+    if found.candidates or found.copies:
         # Trees live until the end, and each collection would walk all of them, at exit too.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
         from migrator.pipeline.engine import run
 
         tick = progress or (lambda done, total: None)
-        return run(found, options, tick, with_unlocks)
+        return run(found, options, tick)
     if options.only:
         raise UsageError(f"--only: no call at {options.only[0].path}:{options.only[0].line}")
     return Plan(

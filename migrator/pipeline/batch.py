@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from migrator.config import Options
-from migrator.model import Finding, Flow, Mention, Skipped, Strategy
-from migrator.pipeline.describing import describe
+from migrator.model import Call, Finding, Flow, Mention, Place, Skipped
+from migrator.pipeline.describing import calls_of, describe
 from migrator.pipeline.grouping import Group, Grouper
 from migrator.pipeline.patching import Rewritten, rewrite_flows
 from migrator.pipeline.scan import Scan
 from migrator.pipeline.strategies import decide
-from migrator.pipeline.unlocks import count_unlocks
 from migrator.rules import mentions
 from migrator.rules.half_migrated import half_migrated
 from migrator.rules.planner import Planner
@@ -24,28 +22,23 @@ from migrator.syntax.tree import Module
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Planned:
     flows: dict[tuple[str, int], Flow]  # by the place of the first call; ids count from 0
     half_migrated: set[Finding]
     mentions: set[Mention]
     skipped: set[Skipped]
-    unlocks: Counter[str]
-    after_init: Counter[Strategy]
     touched: set[str]  # the files of its calls and its edits
 
 
 class Batch:
-    def __init__(
-        self, scan: Scan, options: Options, planner: Planner, with_unlocks: bool = False
-    ) -> None:
-        self.scan, self.options, self.with_unlocks = scan, options, with_unlocks
-        self.planner = planner
+    def __init__(self, scan: Scan, options: Options, planner: Planner) -> None:
+        self.scan, self.options, self.planner = scan, options, planner
         self.analysis = self.planner.analysis
         self.modules: list[Module] = []
         self.calls: set[ChatCall] = set()
         self.groups: list[Group] = []
 
-    def plan(self, paths: Sequence[str], tick: Callable[[], None] = lambda: None) -> Outcome:
+    def plan(self, paths: Sequence[str], tick: Callable[[], None] = lambda: None) -> Planned:
         """The outcome of these files, together with those planned here before.
 
         It ticks when a file is parsed, and again when its calls are planned.
@@ -63,11 +56,8 @@ class Batch:
                 grouper.plan(call)
             tick()
         self.groups = groups = decide(grouper, calls)
-        unlocks, after_init = Counter[str](), Counter[Strategy]()
-        if self.with_unlocks:
-            unlocks, after_init = count_unlocks(grouper, calls, groups)
         faults = (f for module in self.modules for f in half_migrated(self.analysis.finder, module))
-        return Outcome(
+        return Planned(
             {
                 group.plans[0].call.node.order: describe(number, group, self.calls, grouper)
                 for number, group in enumerate(groups)
@@ -75,10 +65,17 @@ class Batch:
             {finding for finding in faults if finding.place.path in self.scan.selected},
             {mention for module in self.modules for mention in _mentions(module)},
             _skipped(self.scan, self.analysis, groups),
-            unlocks,
-            after_init,
             {path for group in groups for path in group.files},
         )
+
+    def forecast(self, options: Options, places: set[Place]) -> list[Call]:
+        """What was traced is remembered, and the new text is not checked, so this is quick."""
+        calls = sorted(
+            (c for c in self.calls if c.node.place in places), key=lambda c: c.node.order
+        )
+        grouper = Grouper(self.planner, self.scan.selected, options)
+        groups = decide(grouper, calls, with_last_check=False)
+        return [call for group in groups for call in calls_of(group, self.calls, options)]
 
     def rewrite(self, numbers: Iterable[int]) -> Rewritten:
         switches = self.modules if self.options.finish else []
@@ -97,7 +94,8 @@ def _skipped(scan: Scan, analysis: Analysis, groups: list[Group]) -> set[Skipped
     """The unreadable files that may use the API, or that hold a flow."""
     findings = (finding for group in groups for finding in group.all_findings)
     blamed = {finding.subject for finding in findings if finding.code == "skipped-file"}
-    unreadable = analysis.index.skipped.items()
+    closed = dict.fromkeys(blamed, "it cannot be read; make it readable")
+    unreadable = (closed | analysis.index.skipped).items()
     return {
         Skipped(path, why) for path, why in unreadable if path in scan.candidates or path in blamed
     }

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from migrator.config import Options
 from migrator.findings import CODES, Status, sdk
-from migrator.model import Call, Finding, Flow, Provenance, Strategy
+from migrator.model import Call, Finding, Flow, Outcome, Provenance, Reaches, Strategy
 from migrator.pipeline.grouping import Group, Grouper
 from migrator.pipeline.patching import paths_of
-from migrator.pipeline.strategies import strategies_in
+from migrator.rewrite.copies import HELPERS
+from migrator.rewrite.edits import copied_names
 from migrator.rules.planner import CallPlan
 from migrator.rules.shared.attempt import Trait
 from migrator.rules.shared.finder import ChatCall
@@ -24,62 +25,101 @@ _FEATURES = {
     Trait.HISTORY: "multi-turn",
     Trait.TOOLS: "tools",
 }
+_UPGRADES = {"sdk-too-old", "pin-raised", "azure-version-raised", "deployment-as-model"}
+_OUTCOMES = {
+    Strategy.DIRECT: Outcome.REWRITTEN,
+    Strategy.SPLIT: Outcome.SPLIT,
+    Strategy.BRIDGE: Outcome.BRIDGED,
+}
 
 
 def describe(number: int, group: Group, listed: set[ChatCall], grouper: Grouper) -> Flow:
     options = grouper.options
-    strategies = strategies_in(group, options)
-    findings = _findings(group, strategies)
-    calls = tuple(
-        _call(plan, group, findings, strategies[plan.call], options)
-        for plan in group.plans
-        if plan.call in listed
-    )
+    calls = calls_of(group, listed, options)
+    # Those of the direct attempt come first, since the worst of them is the flow's status.
+    holding = [finding for finding in group.all_findings if finding.status is not Status.READY]
+    others = (f for call in calls for f in (*call.bridge_blockers, *call.assumptions, *call.notes))
+    findings = tuple(dict.fromkeys([*holding, *others]))
     paths = paths_of(grouper.planner, group.chosen(options))
-    flow = Flow(number, calls, tuple(findings), tuple(group.blockers(options)), True, paths)
-    is_named = any(call.is_at(place) for call in calls for place in options.only)
-    is_due = flow.complexity.rank <= options.max_complexity.rank and (is_named or not options.only)
-    return replace(flow, selected=is_due)
+    return Flow(number, tuple(calls), findings, tuple(group.blockers(options)), paths)
 
 
-def _findings(group: Group, strategies: dict[ChatCall, Strategy]) -> list[Finding]:
-    """Those of the direct attempt come first, since the worst of them is the flow's status."""
-    found = group.all_findings
-    if group.plans[0].is_kept or {Strategy.BRIDGE, Strategy.SPLIT} & set(strategies.values()):
-        found = list(filter(_is_true_without_direct_rewrite, found))
-    for call, split in group.splits.items():
-        found += split.all_findings if strategies[call] is Strategy.SPLIT else []
-    for call, bridge in group.bridges.items():
-        is_taken = strategies[call] is Strategy.BRIDGE
-        found += [f for f in bridge.all_findings if is_taken or f.status is not Status.READY]
-    return list(dict.fromkeys(found))
+def calls_of(group: Group, listed: set[ChatCall], options: Options) -> list[Call]:
+    calls = [_call(plan, group, options) for plan in group.plans if plan.call in listed]
+    is_named = not options.only or any(c.is_at(place) for c in calls for place in options.only)
+    if is_named and all(call.complexity.rank <= options.max_complexity.rank for call in calls):
+        return calls
+    return [call.left_for_later() for call in calls]
 
 
-def _is_true_without_direct_rewrite(finding: Finding) -> bool:
-    """The bridge has a floor of its own."""
-    is_floor = finding.code in sdk.CODES and finding.status is Status.READY
-    return not is_floor and not CODES[finding.code].direct_only
-
-
-def _call(
-    plan: CallPlan, group: Group, findings: list[Finding], strategy: Strategy, options: Options
-) -> Call:
-    """A call lists what holds its flow, even where another of the flow's calls found it."""
-    node, bridge = plan.call.node, group.bridges.get(plan.call)
-    split = group.splits.get(plan.call)
-    own = {*plan.findings, *(f for each in (split, bridge) if each for f in each.all_findings)}
-    traits, told = plan.attempt.traits, plan.attempt.provenance
+def _call(plan: CallPlan, group: Group, options: Options) -> Call:
+    node, traits, told = plan.call.node, plan.attempt.traits, plan.attempt.provenance
+    attempts = {
+        Strategy.DIRECT: group,
+        Strategy.SPLIT: group.splits.get(plan.call),
+        Strategy.BRIDGE: group.bridges.get(plan.call),
+    }
+    blockers = {way: tuple(each.blockers(options)) for way, each in attempts.items() if each}
     chapters = (nodes[:_STORY_LENGTH] for nodes in (told.client, told.input, told.result))
-    return Call(
+    call = Call(
         node.place,
         node.module.source.place(node.end - 1).line,
         qualified_name(node),
         tuple(name for trait, name in _FEATURES.items() if trait in traits) or ("basic",),
-        tuple(f for f in findings if f in own or f.status is not Status.READY),
-        Provenance(*(tuple(dict.fromkeys(each.place for each in nodes)) for nodes in chapters)),
-        strategy,
-        was_split=any(finding.code == "split-branch" for finding in plan.findings),
-        split_blockers=tuple(split.blockers(options)) if split else (),
+        Outcome.NEEDS_YOU,
+        Strategy.BRIDGE if plan.call.is_bridged else Strategy.NONE,
         was_bridged=plan.call.is_bridged,
-        bridge_blockers=tuple(bridge.blockers(options)) if bridge else (),
+        causes=blockers[Strategy.DIRECT],
+        notes=tuple(filter(_holds_for_any_strategy, plan.findings)),
+        clients=plan.clients,
+        provenance=Provenance(*(tuple(dict.fromkeys(n.place for n in each)) for each in chapters)),
+        split_blockers=blockers.get(Strategy.SPLIT, ()),
+        bridge_blockers=blockers.get(Strategy.BRIDGE, ()),
     )
+    for strategy, attempt in attempts.items():
+        if attempt and not blockers[strategy]:
+            return _moved(call, strategy, attempt, plan.call, options)
+    return _left(call)
+
+
+def _holds_for_any_strategy(finding: Finding) -> bool:
+    is_of_an_edit = finding.code in (*sdk.CODES, "dropped-parameter", "azure-version-raised")
+    return finding.status is Status.READY and not (is_of_an_edit or CODES[finding.code].direct_only)
+
+
+def _moved(call: Call, strategy: Strategy, attempt: Group, own: ChatCall, options: Options) -> Call:
+    plan = next(plan for plan in attempt.plans if plan.call is own)
+    reviews = (f for f in attempt.all_findings if f.status is Status.REVIEW)
+    needs = {
+        "helpers": any(name == HELPERS for _, name in copied_names(attempt.edits)),
+        "upgrade": options.upgrade and any(f.code in _UPGRADES for f in attempt.all_findings),
+        "split": strategy is Strategy.SPLIT,
+        "bridge": strategy is Strategy.BRIDGE and not call.was_bridged,
+    }
+    notes = (finding for finding in plan.findings if finding.status is Status.READY)
+    return replace(
+        call,
+        outcome=_OUTCOMES[strategy],
+        strategy=strategy,
+        is_edited=bool(attempt.edits or plan.attempt.settings),
+        notes=tuple(dict.fromkeys([*notes, *call.notes])),
+        assumptions=tuple(f for f in reviews if not (needs["upgrade"] and f.code in _UPGRADES)),
+        needs=tuple(key for key, is_needed in needs.items() if is_needed),
+        reaches=plan.reach[0],
+        depends_on=plan.reach[1],
+    )
+
+
+def _left(call: Call) -> Call:
+    keeps = tuple(finding for finding in call.causes if finding.status is Status.KEEP)
+    codes = {finding.code for finding in keeps}
+    if "split-branch" in codes:
+        return replace(call, outcome=Outcome.SPLIT, causes=keeps, reaches=Reaches.DEPENDS)
+    if call.was_bridged and "ignored" not in codes:  # and for nothing
+        return replace(call, causes=call.bridge_blockers or call.causes)
+    if keeps:
+        return replace(call, outcome=Outcome.STAYS, causes=keeps)
+    # The nearest way forward, among those that the options allow.
+    ways = (way for way in (call.causes, call.split_blockers, call.bridge_blockers) if way)
+    sizes = {way: len({f.code for f in way}) + 9 * (way[0].code == "split-unfit") for way in ways}
+    return replace(call, causes=min(sizes, key=sizes.__getitem__))

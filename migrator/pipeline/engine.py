@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import weakref
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from itertools import combinations, count
+from itertools import chain, combinations, count
 from typing import TYPE_CHECKING
 
 from migrator.config import Options
-from migrator.model import Flow, Patch, Plan, Skipped, Strategy, UsageError
-from migrator.pipeline.batch import Batch, Outcome
+from migrator.model import Call, Flow, Patch, Place, Plan, Skipped, UsageError
+from migrator.pipeline.batch import Batch, Planned
 from migrator.pipeline.division import divide
 from migrator.pipeline.patching import join_patch
 from migrator.pipeline.scan import Scan
@@ -22,18 +21,13 @@ if TYPE_CHECKING:
     from migrator.pipeline.workers import Worker
 
 
-def run(
-    scan: Scan,
-    options: Options,
-    progress: Callable[[int, int], None],
-    with_unlocks: bool,
-) -> Plan:
-    batch = Batch(scan, options, Planner(scan.project, options), with_unlocks)
+def run(scan: Scan, options: Options, progress: Callable[[int, int], None]) -> Plan:
+    batch = Batch(scan, options, Planner(scan.project, options))
     own, *others = parts = divide(scan, batch.analysis.index)
     workers = [_start(batch, paths) for paths in others]
     done = count(1)
 
-    def plan_here(paths: list[str], total: int) -> list[Outcome]:
+    def plan_here(paths: list[str], total: int) -> list[Planned]:
         ticks = (min(number, 2 * total) for number in done)
         return [
             with_deep_stack(lambda: batch.plan(paths, lambda: progress(next(ticks), 2 * total)))
@@ -57,13 +51,13 @@ def _start(batch: Batch, paths: list[str]) -> Worker:
     return worker
 
 
-def _are_apart(outcomes: list[Outcome], parts: list[list[str]]) -> bool:
+def _are_apart(outcomes: list[Planned], parts: list[list[str]]) -> bool:
     """A patch target or a settings file can still lead two parts to one file."""
     files = [outcome.touched.union(paths) for outcome, paths in zip(outcomes, parts, strict=True)]
     return all(one.isdisjoint(other) for one, other in combinations(files, 2))
 
 
-def _joined(scan: Scan, batch: Batch, workers: list[Worker], outcomes: list[Outcome]) -> Plan:
+def _joined(scan: Scan, batch: Batch, workers: list[Worker], outcomes: list[Planned]) -> Plan:
     found = {key: (n, flow) for n, each in enumerate(outcomes) for key, flow in each.flows.items()}
     ordered = [found[key] for key in sorted(found)]
     flows = tuple(replace(flow, id=number) for number, (_, flow) in enumerate(ordered, 1))
@@ -80,8 +74,14 @@ def _joined(scan: Scan, batch: Batch, workers: list[Worker], outcomes: list[Outc
         own = with_deep_stack(lambda: batch.rewrite(numbers[0]))
         parts = [own, *(worker.answer() for worker in workers)]
         return with_deep_stack(
-            lambda: join_patch(batch.analysis.index, parts, batch.options, scan.bridges)
+            lambda: join_patch(batch.analysis.index, parts, batch.options, scan.copies)
         )
+
+    def forecast(options: Options, places: Collection[Place]) -> dict[Place, Call]:
+        for worker in workers:
+            worker.ask("forecast", options, set(places))
+        own = with_deep_stack(lambda: batch.forecast(options, set(places)))
+        return {call.place: call for call in chain(own, *(each.answer() for each in workers))}
 
     for worker in workers:
         weakref.finalize(patch, worker.stop)
@@ -93,8 +93,7 @@ def _joined(scan: Scan, batch: Batch, workers: list[Worker], outcomes: list[Outc
         tuple(sorted({finding for each in outcomes for finding in each.half_migrated})),
         tuple(sorted(set(scan.mentions).union(*(each.mentions for each in outcomes)))),
         tuple(sorted({*scan.skipped, *stale}.union(*(each.skipped for each in outcomes)))),
-        unlocks=dict(sorted(sum((each.unlocks for each in outcomes), Counter[str]()).items())),
-        after_init=dict(sum((each.after_init for each in outcomes), Counter[Strategy]())),
+        forecast=forecast,
         unread=scan.unread,
         patch=patch,
     )

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from migrator.config import Options
-from migrator.findings import CODES
 from migrator.model import Finding
 from migrator.rewrite.branches import Run, shortest_run
 from migrator.rewrite.edits import Edit, clashes, survives
@@ -158,18 +157,6 @@ class Grouper:
             else:
                 group.run = run
         return group
-
-    def under(self, options: Options) -> Grouper:
-        """The same project as other options would plan it. What they cannot change is reused."""
-        other = Grouper(self.planner, self.selected, options)
-        adds_helpers = options.helpers and not self.options.helpers
-        adds_upgrade = options.upgrade and not self.options.upgrade
-        for call, plan in self.plans.items():
-            may_convert = adds_helpers and plan.attempt.needs_converter
-            may_upgrade = adds_upgrade and any(CODES[f.code].project_wide for f in plan.findings)
-            if not may_convert and not may_upgrade:
-                other.plans[call] = plan
-        return other
 
 
 def _keeps_its_history(plan: CallPlan, run: Run) -> bool:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from migrator.config import Options
 from migrator.model import FileChange, Patch, UsageError
-from migrator.pipeline.copied_modules import Copy, write_copies
+from migrator.pipeline.copied_modules import Import, write_copies
 from migrator.pipeline.grouping import Group
 from migrator.pipeline.requirement_changes import Needs, needs_of, raise_requirements
 from migrator.rewrite import coexist
@@ -17,7 +18,8 @@ from migrator.rewrite.files import Fault, rewrite
 from migrator.rewrite.placement import Home, home_for
 from migrator.rules.planner import Planner
 from migrator.rules.shared.analysis import Analysis
-from migrator.source.formatting import format_files
+from migrator.source.formatting import Formatter
+from migrator.source.project import Project
 from migrator.syntax.tree import Module
 from migrator.syntax.twins import Twins
 from migrator.trace.index import Index
@@ -28,7 +30,7 @@ class Rewritten:
     """Some flows' own files, and what they need of the files that all flows share."""
 
     files: dict[str, bytes] = field(default_factory=dict)
-    copies: list[Copy] = field(default_factory=list)
+    copies: list[Import] = field(default_factory=list)
     needs: Needs = field(default_factory=Needs)
     finished: int = 0
 
@@ -76,7 +78,7 @@ def rewrite_flows(planner: Planner, groups: list[Group], switches: list[Module])
         homes = homes_of_copies(analysis.index, module, own)
         spellings = {name: home.spelling for name, home in homes.items()}
         for (_, name), wanted in copied_names(own).items():
-            result.copies += [Copy(path, name, frozenset(wanted)) for path in homes[name].paths]
+            result.copies += [Import(path, frozenset(wanted)) for path in homes[name].paths]
         try:
             source = rewrite(analysis.index, analysis.once(twins_of, module), own, spellings)
         except Fault as fault:  # the plan checked its flows together, and these are only some
@@ -90,19 +92,26 @@ def rewrite_flows(planner: Planner, groups: list[Group], switches: list[Module])
     return result
 
 
-def join_patch(index: Index, parts: list[Rewritten], options: Options, bridges: list[str]) -> Patch:
+def join_patch(index: Index, parts: list[Rewritten], options: Options, present: list[str]) -> Patch:
     """Add the files that flows have in common: copied modules and requirements."""
     project = index.project
-    after = {path: data for part in parts for path, data in part.files.items()}
-    copies = write_copies(index, [copy for part in parts for copy in part.copies], bridges, options)
-    after |= copies.files
-    raised = raise_requirements(project, [part.needs for part in parts], after)
-    after |= raised.files
-    before = {p: project.read(p) if (project.root / p).exists() else None for p in after}
-    if options.formatter:
-        code = {p: data for p, data in after.items() if project.is_code(p) and data != before[p]}
-        after |= format_files(options.formatter, project.root, before, code)
-    changes = [FileChange(p, before[p], after[p]) for p in sorted(after) if after[p] != before[p]]
+    edited = {path: data for part in parts for path, data in part.files.items()}
+    wanted = [copy for part in parts for copy in part.copies]
+    copies, notices = write_copies(index, wanted, present, options, {**edited})
+    raised = raise_requirements(project, [part.needs for part in parts], edited)
+    changes = []
+    for path, after in sorted({**edited, **copies, **raised.files}.items()):
+        before = project.read(path) if (project.root / path).exists() else None
+        if options.formatter and after and after != before and project.is_code(path):
+            after = Formatter.find(options.formatter, project.root).format(path, before, after)
+        changes += [FileChange(path, before, after)] * (after != before)
+    if any(change.before is None for change in changes) and _has_coverage_gate(project):
+        notices.append("Leave the copied module out of coverage, or it counts against your gate.")
     finished = sum(part.finished for part in parts)
-    notices = (*raised.patch.notices, *copies.notices)
-    return replace(raised.patch, changes=tuple(changes), finished=finished, notices=notices)
+    told = (*raised.patch.notices, *notices)
+    return replace(raised.patch, changes=tuple(changes), finished=finished, notices=told)
+
+
+def _has_coverage_gate(project: Project) -> bool:
+    paths = {*project.settings_files, ".coveragerc"}
+    return any(re.search(rb"fail[-_]under", project.text(path)) for path in paths)

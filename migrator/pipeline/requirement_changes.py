@@ -19,6 +19,8 @@ from migrator.source.requirements import Install, Requirements
 from migrator.source.settings import with_setting
 from migrator.source.upgrade import SDK, Upgrade
 
+_STORED_DUMPS = "Renew any saved or compared dump of a reply: a newer SDK dumps more fields."
+
 
 @dataclass
 class Needs:
@@ -65,9 +67,15 @@ def raise_requirements(project: Project, parts: list[Needs], after: dict[str, by
         also_raised=tuple((path, f"{name} {to}") for (path, name), to in rows if name != SDK),
         lock_commands=tuple(dict.fromkeys(line for each in upgrades for line in _commands(each))),
         by_hand=tuple(dict.fromkeys(line for each in upgrades for line in _by_hand(each))),
+        notices=(_STORED_DUMPS,) * any(_may_keep_dumps(project, each) for each in upgrades),
         sdk_needed=str(max(unensured)) if unensured else "",
     )
     return Raised(files, patch)
+
+
+def _may_keep_dumps(project: Project, upgrade: Upgrade) -> bool:
+    paths = filter(project.is_code, project.files) if upgrade.pin else ()
+    return any(b"model_dump" in (code := project.text(p)) and b"completions" in code for p in paths)
 
 
 def _upgrades(requirements: Requirements, parts: list[Needs]) -> list[Upgrade]:
@@ -105,8 +113,8 @@ def _by_hand(upgrade: Upgrade) -> Iterator[str]:
     for path, refresh, wanted in _unedited(upgrade):
         if wanted and not refresh.upgrade:
             requirements = " and ".join(name + constraint for name, constraint in wanted)
-            hashes = "" if path.lower().endswith((".py", ".pyw")) else ", and renew its hashes"
-            yield f"Require {requirements} in {path}{hashes}."
+            yield f"Require {requirements} in {path}, with any hash or URL that goes with it."
+    yield from upgrade.breaks
     for each in upgrade.lost_pythons:
         yield f"Require Python {upgrade.python} or later in {each.place.path}."
 

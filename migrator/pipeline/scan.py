@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from migrator import config
 from migrator.config import Options
 from migrator.model import Mention, Skipped
-from migrator.rewrite.copies import BRIDGE, is_bridge
+from migrator.rewrite.copies import is_copy
 from migrator.rules import mentions
 from migrator.source.errors import Unreadable
 from migrator.source.project import NOT_PYTHON, Project
@@ -23,7 +24,7 @@ class Scan:
     project: Project
     selected: set[str]
     candidates: list[str] = field(default_factory=list)
-    bridges: list[str] = field(default_factory=list)  # copies, whose own calls are not reported
+    copies: list[str] = field(default_factory=list)  # of the converters and the bridge
     mentions: list[Mention] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     unread: tuple[Skipped, ...] = ()
@@ -40,13 +41,16 @@ def may_call(code: bytes) -> bool:
 
 def scan(project: Project, paths: Sequence[Path], options: Options) -> Scan:
     selected = project.select(paths, options.exclude)
+    configs = (path for path in selected if path.endswith((".py", ".ipynb", "migrator.toml")))
+    if nested := config.excluded_below(project.root, Path.cwd(), configs):
+        selected = project.select(paths, [*options.exclude, *nested])
     found = Scan(project, set(selected))
     for path in selected:
         try:
             if project.is_code(path):
                 code = project.code_bytes(path)
-                if path.rpartition("/")[2] == f"{BRIDGE}.py" and is_bridge(code):
-                    found.bridges.append(path)
+                if is_copy(path, code):
+                    found.copies.append(path)
                 elif may_call(code) or mentions.may_mention(code):
                     found.candidates.append(path)
             elif path.lower().endswith(mentions.SCRIPT_SUFFIXES) and b"ompletion" in project.read(

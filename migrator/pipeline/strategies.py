@@ -2,49 +2,27 @@
 
 from __future__ import annotations
 
-from migrator.config import Options
-from migrator.model import Strategy
 from migrator.pipeline.grouping import Group, Grouper
 from migrator.pipeline.last_check import hold_faulty, hold_unrenderable
 from migrator.rules.shared.finder import ChatCall
 from migrator.source.patterns import excluded_by
 
 
-def decide(grouper: Grouper, calls: list[ChatCall]) -> list[Group]:
+def decide(grouper: Grouper, calls: list[ChatCall], with_last_check: bool = True) -> list[Group]:
     """The flows of these calls, each checked in the form in which it would be written."""
     options, analysis = grouper.options, grouper.planner.analysis
     groups = grouper.groups(calls)
     for group in groups:
         _prefer_bridge(grouper, group)
     direct = [group for group in groups if not group.blockers(options)]
-    hold_faulty(analysis, direct, options)
+    if with_last_check:
+        hold_faulty(analysis, direct, options)
     for group in groups:
         _try_others(grouper, group)
-    hold_unrenderable(
-        analysis, [each for group in groups for each in group.chosen(options)], direct
-    )
+    if with_last_check:
+        chosen = [each for group in groups for each in group.chosen(options)]
+        hold_unrenderable(analysis, chosen, direct)
     return groups
-
-
-def estimate(grouper: Grouper, calls: list[ChatCall]) -> dict[ChatCall, Strategy]:
-    """The strategies that `decide` would give, short of its check of the new text."""
-    found: dict[ChatCall, Strategy] = {}
-    for group in grouper.groups(calls):
-        _prefer_bridge(grouper, group)
-        _try_others(grouper, group)
-        found |= strategies_in(group, grouper.options)
-    return {call: found[call] for call in calls}
-
-
-def strategies_in(group: Group, options: Options) -> dict[ChatCall, Strategy]:
-    calls = [plan.call for plan in group.plans]
-    if not group.blockers(options):
-        return dict.fromkeys(calls, Strategy.DIRECT)
-    chosen = group.chosen(options)
-    found = {call: Strategy.BRIDGE if call.is_bridged else Strategy.NONE for call in calls}
-    for strategy, attempts in ((Strategy.BRIDGE, group.bridges), (Strategy.SPLIT, group.splits)):
-        found |= {call: strategy for call, attempt in attempts.items() if attempt in chosen}
-    return found
 
 
 def _prefer_bridge(grouper: Grouper, group: Group) -> None:
@@ -52,11 +30,8 @@ def _prefer_bridge(grouper: Grouper, group: Group) -> None:
     if not doubted or grouper.options.split or group.blockers(grouper.options):
         return
     bridges = _bridges(grouper, group)
-    if all(
-        plan.call.is_bridged
-        or (plan.call in bridges and not bridges[plan.call].blockers(grouper.options))
-        for plan in group.plans
-    ):
+    takers = [call for call, each in bridges.items() if not each.blockers(grouper.options)]
+    if len(takers) == len(group.plans):
         for plan in doubted:
             group.refuse(plan.attempt.prefers_bridge[0], plan)
 
@@ -74,8 +49,8 @@ def _try_others(grouper: Grouper, group: Group) -> None:
 
 def _bridges(grouper: Grouper, group: Group) -> dict[ChatCall, Group]:
     """The bridge leaves every value as it is, so each call takes it or not by itself."""
-    if not grouper.options.bridge:
-        return {}
-    split = {call for call, each in group.splits.items() if not each.blockers(grouper.options)}
-    calls = (p.call for p in group.plans if not (p.is_kept or p.call.is_bridged or p.call in split))
-    return {c: grouper.judge([grouper.planner.through_bridge(c, grouper.options)]) for c in calls}
+    options = grouper.options
+    split = {call for call, each in group.splits.items() if not each.blockers(options)}
+    new = [p.call for p in group.plans if options.bridge and not p.is_kept and p.call not in split]
+    calls = (plan.call for plan in group.plans if plan.call.is_bridged or plan.call in new)
+    return {call: grouper.judge([grouper.planner.through_bridge(call, options)]) for call in calls}

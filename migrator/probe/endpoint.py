@@ -42,7 +42,7 @@ class Endpoint:
     def at(cls, base_url: str, key: str, timeout: float) -> Endpoint:
         """No message repeats the URL or the key: either may hold a secret."""
         if not _VISIBLE_ASCII.fullmatch(key):
-            raise UsageError("OPENAI_API_KEY has a space or a character that no key has")
+            raise UsageError("the key has a space or a character that no key has")
         return cls(_responses_url(base_url), key, timeout)
 
     @property
@@ -114,6 +114,6 @@ def _responses_url(base_url: str) -> str:
     if not _VISIBLE_ASCII.fullmatch(base_url):
         raise wrong
     if "@" in parts.netloc:
-        raise UsageError("URL must not hold a user or a password; put the key in OPENAI_API_KEY")
+        raise UsageError("URL must not hold a user or a password; give the key with --key-env")
     base = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses")
     return parts._replace(path=f"{base}/responses", fragment="").geturl()

@@ -5,23 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from migrator.findings import Status
-from migrator.model import Call, Finding, Flow, Place
+from migrator.model import Finding, Place
+from migrator.report.baseline import is_gated
 from migrator.report.gate import Verdict
-from migrator.report.standing import CallOutcome, standing_of
-from migrator.report.view import View, causes, move_first
-from migrator.report.words import mention_kind
+from migrator.report.sections import GAINS
+from migrator.report.view import View
+from migrator.report.words import mention_kind, printable
 
 # The rules of alerts that no finding code stands behind.
 READY_CALL = "ready-call"
 MENTION = "mention"
 
-_PROSPECTS = {
-    CallOutcome.DIRECT: "`migrator apply` can rewrite it.",
-    CallOutcome.BRIDGE: "`migrator apply` can move it by the bridge, and not directly.",
-    CallOutcome.BRIDGED: "It goes through the bridge already.",
-    CallOutcome.LATER: "It is left for a later stage.",
-}
+_COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
 @dataclass(frozen=True)
@@ -36,21 +31,19 @@ class Alert:
 
 def alerts(view: View, verdict: Verdict | None) -> Iterator[Alert]:
     """What fails `check` is an error. An audit warns, and only notes what stays on Chat."""
-    for flow, call in view.calls:
-        standing = standing_of(flow, call)
-        passes = call.was_bridged or flow.status is Status.KEEP
-        level = "error" if verdict else "note" if passes else "warning"
-        blockers = view.holds(flow) if standing is CallOutcome.HELD else causes(flow)
-        sentences = [_describe(flow, call), verdict.excess(call) if verdict else ""]
-        sentences.append(_PROSPECTS.get(standing, ""))
-        if blockers:
-            first = blockers[0]
+    for call in view.plan.calls:
+        level = "error" if verdict else "warning" if is_gated(call) else "note"
+        kind = f"Chat Completions call in {call.function} ({', '.join(call.features)})"
+        sentences = [f"{kind}: {call.outcome}.", verdict.excess(call) if verdict else ""]
+        if call.is_edited:
+            sentences.append("`migrator apply` makes the change.")
+        for first in () if call.is_edited else call.causes[:1]:
             where = "" if first.place == call.place else f"See {view.place(first.place)}."
             sentences += [first.message, where, first.advice]
-        sentences += dict.fromkeys(note.message for note in move_first(flow))
-        rule = blockers[0].code if blockers else READY_CALL
+        sentences += (note.message for note in call.notes if note.code in GAINS)
+        rule = call.causes[0].code if call.causes else READY_CALL
         message = _located(call.place, " ".join(filter(None, sentences)))
-        yield Alert(rule, level, call.place, call.last_line, message, tuple(blockers))
+        yield Alert(rule, level, call.place, call.last_line, message, call.causes)
     for finding in view.plan.half_migrated:
         message = _located(finding.place, f"{finding.message} {finding.advice}")
         yield Alert(finding.code, "error", finding.place, finding.place.line, message)
@@ -60,10 +53,36 @@ def alerts(view: View, verdict: Verdict | None) -> Iterator[Alert]:
         yield Alert(MENTION, "note", place, place.line, _located(place, message))
 
 
-def _describe(flow: Flow, call: Call) -> str:
-    return f"Chat Completions call in {call.function} ({flow.status}; {', '.join(call.features)})."
-
-
 def _located(place: Place, message: str) -> str:
     """A cell's line is not a line of the file, so only the message can carry it."""
     return f"Cell {place.cell}, line {place.line}: {message}" if place.cell else message
+
+
+def render(view: View, verdict: Verdict | None = None) -> str:
+    """`--format github`: workflow commands that GitHub Actions shows as annotations."""
+    view, lines = view.from_root, []
+    for alert in alerts(view, verdict):
+        properties = {"file": view.path(alert.place.path)}
+        if not alert.place.cell:
+            properties |= {"line": str(alert.place.line), "endLine": str(alert.last_line)}
+        properties["title"] = f"migrator {alert.rule}"
+        lines.append(_command(_COMMANDS[alert.level], properties, alert.message))
+    for file in view.plan.skipped:
+        properties = {"file": view.path(file.path), "title": "migrator skipped this file"}
+        lines.append(_command("error", properties, file.reason))
+    for file in view.plan.unread:
+        properties = {"file": file.path, "title": "migrator did not read this file"}
+        lines.append(_command("warning", properties, file.reason))
+    return "".join(lines)
+
+
+def _command(name: str, properties: dict[str, str], message: str) -> str:
+    listed = ",".join(
+        f"{key}={_escape(value).replace(':', '%3A').replace(',', '%2C')}"
+        for key, value in properties.items()
+    )
+    return f"::{name} {listed}::{_escape(message)}\n"
+
+
+def _escape(text: str) -> str:
+    return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))

@@ -10,23 +10,22 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from migrator.findings import Status
-from migrator.model import Call, Flow, Plan, UsageError
+from migrator.model import Call, Outcome, Plan, UsageError
 
 VERSION = 1
 
 Counts = Counter[tuple[str, str]]  # by path and function
 
 
-def gated(flow: Flow) -> list[Call]:
-    """The calls that fail `check` unless the baseline has them."""
-    if flow.status is Status.KEEP:
-        return []
-    return [call for call in flow.calls if not call.was_bridged]
+def is_gated(call: Call) -> bool:
+    """Whether it fails `check`, unless the baseline has it."""
+    if call.was_bridged and call.outcome is Outcome.REWRITTEN:
+        return False
+    return call.is_edited or call.outcome in (Outcome.NEEDS_YOU, Outcome.LATER)
 
 
 def count(plan: Plan) -> Counts:
-    calls = (call for flow in plan.flows for call in gated(flow))
+    calls = filter(is_gated, plan.calls)
     return Counter((call.place.path, call.function) for call in calls)
 
 

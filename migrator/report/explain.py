@@ -2,40 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-from migrator.findings import CODES, Status
-from migrator.model import Call, FileChange, Finding, Flow, Place
-from migrator.report import blocks
+from migrator.findings import CODES
+from migrator.model import Call, Flow, Outcome
 from migrator.report.explanations import explanations
 from migrator.report.screen import COLOURS, Screen, prose
-from migrator.report.standing import CallOutcome, standing_of
-from migrator.report.step_screen import draw_places, draw_steps, is_long
-from migrator.report.steps import Step, flags_for, steps_for
-from migrator.report.view import View, accepted, causes, codes_of, notes
-from migrator.report.words import MEANINGS
+from migrator.report.sections import Section, causes, item_of, routing_remark
+from migrator.report.steps import advise
+from migrator.report.view import View
+from migrator.report.words import MEANINGS, STATUSES, counted
 
 _PLACES_OF_A_CHAPTER = 3
-_BRIDGE_REMARKS = {
-    CallOutcome.BRIDGE: "`apply` sends it through the bridge.",
-    CallOutcome.BRIDGED: "It goes through the bridge already, and passes `check`.",
-}
-
-
-@dataclass(frozen=True)
-class Explained:
-    flow: Flow
-    call: Call
-    changes: Sequence[FileChange] = ()  # if `apply` rewrites the call
-    bridge_flags: Sequence[str] = ()  # with which it would move as it stands, if it is held
 
 
 def draw_codes(screen: Screen) -> None:
-    for status in reversed(Status):
-        is_note = status is Status.READY
-        title, meaning = ("notes", "these hold nothing") if is_note else (status, MEANINGS[status])
-        screen.heading(title.capitalize(), meaning, COLOURS[status])
+    for status, meaning in STATUSES.items():
+        screen.heading(status.capitalize(), meaning, COLOURS[status])
         codes = sorted(code for code, rule in CODES.items() if rule.status is status)
         screen.pairs([((code, COLOURS[status]), explanations()[code].why) for code in codes])
 
@@ -53,98 +36,56 @@ def draw_code(screen: Screen, code: str) -> None:
             screen.verbatim(("│ ", colour), line, indent=2)
 
 
-def draw_call(screen: Screen, view: View, explained: Explained, everything: bool = False) -> None:
-    flow, call = explained.flow, explained.call
-    standing, colour = standing_of(flow, call), COLOURS[flow.status]
-    blocks.call_row(screen, view, call, (blocks.mark_of(standing), colour))
-    remark = prose(f". {_BRIDGE_REMARKS[standing]}") if standing in _BRIDGE_REMARKS else []
-    screen.text((flow.status, f"bold {colour}"), f": {MEANINGS[flow.status]}", *remark, indent=4)
-    screen.source("", call.place.text, indent=4)
-    steps = steps_for(causes(flow))
-    if everything or not is_long(steps):
-        _story(screen, view, flow, call, everything)
-    else:
-        draw_places(screen, view, "in one flow with", _others(flow, call), indent=4)
-    if flow.status is Status.KEEP:
-        draw_findings(screen, view, "Kept on Chat by", causes(flow))
-        others = [finding for finding in flow.blockers if finding.status is not Status.KEEP]
-        draw_steps(screen, view, "Also held by", steps_for(others), everything)
-    else:
-        title = "For a direct rewrite" if standing in _BRIDGE_REMARKS else "Held by"
-        draw_steps(screen, view, title, steps, everything)
-        draw_findings(screen, view, "Accepted", accepted(flow, view.options), advise=False)
-    if standing is CallOutcome.HELD and call.bridge_blockers:
-        screen.heading("Kept from the bridge by", ", ".join(codes_of(call.bridge_blockers)))
-        untold = [finding for finding in call.bridge_blockers if finding not in flow.blockers]
-        _findings(screen, view, untold, advise=True)
-    draw_findings(screen, view, "Notes", notes(flow))
-    if explained.changes:
-        screen.heading("The rewrite")
-    blocks.diffs(screen, view, explained.changes, with_new_files=False)
-    blocks.notebook_hint(screen, [call.place])
-    _next(screen, view, explained, steps, everything)
-
-
-def draw_findings(
-    screen: Screen, view: View, title: str, findings: Sequence[Finding], advise: bool = True
-) -> None:
-    if findings:
-        screen.heading(title)
-    _findings(screen, view, findings, advise)
-
-
-def _findings(screen: Screen, view: View, findings: Sequence[Finding], advise: bool) -> None:
-    for step in steps_for(findings):
-        for cause in step.causes:
-            finding = cause.finding
-            code = (finding.code, COLOURS[finding.status])
-            screen.text(code, "  ", *prose(finding.message), indent=2, hang=2)
-            screen.source(view.place(finding.place), finding.place.text, indent=4)
-            draw_places(screen, view, "also", cause.elsewhere, indent=4)
-        if advise:
-            blocks.next_step(screen, step.first.advice, indent=4)
-        screen.blank()
-
-
-def _others(flow: Flow, call: Call) -> list[Place]:
-    return [other.place for other in flow.calls if other != call]
-
-
-def _story(screen: Screen, view: View, flow: Flow, call: Call, everything: bool) -> None:
+def draw_call(screen: Screen, view: View, flow: Flow, call: Call, everything: bool) -> None:
+    most = None if everything else _PLACES_OF_A_CHAPTER
+    screen.call(view, call)
+    screen.text(*prose(f"It {MEANINGS[call.outcome]}. {routing_remark([call])}"), indent=4)
     chapters = {
         "The client comes from": call.provenance.client,
         "The input comes from": call.provenance.input,
         "The result goes to": call.provenance.result,
-        "In the same flow": _others(flow, call),
+        "It moves together with": [other.place for other in flow.calls if other is not call],
     }
-    for title, chapter in chapters.items():
-        places = list(dict.fromkeys(chapter))
-        shown = places if everything else places[:_PLACES_OF_A_CHAPTER]
+    for title, places in chapters.items():
         if places:
-            screen.heading(title)
-        for place in shown:
+            screen.heading(
+                title, f"{len(places)} places; --all lists them" * bool(places[most:] and most)
+            )
+        for place in places[:most]:
             screen.source(view.place(place), place.text, indent=2)
-        blocks.more(screen, len(places) - len(shown), "place", indent=2, hint="--all lists them")
-
-
-def _next(
-    screen: Screen, view: View, explained: Explained, steps: Sequence[Step], everything: bool
-) -> None:
-    flow, place = explained.flow, explained.call.place
+    for title, found in (("Assumptions", call.assumptions), ("Notes", call.notes)):
+        screen.section(view, Section(title, [item_of([finding]) for finding in found]))
     commands = []
-    if explained.changes:
-        commands.append((view.apply_only_command([place]), "writes it"))
-    if explained.bridge_flags:
-        command = view.apply_only_command([place], *explained.bridge_flags)
-        commands.append((command, "moves it as it stands, by the bridge"))
-    if steps and flow.status is not Status.KEEP:
-        command = view.apply_only_command([place], *flags_for(steps))
-        commands.append((command, "rewrites it directly, after the steps"))
+    if call.outcome is Outcome.NEEDS_YOU or (call.outcome is Outcome.BRIDGED and call.causes):
+        commands = _draw_steps(screen, view, call, everything)
+    elif call.causes:
+        title = "Stays on Chat" if call.outcome is Outcome.STAYS else "Not rewritten in place"
+        screen.section(view, Section(title, [replace(i, calls=0) for i in causes([call])]))
+    if call.is_edited:
+        screen.heading("The rewrite")
+        screen.diffs(view, view.plan.patch([flow]).changes)
+        commands.insert(0, (view.apply_only_command([call.place]), "writes it"))
+    screen.next(*commands)
+
+
+def _draw_steps(screen: Screen, view: View, call: Call, in_full: bool) -> list[tuple[str, str]]:
+    """Gives the commands that follow the steps."""
+    [advice] = advise(view, [call])
+    steps = advice.steps
     if steps:
-        code = steps[0].first.code if len(steps) == 1 else "CODE"
-        commands.append((f"migrator explain {code}", "gives the risk and an example"))
-    if is_long(steps) and not everything:
-        commands.append((f"{view.explain_command(place)} --all", "shows every place"))
-    if commands:
-        screen.heading("Next")
-        screen.pairs([blocks.command_row(*command) for command in commands])
+        screen.heading("For native code", counted(len(steps), "step"), "yellow")
+    for number, step in enumerate(steps, 1):
+        screen.text(
+            (f"{number:>3}. ", "bold"), (step.code, "yellow"), " ", *prose(step.text), hang=5
+        )
+        screen.item_details(view, step, in_full or len(step.places) <= _PLACES_OF_A_CHAPTER, 5)
+    effect = f"moves it{', after the steps' * bool(steps)}"
+    commands = [(view.apply_only_command([call.place], *advice.flags(view.options)), effect)]
+    if steps and not advice.call.is_edited and call.outcome is Outcome.NEEDS_YOU:
+        bridged = view.plan.forecast(view.options.hopeful("bridge"), [call.place])[call.place]
+        if bridged.is_edited:
+            flags = (f"--{key}" for key in bridged.needs if not getattr(view.options, key))
+            commands.append((view.apply_only_command([call.place], *flags), "bridges it as it is"))
+    return commands + [("migrator explain CODE", "gives a step's risk, and an example")] * bool(
+        steps
+    )

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from migrator.model import Call
+from migrator.model import Call, Outcome
 from migrator.report import baseline
-from migrator.report.standing import CallOutcome, standing_of
-from migrator.report.view import View, count_calls
-from migrator.report.words import counted
-
-_MOVING = (CallOutcome.DIRECT, CallOutcome.BRIDGE)
+from migrator.report.view import View
+from migrator.report.words import counted, listed
 
 
 @dataclass(frozen=True)
@@ -22,6 +19,7 @@ class Verdict:
     waiting: int  # calls that only --fail-on ready lets through
     stale: int  # calls in the baseline that are gone
     bridged: int = 0  # calls that pass because they go through the bridge
+    elsewhere: tuple[str, ...] = ()  # the files of calls that pass because of their host
     unparsed: int = 0  # mentions in notebook code that is not plain Python
 
     @property
@@ -42,7 +40,7 @@ class Verdict:
         faults = [
             counted(number, noun)
             for number, noun in (
-                (count_calls(plan.flows), "Chat Completions call"),
+                (len(plan.calls), "Chat Completions call"),
                 (len(plan.half_migrated), "half-migrated place"),
             )
             if number
@@ -65,6 +63,9 @@ class Verdict:
         if self.bridged:
             calls = counted(self.bridged, "call passes", "calls pass")
             remarks.append(f"{calls} by the bridge.")
+        if self.elsewhere:
+            calls = counted(len(self.elsewhere), "call stays", "calls stay")
+            remarks.append(f"{calls} for another host, in {listed(self.elsewhere, 3)}.")
         if self.unparsed:
             calls = counted(self.unparsed, "call")
             remarks.append(f"Not checked: {calls} in notebook code that is not plain Python.")
@@ -79,9 +80,9 @@ def judge(view: View, allowed: baseline.Counts, *, only_ready: bool = False) -> 
     exceeded = found - allowed
     failing, tolerated, waiting = [], 0, 0
     for flow in view.plan.flows:
-        gated = baseline.gated(flow)
+        gated = list(filter(baseline.is_gated, flow.calls))
         new = [call for call in gated if (call.place.path, call.function) in exceeded]
-        calls = tuple(call for call in new if not only_ready or standing_of(flow, call) in _MOVING)
+        calls = tuple(call for call in new if not only_ready or call.is_edited)
         tolerated += len(gated) - len(new)
         waiting += len(new) - len(calls)
         if calls:
@@ -93,6 +94,11 @@ def judge(view: View, allowed: baseline.Counts, *, only_ready: bool = False) -> 
         tolerated,
         waiting,
         stale=(allowed - found).total(),
-        bridged=sum(call.was_bridged for flow in view.plan.flows for call in flow.calls),
+        bridged=sum(call.was_bridged and not baseline.is_gated(call) for call in view.plan.calls),
+        elsewhere=tuple(
+            view.path(call.place.path)
+            for call in view.having(Outcome.STAYS)
+            if call.causes[0].code == "other-vendor"
+        ),
         unparsed=sum(mention.kind == "unread" for mention in view.plan.mentions),
     )

@@ -4,23 +4,35 @@ from __future__ import annotations
 
 import json
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
-from migrator.model import Call, Complexity, Finding, Flow, Place, Skipped, Strategy
+from migrator.findings import Status
+from migrator.model import (
+    Call,
+    Complexity,
+    Finding,
+    Flow,
+    Outcome,
+    Place,
+    Reaches,
+    Skipped,
+    Strategy,
+)
 from migrator.report.gate import Verdict
 from migrator.report.secrets import masked
-from migrator.report.standing import CallOutcome, count_standings, standing_of
-from migrator.report.view import View, codes_of, count_calls
+from migrator.report.view import View
 
 VERSION = 1
 
 
 def render(view: View, verdict: Verdict | None = None) -> str:
     plan = view.plan
+    flows = {id(call): flow for flow in plan.flows for call in flow.calls}
     document = {
         "version": VERSION,
         "summary": _summary(view),
-        "calls": [_call(view, flow, call) for flow, call in view.calls],
+        "calls": [_call(view, flows[id(call)], call) for call in plan.calls],
         "half_migrated": [_finding(view, finding, blocks=True) for finding in plan.half_migrated],
         "mentions": [{**_place(view, m.place), "kind": m.kind} for m in plan.mentions],
         "skipped": [_file(view, file) for file in plan.skipped],
@@ -34,24 +46,44 @@ def render(view: View, verdict: Verdict | None = None) -> str:
             "bridged": verdict.bridged,
         }
     else:
-        document["unlocks"] = dict(sorted(plan.unlocks.items()))
+        document["unlocks"] = _unlocks(view)
     return json.dumps(document, indent=2) + "\n"
 
 
 def _summary(view: View) -> dict[str, Any]:
-    levels = Counter(call.complexity for _, call in view.calls)
-    counts = count_standings(view.plan.flows)
-    direct, bridged = counts[CallOutcome.DIRECT], counts[CallOutcome.BRIDGE]
+    calls, flows = view.plan.calls, view.plan.flows
+    edited = Counter(call.strategy for call in calls if call.is_edited)
+    statuses = Counter(flow.status for flow in flows for _ in flow.calls)
     return {
-        "calls": count_calls(view.plan.flows),
-        "flows": len(view.plan.flows),
-        "files": len(view.files),
-        "rewrites": direct + bridged,
-        "strategy": {Strategy.DIRECT: direct, Strategy.BRIDGE: bridged},
-        "bridged": counts[CallOutcome.BRIDGED],
-        "status": view.totals,
-        "complexity": {level: levels[level] for level in Complexity},
+        "calls": len(calls),
+        "flows": len(flows),
+        "files": len({call.place.path for call in calls}),
+        "rewrites": edited.total(),
+        "strategy": {each: edited[each] for each in Strategy if each is not Strategy.NONE},
+        "bridged": sum(call.was_bridged and call.outcome is Outcome.BRIDGED for call in calls),
+        "status": {status: statuses[status] for status in Status},
+        "complexity": {each: sum(c.complexity is each for c in calls) for each in Complexity},
+        "outcome": {each: len(view.having(each)) for each in Outcome},
+        "reaches": {each: sum(call.reaches is each for call in calls) for each in Reaches},
     }
+
+
+def _unlocks(view: View) -> dict[str, int]:
+    """By the options that would give some calls their best form, how many those are."""
+    options, counts = view.options, Counter[str]()
+    needs = [{key for key in c.needs if not getattr(options, key)} for c in view.unlocked("bridge")]
+    for keys in filter(None, [*needs, set().union(*needs)]):
+        counts[" ".join(f"--{key}" for key in sorted(keys))] = sum(each <= keys for each in needs)
+    for flow in view.plan.flows:
+        waiting = sum(call.outcome is Outcome.NEEDS_YOU for call in flow.calls)
+        answers = set(map(options.answer_to, flow.blockers))
+        if len(answers) == 1 and (answer := answers.pop()):
+            counts["--{} {}".format(*answer)] += waiting
+        if not any(
+            replace(options, accept=frozenset(["all"])).blocks(f.code) for f in flow.blockers
+        ):
+            counts["--accept all"] += waiting
+    return dict(sorted((+counts).items()))
 
 
 def _call(view: View, flow: Flow, call: Call) -> dict[str, Any]:
@@ -66,9 +98,13 @@ def _call(view: View, flow: Flow, call: Call) -> dict[str, Any]:
         "complexity": call.complexity,
         "status": flow.status,
         "strategy": call.strategy,
-        "rewrites": standing_of(flow, call) in (CallOutcome.DIRECT, CallOutcome.BRIDGE),
+        "rewrites": call.is_edited,
+        "outcome": call.outcome,
+        "reaches": call.reaches,
+        "depends_on": masked(call.depends_on),
         "bridged": call.was_bridged,
-        "bridge_blockers": codes_of(call.bridge_blockers),
+        "bridge_blockers": list(dict.fromkeys(f.code for f in call.bridge_blockers)),
+        "split_blockers": list(dict.fromkeys(f.code for f in call.split_blockers)),
         "findings": [_finding(view, f, blocks=f in blockers) for f in flow.findings],
     }
 

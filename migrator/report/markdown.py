@@ -1,134 +1,84 @@
-"""`--format markdown`: a report that fits the description of a pull request."""
+"""`--format markdown`: the plan, and a brief for whoever takes the calls that need a person."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from migrator.model import Complexity, Finding, Flow, Place
-from migrator.report import outlook
+from migrator.model import Call, Complexity, Outcome
+from migrator.report.audit import sections
+from migrator.report.explanations import explanations
 from migrator.report.gate import Verdict
-from migrator.report.markup import bullets, code, fitted, quoted_line, sentence, table
-from migrator.report.standing import CallOutcome
-from migrator.report.tally import Tally, by_code
-from migrator.report.view import MOVE_FIRST, View, accepted, causes, count_calls, move_first, notes
-from migrator.report.words import MEANINGS, counted, mention_kind
+from migrator.report.markup import bullets, code, fenced, fitted, item, section, sentence, table
+from migrator.report.steps import Advice, advise
+from migrator.report.view import View
+from migrator.report.words import MEANINGS, shares
+
+_CHECK = "migrator verify --against HEAD -- YOUR TESTS"
+# For one who writes the Responses call by hand.
+_PITFALLS = {
+    "": "Responses stores each request unless it has `store=False`, and Chat did not.",
+    "streaming": "A stream that fails yields `response.failed` or `error`, where Chat raised.",
+    "tools": "Tools are flat, and strict unless `strict` is `False`. Answer a call by `call_id`.",
+    "multi-turn": "Send back all of `response.output` in order, or only its text.",
+    "structured": "`response_format` becomes `text.format`, or `text_format` in `parse`.",
+    "vision": "Parts are `input_text` and `input_image`, whose `image_url` is a string.",
+}
 
 
 def render(view: View, verdict: Verdict | None = None) -> str:
-    return fitted(lambda items: _Report(view, items).blocks(verdict))
+    waiting = view.having(Outcome.NEEDS_YOU)
+    advice = advise(view, waiting) if waiting else []
+    return fitted(lambda longest: _page(view, verdict, advice, longest))
 
 
-class _Report:
-    def __init__(self, view: View, items: int) -> None:
-        self.view = view
-        self.items = items  # the longest that a list may be
-
-    def blocks(self, verdict: Verdict | None) -> Iterator[str]:
-        view, plan = self.view, self.view.plan
-        yield "## Migration to the Responses API"
-        if verdict:
-            yield " ".join([f"**{verdict.headline}**", *map(sentence, verdict.remarks)])
-            if plan.flows:
-                yield self._list(
-                    f"{self._place(call.place)} in {code(call.function)}: {flow.status}. "
-                    f"{verdict.excess(call)}".rstrip()
-                    for flow, call in view.calls
-                )
-        elif plan.flows:
-            yield from self._totals()
-            yield from self._stages()
-        else:
-            yield "No Chat Completions calls found."
-        yield from self._section("Move first", by_code(plan.flows, move_first))
-        moved = view.having(CallOutcome.DIRECT, CallOutcome.BRIDGE)
-        assumptions = by_code(moved, lambda flow: accepted(flow, view.options))
-        yield from self._section("Accepted assumptions", assumptions, advise=False)
-        remarks = [tally for tally in by_code(moved, notes) if tally.code not in MOVE_FIRST]
-        yield from self._section("Notes", remarks)
-        yield from self._section("What remains", by_code(view.held, view.holds))
-        if not verdict and (options := outlook.options_to_add(view)):
-            rows = [(code(option), calls) for option, calls in options]
-            yield table(["Option", "More calls rewritten"], rows)
-        bridged = view.having(CallOutcome.BRIDGE, CallOutcome.BRIDGED)
-        title = "What keeps bridged calls from a direct rewrite"
-        yield from self._section(title, by_code(bridged, causes))
-        yield from self._section("Staying on Chat", by_code(view.kept, causes))
-        yield from self._others()
-        if any(call.place.cell for _, call in view.calls):
-            yield "A place in a notebook is `PATH:CELL:LINE`."
-
-    def _totals(self) -> Iterator[str]:
-        view = self.view
-        sentences = [
-            f"{counted(count_calls(view.plan.flows), 'Chat Completions call')} in "
-            f"{counted(len(view.files), 'file')}.",
-            f"{code(view.command('apply'))} moves **{outlook.now(view)}**.",
-        ]
-        if moves := outlook.after_init(view):
-            sentences.append(f"After `migrator init` it would move {moves}.")
-        if bridged := count_calls(view.having(CallOutcome.BRIDGED)):
-            sentences.append(f"The bridge already has {counted(bridged, 'call')}.")
-        yield " ".join(sentences)
-        rows = [(status, calls, MEANINGS[status]) for status, calls in view.totals.items()]
-        yield table(["Status", "Calls", "Meaning"], rows)
-
-    def _stages(self) -> Iterator[str]:
-        view = self.view
-        direct, bridge = view.having(CallOutcome.DIRECT), view.having(CallOutcome.BRIDGE)
-        columns = {"Rewritten directly": direct, "By the bridge": bridge}
-        if not bridge:
-            columns = {"Rewritten now": direct}
-        columns |= {"Left for later": view.having(CallOutcome.LATER), "Held": view.held}
-        rows = [
-            (level, *(count_calls(_at(level, flows)) for flows in columns.values()))
-            for level in Complexity
-        ]
-        yield "### Plan"
-        yield table(["Stage", *columns], rows)
-        lists = {f"Rewritten now, {level}": _at(level, direct) for level in Complexity}
-        lists |= {"By the bridge": bridge, "Bridged already": view.having(CallOutcome.BRIDGED)}
-        for title, flows in lists.items():
-            if calls := [call for flow in flows for call in flow.calls]:
-                yield f"{title}:"
-                yield self._list(
-                    f"{self._place(call.place)} in {code(call.function)}: "
-                    f"{', '.join(call.features)}"
-                    for call in calls
-                )
-
-    def _section(self, title: str, tallies: Sequence[Tally], advise: bool = True) -> Iterator[str]:
-        if tallies:
-            yield f"### {title}"
-        for tally in tallies:
-            advice = f" {sentence(tally.advice)}" if advise else ""
-            yield f"**{code(tally.code)}**, {counted(tally.calls, 'call')}.{advice}"
-            yield self._list(map(self._finding, tally.by_place))
-
-    def _others(self) -> Iterator[str]:
-        view, plan = self.view, self.view.plan
-        if plan.half_migrated:
-            yield "### Half migrated"
-            yield self._list(map(self._finding, plan.half_migrated))
-        if plan.mentions:
-            yield "### Other uses of Chat, never rewritten"
-            yield self._list(
-                f"{self._place(m.place)}: {mention_kind(m.kind)}" for m in plan.mentions
-            )
-        for title, files in ("Skipped files", plan.skipped), ("Named, and not read", plan.unread):
-            if files:
-                yield f"### {title}"
-                yield self._list(f"{code(view.path(f.path))}: {sentence(f.reason)}" for f in files)
-
-    def _finding(self, finding: Finding) -> str:
-        place = finding.place
-        return f"{self._place(place)}: {sentence(finding.message)}{quoted_line(place.text)}"
-
-    def _place(self, place: Place) -> str:
-        return code(self.view.place(place))
-
-    def _list(self, entries: Iterable[str]) -> str:
-        return bullets(entries, self.items)
+def _page(view: View, verdict: Verdict | None, advice: list[Advice], longest: int) -> Iterator[str]:
+    calls = view.plan.calls
+    unlocked = [each.call for each in advice if each.call.is_edited and not each.findings]
+    yield "## Migration to the Responses API"
+    if verdict:
+        yield " ".join([f"**{verdict.headline}**", *map(sentence, verdict.remarks)])
+    elif not calls:
+        yield "No Chat Completions calls found."
+    if calls:
+        yield table(["Outcome", *Complexity, "Meaning"], _rows(calls))
+        if unlocked:
+            yield f"`migrator init` would move more: {shares(unlocked)}."
+        yield "### Calls"
+        yield bullets((_call(view, call, verdict) for call in calls), longest)
+    for each in sections(view, unlocked):
+        yield from section(view, each, longest)
+    briefs = [each for each in advice if each.findings]
+    for brief in briefs[:longest]:
+        yield from _brief(view, brief, longest)
+    if briefs[longest:]:
+        yield f"For the other {len(briefs) - longest:,}, run `migrator explain PATH:LINE`."
 
 
-def _at(level: Complexity, flows: Iterable[Flow]) -> list[Flow]:
-    return [flow for flow in flows if flow.complexity is level]
+def _rows(calls: Sequence[Call]) -> Iterator[list[object]]:
+    counts = Counter((call.outcome, call.complexity) for call in calls)
+    for outcome in Outcome:
+        if any(row := [counts[outcome, level] for level in Complexity]):
+            yield [outcome, *row, MEANINGS[outcome]]
+
+
+def _call(view: View, call: Call, verdict: Verdict | None) -> str:
+    where = f"{code(view.place(call.place))} in {code(call.function)}"
+    excess = verdict.excess(call) if verdict else ""
+    return f"{where} ({', '.join(call.features)}): {call.outcome}. {excess}".rstrip()
+
+
+def _brief(view: View, advice: Advice, longest: int) -> Iterator[str]:
+    call, steps = advice.call, advice.steps[:longest]
+    yield f"### How to move {code(view.place(call.place))}"
+    places = dict.fromkeys([call.place, *(p for step in steps for p in step.places[:longest])])
+    yield fenced(f"{view.place(place)}  {place.text}" for place in places)
+    yield "\n".join(f"{n}. {item(view, step, longest)}" for n, step in enumerate(steps, 1))
+    yield "Then, or after you have rewritten the call by hand:"
+    command = view.apply_only_command([call.place], *advice.flags(view.options))
+    yield fenced([command, _CHECK, shlex.join(["migrator", "check", view.path(call.place.path)])])
+    risks = [explanations()[step.code].risk for step in steps]
+    risks += [_PITFALLS[feature] for feature in ("", *call.features) if feature in _PITFALLS]
+    yield "Pitfalls:"
+    yield bullets(map(sentence, dict.fromkeys(risks)), longest)

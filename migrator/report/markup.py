@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from migrator.report.secrets import masked
-from migrator.report.words import printable
+from migrator.report.sections import Item, Section
+from migrator.report.view import View
+from migrator.report.words import counted, listed, printable
 
 _DESCRIPTION_LIMIT = 60_000  # GitHub refuses a description above 65,536 characters
-_LONGEST_CODE = 120
+_PLACES = 4
 
 
 def fitted(blocks: Callable[[int], Iterable[str]], longest: int = 50) -> str:
@@ -29,10 +31,24 @@ def code(text: str) -> str:
     return f"{fence}{padding}{text}{padding}{fence}"
 
 
-def quoted_line(line: str) -> str:
-    """A line of source, to follow a sentence on a line of its own."""
-    line = line if len(line) <= _LONGEST_CODE else line[:_LONGEST_CODE] + "…"
-    return f"<br>{code(line)}" if line else ""
+def section(view: View, section: Section, longest: int) -> Iterator[str]:
+    if section.items:
+        yield f"### {section.title}"
+        box = "[ ] " * section.is_checklist
+        yield bullets((box + item(view, each, longest) for each in section.items), longest)
+
+
+def item(view: View, item: Item, longest: int) -> str:
+    count = f"**{counted(item.calls, 'call')}:** " * bool(item.calls)
+    places = listed((code(view.place(place)) for place in item.places), min(longest, _PLACES))
+    where = f" ({places})" * bool(places)
+    return f"{count}{sentence(item.text)}{where} {sentence(item.step)}".rstrip()
+
+
+def fenced(lines: Iterable[str]) -> str:
+    text = "\n".join(map(printable, lines))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
 
 
 def sentence(text: str) -> str:

@@ -1,8 +1,4 @@
-"""Lines for a terminal, laid out at the width of the console that prints them.
-
-Text becomes segments directly, so it never meets rich's markup, and a thousand flows cost
-milliseconds. Lines break only at spaces: a place can always be copied whole.
-"""
+"""Lines for a terminal. A user's text never meets rich's markup, and a place is never broken."""
 
 from __future__ import annotations
 
@@ -12,37 +8,48 @@ from collections.abc import Iterable, Iterator, Sequence
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console, ConsoleOptions
 from rich.segment import Segment
-from rich.style import Style
+from rich.text import Text
 
 from migrator.findings import Status
+from migrator.model import Call, FileChange, Outcome
 from migrator.report.secrets import masked
-from migrator.report.words import printable
+from migrator.report.sections import Item, Section
+from migrator.report.view import View
+from migrator.report.words import counted, listed, printable
+from migrator.rewrite.copies import is_copy
+from migrator.source.patches import readable
 
 Piece = str | tuple[str, str]  # text, or text and its style
 
-COLOURS = {
+COLOURS: dict[Status | Outcome, str] = {
     Status.READY: "green",
     Status.REVIEW: "yellow",
     Status.MANUAL: "red",
     Status.KEEP: "blue",
+    Outcome.REWRITTEN: "green",
+    Outcome.SPLIT: "cyan",
+    Outcome.BRIDGED: "magenta",
+    Outcome.STAYS: "blue",
+    Outcome.NEEDS_YOU: "yellow",
+    Outcome.LATER: "dim",
 }
+
 _WIDEST = 120  # prose is hard to read in longer lines
-_WORD = re.compile(r" +|[^ ]+")
+_PLACES_IN_BRIEF = 3
 
 
 class Screen:
     def __init__(self, width: int) -> None:
         self.width = min(width, _WIDEST)
-        self._lines: list[list[Segment]] = []
+        self.lines: list[Text] = []
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
-        for line in self._lines:
-            yield from Segment.simplify(line)
-            yield Segment.line()
+        for line in self.lines:
+            yield from line.render(console, end="\n")
 
     def blank(self) -> None:
-        if self._lines and self._lines[-1]:
-            self._lines.append([])
+        if self.lines and self.lines[-1]:
+            self.lines.append(Text())
 
     def heading(self, title: str, detail: str = "", colour: str = "") -> None:
         self.blank()
@@ -55,35 +62,50 @@ class Screen:
 
     def verbatim(self, *pieces: Piece, indent: int = 0) -> None:
         """One line, never wrapped or cut: a command to copy, or a line of a diff."""
-        self._lines.append(_segments([" " * indent, *pieces]))
+        self.lines.append(_text([" " * indent, *pieces]))
 
     def text(self, *pieces: Piece, indent: int = 0, hang: int = 0) -> None:
         """A paragraph. Lines after the first are indented by `hang` more."""
-        line, used, gap = [Segment(" " * indent)], indent, ""
-        for word in _words(_segments(pieces)):
-            if word[0].text.startswith(" "):
-                gap += word[0].text
-                continue
-            size = sum(segment.cell_length for segment in word)
-            if used + len(gap) + size > self.width and used > indent + hang:
-                self._lines.append(line)
-                line, used, gap = [Segment(" " * (indent + hang))], indent + hang, ""
-            line += [Segment(gap), *word]
-            used, gap = used + len(gap) + size, ""
-        self._lines.append(line)
+        room = max(self.width - indent - hang, 20)
+        for number, line in enumerate(_wrapped(_text(pieces), room)):
+            line.rstrip()
+            self.lines.append(Text(" " * (indent + hang * bool(number))) + line)
 
-    def row(self, mark: Piece, place: Piece, name: str, right: Piece) -> None:
-        """A list item with `right` against the margin. A long one breaks after `place`."""
-        left: list[Piece] = ["  ", mark, " ", place, "  ", name]
-        hang = _length(left[:3])
-        if _length([*left, right]) + 2 > self.width:
-            self.verbatim(*left[:4])
-            left = [" " * hang, name]
-        room = self.width - _length([*left, right])
-        if room >= 2:
-            self.verbatim(*left, " " * room, right)
-        else:
-            self.text(name, "  ", right, indent=hang)
+    def call(self, view: View, call: Call, mark: Piece = "") -> None:
+        mark = mark or (f"{call.outcome:<9}", COLOURS[call.outcome])
+        kind = f"{', '.join(call.features)} · {call.complexity}"
+        place = (view.place(call.place), "bold")
+        self.text(mark, "  ", place, "  ", call.function, "  ", (kind, "dim"), indent=2, hang=2)
+
+    def section(self, view: View, section: Section, most: int | None = None) -> None:
+        """With `most`, it shows that many items, and few of their places."""
+        if section.items:
+            self.heading(section.title, colour=section.colour)
+        for item in section.items[:most]:
+            label = item.code or ("☐" if section.is_checklist else "•")
+            count = f"{counted(item.calls, 'call')}. " * bool(item.calls)
+            self.text((label, section.colour), " ", count, *prose(item.text), indent=2, hang=2)
+            self.item_details(view, item, in_full=most is None)
+        if rest := section.items[most:] if most is not None else ():
+            names = (f"{item.code} ({item.calls:,})" for item in rest if item.code and item.calls)
+            more = f"and {len(rest):,} more: {listed(names, _PLACES_IN_BRIEF)}".rstrip(": ")
+            self.text((more, "dim"), indent=2, hang=2)
+
+    def item_details(self, view: View, item: Item, in_full: bool, indent: int = 4) -> None:
+        quoted = item.places if in_full else item.places[: len(item.places) == 1]
+        for place in quoted:
+            self.source(view.place(place), place.text, indent)
+        if item.places and not quoted:
+            places = listed(map(view.place, item.places), _PLACES_IN_BRIEF)
+            self.text((places, "cyan"), indent=indent)
+        if item.step:
+            self.text(("→ ", "dim"), *prose(item.step, "dim"), indent=indent, hang=2)
+
+    def next(self, *commands: tuple[str, str]) -> None:
+        """Each command, with what it does."""
+        if commands:
+            self.heading("Next")
+            self.pairs([((command, "bold cyan"), effect) for command, effect in commands])
 
     def source(self, place: str, code: str, indent: int = 0) -> None:
         """A place and its line of code, which is cut at the margin."""
@@ -110,10 +132,18 @@ class Screen:
                 self.verbatim(label, indent=indent)
                 self.text(*prose(text), indent=indent + column)
 
-    def diff(self, text: str, indent: int = 0) -> None:
-        lines = [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")]
-        for line in lines:
-            self.verbatim((line, _diff_style(line)), indent=indent)
+    def diffs(self, view: View, changes: Iterable[FileChange]) -> None:
+        """A copied module is one line, or it would bury the few that matter."""
+        for change in changes:
+            path, data = view.path(change.path), change.after or change.before or b""
+            if is_copy(change.path, data):
+                verb = "goes" if change.after is None else "updated" if change.before else "new"
+                size = counted(len(data.splitlines()), "line")
+                self.text((f"+++ {path}", "bold"), (f"  {verb}: a copied module of {size}", "dim"))
+            else:
+                for line in readable(change, path).removesuffix("\n").split("\n"):
+                    self.verbatim((line.removesuffix("\r"), _diff_style(line)))
+            self.blank()
 
 
 def prose(text: str, style: str = "") -> list[Piece]:
@@ -128,30 +158,19 @@ def _diff_style(line: str) -> str:
     return {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}.get(line[:1], "")
 
 
-def _segments(pieces: Iterable[Piece]) -> list[Segment]:
+def _text(pieces: Iterable[Piece]) -> Text:
     styled = ((piece, "") if isinstance(piece, str) else piece for piece in pieces)
-    return [
-        Segment(printable(text), Style.parse(style) if style else None)
-        for text, style in styled
-        if text
-    ]
+    return Text.assemble(*((printable(text), style) for text, style in styled))
+
+
+def _wrapped(text: Text, width: int) -> Iterable[Text]:
+    """At spaces alone, since rich would cut a word that is longer than the line."""
+    starts = [0]
+    for word in re.finditer(r"\S+", text.plain):
+        if word.start() and cell_len(text.plain[starts[-1] : word.end()]) > width:
+            starts.append(word.start())
+    return text.divide(starts[1:])
 
 
 def _length(pieces: Iterable[Piece]) -> int:
-    return sum(segment.cell_length for segment in _segments(pieces))
-
-
-def _words(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
-    """Runs of spaces and whole words, which may change style midway."""
-    word: list[Segment] = []
-    for text, style, _ in segments:
-        for part in _WORD.findall(text):
-            if not part.startswith(" "):
-                word.append(Segment(part, style))
-                continue
-            if word:
-                yield word
-            yield [Segment(part)]
-            word = []
-    if word:
-        yield word
+    return _text(pieces).cell_len

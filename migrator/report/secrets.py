@@ -25,11 +25,12 @@ _NAME = (
 _SHAPES = [
     re.compile(pattern)
     for pattern in (
-        rf"(?<![\w/-])(?:{_PREFIXES})((?=[\w-]{{0,40}}?(?:{_RANDOM.format(8)}|[A-Za-z]{{20}}))[\w-]+)",
+        rf"(?<![\w-])(?:{_PREFIXES})((?=[\w-]{{0,40}}?(?:{_RANDOM.format(8)}|[A-Za-z]{{20}}))[\w-]+)",
         r"\b((?:AIza|AKIA|eyJ)[\w.-]{16,})",
-        rf"""["']((?=[\w+/.-]{{0,40}}?{_RANDOM.format(20)})[\w+/=.-]+)""",
+        rf"""["'`]((?=[\w+/.-]{{0,40}}?{_RANDOM.format(20)})[\w+/=.-]+)""",
         r"\bBearer +((?=[a-z.]*[A-Z\d_-])[\w+/=.~-]{4,})",
-        r"""://([^\s/"']{1,512})@""",
+        r"""://([^\s/"':]{1,128}:[^\s"']{1,512}|[^\s/"']{1,512})@""",
+        rf"(?:(?<=[\w.]/)|(?<=\s))({_RANDOM.format(28)}[\w-]*)(?![\w(])",  # in a path or a comment
         r"""://([\w.-]{1,128}:[^\s/"'@]{1,512}?)\.\.\.""",  # cut short before its `@`
         rf"""[?&](?:[\w-]{{0,32}}?{_NAME}|sig|signature|code)=([^\s&"'`{{]+)""",
         rf"{_NAME} ?[=:] ?((?=[\w-]{{0,40}}?{_RANDOM.format(8)})[\w+/=-]+)(?![\w.(\[])",

@@ -1,73 +1,61 @@
-"""A flow's blockers as an ordered list of things to do, with each cause once."""
+"""All that a call needs in order to move, including what shows only after the first step."""
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
+from migrator.config import NATIVE_SWITCHES, Options
 from migrator.findings import Status
-from migrator.findings.code import options_in
-from migrator.model import Finding, Place
+from migrator.model import Call, Finding
+from migrator.report.sections import Item, item_of
+from migrator.report.view import View
 from migrator.source.test_files import is_test
 
-
-@dataclass(frozen=True)
-class Cause:
-    finding: Finding
-    elsewhere: tuple[Place, ...]  # the other lines where the same is found
-
-    @property
-    def places(self) -> tuple[Place, ...]:
-        return self.finding.place, *self.elsewhere
+_ROUNDS = 4
 
 
-@dataclass(frozen=True)
-class Step:
-    """One piece of advice, and all that it settles."""
-
-    causes: tuple[Cause, ...]
+@dataclass
+class Advice:
+    call: Call  # as it would be with `flags`
+    findings: list[Finding] = field(default_factory=list)
+    answers: list[tuple[str, str]] = field(default_factory=list)
 
     @property
-    def first(self) -> Finding:
-        return self.causes[0].finding
+    def steps(self) -> list[Item]:
+        """Edits to the program come first, then to its tests, and then the assumptions."""
+        alike = defaultdict(list)
+        for finding in sorted(self.findings, key=_order):
+            alike[finding.code, finding.advice].append(finding)
+        return [item_of(findings) for findings in alike.values()]
 
-    @property
-    def option(self) -> str:
-        """What settles it with no edit. An option with a blank to fill is the last choice."""
-        offered = options_in(self.first.advice)
-        return min(offered, key=lambda text: text.endswith(("PARAM", "NAME")), default="")
-
-
-def steps_for(findings: Iterable[Finding]) -> list[Step]:
-    """Edits to the program come first, then to its tests, then options, then assumptions."""
-    by_advice: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
-    for finding in sorted(findings, key=lambda found: (_is_in_a_test(found), found)):
-        by_advice[finding.code, finding.advice].append(finding)
-    steps = [Step(_causes(alike)) for alike in by_advice.values()]
-    return sorted(steps, key=lambda step: (step.first.status is Status.REVIEW, bool(step.option)))
+    def flags(self, options: Options) -> list[str]:
+        """For the command that moves it after the steps. After an edit, any switch may serve."""
+        hopeful = options.hopeful()
+        switches = self.call.needs if self.call.is_edited else NATIVE_SWITCHES
+        words = [f"--{key}" for key in switches if getattr(hopeful, key) > getattr(options, key)]
+        return words + [word for key, value in self.answers for word in (f"--{key}", value)]
 
 
-def flags_for(steps: Iterable[Step]) -> list[str]:
-    """The options of all the steps as words of one command line, with each flag once."""
-    values: dict[str, list[str]] = {}
-    for step in steps:
-        for flag, value in re.findall(r"(--\S+)(?: (?!--)(\S+))?", step.option):
-            values.setdefault(flag, []).append(value)
-    words = (word for flag in values for word in (flag, ",".join(dict.fromkeys(values[flag]))))
-    return [word for word in words if word]
+def advise(view: View, calls: Sequence[Call]) -> list[Advice]:
+    """Plans again with each answer given, until the calls move or only edits are left."""
+    advice = {call.place: Advice(call) for call in calls}
+    options = replace(view.options.hopeful(), bridge=False)
+    for _ in range(_ROUNDS):
+        answers = []
+        for place, call in view.plan.forecast(options, advice.keys()).items():
+            each = advice.get(place, Advice(call))
+            each.call = call
+            for finding in () if call.is_native else call.causes:
+                each.findings += [finding] * (finding not in each.findings)
+                if (answer := view.options.answer_to(finding)) and answer not in each.answers:
+                    each.answers.append(answer)
+                    answers.append(answer)
+        if options == (options := options.adding(answers)):
+            break
+    return list(advice.values())
 
 
-def _causes(findings: list[Finding]) -> tuple[Cause, ...]:
-    alike: defaultdict[str, list[Finding]] = defaultdict(list)
-    for finding in findings:
-        alike[finding.subject or finding.message].append(finding)
-    return tuple(
-        Cause(first, tuple(dict.fromkeys(f.place for f in rest if f.place != first.place)))
-        for first, *rest in alike.values()
-    )
-
-
-def _is_in_a_test(finding: Finding) -> bool:
-    return bool(is_test(finding.place.path))
+def _order(finding: Finding) -> tuple[bool, bool, Finding]:
+    return finding.status is Status.REVIEW, is_test(finding.place.path), finding

@@ -1,121 +1,84 @@
-"""What `apply` says that it did, and what `diff` says of its patch."""
+"""What `apply`, `diff` and a failed `check` say."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from migrator.model import Flow, Patch
-from migrator.report import blocks, chores
+from migrator.model import Call, Outcome, Patch
+from migrator.report.gate import Verdict
 from migrator.report.screen import Screen, prose
-from migrator.report.standing import CallOutcome, count_rewrites, narrowed, ways_of
-from migrator.report.steps import steps_for
-from migrator.report.tally import by_code
-from migrator.report.view import View, accepted, causes, count_calls
-from migrator.report.words import counted
+from migrator.report.sections import routing_remark, what_changed, what_is_left, without_stale_lines
+from migrator.report.view import View
+from migrator.report.words import counted, shares
 
 _FILES_LISTED = 20
-_NO_CALLS = " No Chat Completions calls found."
+_ITEMS_LISTED = 6
 
 
-def draw_applied(screen: Screen, view: View, flows: Sequence[Flow], patch: Patch) -> None:
-    """Tell of a written `patch`, which rewrote `flows`."""
-    files = counted(len(patch.changes), "file")
-    if flows:
-        screen.text((f"Rewrote {_rewrites(flows)}", "bold green"), f"; changed {files}.")
-    if patch.finished:
-        branches = counted(patch.finished, "old branch", "old branches")
-        screen.text((f"Removed {branches}", "bold green"), "." if flows else f"; changed {files}.")
-    if not patch.changes:
-        screen.text(("No files changed.", "bold"), "" if view.plan.flows else _NO_CALLS)
-    elif not flows and not patch.finished:
-        screen.text((f"Changed {files}.", "bold green"))
+def draw_applied(screen: Screen, view: View, moved: Sequence[Call], patch: Patch) -> None:
+    _headline(screen, view, moved, patch, "Changed")
     for change in patch.changes[:_FILES_LISTED]:
-        verb = "created " if change.before is None else "changed "
-        screen.verbatim((verb, "dim"), view.path(change.path), indent=2)
-    blocks.more(screen, len(patch.changes) - _FILES_LISTED, "file", indent=2)
-    moved = narrowed(flows, CallOutcome.DIRECT, CallOutcome.BRIDGE)
-    if tallies := by_code(moved, lambda flow: accepted(flow, view.options)):
-        screen.heading("Assumptions accepted", colour="yellow")
-        blocks.tally_rows(screen, tallies, advise=False)
-    if raised := chores.raised(patch):
-        screen.heading("Requirements raised", "reinstall before you run the code")
-        screen.pairs([(view.path(path), requirement) for path, requirement in raised])
-    if tallies := by_code(moved, chores.remarks):
-        screen.heading("Notes")
-        blocks.tally_rows(screen, tallies)
-    _left(screen, view, flows)
-    blocks.unread(screen, view)
-    _chores(screen, view, moved, patch)
-    _next(screen, view, flows, patch)
+        verb = "created" if change.before is None else "changed" if change.after else "removed"
+        screen.verbatim((f"{verb} ", "dim"), view.path(change.path), indent=2)
+    if hidden := patch.changes[_FILES_LISTED:]:
+        screen.text((f"and {counted(len(hidden), 'more file')}", "dim"), indent=2)
+    for section in (*what_changed(view, moved, patch), *what_is_left(view)):
+        screen.section(view, without_stale_lines(section, patch), _ITEMS_LISTED)
+    commands = []
+    if moved and (view.plan.root / ".git").exists():
+        commands.append(("migrator verify --against HEAD -- pytest", "compares old and new code"))
+    if moved and view.options.coexist:
+        commands.append(("export USE_RESPONSES_API=1", "turns the new branches on"))
+        commands.append(("migrator apply --finish", "removes the old ones, when you are sure"))
+    if view.having(Outcome.NEEDS_YOU, Outcome.LATER):
+        commands.append((view.command("audit"), "shows what remains, and the way on"))
+    elif view.plan.flows:
+        commands.append(("migrator check", "keeps new Chat calls out"))
+    screen.next(*commands)
 
 
 def draw_diffed(screen: Screen, view: View, patch: Patch) -> None:
+    _headline(screen, view, [c for c in view.plan.calls if c.is_edited], patch, "Would change")
+    screen.section(view, what_is_left(view)[-1], _ITEMS_LISTED)
     if patch.changes:
-        size = f"{_rewrites(view.rewritten)}; " if view.rewritten else ""
-        screen.text((f"{size}{counted(len(patch.changes), 'file')} would change.", "bold"))
-    else:
-        screen.text(("No changes.", "bold"), "" if view.plan.flows else _NO_CALLS)
-    rows = []
-    if patch.changes:
-        rows.append((view.command("apply"), "writes this patch"))
-    rows += chores.commands(patch)
-    if view.held:
-        rows.append((view.command("audit"), f"shows what holds {_size(view.held)}"))
-    screen.pairs([blocks.command_row(*row) for row in rows])
-    blocks.unread(screen, view)
-    _chores(screen, view, view.having(CallOutcome.DIRECT, CallOutcome.BRIDGE), patch)
+        screen.next((view.command("apply"), "writes this patch"))
+    elif view.having(Outcome.NEEDS_YOU):
+        screen.next((view.command("audit"), "shows what the calls need"))
 
 
-def _size(flows: Sequence[Flow]) -> str:
-    return f"{counted(count_calls(flows), 'call')} in {counted(len(flows), 'flow')}"
+def draw_failed(screen: Screen, verdict: Verdict) -> None:
+    view, calls = verdict.view, verdict.view.plan.calls
+    for call in calls:
+        screen.source(view.place(call.place), call.place.text, indent=2)
+        remarks = [verdict.excess(call)]
+        if call.was_bridged:
+            findings = call.bridge_blockers or call.notes
+            remarks += ["It is bridged, and cannot pass as it is.", *(f.message for f in findings)]
+        if any(remarks):
+            screen.text(*prose(" ".join(filter(None, remarks))), indent=4)
+    screen.section(view, what_is_left(view)[0])
+    screen.blank()
+    screen.text((verdict.headline, "bold red"), " ", " ".join(verdict.remarks))
+    commands = []
+    if edited := [call for call in calls if call.is_edited]:
+        # A bare `apply` would also rewrite the calls that the baseline leaves for later.
+        only = view.apply_only_command(flow.calls[0].place for flow in view.rewritten)
+        commands.append((only if verdict.tolerated else view.command("apply"), shares(edited)))
+    if waiting := view.having(Outcome.NEEDS_YOU):
+        commands.append((view.explain_command(waiting[0].place), "says what a call needs"))
+    if calls:
+        commands.append(("# migrator: ignore -- reason", "keeps a call on Chat"))
+    screen.next(*commands)
 
 
-def _rewrites(flows: Sequence[Flow]) -> str:
-    size = f"{counted(count_rewrites(flows), 'call')} in {counted(len(flows), 'flow')}"
-    return f"{size}, {ways_of(flows)}" if narrowed(flows, CallOutcome.BRIDGE) else size
-
-
-def _chores(screen: Screen, view: View, moved: Sequence[Flow], patch: Patch) -> None:
-    notices, steps = chores.notices(patch), steps_for(chores.lines_to_change(moved))
-    if notices or steps:
-        screen.heading("Left for you", colour="yellow")
-    for notice in notices:
-        screen.text("• ", *prose(notice), indent=2, hang=2)
-    for cause in (cause for step in steps for cause in step.causes):
-        advice = chores.next_step(cause.finding)
-        screen.text("• ", *prose(f"{cause.finding.message} {advice}"), indent=2, hang=2)
-        places = ", ".join(chores.places_after(view, patch, cause.places))
-        screen.text(("at ", "dim"), (places, "cyan"), indent=4, hang=2)
-
-
-def _left(screen: Screen, view: View, written: Sequence[Flow]) -> None:
-    if held := view.held:
-        screen.heading("Held", _size(held), "yellow")
-        blocks.tally_rows(screen, by_code(held, view.holds))
-    if kept := view.kept:
-        screen.heading("Kept on Chat", _size(kept), "blue")
-        blocks.tally_rows(screen, by_code(kept, causes), advise=False)
-    if bridged := view.having(CallOutcome.BRIDGED):
-        screen.blank()
-        screen.text(("Bridged already: ", "bold"), f"{_size(bridged)}.")
-    if later := view.left_for_later(written):
-        screen.blank()
-        screen.text(("Left for later: ", "bold"), f"{_size(later)} that could move.")
-    if faults := view.plan.half_migrated:
-        screen.blank()
-        screen.text(("Half migrated: ", "bold red"), f"{counted(len(faults), 'place')} to mend.")
-
-
-def _next(screen: Screen, view: View, written: Sequence[Flow], patch: Patch) -> None:
-    commands = chores.commands(patch)
-    if written and view.options.coexist:
-        commands.append(("export USE_RESPONSES_API=1", "turns the new branches on"))
-        commands.append(("migrator apply --finish", "removes the old ones, when you are sure"))
-    if view.held or view.plan.half_migrated or view.left_for_later(written):
-        commands.append((view.command("audit"), "shows what remains, and why"))
-    elif view.plan.flows or patch.changes:
-        commands.append(("migrator check", "keeps new Chat calls out"))
-    rows = [blocks.command_row(*command) for command in commands]
-    if rows := rows + blocks.init_rows(view) + blocks.unlock_rows(view):
-        screen.heading("Next")
-        screen.pairs(rows)
+def _headline(screen: Screen, view: View, moved: Sequence[Call], patch: Patch, verb: str) -> None:
+    if not patch.changes:
+        found = "" if view.plan.flows else " No Chat Completions calls found."
+        screen.text(("No changes.", "bold"), found)
+        return
+    parts = [f"{counted(len(moved), 'call')} ({shares(moved)})"] * bool(moved)
+    parts += [counted(patch.finished, "old branch", "old branches")] * bool(patch.finished)
+    files = counted(len(patch.changes), "file")
+    screen.text((f"{verb} {' and '.join(parts)}{' in ' * bool(parts)}{files}.", "bold green"))
+    if remark := routing_remark(moved):
+        screen.text(*prose(remark))

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import ast
 import hashlib
-import io
 import json
 import re
-import tokenize
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from urllib.parse import urlsplit
 
 from migrator.rewrite import copier
+from migrator.source.formatting import comments_in, fingerprint
 from migrator.trace.index import Index
 
 _DOCSTRING = '''\
@@ -27,6 +26,11 @@ Set USE_RESPONSES_API=0 to send every request to Chat.
 
 migrator wrote this file, and keeps it up to date unless more than its settings change.
 """
+
+# Generated, so the project's own style does not apply.
+# ruff: noqa: PGH004
+# flake8: noqa
+# fmt: off
 '''
 _STAMP = re.compile(r"# migrator checksum: (\w+)")
 _USERS_SETTINGS = ("HOSTS", "STORE")
@@ -42,21 +46,20 @@ class BridgeFile:
 
 
 def bridge_file(
-    index: Index, path: str, hosts: Iterable[str] = (), store: bool | None = None
+    index: Index, path: str, hosts: Iterable[str] = (), store: bool = False
 ) -> BridgeFile:
-    """The bridge at `path`, with these hosts added. `store=None` keeps the copy's setting."""
+    """The bridge at `path`, with these hosts added. `store` is for a new copy alone."""
     asked = {_host_name(host) for host in hosts}
     if not (index.project.root / path).exists():
         added = tuple(sorted(asked))
-        return BridgeFile(bridge_text(added, bool(store)).encode(), added, bool(store))
+        return BridgeFile(bridge_text(added, store).encode(), added, store)
 
     data = index.project.read(path)
     copy = _Copy.read(data)
     if copy is None:
         return BridgeFile(data, (), False, is_edited=True, is_behind=True)
     all_hosts = (*copy.hosts, *sorted(asked.difference(copy.hosts)))
-    store = copy.store if store is None else store
-    is_set = (all_hosts, store) == (copy.hosts, copy.store)
+    store, is_set = copy.store, all_hosts == copy.hosts
     is_older = copy.version < version()
     if copy.is_edited:
         return BridgeFile(data, copy.hosts, copy.store, True, is_behind=is_older or not is_set)
@@ -138,31 +141,10 @@ def _with_settings(text: str, hosts: Iterable[str], store: bool) -> str:
 
 
 def checksum(text: str) -> str:
-    """Of the code and the comments. Settings, layout and the order of imports do not count.
-
-    It does not use `ast.dump`, which differs between versions of Python.
-    """
+    """Of the code and the comments. Settings, layout and the order of imports do not count."""
     tree = ast.parse(text)
     settings = _settings(tree)
     unread = [settings[name] for name in _USERS_SETTINGS if name in settings]
-    words: list[str] = []
-    imported: list[str] = []
-    pending: list[object] = [tree]
-    while pending:
-        match node := pending.pop():
-            case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
-                source = getattr(node, "module", "")
-                imported += (f"{source} {alias.name} {alias.asname}" for alias in aliases)
-            case ast.Expr(value=ast.Constant(value=str(docstring))):
-                words += docstring.split()
-            case ast.AST() if node not in unread:
-                words.append(type(node).__name__)
-                pending += ["end", *(child for _, child in ast.iter_fields(node))]
-            case list():
-                pending += node
-            case str() | int() | float() | bytes():
-                words.append(repr(node))
-    tokens = tokenize.generate_tokens(io.StringIO(text).readline)
-    comments = (token.string.strip() for token in tokens if token.type == tokenize.COMMENT)
-    words += [*sorted(imported), *(comment for comment in comments if not _STAMP.match(comment))]
+    words = fingerprint(tree, unread)
+    words += (comment for comment in comments_in(text) if not _STAMP.match(comment))
     return hashlib.sha256("\n".join(words).encode()).hexdigest()[:16]

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import posixpath
 
-from migrator.source.errors import Unreadable
 from migrator.source.project import Project
 
-BRIDGE = "responses_bridge"
+BRIDGE, HELPERS = "responses_bridge", "responses_helpers"
 
 
 def is_bridge(data: bytes) -> bool:
@@ -17,11 +16,10 @@ def is_bridge(data: bytes) -> bool:
 
 def bridge_copies(project: Project) -> list[str]:
     named = (path for path in project.files if posixpath.basename(path) == f"{BRIDGE}.py")
-    return [path for path in named if holds_bridge(project, path)]
+    return [path for path in named if is_bridge(project.text(path))]
 
 
-def holds_bridge(project: Project, path: str) -> bool:
-    try:
-        return is_bridge(project.read(path))
-    except Unreadable:
-        return False
+def is_copy(path: str, data: bytes) -> bool:
+    name = posixpath.basename(path)
+    is_converters = name == f"{HELPERS}.py" and b"migrator added this module" in data
+    return is_converters or (name == f"{BRIDGE}.py" and is_bridge(data))

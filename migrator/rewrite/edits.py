@@ -11,10 +11,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from migrator.rewrite.copies import BRIDGE
+from migrator.rewrite.copies import BRIDGE, HELPERS
 from migrator.syntax.tree import Module, Node
-
-HELPERS = "responses_helpers"
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import ast
+import hashlib
 import re
+from importlib.resources import files
 
 from migrator.model import UsageError
 from migrator.rewrite import copier
+from migrator.source.formatting import comments_in, fingerprint
+from migrator.source.reading import python_tree
 from migrator.syntax.kinds import Kind
 from migrator.syntax.tree import Module
 from migrator.trace.index import Index
@@ -13,9 +18,17 @@ from migrator.trace.index import Index
 _DOCSTRING = '''\
 """Converters between Chat Completions shapes and the Responses API.
 
-migrator added this module. It is yours to edit: later runs only add missing functions.
+migrator added this module. It is yours: once you edit it, later runs only add to it.
 """
 '''
+
+
+CONVERTERS = (
+    *("to_input_items", "to_tools", "to_tool_choice", "to_text_format", "to_responses_keywords"),
+    *("assistant_message", "finish_reason_of", "text_of", "to_chat_completion"),
+    *("text_deltas", "async_text_deltas", "tool_call_deltas"),
+    *("serves_responses", "fits_responses", "deployment_of"),
+)
 
 
 def contents(index: Index, path: str, wanted: set[str]) -> bytes:
@@ -24,7 +37,22 @@ def contents(index: Index, path: str, wanted: set[str]) -> bytes:
     existing = index.module(path)
     if existing is None:
         raise UsageError(f"cannot extend {path}: {index.skipped[path]}")
+    found = digests(existing.text) if python_tree(existing.text) else {"edited"}
+    if found <= released() and not found <= digests(helpers_text(set(CONVERTERS))):
+        return helpers_text(wanted | _defined_in(existing).intersection(CONVERTERS)).encode()
     return _extended(existing, wanted)
+
+
+def digests(text: str) -> set[str]:
+    """One for each definition and each comment, whatever the layout."""
+    definitions = (node for node in ast.parse(text).body if any(copier.bound_by(node)))
+    parts = [*(" ".join(fingerprint(node)) for node in definitions), *comments_in(text)]
+    return {hashlib.sha256(part.encode()).hexdigest()[:8] for part in parts}
+
+
+def released() -> set[str]:
+    """The digests of all that any release has copied. A copy that has no other is unedited."""
+    return set(files("migrator.runtime").joinpath("released.txt").read_text().split())
 
 
 def helpers_text(wanted: set[str]) -> str:

@@ -14,7 +14,6 @@ from functools import cache, cached_property
 
 from migrator.rewrite.import_homes import source_of
 from migrator.rewrite.loaders import folders_upward, is_within
-from migrator.source.errors import Unreadable
 from migrator.syntax.kinds import Kind
 from migrator.syntax.tree import Module
 from migrator.trace.index import Index, stem_of
@@ -86,9 +85,9 @@ class ImportPaths:
         """Whether the root's packages may be installed, and run without the files beside them."""
         if posixpath.basename(root) == "src":
             root = posixpath.dirname(root)
-        settings = self._text(posixpath.join(root, "pyproject.toml"))
+        settings = self._index.project.text(posixpath.join(root, "pyproject.toml"))
         builds = b"[build-system]" in settings and b"package-mode = false" not in settings
-        return builds or b"setup(" in self._text(posixpath.join(root, "setup.py"))
+        return builds or b"setup(" in self._index.project.text(posixpath.join(root, "setup.py"))
 
     def is_copied_alone(self, package: str) -> bool:
         """Whether a Dockerfile takes the package by name, and so not what is put beside it."""
@@ -185,13 +184,11 @@ class ImportPaths:
 
     @cached_property
     def _launch_texts(self) -> list[bytes]:
-        return [self._text(path) for path in self._index.project.files if _LAUNCH_FILE.search(path)]
-
-    def _text(self, path: str) -> bytes:
-        try:
-            return self._index.project.read(path)
-        except Unreadable:
-            return b""
+        return [
+            self._index.project.text(path)
+            for path in self._index.project.files
+            if _LAUNCH_FILE.search(path)
+        ]
 
 
 def _with_source(source: str, names: list[str]) -> list[str]:

@@ -50,7 +50,8 @@ class Places:
 
     def safe(self) -> Iterator[Place]:
         """The best first."""
-        for place in self._importable():
+        places = list(self._importable())
+        for place in [*places, *self._in_imported_packages()] if places else ():
             is_spelled = all(map(str.isidentifier, filter(None, place.package.split("."))))
             if is_spelled and not any(map(self._loaders.is_loaded_whole, place.folders)):
                 yield place

@@ -53,3 +53,4 @@ def rewrite_directly(draft: Draft, environment: Environment, doubles: Doubles) -
     draft.run(check_errors)
     draft.run(gates.check_fallback)
     draft.run(gates.check_stored)
+    draft.run(gates.check_unreadable, rewrite)

@@ -13,12 +13,14 @@ from migrator.api.methods import (
     STORED_METHODS,
 )
 from migrator.rewrite import coexist, layout
-from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.attempt import Attempt, Draft
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import setting
+from migrator.rules.shared.project_settings import governs
 from migrator.rules.shared.refusals import Refusal
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import call_of, keyword
+from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Node
 
 _TESTING = {"serves_responses", "fits_responses", "str", "getattr", "None", "False"}
@@ -159,6 +161,18 @@ def _other_branches(node: Node) -> Iterator[Node]:
         yield from (s for s in earlier if any(p.kind is Kind.RETURN for p in s.all("body")))
         if inner.kind is Kind.IF and inner.all("body")[-1].kind is Kind.RETURN:
             yield from (sibling for sibling in siblings if sibling.start >= inner.end)
+
+
+def check_unreadable(draft: Draft, rewrite: Attempt) -> None:
+    """Such a file may name another host, or rely on a value that leaves the call's function."""
+    project, frame = draft.analysis.index.project, frame_of(draft.call.node)
+    user = frame.module.path
+    paths = [path for path in project.closed_settings if governs(draft.analysis, path, user)]
+    if not all(frame.contains(edit.node) for edit in rewrite.edits):
+        paths += project.closed_code
+    for path in paths:
+        message = f"{path} cannot be read, and may bear on this call."
+        draft.refuse(Refusal("skipped-file", draft.call.node, message, subject=path))
 
 
 def check_stored(draft: Draft) -> None:

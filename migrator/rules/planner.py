@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from packaging.version import Version
 
@@ -13,10 +14,12 @@ from migrator.api.packages import KNOWN_PACKAGES
 from migrator.api.sdk import FIRST_SDK
 from migrator.config import Options
 from migrator.findings import Status
-from migrator.model import Finding
+from migrator.model import ClientSite, Finding, Reaches
+from migrator.rewrite.bridge_module import bridge_file
 from migrator.rewrite.copies import bridge_copies
 from migrator.rules.bridged import rewrite_through_bridge
 from migrator.rules.client.environment import Environment
+from migrator.rules.client.shipped import client_sites, reach_of
 from migrator.rules.direct import rewrite_directly
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.sdk_version import add_floors, check_sdk
@@ -52,6 +55,8 @@ class CallPlan:
     sdk: str  # the oldest that runs the new code
     forced: frozenset[Part] = frozenset()
     unacceptable: frozenset[Finding] = frozenset()  # these block, whatever was accepted
+    clients: tuple[ClientSite, ...] = ()
+    reach: tuple[Reaches, str] = (Reaches.RESPONSES, "")
 
     @property
     def is_kept(self) -> bool:
@@ -78,7 +83,8 @@ class Planner:
         self._run(draft, lambda: draft.run(rewrite_directly, self._environment, self._doubles))
         if draft.edits:
             draft.run(add_floors, draft)
-        return self._completed(draft)
+        sites = self.analysis.tracer.within_budget(lambda: client_sites(draft), ())
+        return replace(self._completed(draft), clients=sites)
 
     def as_split(self, call: ChatCall, options: Options) -> CallPlan:
         draft = Draft(
@@ -90,7 +96,7 @@ class Planner:
         return self._with_final_refusals(draft)
 
     def through_bridge(self, call: ChatCall, options: Options) -> CallPlan:
-        draft = Draft(self.analysis, call, options)
+        draft = Draft(self.analysis, call, replace(options, hosts=options.hosts | self._vouched))
         self._run(
             draft, lambda: draft.run(rewrite_through_bridge, self._environment, self._doubles)
         )
@@ -99,7 +105,18 @@ class Planner:
     def _with_final_refusals(self, draft: Draft) -> CallPlan:
         """No assumption changes where a request is sent at run time."""
         final = (each.finding(draft.call.node) for each in draft.refusals if each.is_final)
-        return replace(self._completed(draft), unacceptable=frozenset(final))
+        plan = replace(self._completed(draft), unacceptable=frozenset(final))
+        if plan.blockers(draft.options):
+            return plan
+        unknown = Reaches.DEPENDS, "the client"
+        return replace(plan, reach=draft.tracer.within_budget(lambda: reach_of(draft), unknown))
+
+    @cached_property
+    def _vouched(self) -> set[str]:
+        """The hosts that the project's copies of the bridge list."""
+        index = self.analysis.index
+        copies = (bridge_file(index, path) for path in bridge_copies(index.project))
+        return {host.partition(":")[0] for copy in copies for host in copy.hosts}
 
     def _run(self, draft: Draft, strategy: Callable[[], object]) -> None:
         """A rule that fails on code it did not expect holds this call, and no other."""

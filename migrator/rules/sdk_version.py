@@ -99,7 +99,9 @@ def _check_pythons(draft: Draft, upgrade: Upgrade) -> None:
     for each in upgrade.lost_pythons:
         if each.constraint.stops_below(upgrade.python):
             draft.refuse(Refusal("sdk-conflict", each.place, message, subject="python"))
-        elif not draft.options.upgrade:
+        elif draft.options.upgrade:
+            draft.note("pin-raised", each.place, message, "python")
+        else:
             draft.refuse(Refusal("python-too-old", each.place, message))
     message = f"On Python 3.14, which this admits, Responses needs openai {sdk.PYTHON_3_14_SDK}."
     for each in upgrade.unserved_pythons:

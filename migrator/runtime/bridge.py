@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar, overload
 from openai.resources.chat import AsyncChat, AsyncCompletions, Chat, Completions
 
 from .completions import _to_completion
-from .fallback import _log_chat, _NeedsChat
+from .fallback import _falling_back, _log_chat, _NeedsChat
 from .request import _Request
 from .sdk import _is_from_sdk, _require_unwatched, _sdk
 from .streams import _to_async_stream, _to_stream
@@ -93,8 +93,9 @@ def _routed(client: Any, name: str, chat_method: Any) -> Callable[..., Any]:
                 completion = _to_completion(reply, request.asked)
             return request.result(completion)
         except _NeedsChat as reason:
-            _log_chat(str(reason))
-        return chat_method(**keywords)
+            refusal = _falling_back(reason)
+        with refusal:
+            return chat_method(**keywords)
 
     return method
 
@@ -111,8 +112,9 @@ def _routed_async(client: Any, name: str, chat_method: Any) -> Callable[..., Any
                 completion = _to_completion(reply, request.asked)
             return request.result(completion)
         except _NeedsChat as reason:
-            _log_chat(str(reason))
-        return await chat_method(**keywords)
+            refusal = _falling_back(reason)
+        with refusal:
+            return await chat_method(**keywords)
 
     return method
 

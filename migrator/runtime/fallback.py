@@ -34,6 +34,19 @@ def _known_shape(subject: str) -> Iterator[None]:
         raise _NeedsChat(f"{subject} has a shape that is not known ({kind})") from None
 
 
+@contextmanager
+def _falling_back(reason: _NeedsChat) -> Iterator[None]:
+    """Where Chat only points back to Responses, the real error is that of Responses."""
+    _log_chat(str(reason))
+    try:
+        yield
+    except Exception as error:
+        is_refused = getattr(error, "status_code", 0) in (400, 404)
+        if reason.__cause__ and is_refused and "v1/responses" in str(error):
+            raise reason.__cause__ from None
+        raise
+
+
 def _log_chat(reason: str) -> None:
     """Logs a reason at INFO the first time, and at DEBUG from then on."""
     is_first = False

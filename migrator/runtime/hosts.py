@@ -70,7 +70,7 @@ class _Destination:
                 raise
             if error.status_code == 404 and len(_not_found) < _MOST_REMEMBERED:
                 _not_found.add(self._key)
-            raise _NeedsChat(self._answered(error.status_code)) from None
+            raise _NeedsChat(self._answered(error.status_code)) from error
 
     def _answered(self, status: int) -> str:
         return f"Responses answered {status} for {self.model} at {self.host}"

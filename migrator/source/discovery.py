@@ -42,11 +42,13 @@ class Discovery:
         self._root = root
         self._foreign = {"": False}
         self.links: set[str] = set()  # the symbolic links met while listing
+        self.closed: set[str] = set()  # the folders that could not be opened
 
     def files(self) -> set[str]:
-        listed = self._ask_git() if (self._root / ".git").exists() else None
-        if listed is None:
+        listing = git(self._root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        if listing is None:
             return set(self.walk(""))
+        listed = os.fsdecode(listing).split("\0")[:-1]
         kinds = {path: self._kind(path) for path in listed if not self.is_foreign(path)}
         self.links.update(path for path, kind in kinds.items() if kind == stat.S_IFLNK)
         return {path for path, kind in kinds.items() if kind == stat.S_IFREG}
@@ -63,6 +65,7 @@ class Discovery:
             try:
                 entries = list(os.scandir(self._root / folder))
             except OSError:
+                self.closed.add(folder.rstrip("/"))
                 continue
             rules = rules | self._ignore_rules(folder)
             for entry in entries:
@@ -77,20 +80,13 @@ class Discovery:
                 elif entry.is_symlink():
                     self.links.add(path)
 
-    def _ask_git(self) -> list[str] | None:
-        import subprocess  # a check of named files never needs it
-
-        command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-        try:
-            listing = subprocess.run(command, cwd=self._root, capture_output=True, check=True)
-        except (OSError, subprocess.CalledProcessError):
-            return None
-        return os.fsdecode(listing.stdout).split("\0")[:-1]
-
     def _kind(self, path: str) -> int | None:
         """Git also lists deleted files, links and submodules."""
         try:
             return stat.S_IFMT(os.lstat(f"{self._root}/{path}").st_mode)
+        except PermissionError:
+            self.closed.add(posixpath.dirname(path))
+            return None
         except OSError:
             return None
 
@@ -112,6 +108,18 @@ class Discovery:
         except OSError:
             return {}
         return {folder: ignore_rules(text.split("\n"))}
+
+
+def git(root: Path, *arguments: str) -> bytes | None:
+    """What the command prints. None if it fails, or there is no git."""
+    if not (root / ".git").exists():
+        return None
+    import subprocess  # a check of named files never needs it
+
+    try:
+        return subprocess.run(["git", *arguments], cwd=root, capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return None
 
 
 def _is_ignored(path: str, rules: _Rules) -> bool:

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+import ast
+import io
 import posixpath
+import re
 import shutil
 import subprocess
+import tokenize
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from migrator.model import UsageError
+from migrator.source.errors import Unreadable
+from migrator.source.reading import parses, python_tree, read_unparsed
 
 # Each reads stdin, and finds its settings from the file's name. A file that those settings
 # exclude comes back as it is.
-_ARGUMENTS = {"ruff": ("format", "--force-exclude", "--no-cache"), "black": ("--quiet",)}
+_FORMAT = {"ruff": ("format", "--force-exclude", "--no-cache"), "black": ("--quiet",)}
+_SORT_IMPORTS = ("check", "--force-exclude", "--no-cache", "--fix-only", "--fixable=I", "--quiet")
 _TIMEOUT = 120
 
 
@@ -34,25 +42,26 @@ class Formatter:
 
     def format(self, path: str, before: bytes | None, after: bytes) -> bytes:
         """`after`, formatted if the file is new or was formatted that way before."""
-        if before is not None and not self.is_formatted(path, before):
-            return after
-        return self._formatted(path, after)
+        new = after
+        if self.name == "ruff" and (not before or self.is_formatted(path, before, _SORT_IMPORTS)):
+            new = self._formatted(path, new, _SORT_IMPORTS)
+        if before is None or self.is_formatted(path, before):
+            new = self._formatted(path, new)
+        if new != after and _program(path, new) != _program(path, after):
+            raise self._failure(path, "its output is not the same program")
+        return new
 
-    def is_formatted(self, path: str, data: bytes) -> bool:
+    def is_formatted(self, path: str, data: bytes, mode: tuple[str, ...] = ()) -> bool:
         try:
-            return self._formatted(path, data) == data
+            return self._formatted(path, data, mode) == data
         except UsageError:
             # Broken settings fail on an empty file too. Otherwise it cannot read this one file.
             self._formatted(posixpath.splitext(path)[0] + ".py", b"")
             return False
 
-    def _formatted(self, path: str, data: bytes) -> bytes:
-        command = [
-            self.program,
-            *_ARGUMENTS[self.name],
-            f"--stdin-filename={self.root / path}",
-            "-",
-        ]
+    def _formatted(self, path: str, data: bytes, mode: tuple[str, ...] = ()) -> bytes:
+        named = f"--stdin-filename={self.root / path}"
+        command = [self.program, *(mode or _FORMAT[self.name]), named, "-"]
         try:
             result = subprocess.run(
                 command, input=data, capture_output=True, cwd=self.root, timeout=_TIMEOUT
@@ -68,9 +77,40 @@ class Formatter:
         return UsageError(f"{self.name} failed on {path}, so nothing was written: {cause}")
 
 
-def format_files(
-    name: str, root: Path, before: dict[str, bytes | None], after: dict[str, bytes]
-) -> dict[str, bytes]:
-    """`after` holds the new bytes of the changed Python files and notebooks."""
-    formatter = Formatter.find(name, root)
-    return {path: formatter.format(path, before[path], data) for path, data in after.items()}
+def _program(path: str, data: bytes) -> object:
+    """What no formatter may change: the tree, but for the order of imports and for docstrings."""
+    try:
+        text = read_unparsed(path, data).text
+    except Unreadable:
+        return None
+    if tree := python_tree(text):
+        return [word for word in fingerprint(tree) if word != "'u'"]  # a string's prefix may go
+    # Syntax that is newer than this Python.
+    return parses(text) and sorted(re.findall(r"\w+", text.lower()))
+
+
+def fingerprint(tree: ast.AST, ignoring: Sequence[ast.AST] = ()) -> list[str]:
+    """It does not use `ast.dump`, which differs between versions of Python."""
+    words: list[str] = []
+    imported: list[str] = []
+    pending: list[object] = [tree]
+    while pending:
+        match node := pending.pop():
+            case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
+                source = getattr(node, "module", "")
+                imported += (f"{source} {alias.name} {alias.asname}" for alias in aliases)
+            case ast.Expr(value=ast.Constant(value=str(docstring))):
+                words += docstring.split()
+            case ast.AST() if node not in ignoring:
+                words.append(type(node).__name__)
+                pending += ["end", *(child for _, child in ast.iter_fields(node))]
+            case list():
+                pending += node
+            case str() | int() | float() | bytes():
+                words.append(repr(node))
+    return words + sorted(imported)
+
+
+def comments_in(text: str) -> list[str]:
+    tokens = tokenize.generate_tokens(io.StringIO(text).readline)
+    return [token.string.strip() for token in tokens if token.type == tokenize.COMMENT]

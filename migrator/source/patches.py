@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
+import difflib
 import io
 import json
 import os
 import re
 from collections.abc import Iterator
 from importlib.util import decode_source
+from itertools import islice
 
 from migrator.model import FileChange
 from migrator.source import notebooks
-from migrator.source.diffing import Difference, differences
 
-_CONTEXT = 3
 _NEEDS_QUOTING = re.compile(rb'[\x00-\x1f\x7f"\\]')
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def unified(change: FileChange, shown_path: str) -> bytes:
     """The patch, which must reach its reader as these exact bytes."""
-    hunks = b"".join(_hunks(change.before or b"", change.after))
+    hunks = b"".join(_hunks(change.before or b"", change.after or b""))
     return _header(change, shown_path) + hunks if hunks else b""
 
 
@@ -50,7 +50,8 @@ def _blocks(path: str, data: bytes | None) -> dict[bytes, bytes]:
 def _header(change: FileChange, shown_path: str) -> bytes:
     # With a `diff --git` line, `git apply` in a subfolder would succeed and change nothing.
     old = b"/dev/null" if change.before is None else _name(f"a/{shown_path}")
-    return b"--- %s\n+++ %s\n" % (old, _name(f"b/{shown_path}"))
+    new = b"/dev/null" if change.after is None else _name(f"b/{shown_path}")
+    return b"--- %s\n+++ %s\n" % (old, new)
 
 
 def _name(path: str) -> bytes:
@@ -63,32 +64,8 @@ def _name(path: str) -> bytes:
 def _hunks(before: bytes, after: bytes, label: bytes = b"") -> Iterator[bytes]:
     # Patch tools end a line only at LF; `splitlines` would also cut at CR.
     old, new = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
-    groups: list[list[Difference]] = []
-    for difference in differences(old, new):
-        if not groups or difference.old_start - groups[-1][-1].old_end > 2 * _CONTEXT:
-            groups.append([])
-        groups[-1].append(difference)
-    for group in groups:
-        first, last = group[0], group[-1]
-        above, below = min(_CONTEXT, first.old_start), min(_CONTEXT, len(old) - last.old_end)
-        old_range = _range(first.old_start - above, last.old_end + below)
-        new_range = _range(first.new_start - above, last.new_end + below)
-        yield b"@@ -%s +%s @@%s\n" % (old_range, new_range, label)
-        done = first.old_start - above
-        for difference in group:
-            yield from _marked(b" ", old[done : difference.old_start])
-            yield from _marked(b"-", old[difference.old_start : difference.old_end])
-            yield from _marked(b"+", new[difference.new_start : difference.new_end])
-            done = difference.old_end
-        yield from _marked(b" ", old[done : done + below])
-
-
-def _range(start: int, end: int) -> bytes:
-    if end - start == 1:
-        return b"%d" % end
-    return b"%d,%d" % (start + (end > start), end - start)
-
-
-def _marked(mark: bytes, lines: list[bytes]) -> Iterator[bytes]:
-    for line in lines:
-        yield mark + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
+    for line in islice(difflib.diff_bytes(difflib.unified_diff, old, new), 2, None):
+        if line.startswith(b"@@"):
+            yield line.rstrip() + label + b"\n"
+        else:
+            yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"

@@ -12,6 +12,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = ["Project", "Unreadable"]
 
 _CODE_SUFFIXES = (".py", ".pyw", ".ipynb")
+_MANIFESTS = ("pyproject.toml", "migrator.toml", "setup.py", "Pipfile", "requirements.txt")
 _SERVED_SUFFIXES = (".cgi", ".fcgi", ".wsgi")
 _PYTHON_SHEBANG = re.compile(rb"(\xef\xbb\xbf)?#!.*\b(python|pypy|(uv|pipx) run)")
 _FOREIGN = "it is in a virtual environment or among installed packages"
@@ -52,9 +54,15 @@ class Project:
 
     @classmethod
     def find(cls, cwd: Path) -> Project:
-        """The git work tree around `cwd`, else `cwd` itself."""
-        cwd = cwd.resolve()
-        return cls(next((f for f in (cwd, *cwd.parents) if (f / ".git").exists()), cwd))
+        """The git work tree around `cwd`, else the nearest folder with a manifest, else `cwd`."""
+        folders = [cwd.resolve(), *cwd.resolve().parents]
+        shared = (Path.home(), *Path.home().parents)  # a stray manifest there is no project's
+        roots = chain(
+            (f for f in folders if (f / ".git").exists()),
+            (f for f in folders if f not in shared and any((f / m).exists() for m in _MANIFESTS)),
+            (f for f in folders if not (f / "__init__.py").exists()),
+        )
+        return cls(next(roots, folders[0]))
 
     @property
     def files(self) -> list[str]:
@@ -130,6 +138,24 @@ class Project:
                 reason = f"it cannot be read ({error.strerror}); make it readable, or exclude it"
                 raise Unreadable(reason) from None
         return self._data[path]
+
+    def text(self, path: str) -> bytes:
+        """For a search, to which a file that cannot be read has no matches."""
+        try:
+            return self.read(path)
+        except Unreadable:
+            return b""
+
+    @cached_property
+    def closed_code(self) -> list[str]:
+        """The folders and code files that cannot be read, and so may use anything."""
+        files = filter(_has_code_suffix, self.files)
+        closed = [path for path in files if not os.access(f"{self.root}/{path}", os.R_OK)]
+        return sorted({*closed, *self._discovery.closed} - set(self._overlay))
+
+    @cached_property
+    def closed_settings(self) -> list[str]:
+        return [path for path in self.settings_files if not os.access(self.root / path, os.R_OK)]
 
     def code_bytes(self, path: str) -> bytes:
         """What a prefilter searches: of a notebook, only the code cells."""

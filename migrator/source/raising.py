@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -39,21 +38,20 @@ def raised(path: str, data: bytes, change: Raise) -> bytes:
         edits = {}
         for cell in notebooks.code_cells(data):
             spans = declarations.in_commands(cell.text, change.package)
-            if replacements := list(_replacements(cell.text, spans, change, in_shell=True)):
+            if replacements := list(_replacements(cell.text, spans, change)):
                 edits[cell.number] = notebooks.CellEdit(replacements)
         return notebooks.splice(data, edits)
     text = decode(data)
     spans = declarations.in_file(path, declarations.with_plain_line_ends(text), change.package)
-    in_shell = declarations.is_dockerfile(posixpath.basename(path))
-    for start, end, new in reversed(list(_replacements(text, spans, change, in_shell))):
+    for start, end, new in reversed(list(_replacements(text, spans, change))):
         text = text[:start] + new + text[end:]
     return text.encode(json.detect_encoding(data), "surrogateescape")
 
 
-def _replacements(
-    text: str, spans: list[Span], change: Raise, in_shell: bool
-) -> Iterator[Replacement]:
+def _replacements(text: str, spans: list[Span], change: Raise) -> Iterator[Replacement]:
+    commands = [command.span() for command in declarations.INSTALL.finditer(text)]
     for start, end in spans:
+        in_shell = any(first <= start < last for first, last in commands)
         constraint = Constraint(text[start:end])
         if target := change.target(constraint):
             new = constraint.raised(target)

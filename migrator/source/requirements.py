@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import os
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from packaging.version import Version
 
 from migrator.model import Place
-from migrator.source import declarations, locks, notebooks, pythons
+from migrator.source import declarations, locks, notebooks
 from migrator.source.declarations import Span
 from migrator.source.errors import Unreadable
 from migrator.source.project import Project
 from migrator.source.raising import decode
+from migrator.source.settings import with_parents
+from migrator.source.test_files import is_test
 from migrator.source.upgrade import SDK, Declaration, Upgrade, plan_upgrade
 from migrator.source.versions import Constraint
 
@@ -65,19 +68,37 @@ class Requirements:
         return Install(tuple(dict.fromkeys(files)), tuple(dict.fromkeys(around)))
 
     def _find_files_above(self, folder: str, package: str) -> list[str]:
-        paths = self._requirements_files(folder)
-        if any(self._declared_in(path, package) for path in paths):
-            return paths + self._workspace_lock(folder)
-        return self._files_above(posixpath.dirname(folder), package) if folder else []
+        """Up to the first folder whose own manifests name the package."""
+        own, others = self._requirements_files(folder), self._other_installers.get(folder, [])
+        found = own + [path for path in others if self._declared_in(path, package)]
+        if any(self._declared_in(path, package) for path in own):
+            return sorted({*found, *self._workspace_lock(folder)})
+        above = self._files_above(posixpath.dirname(folder), package) if folder else []
+        return found + above if len(found) > len(own) else above
+
+    @cached_property
+    def _other_installers(self) -> dict[str, list[str]]:
+        """Workflows, scripts and the like, by the nearest folder around them that holds code."""
+        files = self._project.files
+        folders = {posixpath.dirname(path) for path in files if path.endswith((".py", ".ipynb"))}
+        with_code = with_parents(folders)
+        found = defaultdict(list)
+        for path in files:
+            folder, name = posixpath.split(path)
+            if declarations.may_install(name) and not is_test(path):
+                while folder not in with_code:
+                    folder = posixpath.dirname(folder)
+                found[folder].append(path)
+        return found
 
     def _find_pythons_above(self, folder: str) -> list[Declaration]:
-        names = sorted(filter(pythons.may_name_python, self._list(folder)))
+        names = sorted(filter(declarations.may_name_python, self._list(folder)))
         found = [each for name in names for each in self._pythons_in(posixpath.join(folder, name))]
         return self._pythons_above(posixpath.dirname(folder)) if folder and not found else found
 
     def _pythons_in(self, path: str) -> Iterator[Declaration]:
         text = self._text(path)
-        for span in pythons.in_file(posixpath.basename(path), text):
+        for span in declarations.pythons_in(posixpath.basename(path), text):
             yield _declaration("python", path, 0, text, span)
 
     def _requirements_files(self, folder: str) -> list[str]:
@@ -96,7 +117,7 @@ class Requirements:
             if path in found or path.startswith("../") or not os.path.isfile(full):
                 continue
             found.add(path)
-            names = declarations.includes(path, self._text(path))
+            names = declarations.includes(self._text(path))
             pending += [posixpath.join(posixpath.dirname(path), name) for name in names]
         return sorted(found)
 
@@ -118,7 +139,11 @@ class Requirements:
         text = self._text(path)
         spans = declarations.in_file(path, text, package)
         refresh = locks.refresh_of(path, text, self._exists) if spans else None
-        return [_declaration(package, path, 0, text, span, refresh) for span in spans]
+        found = [_declaration(package, path, 0, text, span, refresh) for span in spans]
+        is_listing = refresh is None and declarations.may_install(posixpath.basename(path))
+        archives = declarations.in_archives(text, package) if is_listing else []
+        by_hand = locks.Refresh(is_resolved=False)
+        return found + [_declaration(package, path, 0, text, span, by_hand) for span in archives]
 
     def _installed_by(self, path: str, package: str) -> Iterator[Declaration]:
         for cell in self._cells(path):

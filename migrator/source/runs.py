@@ -35,10 +35,15 @@ def _run_by(runner: str, code: Mapping[str, bytes]) -> Iterator[str]:
     pattern = _RUN_IN_NOTEBOOK if runner.lower().endswith(".ipynb") else _RUN_IN_SCRIPT
     lines = b"\n".join(match[match.lastindex or 0] for match in pattern.finditer(text))
     arguments = lines.decode(errors="ignore")
-    for path in code if arguments else ():
-        name = posixpath.splitext(posixpath.basename(path))[0]
-        if name in arguments and re.search(rf"(?<!\w){re.escape(name)}(?![\w/])", arguments):
-            yield path
+    stems = {path: posixpath.splitext(path)[0] for path in code} if arguments else {}
+    for word in re.findall(r"[\w./-]+", arguments.replace("\\", "/")):
+        word = re.sub(r"\.(py|ipynb)$", "", word)
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(runner), word))
+        name = "/" + posixpath.basename(word)
+        # With no such file beside it, the session may have changed its folder.
+        yield from [path for path, stem in stems.items() if stem == beside] or [
+            path for path, stem in stems.items() if f"/{stem}".endswith(name)
+        ]
 
 
 def _session(runner: str, runs: Mapping[str, set[str]]) -> set[str]:

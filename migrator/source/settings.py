@@ -12,7 +12,7 @@ from pathlib import Path
 
 from migrator.model import SettingChange
 
-MAX_BYTES = 256_000
+MAX_BYTES = 20_000_000
 MAX_JSON_BYTES = 64_000
 # An ignored folder may hold a data set or a build, so it is only glanced at.
 _IGNORED_DEPTH = 2
@@ -33,7 +33,7 @@ def find_settings(
     root: Path, files: Iterable[str], code_folders: set[str], is_foreign: Callable[[str], bool]
 ) -> list[str]:
     """`files` are those that git lists. Their folders are searched whole."""
-    listed = _with_parents(posixpath.dirname(path) for path in files)
+    listed = with_parents(posixpath.dirname(path) for path in files)
     found = []
     pending = [(folder, 0) for folder in listed]
     while pending:
@@ -48,7 +48,7 @@ def find_settings(
     return sorted(found)
 
 
-def _with_parents(folders: Iterable[str]) -> set[str]:
+def with_parents(folders: Iterable[str]) -> set[str]:
     found = {""}
     for folder in folders:
         while folder not in found:
@@ -70,7 +70,7 @@ def _size_limit(path: str, is_beside_code: bool) -> int:
     folder, name = posixpath.split(path)
     if name.lower().endswith((".json", ".jsonc", ".json5")):
         is_named_so = _JSON_SETTINGS.search(f"{posixpath.basename(folder)}/{name}")
-        return MAX_JSON_BYTES if is_named_so or is_beside_code or not folder else 0
+        return MAX_BYTES if is_named_so else MAX_JSON_BYTES * (is_beside_code or not folder)
     is_code = name.endswith((".py", ".pyc", ".js", ".ts"))
     return MAX_BYTES if _SETTINGS.fullmatch(name) and not is_code else 0
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from packaging.version import Version
 
-from migrator.api.sdk import CAPS, DEPENDENCIES, PYTHON_3_14_SDK, PYTHONS, SETTLED_SDK, Cap
+from migrator.api.sdk import BREAKS, CAPS, DEPENDENCIES, PYTHON_3_14_SDK, PYTHONS, Cap
 from migrator.model import Place
 from migrator.source.locks import Refresh
 from migrator.source.raising import Raise
@@ -105,6 +105,17 @@ class Upgrade:
         ]
 
     @cached_property
+    def breaks(self) -> list[str]:
+        """What the new SDK is known to break, although it installs beside it."""
+        return [
+            row.effect
+            for row in BREAKS
+            if self.old < Version(row.sdk) <= self.new
+            for each in self.declared(row.package)[:1]
+            if not row.mended or each.constraint.stops_below(Version(row.mended))
+        ]
+
+    @cached_property
     def python(self) -> Version:
         return _python_for(self.new)
 
@@ -144,15 +155,7 @@ def plan_upgrade(declared: Declared, pythons: Sequence[Declaration], needed: Ver
     if not unpinned.too_old:
         return unpinned
     floors = [each.lowest for each in declared(SDK) if not each.is_resolved]
-    settled = Upgrade(declared, pythons, needed, max(needed, Version(SETTLED_SDK), *floors))
-    newer = Upgrade(declared, pythons, needed, Version(PYTHON_3_14_SDK))
-    if settled.unserved_pythons and not newer.caps and not _needs_later_python(newer):
-        return newer
-    return settled
-
-
-def _needs_later_python(upgrade: Upgrade) -> bool:
-    return any(each.lowest < upgrade.python for each in upgrade.pythons)
+    return Upgrade(declared, pythons, needed, max([needed, *floors]))
 
 
 def _python_for(sdk: Version) -> Version:

@@ -12,13 +12,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 
-from migrator.model import FileChange
+from migrator.model import FileChange, UsageError
 from migrator.source.discovery import STAGED_SUFFIX
 
 _SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
-class WriteError(Exception):
+class WriteError(UsageError):
     """The message is one line that names the file and the cause."""
 
 
@@ -55,7 +55,7 @@ def write(root: Path, changes: Sequence[FileChange]) -> None:
                 raise _failure(change, reason)
             with _blaming(change):
                 _check_unchanged(change, target)
-                staged.append(_stage(target, change.after, cleanup))
+                staged.append(_stage(target, change.after or b"", cleanup))
             if signals:
                 raise _failure(change, "interrupted")
         for change, target in targets:
@@ -63,9 +63,24 @@ def write(root: Path, changes: Sequence[FileChange]) -> None:
                 _check_unchanged(change, target)
         for done, (change, target) in enumerate(targets):
             try:
-                os.replace(staged[done], target)
+                if change.after is None:
+                    target.unlink()
+                else:
+                    os.replace(staged[done], target)
             except OSError as error:
                 raise _failure(change, _cause(error), _restore(targets[:done], cleanup)) from None
+
+
+def write_whole(file: Path, data: bytes | None) -> None:
+    """For a report, which may go anywhere, also to a device or a pipe."""
+    target = Path(os.path.realpath(file))
+    if data is None:
+        target.unlink()
+    elif file.exists() and not file.is_file():
+        file.write_bytes(data)
+    else:
+        with _blaming(FileChange(str(file), None, data)), ExitStack() as cleanup:
+            os.replace(_stage(target, data, cleanup), target)
 
 
 def _stage(target: Path, data: bytes, cleanup: ExitStack) -> Path:

@@ -9,14 +9,18 @@ from pathlib import Path
 
 from migrator.model import Call, Place, Plan, Strategy
 from migrator.source import notebooks
+from migrator.source.project import Project
 from migrator.verify import routes
+from migrator.verify.program import Version
 from migrator.verify.standin.api import Exchange
 
 
 class CallSites:
-    def __init__(self, plan: Plan, copy: Path) -> None:
-        self.rewritten = [call for flow in plan.flows for call in flow.rewritten_calls]
-        self._direct = {id(call) for call in self.rewritten if call.strategy is not Strategy.BRIDGE}
+    def __init__(self, plan: Plan, copy: Path, old: Version, is_planned: bool) -> None:
+        """Unless the edit `is_planned`, nothing says where a call's requests must go."""
+        self.rewritten = list(old.watched)
+        self._direct = {id(c) for c in old.watched if is_planned and c.strategy is Strategy.DIRECT}
+        project = Project(plan.root, {c.path: c.after for c in old.changes if c.after})
         self._copy = copy
         self._resolve = cache(lambda file: Path(file).resolve())
         self._calls: defaultdict[tuple[str, int], list[Call]] = defaultdict(list)
@@ -26,7 +30,7 @@ class CallSites:
         self._cells = {
             (path, cell.number): cell.text
             for path in sorted({path for path, cell in self._calls if cell})
-            for cell in notebooks.code_cells((plan.root / path).read_bytes())
+            for cell in notebooks.code_cells(project.read(path))
             if (path, cell.number) in self._calls
         }
 

@@ -26,10 +26,10 @@ _REQUIRED_KEY = re.compile(rb"""environ\[\s*["'](%b)""" % _PROVIDER_KEY.pattern)
 
 def placeholder_keys(plan: Plan) -> dict[str, str]:
     """Only keys that the code names: another could make the program choose another provider."""
-    calls = [call for flow in plan.flows for call in flow.calls]
-    paths = {place.path for call in calls for place in (call.place, *call.provenance.client)}
-    source = b"\n".join((plan.root / path).read_bytes() for path in paths)
-    named = [*_PROVIDER_KEY.findall(source), *_required_keys(Project(plan.root))]
+    project = Project(plan.root)
+    paths = {place.path for call in plan.calls for place in (call.place, *call.provenance.client)}
+    source = b"\n".join(map(project.text, paths))
+    named = [*_PROVIDER_KEY.findall(source), *_required_keys(project)]
     names = ["OPENAI_API_KEY", *(name.decode() for name in named)]
     if b"AzureOpenAI" in source:
         names.append("AZURE_OPENAI_API_KEY")
@@ -52,7 +52,7 @@ def _by_file(calls: Sequence[Call], copy: Path) -> dict[str, list[tuple[int, int
 
 
 def hooked(
-    workspace: Workspace, port: int, closed_port: int, watched: Sequence[Call]
+    workspace: Workspace, port: int, closed_port: int, watched: Sequence[Call], host: str = ""
 ) -> dict[str, str]:
     """Writes the hook for a stand-in at `port`, and returns the environment that loads it."""
     # A process that skips the hook (`python -I`, curl) is sent to a proxy that is not there.
@@ -64,6 +64,7 @@ def hooked(
         "copy": str(workspace.copy),
         "roll": str(workspace.roll),
         "calls": _by_file(watched, workspace.copy),
+        "host": host,
         "dead_end": dead_end,
         "proxies": {name: os.environ[name] for name in dead_end if name in os.environ},
     }

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from migrator.model import Call, Flow, Place
+from migrator.model import Call, Place
 
 
 class Verdict(Enum):
@@ -74,18 +74,23 @@ class Sighting:
     rejection: str = ""  # why the stand-in rejected such a request
     passing_tests: int = 0  # those that ran it, and pass on both sides
 
+    def misses(self, endpoint: str) -> bool:
+        return self.is_answered and all(route.endpoint != endpoint for route in self.routes)
+
     @property
     def is_mocked(self) -> bool:
         return bool(self.passing_tests) and not self.is_answered and not self.rejection
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Verification:
     scenarios: tuple[ScenarioResult, ...]  # the plain one first
-    reached: tuple[Flow, ...]  # rewritten flows of which the stand-in answered a request
-    unreached: tuple[Flow, ...]  # the other rewritten flows
     sightings: tuple[Sighting, ...] = ()
     chat_reasons: tuple[str, ...] = ()  # the bridge's own, for requests that it kept on Chat
+
+    @property
+    def reached(self) -> int:
+        return sum(seen.is_answered for seen in self.sightings)
 
     @property
     def verdict(self) -> Verdict:

@@ -12,6 +12,7 @@ from pathlib import Path
 from migrator.model import Call, FileChange, UsageError
 from migrator.verify import environment, processes
 from migrator.verify.run import Run
+from migrator.verify.scenarios import Round
 from migrator.verify.server import Listener, serving
 from migrator.verify.standin.api import StandIn
 from migrator.verify.workspace import Workspace
@@ -34,22 +35,22 @@ class Program:
     command: Sequence[str]
     folder: Path  # where it runs, relative to the root
 
-    def run(
-        self, version: Version, markers: frozenset[str], on_tick: Callable[[int, int], None]
-    ) -> Run:
+    def run(self, version: Version, round_: Round, on_tick: Callable[[int, int], None]) -> Run:
         """`on_tick` is given the number of requests and of tests so far."""
         on_tick(0, 0)
         workspace = self.workspace
         workspace.reset(version.changes)
         # Files, since a process left in the background would hold a pipe open.
         stdout, stderr = workspace.scratch / "stdout", workspace.scratch / "stderr"
-        listener = Listener(StandIn(markers), stdout)
+        listener = Listener(StandIn(round_.markers), stdout)
         exchanges = listener.stand_in.exchanges
         with ExitStack() as stack:
             port = stack.enter_context(serving(listener))
             closed = stack.enter_context(socket.socket())
             closed.bind(("127.0.0.1", 0))  # never listening, and not free for anything else
-            hooked = environment.hooked(workspace, port, closed.getsockname()[1], version.watched)
+            hooked = environment.hooked(
+                workspace, port, closed.getsockname()[1], version.watched, round_.host
+            )
             starting = processes.started(
                 [workspace.moved(argument) for argument in self.command],
                 workspace.roll,

@@ -14,6 +14,7 @@ class Round:
     markers: frozenset[str]
     # The round is played only if an earlier request of the old code is one that it would affect.
     affects: Callable[[Exchange], bool] | None = None
+    host: str = ""  # "responses" or "chat": each client gets a host that sends a split that way
 
 
 def _has(parameter: str) -> Callable[[Exchange], bool]:
@@ -45,3 +46,6 @@ ROUNDS = {
     "commentary": [Round(frozenset({"commentary"}), _model(providers.comments))],
 }
 SCENARIOS = tuple(name for name in ROUNDS if name != PLAIN)
+# For each endpoint that the plain run leaves out, in a split call that it reaches.
+BRANCHES = {"responses": "native branch", "chat": "Chat branch"}
+ROUNDS |= {name: [Round(frozenset(), host=host)] for host, name in BRANCHES.items()}

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from migrator.model import Plan
 from migrator.verify import compare_requests, routes
 from migrator.verify.call_sites import CallSites
-from migrator.verify.outcome import Outcome, Route, ScenarioResult, Sighting
+from migrator.verify.outcome import Route, Sighting
 from migrator.verify.run import Run
 from migrator.verify.standin.api import Exchange
 
@@ -21,7 +20,7 @@ class Sightings:
         self._chat_reasons: list[str] = []
 
     def add(self, old: Run, new: Run) -> None:
-        """A call keeps the routes of the first round in which it was answered."""
+        """A call keeps, for each endpoint, the routes of the first round that led there."""
         old, new = routes.settled(old), routes.settled(new)
         taken: defaultdict[int, list[Route]] = defaultdict(list)
         pairs = zip(old.exchanges, compare_requests.counterparts(old, new), strict=True)
@@ -37,7 +36,10 @@ class Sightings:
                     taken[key].append(_route(number, after))
         for key, found in taken.items():
             seen = self._of_call[key]
-            self._of_call[key] = replace(seen, routes=seen.routes or tuple(found))
+            met = {route.endpoint for route in seen.routes}
+            self._of_call[key] = replace(
+                seen, routes=(*seen.routes, *(r for r in found if r.endpoint not in met))
+            )
         self._add_tests(old, new)
         self._chat_reasons += new.chat_reasons
 
@@ -49,20 +51,13 @@ class Sightings:
             seen = self._of_call[key]
             self._of_call[key] = replace(seen, passing_tests=seen.passing_tests or count)
 
-    def outcome(self, plan: Plan, results: tuple[ScenarioResult, ...]) -> Outcome:
-        reached, unreached = [], []
-        for flow in plan.flows:
-            if any(self._of_call[id(call)].is_answered for call in flow.rewritten_calls):
-                reached.append(flow)
-            elif flow.rewrites:
-                unreached.append(flow)
-        return Outcome(
-            results,
-            tuple(reached),
-            tuple(unreached),
-            tuple(self._of_call.values()),
-            tuple(dict.fromkeys(self._chat_reasons)),
-        )
+    @property
+    def all(self) -> tuple[Sighting, ...]:
+        return tuple(self._of_call.values())
+
+    @property
+    def chat_reasons(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._chat_reasons))
 
 
 def _route(number: int, exchange: Exchange) -> Route:

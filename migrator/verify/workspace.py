@@ -51,7 +51,10 @@ class Workspace:
                 raise UsageError(f"cannot verify {change.path}: it is a link out of the project")
             target = self._in_copy(real)
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(change.after)
+            if change.after is None:
+                target.unlink(missing_ok=True)
+            else:
+                target.write_bytes(change.after)
         for source, target in links:  # last, so that a copy made in place of a link has the changes
             self._link(source, target)
 

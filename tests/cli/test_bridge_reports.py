@@ -8,16 +8,7 @@ import pytest
 
 from migrator.config import Options
 from migrator.model import FileChange, Patch, Strategy
-from migrator.report import (
-    baseline,
-    gate,
-    gate_screen,
-    github,
-    json_report,
-    markdown,
-    summary,
-    terminal,
-)
+from migrator.report import baseline, gate, json_report, markdown, summary
 from tests.cli import plans
 from tests.cli.plans import drawn, finding, flow, in_order
 

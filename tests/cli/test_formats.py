@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from migrator.findings import CODES
 from migrator.model import Skipped
-from migrator.report import gate, github, json_report, markdown, markup, sarif
+from migrator.report import gate, json_report, markdown, markup, sarif
 from tests.cli import plans
 
 SARIF_SCHEMA = json.loads((Path(__file__).parent / "sarif/sarif-schema-2.1.0.json").read_bytes())

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from migrator.model import Mention, Place, UsageError
-from migrator.report import baseline, gate, gate_screen
+from migrator.report import baseline, gate
 from tests.cli import plans
 from tests.cli.plans import finding, flow, view
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from migrator.model import FileChange, Patch
-from migrator.report import outlook, summary, terminal
+from migrator.report import summary
 from tests.cli import plans
 from tests.cli.plans import drawn, in_order
 

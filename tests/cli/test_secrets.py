@@ -4,7 +4,7 @@ import pytest
 
 from migrator.cli.reporting import Format
 from migrator.model import Patch
-from migrator.report import github, json_report, markdown, pull_request, sarif, terminal
+from migrator.report import json_report, markdown, pull_request, sarif
 from migrator.report.secrets import masked
 from tests.cli import plans, programs
 

@@ -1,7 +1,6 @@
 """`explain` gives all of a flow's blockers as one short list."""
 
 from migrator.report import explain
-from migrator.report.steps import flags_for, steps_for
 from tests.cli import plans, programs
 from tests.cli.plans import drawn, finding, in_order
 

@@ -9,10 +9,10 @@ from rich.console import Console
 from migrator.cli import verify_screen
 from migrator.cli.verify_progress import Narrator
 from migrator.config import Options
-from migrator.model import Call, Flow, Place, Plan, Strategy
+from migrator.model import Call, Flow, Outcome, Place, Plan, Strategy
 from migrator.report.screen import Screen
 from migrator.report.view import View
-from migrator.verify.outcome import Difference, Outcome, Progress, Route, ScenarioResult, Sighting
+from migrator.verify.outcome import Difference, Progress, Route, ScenarioResult, Sighting
 
 
 def call_at(path="app.py", function="ask", cell=0, strategy=Strategy.DIRECT):

@@ -253,7 +253,7 @@ def _without_placeholders(given: list[Choice], value: Node, form: re.Pattern[str
     return [
         each
         if _is_unset(each) or form.search(each.text)
-        else Choice(Basis.RUN_TIME, None, value, each.is_overridden)
+        else Choice(Basis.RUN_TIME, None, value, each.is_overridden, key=each.key)
         for each in given
     ]
 

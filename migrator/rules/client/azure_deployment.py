@@ -41,6 +41,7 @@ def with_endpoint(draft: Draft, client: Client) -> Client:
         case [Node() as endpoint, "/openai/deployments/", Node() as name]:
             items = (Item("azure_endpoint", endpoint), Item("azure_deployment", name))
             draft.edits.append(Replace(url.parent, items))
+            draft.note("deployment-as-model", url, "The URL becomes an endpoint and a deployment.")
             urls = (Choice(Basis.RUN_TIME, None, endpoint),)
             address = replace(
                 client.address, urls=urls, deployments=(Entry("azure_deployment", name),)
@@ -66,6 +67,7 @@ def plan_deployment(draft: Draft, clients: list[Client]) -> None:
         name = builders.fresh_name(client, "client", "sdk")
         draft.edits += [] if is_pure(client) else [builders.named_first(client, name)]
         name_deployment_at_run_time(draft, client if is_pure(client) else name)
+        draft.note("deployment-as-model", client, "`model` now names the client's deployment.")
         return
     for entry in others:
         draft.refuse(Refusal("azure-deployment", entry.site, _IGNORED))

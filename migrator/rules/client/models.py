@@ -38,7 +38,9 @@ def check_models(draft: Draft) -> None:
         dates = ", ".join(f"{name} on {date}" for date, name in ending[:_MAX_DATES])
         draft.note("model-shutdown", named[first].at, f"Shutdown at OpenAI: {dates}.", first)
     for name, model in named.items():
-        if _has_tools_that_chat_refuses(draft, name):
+        if models.needs_responses(name):
+            draft.note("responses-only-model", model.at, f"Only Responses serves {name}.", name)
+        elif _has_tools_that_chat_refuses(draft, name):
             message = f"Chat refuses function tools when {name} reasons."
             draft.note("tools-need-responses", model.at, message, name)
     if commenting := [model for name, model in named.items() if models.comments(name)]:

@@ -57,6 +57,10 @@ def among_clients(
 
 def chat_only(draft: Draft, client: Client) -> Share:
     """Whatever the strategy, and whatever the user accepts."""
+    if client.node.module.path in draft.options.leave:
+        return whole(
+            Refusal("ignored", client.node, "The `leave` setting names this client's file.")
+        )
     return by_client(client) | by_model(draft, client) | whole(other_vendor(draft, client))
 
 
@@ -81,7 +85,7 @@ def other_vendor(draft: Draft, client: Client) -> Refusal | None:
     ):
         return None
     is_fixed = len(named) == len(usual(urls))
-    defaults = [u for u in named if is_fixed or (_is_a_default(u) and not client.address.is_azure)]
+    defaults = [u for u in named if is_fixed or (is_a_default(u) and not client.address.is_azure)]
     own = draft.call.node.module.path
     if not defaults or not draft.options.blocks("unknown-host", own, defaults[0].place.path):
         return None
@@ -91,7 +95,7 @@ def other_vendor(draft: Draft, client: Client) -> Refusal | None:
     )
 
 
-def _is_a_default(url: Choice) -> bool:
+def is_a_default(url: Choice) -> bool:
     """Not a special case, which an `if` puts in the place of the setting."""
     if not isinstance(url.at, Node):
         return url.is_shipped

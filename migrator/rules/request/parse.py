@@ -38,8 +38,8 @@ def check_parse(draft: Draft) -> None:
     statement = (call.parent if call.parent.kind is Kind.AWAIT else call).parent
     names = [each for each in statement.all("targets") if each.kind is Kind.NAME]
     if ANY_ERROR in caught and names and "OpenAIError" not in caught:
-        message = code('f"The reply is incomplete: {$reply.incomplete_details}"', reply=names[0])
-        raising = code("raise $error", error=called(Symbol("openai", "OpenAIError"), message))
+        text = code('f"The reply is incomplete: {$reply.incomplete_details}"', reply=names[0])
+        raising = code("raise $error", error=called(Symbol("openai", "OpenAIError"), text))
         is_cut_off = code('$reply.status == "incomplete"', reply=names[0])
         draft.edits.append(Insert(statement, if_chain((is_cut_off, raising))))
     elif caught & {ANY_ERROR, "OpenAIError"}:

@@ -23,7 +23,7 @@ _NUMBER_MAKERS = ("int", "hash", "random.randint", "random.randrange", "random.g
 
 def check_request_for_bridge(draft: Draft) -> None:
     for key, entries in draft.request.keywords.entries.items():
-        if any(_is_always_sent(draft, entry) for entry in entries):
+        if key not in draft.options.drop and any(_is_always_sent(draft, e) for e in entries):
             _check_keyword(draft, key, entries)
     for entry in draft.request.keywords["messages"]:
         if entry.site in draft.call.args:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from migrator.rewrite.edits import HELPERS
+from migrator.rewrite.copies import HELPERS
 from migrator.rewrite.placement import home_for
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft

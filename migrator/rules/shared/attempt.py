@@ -16,12 +16,11 @@ from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Request
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Node
-from migrator.trace.memo import MAX_STEPS
 from migrator.trace.tracer import Tracer
 
 P = ParamSpec("P")
 
-OVER_BUDGET = f"Tracing this call goes past its budget of {MAX_STEPS:,} steps, or too deep."
+OVER_BUDGET = "The values of this call travel through too much code to follow."
 # These object to editing a value where it is written, so converting it at run time lifts them.
 _LIFTED_BY_A_CONVERTER = frozenset(
     {"needs-helpers", "untraced-messages", "unknown-callers", "printed-object"}

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from migrator.model import Place
@@ -29,6 +29,7 @@ class Choice:
     at: Node | Place
     is_overridden: bool = False  # on an ordinary run, the project's settings take its place
     is_shipped: bool = False  # in a settings file that an ordinary run reads
+    key: str = field(default="", compare=False)  # the setting that can take its place
 
     @property
     def text(self) -> str:
@@ -51,7 +52,7 @@ def choices(
 
 
 def unpacked_choices(
-    analysis: Analysis, call: Node, keys: Iterable[str], user: str
+    analysis: Analysis, call: Node, keys: Sequence[str], user: str
 ) -> list[Choice]:
     """For a keyword that may come with `**`, out of a mapping that is not traced."""
     return _with_settings(analysis, [Choice(Basis.RUN_TIME, None, call)], keys, user)
@@ -61,7 +62,8 @@ def environment_choices(analysis: Analysis, key: str, unset: Choice, user: str) 
     """For a variable that the SDK reads by itself. Even a template shows that it may be set."""
     lines = written(analysis, key, user)
     is_set = any(line.is_usual and not line.is_template for line in lines)
-    return [replace(unset, is_overridden=is_set), *_of_lines(analysis, lines, user)]
+    found = [replace(unset, is_overridden=is_set), *_of_lines(analysis, lines, user)]
+    return [replace(each, key=key) for each in found] if lines else found
 
 
 def configured_numbers(analysis: Analysis, value: Node) -> list[tuple[int, Place]]:
@@ -76,12 +78,13 @@ def usual(found: Iterable[Choice]) -> list[Choice]:
 
 
 def _with_settings(
-    analysis: Analysis, found: list[Choice], keys: Iterable[str], user: str
+    analysis: Analysis, found: list[Choice], keys: Sequence[str], user: str
 ) -> list[Choice]:
     lines = [line for key in keys for line in written(analysis, key, user) if not line.is_template]
     if any(line.is_usual for line in lines):
         found = [replace(each, is_overridden=each.basis is Basis.RUN_TIME) for each in found]
-    return found + _of_lines(analysis, lines, user)
+    name = min(keys, key=lambda key: not key.isupper(), default="")
+    return [replace(each, key=name) for each in found + _of_lines(analysis, lines, user)]
 
 
 def _in_code(

@@ -41,6 +41,8 @@ def start() -> None:
         reach.watch(settings["calls"])
         patches["openai.resources.chat.completions.completions"] = callers.follow_coroutines
         patches["concurrent.futures.thread"] = callers.follow_threads
+    if settings["host"]:
+        patches["openai._base_client"] = functools.partial(_move_clients, to=settings["host"])
     _sign_in(settings["roll"])
     imports.Finder(settings["root"], settings["copy"], patches).install()
     sys.addaudithook(intercept.guard_lookups)
@@ -62,6 +64,24 @@ def _ask(port: int, message: dict[str, Any]) -> dict[str, Any]:
         os.write(2, f"{intercept.GAVE_UP}\n".encode())
         os._exit(1)  # the loop would catch an exception
     return reply
+
+
+def _move_clients(module: ModuleType, to: str) -> None:
+    """Gives each client a host, or an Azure version, on one side of a split's test."""
+    initialise = module.BaseClient.__init__
+
+    @functools.wraps(initialise)
+    def moved(client: Any, **keywords: Any) -> None:
+        query = keywords.get("custom_query") or {}
+        if "api-version" in query:
+            version = "2025-04-01-preview" if to == "responses" else "2024-10-21"
+            keywords["custom_query"] = {**query, "api-version": version}
+        else:
+            host = "api.openai.com" if to == "responses" else "chat-only.invalid"
+            keywords["base_url"] = f"https://{host}/v1"
+        initialise(client, **keywords)
+
+    module.BaseClient.__init__ = moved
 
 
 def _steady_cells(iostream: ModuleType) -> None:
