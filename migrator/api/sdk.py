@@ -19,6 +19,9 @@ HTTPX2_SDK = "3.0.0"  # `httpx` is no longer installed with it, nor used by it
 PARSED_COMMENTARY_SDK = "3.14.1"  # `parse` took commentary for the JSON answer
 PARSED_REPLAY_SDK = "3.42.0"  # items from `parse` or `stream` were sent back with their `parsed`
 
+# A pin that has to move goes to the first release that runs every plain form, and so moves once.
+SETTLED_SDK = STREAM_SDK
+
 # These methods took a keyword later than `create` did. 1.99.0 cannot import Responses at all.
 LATE_KEYWORDS = {
     "parse": {

@@ -19,21 +19,17 @@ _BAR_WIDTH = 20
 
 
 def draw(screen: Screen, view: View, *, everything: bool = False) -> None:
-    unlocked = view.unlocked()
-    if everything:
-        _draw(screen, view, unlocked, None)
-        return
-    for most in (12, 8, 6, 4, 3, 2, 1, 0):
+    prospects = view.prospects()
+    for most in (None,) if everything else (12, 8, 6, 4, 3, 2, 1, 0):
         screen.lines.clear()
-        _draw(screen, view, unlocked, most)
+        _draw(screen, view, prospects, most)
         if len(screen.lines) <= MAX_LINES:
             return
 
 
-def sections(view: View, unlocked: Sequence[Call]) -> list[Section]:
+def sections(view: View, prospects: Sequence[Call]) -> list[Section]:
     """What `init` would settle needs no list of its own."""
-    settled = {call.place for call in unlocked}
-    waiting = [call for call in view.having(Outcome.NEEDS_YOU) if call.place not in settled]
+    waiting = [call for call in prospects if call.outcome is Outcome.NEEDS_YOU]
     left = [
         replace(section, items=causes(waiting)) if section.title == "Needs you" else section
         for section in what_is_left(view)
@@ -41,8 +37,8 @@ def sections(view: View, unlocked: Sequence[Call]) -> list[Section]:
     return [Section("Gains most", notes(view.plan.calls, GAINS), "magenta"), *left]
 
 
-def _draw(screen: Screen, view: View, unlocked: Sequence[Call], most: int | None) -> None:
-    calls = view.plan.calls
+def _draw(screen: Screen, view: View, prospects: Sequence[Call], most: int | None) -> None:
+    calls, unlocked = view.plan.calls, [call for call in prospects if call.is_edited]
     if calls:
         _inventory(screen, calls)
         _outcomes(screen, calls, unlocked)
@@ -52,7 +48,7 @@ def _draw(screen: Screen, view: View, unlocked: Sequence[Call], most: int | None
         screen.heading("Calls")
         for call in calls:
             screen.call(view, call)
-    for section in sections(view, unlocked if most is not None else ()):
+    for section in sections(view, view.having(Outcome.NEEDS_YOU) if most is None else prospects):
         screen.section(view, section, most)
     if most is None:
         indirect = view.having(Outcome.SPLIT, Outcome.BRIDGED)

@@ -71,7 +71,8 @@ def _summary(view: View) -> dict[str, Any]:
 def _unlocks(view: View) -> dict[str, int]:
     """By the options that would give some calls their best form, how many those are."""
     options, counts = view.options, Counter[str]()
-    needs = [{key for key in c.needs if not getattr(options, key)} for c in view.unlocked("bridge")]
+    unlocked = (call for call in view.prospects("bridge") if call.is_edited)
+    needs = [{key for key in call.needs if not getattr(options, key)} for call in unlocked]
     for keys in filter(None, [*needs, set().union(*needs)]):
         counts[" ".join(f"--{key}" for key in sorted(keys))] = sum(each <= keys for each in needs)
     for flow in view.plan.flows:

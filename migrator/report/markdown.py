@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from migrator.model import Call, Complexity, Outcome
 from migrator.report.audit import sections
@@ -47,9 +48,10 @@ def _page(view: View, verdict: Verdict | None, advice: list[Advice], longest: in
             yield f"`migrator init` would move more: {shares(unlocked)}."
         yield "### Calls"
         yield bullets((_call(view, call, verdict) for call in calls), longest)
-    for each in sections(view, unlocked):
-        yield from section(view, each, longest)
     briefs = [each for each in advice if each.findings]
+    waiting = (replace(b.call, outcome=Outcome.NEEDS_YOU, causes=tuple(b.findings)) for b in briefs)
+    for each in sections(view, list(waiting)):
+        yield from section(view, each, longest)
     for brief in briefs[:longest]:
         yield from _brief(view, brief, longest)
     if briefs[longest:]:

@@ -24,10 +24,10 @@ from migrator.report.words import counted
 from migrator.rewrite.copies import is_copy
 
 _WHY = (
-    "OpenAI's newer models take tools together with reasoning only on the Responses API, and some "
-    "are served nowhere else."
+    "OpenAI's newer models take tools together with reasoning only on Responses, and some "
+    "are served nowhere else. This changes no model and no prompt."
 )
-_NATIVE_GAINS = " It also has reasoning summaries and built-in tools. No model or prompt changes."
+_NATIVE_GAINS = "The Responses API has reasoning summaries and built-in tools, which Chat lacks. "
 _HOW = {
     Outcome.REWRITTEN: "Each now calls `client.responses`, and its result is read in the new form.",
     Outcome.SPLIT: "Each has a new branch that calls `client.responses`, under a test of the client "
@@ -51,7 +51,7 @@ def render(view: View, moved: Sequence[Call], patch: Patch) -> str:
 def _page(view: View, moved: Sequence[Call], patch: Patch, longest: int) -> Iterator[str]:
     if moved:
         yield f"## Move {counted(len(moved), 'call')} from Chat Completions to the Responses API"
-        yield _WHY + _NATIVE_GAINS * any(call.is_native for call in moved)
+        yield _NATIVE_GAINS * any(call.is_native for call in moved) + _WHY
         if gains := notes(moved, GAINS):
             yield bullets((sentence(each.text) for each in gains), longest)
         yield " ".join(filter(None, [_storage(view, moved), _COEXIST * view.options.coexist]))

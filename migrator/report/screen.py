@@ -66,8 +66,7 @@ class Screen:
 
     def text(self, *pieces: Piece, indent: int = 0, hang: int = 0) -> None:
         """A paragraph. Lines after the first are indented by `hang` more."""
-        room = max(self.width - indent - hang, 20)
-        for number, line in enumerate(_wrapped(_text(pieces), room)):
+        for number, line in enumerate(_wrapped(_text(pieces), self.width - indent, hang)):
             line.rstrip()
             self.lines.append(Text(" " * (indent + hang * bool(number))) + line)
 
@@ -163,11 +162,12 @@ def _text(pieces: Iterable[Piece]) -> Text:
     return Text.assemble(*((printable(text), style) for text, style in styled))
 
 
-def _wrapped(text: Text, width: int) -> Iterable[Text]:
+def _wrapped(text: Text, width: int, hang: int) -> Iterable[Text]:
     """At spaces alone, since rich would cut a word that is longer than the line."""
     starts = [0]
     for word in re.finditer(r"\S+", text.plain):
-        if word.start() and cell_len(text.plain[starts[-1] : word.end()]) > width:
+        room = width - hang * (len(starts) > 1)
+        if word.start() > hang and cell_len(text.plain[starts[-1] : word.end()]) > room:
             starts.append(word.start())
     return text.divide(starts[1:])
 

@@ -55,9 +55,10 @@ class View:
     def having(self, *outcomes: Outcome) -> list[Call]:
         return [call for call in self.plan.calls if call.outcome in outcomes]
 
-    def unlocked(self, *more: str) -> list[Call]:
+    def prospects(self, *more: str) -> list[Call]:
         """The calls that need a person now, as they would be with what `init --yes` turns on."""
-        hopeful = self.options.hopeful(*more)
-        waiting = [call.place for call in self.having(Outcome.NEEDS_YOU)]
-        found = self.plan.forecast(hopeful, waiting) if waiting and hopeful != self.options else {}
-        return [found[place] for place in waiting if place in found and found[place].is_edited]
+        hopeful, waiting = self.options.hopeful(*more), self.having(Outcome.NEEDS_YOU)
+        if not waiting or hopeful == self.options:
+            return waiting
+        found = self.plan.forecast(hopeful, [call.place for call in waiting])
+        return [found.get(call.place, call) for call in waiting]

@@ -45,7 +45,8 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def shares(calls: Iterable[Call]) -> str:
     """Such as `3 rewritten, 2 split`. No report adds outcomes without showing them apart."""
     counts = Counter(call.outcome for call in calls)
-    return ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome if counts[outcome])
+    plurals = {Outcome.STAYS: "stay", Outcome.NEEDS_YOU: "need you"}
+    return ", ".join(counted(counts[o], o, plurals.get(o, o)) for o in Outcome if counts[o])
 
 
 def listed(words: Iterable[str], most: int) -> str:

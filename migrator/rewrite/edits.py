@@ -121,6 +121,8 @@ class Gather(Write):
 class SetBody(Write):
     """The block of a compound statement, or of one of its clauses."""
 
+    keeps_comment: bool = True  # the one after its colon
+
 
 def code(source: str, /, **holes: Code) -> Template:
     return Template(source, tuple(holes.items()))

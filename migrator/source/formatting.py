@@ -20,7 +20,11 @@ from migrator.source.reading import parses, python_tree, read_unparsed
 # Each reads stdin, and finds its settings from the file's name. A file that those settings
 # exclude comes back as it is.
 _FORMAT = {"ruff": ("format", "--force-exclude", "--no-cache"), "black": ("--quiet",)}
-_SORT_IMPORTS = ("check", "--force-exclude", "--no-cache", "--fix-only", "--fixable=I", "--quiet")
+_SORT_IMPORTS = (
+    *("check", "--force-exclude", "--no-cache", "--fix-only", "--fixable=I", "--quiet"),
+    # They are not on disk yet, so ruff would take them for libraries.
+    '--config=lint.isort.known-first-party=["responses_bridge", "responses_helpers"]',
+)
 _TIMEOUT = 120
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from packaging.version import Version
 
-from migrator.api.sdk import BREAKS, CAPS, DEPENDENCIES, PYTHON_3_14_SDK, PYTHONS, Cap
+from migrator.api.sdk import BREAKS, CAPS, DEPENDENCIES, PYTHON_3_14_SDK, PYTHONS, SETTLED_SDK, Cap
 from migrator.model import Place
 from migrator.source.locks import Refresh
 from migrator.source.raising import Raise
@@ -155,7 +155,9 @@ def plan_upgrade(declared: Declared, pythons: Sequence[Declaration], needed: Ver
     if not unpinned.too_old:
         return unpinned
     floors = [each.lowest for each in declared(SDK) if not each.is_resolved]
-    return Upgrade(declared, pythons, needed, max([needed, *floors]))
+    least = Upgrade(declared, pythons, needed, max([needed, *floors]))
+    settled = Upgrade(declared, pythons, needed, max(least.new, Version(SETTLED_SDK)))
+    return least if settled.caps or settled.breaks else settled
 
 
 def _python_for(sdk: Version) -> Version:

@@ -107,13 +107,14 @@ class StatementTransformer(Editor):
             parts[-1:] = [part.with_changes(semicolon=old.semicolon) for part in parts[-1:]]
         return parts or [cst.Pass()]
 
-    def _new_body(self, block: Any) -> list[Line] | None:
+    def _new_body(self, block: Any) -> cst.IndentedBlock | None:
         """What takes the place of a whole block, if anything does."""
         first = block.body[0]
         first = first.body[0] if isinstance(first, cst.SimpleStatementLine) else first
         for edit in self.due(self.twins.nodes[first].parent, SetBody):
             with self.carrying_out(edit):
-                return self.lines(edit.new, edit.node)
+                new = new_block(self.lines(edit.new, edit.node), block)
+            return new if edit.keeps_comment else new.with_changes(header=cst.TrailingWhitespace())
         return None
 
     def leave_Module(self, original_node: cst.Module, updated_node: cst.Module) -> cst.Module:
@@ -126,8 +127,8 @@ class StatementTransformer(Editor):
     def leave_IndentedBlock(
         self, original_node: cst.IndentedBlock, updated_node: cst.IndentedBlock
     ) -> cst.IndentedBlock:
-        if (lines := self._new_body(original_node)) is not None:
-            return new_block(lines, original_node)
+        if block := self._new_body(original_node):
+            return block
         body, footer = assemble(lines := self._block(original_node.body))
         if not body or not _blank_start(_leading(original_node.body)):
             return new_block(lines, original_node)
@@ -136,8 +137,8 @@ class StatementTransformer(Editor):
     def leave_SimpleStatementSuite(
         self, original_node: cst.SimpleStatementSuite, updated_node: cst.SimpleStatementSuite
     ) -> cst.BaseSuite:
-        if (lines := self._new_body(original_node)) is not None:
-            return new_block(lines, original_node)
+        if block := self._new_body(original_node):
+            return block
         nodes = [self.twins.nodes[part] for part in original_node.body]
         return original_node.with_changes(body=self._joined(nodes))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from migrator.api.hosts import Serves, is_too_old, name_at
+from migrator.api.hosts import Serves, host_at, is_too_old, name_at
 from migrator.api.keywords import DROPPABLE, KEYWORDS
 from migrator.model import ClientSite, Reaches
 from migrator.rules.client.clients import Client, Sdk, possible_clients
@@ -23,7 +23,9 @@ def client_sites(draft: Draft) -> tuple[ClientSite, ...]:
     found = []
     for client in _real_clients(draft):
         urls = client.address.urls
-        names = [name_at(url.text) for url in usual(urls) if url.is_shipped or is_a_default(url)]
+        shipped = [url for url in usual(urls) if url.is_shipped or is_a_default(url)]
+        served = [url for url in usual(urls) if host_at(url.text).serves is Serves.FULLY]
+        names = [name_at(url.text) for url in served + shipped]
         default = next(filter(None, names), "Azure" * client.address.is_azure_client)
         found.append(ClientSite(client.node.place, _setting(urls), client.package or default))
     return tuple(dict.fromkeys(found))

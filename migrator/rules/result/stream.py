@@ -36,7 +36,9 @@ def plan_consumer(draft: Draft, use: Use, follow: Follow) -> bool:
     if stream.field != "iter" and not callee.endswith(".write_stream"):
         return False
     requests = map(draft.analysis.request, producers(draft, stream, Shape.COMPLETION))
-    streaming = [request for request in requests if request.may_stream]
+    streaming = [
+        request for request in requests if request.may_stream or "stream" in request.keywords
+    ]
     if not streaming:
         return False
     draft.traits.add(Trait.STREAMED)

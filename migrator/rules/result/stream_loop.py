@@ -7,6 +7,7 @@ for chunk in stream:                        for event in stream:
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 
 from migrator.api.methods import REQUESTS
@@ -42,6 +43,8 @@ from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import dotted_name, spells
 from migrator.syntax.scopes import frame_of, variable
 from migrator.syntax.tree import Node
+
+_SUPPRESSION = re.compile(r"^#\s*(noqa|(type|pyright|ty):\s*ignore|pylint:)[^$]*$")
 
 Follow = Callable[[Node, Shape], None]
 Branch = tuple[Code, Code]  # a test of the event, and what runs if it holds
@@ -93,6 +96,7 @@ class Loop:
         self.calls = builders.fresh_name(loop, "call_deltas")
         self.leaves: set[str] = set()
         self.before: list[Code] = []  # new statements above the loop
+        self.suppression = ""  # a comment that moves there with the call that it covers
 
     def plan(self) -> None:
         self.check_place()
@@ -175,12 +179,16 @@ class Loop:
         if dotted_name(stream) and not narrowed and not may_change:
             return dotted_name(stream)
         name = builders.fresh_name(loop, "stream", "events")
-        self.before.insert(0, code(f"{name} = $stream", stream=narrowed or stream))
+        after = layout.comments(stream, to_line_end=True)[len(layout.comments(stream)) :]
+        self.suppression = "".join(f"  {text}" for text in after if _SUPPRESSION.search(text))
+        line = f"{name} = $stream{self.suppression}"
+        self.before.insert(0, code(line, stream=narrowed or stream))
         return name
 
     def write(self, target: str, iterable: Code, body: Code) -> None:
         loop = self.loop
-        edits = (Replace(self.target, target), Replace(loop["iter"], iterable), SetBody(loop, body))
+        block = SetBody(loop, body, keeps_comment=not self.suppression)
+        edits = (Replace(self.target, target), Replace(loop["iter"], iterable), block)
         self.draft.edits.append(Replace(loop, (*self.before, Copy(loop, edits))))
 
     def test(self, kinds: tuple[ChunkKind, ...]) -> Code:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from operator import add, itemgetter, mul, sub
 
@@ -131,7 +132,9 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
         return hidden + _setting(tracer, default, depth + 1) if default else hidden
     if origin.kind is OriginKind.RESULT and (text := trimmed(node)):
         found = _setting(tracer, text, depth + 1)
-        sketches = tuple((sketch, node) for sketch, _ in (*found.texts, *found.fragments))
+        texts = (*found.texts, *found.fragments)
+        speaks = partial(tracer.index.speaks_for, user=node.module.path)
+        sketches = tuple((sketch, node) for sketch, at in texts if speaks(at.module.path))
         return Setting((), (origin, *found.others), sketches)
     if origin.kind is OriginKind.RESULT and origin.name == "min":
         return sum((_setting(tracer, value, depth + 1) for value in arguments(node)), hidden)
