@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import traceback
 import warnings
 from multiprocessing.connection import Connection
 from typing import Any
@@ -75,5 +76,7 @@ def _serve(subject: object, pipe: Connection, parents_end: Connection) -> None:
 def _outcome(subject: object, method: str, arguments: tuple[object, ...]) -> tuple[Any, Any]:
     try:
         return with_deep_stack(lambda: getattr(subject, method)(*arguments)), None
-    except Exception as error:
+    except UsageError as error:
         return None, error
+    except Exception:  # it may hold a tree, which cannot travel
+        return None, RuntimeError(traceback.format_exc())

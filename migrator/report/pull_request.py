@@ -27,11 +27,11 @@ _WHY = (
     "OpenAI's newer models take tools together with reasoning only on Responses, and some "
     "are served nowhere else. This changes no model and no prompt."
 )
-_NATIVE_GAINS = "The Responses API has reasoning summaries and built-in tools, which Chat lacks. "
+_NATIVE_GAINS = "Responses has reasoning summaries and built-in tools, which Chat lacks. "
 _HOW = {
     Outcome.REWRITTEN: "Each now calls `client.responses`, and its result is read in the new form.",
-    Outcome.SPLIT: "Each has a new branch that calls `client.responses`, under a test of the client "
-    "and the request. Every other request takes the old call, which is unchanged.",
+    Outcome.SPLIT: "Each has a new branch that calls `client.responses`, under a test of the "
+    "client and the request. Every other request takes the old call, which is unchanged.",
     Outcome.BRIDGED: "Each now calls `via_responses(client)`, from a module that migrator copied. "
     "It takes and returns Chat's forms, uses Responses where that gives the same result, and logs "
     "each reason for Chat. A reply's `id` has another form. `USE_RESPONSES_API=0` turns it off.",
@@ -40,7 +40,7 @@ _COEXIST = (
     "Each call keeps its Chat branch, which runs unless `USE_RESPONSES_API` is `1`. "
     "`migrator apply --finish` removes the old branches."
 )
-_NOT_STORED = "Responses stores requests by default and Chat did not, so these send `store=False`."
+_NOT_STORED = "Responses stores requests by default and Chat did not, so each has `store=False`."
 _STORED = "**Responses stores {} requests and replies**, which Chat did not do by default."
 
 

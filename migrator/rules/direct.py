@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from migrator.findings import CODES, Status
 from migrator.rules import gates
 from migrator.rules.chain import plan_chain
 from migrator.rules.client.environment import Environment
@@ -32,8 +33,9 @@ def rewrite_directly(draft: Draft, environment: Environment, doubles: Doubles) -
     form = draft.run(gates.check_form)
     client = draft.run(check_client, environment)
     draft.is_one_account = Trait.ONE_ACCOUNT in client.traits
+    stays = any(CODES[refusal.code].status is Status.KEEP for refusal in client.refusals)
     draft.run(check_models)
-    if form.refusals:
+    if form.refusals or stays:
         draft.traits.update(trait for key, trait in _TRAITS_OF_KEYWORDS.items() if key in keywords)
         return
     draft.tracer.renew_budget()

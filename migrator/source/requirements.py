@@ -117,7 +117,8 @@ class Requirements:
             if path in found or path.startswith("../") or not os.path.isfile(full):
                 continue
             found.add(path)
-            names = declarations.includes(self._text(path))
+            is_lock = posixpath.basename(path) in locks.LOCKS
+            names = [] if is_lock else declarations.includes(self._text(path))
             pending += [posixpath.join(posixpath.dirname(path), name) for name in names]
         return sorted(found)
 

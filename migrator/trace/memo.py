@@ -6,10 +6,12 @@ from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-MAX_STEPS = 40_000  # for each of a call's client, request, result and doubles
+# For each of a call's client, request, result and doubles, whatever the size of the project.
+MAX_STEPS = 6_000
+MAX_FILES = 40
 MAX_DEPTH = 250
 MAX_ROUNDS = 16
-BRIEF_SHARE = 4
+BOUNDED_SHARE = 2
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -24,7 +26,8 @@ class BudgetSpent(Exception):
 class Memo:
     """Solves a cycle of queries by repeating it until its answers stop changing."""
 
-    def __init__(self) -> None:
+    def __init__(self, share: int = 1) -> None:
+        self._share = share
         self._settled: dict[Hashable, Any] = {}
         self._hopeless: set[Hashable] = set()
         self._given_up: set[Hashable] = set()
@@ -32,7 +35,8 @@ class Memo:
 
     def renew_budget(self) -> None:
         self._steps = 0
-        self._limit = MAX_STEPS
+        self._limit = MAX_STEPS // self._share
+        self._files: set[str] = set()
         self._open: dict[Hashable, int] = {}
         self._opened_at: dict[Hashable, int] = {}
         self._guesses: dict[Hashable, Any] = {}
@@ -48,8 +52,8 @@ class Memo:
             self.renew_budget()
             return otherwise
 
-    def briefly(
-        self, name: Hashable, question: Callable[[], T], otherwise: U, share: int = BRIEF_SHARE
+    def bounded(
+        self, name: Hashable, question: Callable[[], T], otherwise: U, share: int = BOUNDED_SHARE
     ) -> T | U:
         """For a question that is worth only a part of the budget, and only one try."""
         if name in self._given_up:
@@ -68,6 +72,12 @@ class Memo:
         if self._steps > self._limit or len(self._open) >= MAX_DEPTH:
             costs = ((key, self._steps - self._opened_at[key]) for key in self._open)
             self._hopeless.update(key for key, cost in costs if cost > MAX_STEPS // 2)
+            raise BudgetSpent
+
+    def visit(self, path: str) -> None:
+        """A file counts whether or not an earlier question has parsed it."""
+        self._files.add(path)
+        if len(self._files) > MAX_FILES:
             raise BudgetSpent
 
     def solve(self, key: Hashable, compute: Callable[[], T], empty: T) -> T:

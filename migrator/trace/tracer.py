@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
@@ -31,9 +30,8 @@ from migrator.trace.values import (
 )
 
 T = TypeVar("T")
-# How many steps each step of a side question counts for.
-_ASIDE_WEIGHT = 7
-_GLANCE_WEIGHT = 130
+# A side query gets the budget divided by this, and a local one far less.
+_SIDE_SHARE, _LOCAL_SHARE = 3, 20
 
 
 class Hints(NamedTuple):
@@ -48,12 +46,18 @@ class Hints(NamedTuple):
 
 
 class Tracer(Memo):
-    is_scout = False
-    follows_callers = True
-    follows_changes = True
-
-    def __init__(self, index: Index, hints: Hints) -> None:
-        super().__init__()
+    def __init__(
+        self,
+        index: Index,
+        hints: Hints,
+        share: int = 1,
+        follows_callers: bool = True,
+        follows_changes: bool = True,
+    ) -> None:
+        super().__init__(share)
+        self.is_side_query = share > 1  # which does not look for reflection itself
+        self.follows_callers, self.follows_changes = follows_callers, follows_changes
+        self._sides: dict[tuple[bool, bool], Tracer] = {}
         self.index = index
         self.hints = hints
         self._edges_by_source: dict[Node, dict[Node, list[Edge]]] = {}
@@ -101,29 +105,39 @@ class Tracer(Memo):
         """Where a class goes as a value, short of a method, a constructor or an attribute."""
         return Walk(self, enters_objects=False).run(node)
 
-    def aside(self, question: Callable[[Tracer], T], otherwise: T) -> T:
-        """Ask a side question, whose cost must not sink the question in hand."""
-        return self._scout.answer(question, otherwise)
+    def side_query(
+        self,
+        question: Callable[[Tracer], T],
+        otherwise: T,
+        *,
+        follows_callers: bool = True,
+        follows_changes: bool = True,
+    ) -> T:
+        """Asked with its own memory and a smaller budget, so that it cannot sink the main query.
 
-    def glance(self, node: Node, path: Path = ()) -> Origins:
-        """Its origins, as a side question that stops at parameters."""
-        return self._near_scout.answer(lambda scout: scout.glance(node, path), unknown(node))
+        It may stop at parameters, or take as unknown whatever is put in a container later.
+        """
+        if self.is_side_query:
+            return question(self)
+        key = follows_callers, follows_changes
+        if key not in self._sides:
+            share = _SIDE_SHARE if follows_callers else _LOCAL_SHARE
+            self._sides[key] = Tracer(self.index, self.hints, share, *key)
+        side = self._sides[key]
+        side.renew_budget()
+        return side.within_budget(lambda: question(side), otherwise)
 
-    def skim(self, question: Callable[[Tracer], T], otherwise: T) -> T:
-        """As `aside`, but all that is put in a container after it is built is unknown."""
-        return self._skimming_scout.answer(question, otherwise)
+    def local_origins(self, node: Node, path: Path = ()) -> Origins:
+        """Its origins, as a side query that stops at parameters."""
 
-    @cached_property
-    def _scout(self) -> _Scout:
-        return _Scout(self)
+        def origins(side: Tracer) -> Origins:
+            return side.select(side.origins(node), *path)
 
-    @cached_property
-    def _skimming_scout(self) -> _Scout:
-        return _Scout(self, follows_changes=False)
+        return self.side_query(origins, unknown(node), follows_callers=False)
 
-    @cached_property
-    def _near_scout(self) -> _Scout:
-        return _Scout(self, follows_callers=False)
+    def module(self, path: str) -> Module | None:
+        self.visit(path)
+        return self.index.module(path)
 
     def edges_from(self, taker: Node, source: Node) -> list[Edge]:
         if taker.kind is Kind.CALL and source.parent.field == "func" and source.field == "value":
@@ -142,31 +156,6 @@ class Tracer(Memo):
             values = arguments(function.parent) if function.is_in(Kind.CALL, "func") else []
             if len(values) > 1 and string(values[1]) == name:
                 yield function.parent, values[0]
-
-
-class _Scout(Tracer):
-    """Answers side questions with its own memory. It does not look for reflection itself."""
-
-    is_scout = True
-
-    def __init__(
-        self, tracer: Tracer, follows_callers: bool = True, follows_changes: bool = True
-    ) -> None:
-        super().__init__(tracer.index, tracer.hints)
-        self.follows_callers, self.follows_changes = follows_callers, follows_changes
-
-    def answer(self, question: Callable[[Tracer], T], otherwise: T) -> T:
-        self.renew_budget()
-        return self.within_budget(lambda: question(self), otherwise)
-
-    def spend(self, steps: int = 1) -> None:
-        super().spend(steps * (_ASIDE_WEIGHT if self.follows_callers else _GLANCE_WEIGHT))
-
-    def aside(self, question: Callable[[Tracer], T], otherwise: T) -> T:
-        return question(self)
-
-    def glance(self, node: Node, path: Path = ()) -> Origins:
-        return self.select(self.origins(node), *path)
 
 
 @query()

@@ -16,7 +16,7 @@ def ask(content):
 
 @pytest.mark.parametrize(("last", "codes"), [("'Bye'", set()), (PART, {"needs-helpers"})])
 def test_content_from_very_many_callers(last, codes, tmp_path, monkeypatch):
-    monkeypatch.setattr("migrator.rules.request.content.BRIEF_SHARE", 1200)
+    monkeypatch.setattr("migrator.rules.request.content.BOUNDED_SHARE", 1200)
     monkeypatch.setattr("migrator.rules.request.content._SHARE_WITHOUT_PARTS", 1200)
     callers = "".join(f"ask('Question {number}')\n" for number in range(60))
     write_tree(tmp_path, {"main.py": f"{PROGRAM}{callers}ask({last})\n"})

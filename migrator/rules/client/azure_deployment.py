@@ -94,7 +94,7 @@ def _is_the_model(draft: Draft, deployment: Node, models: list[Entry]) -> bool:
     if is_one_name and variable(model).is_global and len(variable(model).bindings) == 1:
         return True
     ours, theirs = (
-        tracer.briefly(each, partial(tracer.origins, each), ()) for each in (model, deployment)
+        tracer.bounded(each, partial(tracer.origins, each), ()) for each in (model, deployment)
     )
     if len(ours) != 1 or len(theirs) != 1 or COPY in ours[0].path:
         return False

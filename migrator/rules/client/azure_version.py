@@ -120,7 +120,7 @@ def _own_argument(draft: Draft, client: Client, literal: Node) -> Node | None:
     value = keyword(client.node, "api_version") if client.node.kind is Kind.CALL else None
     if value is None or value.kind not in (Kind.NAME, Kind.ATTRIBUTE):
         return None
-    origins = draft.tracer.briefly(value, lambda: draft.tracer.origins(value), ())
+    origins = draft.tracer.bounded(value, lambda: draft.tracer.origins(value), ())
     return value if [origin.node for origin in origins] == [literal] else None
 
 

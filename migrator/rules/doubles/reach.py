@@ -88,11 +88,8 @@ def plan_doubles(draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
 def _in_the_program(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
     """Outside the tests, a stand-in for the method is part of what the program does."""
     suite, index = analysis.once(suite_of), analysis.index
-    for path in filterfalse(suite.has, analysis.containing(b"ompletions")):
-        is_near = _REPLACES.search(index.code(path)) and call.node.module.path in suite.scope_of(
-            path
-        )
-        module = index.module(path) if is_near else None
+    for path in analysis.once(_replacing_files):
+        module = index.module(path) if call.node.module.path in suite.scope_of(path) else None
         for resource in module.dotted("completions") if module else ():
             is_set = is_target(resource) or (
                 resource.parent.name in REQUESTS and is_target(resource.parent)
@@ -103,6 +100,11 @@ def _in_the_program(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
             ):
                 message = f"The program puts its own code in Chat's place, at {excerpt(resource)}."
                 yield Obstacle.PROGRAM.at(resource, message)
+
+
+def _replacing_files(analysis: Analysis) -> list[str]:
+    paths = filterfalse(analysis.once(suite_of).has, analysis.containing(b"ompletions"))
+    return [path for path in paths if _REPLACES.search(analysis.index.code(path))]
 
 
 def _may_share_a_client(analysis: Analysis, resource: Node, call: ChatCall) -> bool:

@@ -35,6 +35,7 @@ class Suite:
         self.naming = cache(self._naming)
         self.users = cache(self._users)
         self.scope_of = cache(self._scope_of)
+        self.loading = cache(self._loading)
 
     def _has(self, path: str) -> bool:
         return is_test(path) or any(each.search(self.index.code(path)) for each in _TESTING_IMPORTS)
@@ -110,6 +111,13 @@ class Suite:
         if self.has(path):
             importers = frozenset(filter(self.has, importers))
         return importers.union(*map(self.users, filter(is_conftest, importers)))
+
+    def _loading(self, path: str) -> list[str]:
+        """The tests that are in the file's part of the project, and may load it."""
+        near = self.index.dependents(path)
+        home = self.index.project_of(path)
+        tests = (test for test in self.files if test in near or test.startswith(home))
+        return [test for test in tests if path in self.scope_of(test)]
 
     def _scope_of(self, path: str) -> frozenset[str]:
         """The files that may be loaded while this file's doubles are in place."""

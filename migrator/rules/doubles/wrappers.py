@@ -34,11 +34,12 @@ def mocked_wrappers(draft: Draft, rewrite: Attempt) -> Iterator[Move]:
     outside = [edit.node for edit in rewrite.edits if not draft.call.node.contains(edit.node)]
     edited = {each: True for node in outside for each in _definitions_around(node)}
     inputs = {each for node in outside if node.kind in _INPUT for each in _definitions_around(node)}
-    on_the_way = analysis.once(callers_of, draft.call).functions if suite.files else []
+    is_tested = suite.loading(draft.call.node.module.path)
+    on_the_way = analysis.once(callers_of, draft.call).functions if is_tested else []
     for definition in dict.fromkeys([*on_the_way, *edited]):
         home, name = definition.module.path, definition.name
-        paths = analysis.index.mentioning(name, suite.files, _MOCKED) if name else []
-        paths = [path for path in paths if home in suite.scope_of(path) and not suite.has(home)]
+        near = suite.loading(home) if name and not suite.has(home) else []
+        paths = analysis.index.mentioning(name, near, _MOCKED)
         shapes = _shapes_given(draft, definition) if paths else set()
         is_given_input = bool(inputs) or (definition in edited and definition not in on_the_way)
         users = (

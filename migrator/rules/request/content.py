@@ -25,19 +25,19 @@ from migrator.syntax.literals import STRINGS, dotted_name, method_name, string
 from migrator.syntax.tree import Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.library.lookup import library_name
-from migrator.trace.memo import BRIEF_SHARE
+from migrator.trace.memo import BOUNDED_SHARE
 from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins, unknown
 
 _LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
 _MAX_OPERANDS = 40
-_SHARE_WITHOUT_PARTS = 25  # of the budget
+_SHARE_WITHOUT_PARTS = 12  # of the budget
 
 
 def _origins(analysis: Analysis, value: Node) -> Origins | None:
     """None if the way is long. Most contents are text, which is not worth a proof."""
     tracer = analysis.tracer
-    share = BRIEF_SHARE if may_have_parts(analysis, value.module.path) else _SHARE_WITHOUT_PARTS
-    return tracer.briefly(("content", value), lambda: tracer.origins(value), None, share)
+    share = BOUNDED_SHARE if may_have_parts(analysis, value.module.path) else _SHARE_WITHOUT_PARTS
+    return tracer.bounded(("content", value), lambda: tracer.origins(value), None, share)
 
 
 def lists_among(draft: Draft, value: Node) -> Origins:

@@ -47,7 +47,12 @@ def check_far_readers(draft: Draft, carriers: set[str], traced: Container[Node])
 def _readers(analysis: Analysis, name: str) -> list[Node | Place]:
     index, found = analysis.index, list[Node | Place]()
     pattern = re.compile(_READ.replace("WORD", re.escape(name)))
-    for module in filter(None, map(index.module, index.mentioning(name, index.code_files, _READ))):
+    paths = {
+        path
+        for word in (b".choices", b".tool_calls", b"_tokens")
+        for path in analysis.containing(word)
+    }
+    for module in filter(None, map(index.module, index.mentioning(name, paths, _READ))):
         found += (site for site in module.dotted(name) if _is_untraced_read(analysis, site))
         examples = (text for text in module.strings if ">>>" in text.text)
         found += (text for text in examples if pattern.search(text.text))
@@ -63,7 +68,7 @@ def _is_untraced_read(analysis: Analysis, site: Node) -> bool:
     above = takewhile(lambda node: node.kind is not Kind.ARG, site.ancestors())
     if analysis.index.is_test(site.module.path) or all(n.name not in _CHAT_FIELDS for n in above):
         return False
-    owners = analysis.tracer.glance(site["value"])
+    owners = analysis.tracer.local_origins(site["value"])
     # `reply.usage` on a parameter is a reply's own field, and no attribute of the project's.
     is_field = site.name == "usage" and site["value"].kind is Kind.NAME
     hidden = (each for each in owners if each.is_opaque and not each.name)

@@ -89,9 +89,11 @@ def setting(tracer: Tracer, node: Node, classes: Classes = ANY_CLASS) -> Setting
 
     The literals that lie nearer still count, since one of them may need Chat.
     """
-    if found := tracer.briefly((node, classes), lambda: _setting(tracer, node, 0, classes), None):
+    if found := tracer.bounded((node, classes), lambda: _setting(tracer, node, 0, classes), None):
         return found
-    near = tracer.skim(lambda scout: _setting(scout, node, 0, classes), Setting())
+    near = tracer.side_query(
+        lambda side: _setting(side, node, 0, classes), Setting(), follows_changes=False
+    )
     return Setting(near.values, unknown(node), near.fragments)
 
 

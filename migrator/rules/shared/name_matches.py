@@ -133,8 +133,10 @@ def _parts_in(module: Module) -> Iterator[Node]:
 
 
 def _lost_part(analysis: Analysis, module: Module) -> Node | None:
-    aside = analysis.tracer.aside
-    return next((p for p in _parts_in(module) if aside(partial(_is_lost, p), otherwise=True)), None)
+    side_query = analysis.tracer.side_query
+    return next(
+        (p for p in _parts_in(module) if side_query(partial(_is_lost, p), otherwise=True)), None
+    )
 
 
 def _is_lost(part: Node, tracer: Tracer) -> bool:

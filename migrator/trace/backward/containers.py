@@ -157,7 +157,7 @@ def added_to(tracer: Tracer, table: Node, step: Step) -> Origins:
     """What the project puts at this step of a container that it did not build."""
     container = Origin(OriginKind.BUILT, table)
     lost: tuple[Edge | Origin, ...] = unknown(table)
-    added = tracer.aside(lambda scout: changes.changes(scout, table), lost)
+    added = tracer.side_query(lambda side: changes.changes(side, table), lost)
     return union(_given_by(tracer, container, (edge, ANY_CLASS), step) for edge in added)
 
 

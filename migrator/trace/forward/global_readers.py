@@ -57,7 +57,7 @@ def _foreign_readers(tracer: Tracer, found: Variable, as_a_value: bool) -> tuple
             continue
         if as_a_value and not _may_hand_on(tracer, path, found.name):
             continue
-        if (module := index.module(path)) is None:
+        if (module := tracer.module(path)) is None:
             seen.append(Use(UseKind.UNREADABLE, at, note=path))
             continue
         seen += modules.module_attributes(tracer, found, module, is_read) if path in dotting else ()
@@ -106,5 +106,5 @@ def _is_exported(tracer: Tracer, found: Variable) -> bool:
     package = tracer.index.file_of(posixpath.dirname(stem_of(module.path)))
     if package is None or b"*" not in tracer.index.code(package):
         return False
-    initialiser = tracer.index.module(package)
+    initialiser = tracer.module(package)
     return initialiser is not None and found in modules.starred(tracer, initialiser, found.name)

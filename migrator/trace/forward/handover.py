@@ -107,7 +107,7 @@ def _fill_fields(walk: Walk, invocation: Invocation, value: Node, path: Path) ->
 
 
 def _is_instance(walk: Walk, value: Node) -> bool:
-    return all(origin.kind in classes.OBJECTS for origin in walk.tracer.glance(value))
+    return all(origin.kind in classes.OBJECTS for origin in walk.tracer.local_origins(value))
 
 
 def leave(walk: Walk, function: Node, value: Node, path: Path) -> None:

@@ -142,7 +142,7 @@ def _store_on(walk: Walk, owner: Origin, target: Node, path: Path) -> None:
 def _global_of(walk: Walk, owner: Origin, name: str) -> Variable | None:
     index = walk.tracer.index
     file = index.file_of(owner.file) if owner.kind is OriginKind.MODULE else None
-    module = index.module(file) if file else None
+    module = walk.tracer.module(file) if file else None
     return variable_in(module.root, name) if module else None
 
 

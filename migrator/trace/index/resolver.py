@@ -82,11 +82,11 @@ class Resolver(Files):
 
     def _may_reach(self, importer: str, root: str) -> bool:
         """One project can install another, but does not import from the other's inner folders."""
-        ours, theirs = self._project_of(importer), self._project_of(root)
+        ours, theirs = self.project_of(importer), self.project_of(root)
         is_nested = ours.startswith(theirs) or theirs.startswith(ours)
         return is_nested or root.removeprefix(theirs) in ("", "src/")
 
-    def _project_of(self, path: str) -> str:
+    def project_of(self, path: str) -> str:
         return max(filter(path.startswith, self._projects), key=len, default="")
 
     @cached_property

@@ -82,7 +82,7 @@ def may_be(tracer: Tracer, owner: Node, holder: Origin, path: Path = ()) -> bool
     """
     if owner.kind is Kind.MODULE:
         return holder.kind is OriginKind.MODULE and holder.node is owner
-    owners = tracer.glance(owner, path)
+    owners = tracer.local_origins(owner, path)
     if any(overlap(tracer, holder, origin) for origin in owners):
         return True
     for param in (each for each in owners if each.node.kind is Kind.PARAM):
@@ -118,7 +118,7 @@ def _given_near(tracer: Tracer, param: Node, homes: frozenset[str]) -> tuple[Edg
     name = function.parent.name if function.name == "__init__" else function.name
     knowing = frozenset([param.module.path]).union(*map(index.dependents, homes))
     paths = index.mentioning(name, knowing, r"\bWORD(\(| as )") if name else []
-    modules = filter(None, map(index.module, paths))
+    modules = filter(None, map(tracer.module, paths))
     return tuple(edge for module in modules for edge in _given_in(tracer, param, name, module))
 
 
@@ -173,7 +173,7 @@ def _sites(tracer: Tracer, holder: Origin, name: str, written: bool) -> Iterator
     pattern = patterns.is_written_from_outside if written else patterns.is_read_from_outside
     others = index.mentioning(name, surroundings(tracer, holder), pattern)
     for path in sorted(own.union(others)):
-        module = index.module(path)
+        module = tracer.module(path)
         if module is None:
             if any(path in index.dependents(home) | index.dependencies(home) for home in own):
                 yield Use(UseKind.UNREADABLE, holder.node, note=path)
@@ -204,7 +204,7 @@ def named_reads(tracer: Tracer, holder: Origin, name: str) -> Iterator[Use]:
     """Reads that name the attribute in a pattern or a string, and do not show whose it is."""
     index = tracer.index
     paths = index.mentioning(name, _naming_files(tracer, surroundings(tracer, holder)))
-    for module in filter(None, map(index.module, paths)):
+    for module in filter(None, map(tracer.module, paths)):
         for node in (node for named, node in _named_in(tracer, module) if named == name):
             yield Use(UseKind.ESCAPED, node, note=f"`{name}` is read by its name")
 

@@ -89,7 +89,7 @@ def _fixture_scopes(tracer: Tracer, function: Node) -> Iterator[Node]:
     folders = function.module.path.split("/")[:-1]
     for depth in range(len(folders), -1, -1):
         path = tracer.index.file_of("/".join([*folders[:depth], "conftest"]))
-        if path and (module := tracer.index.module(path)):
+        if path and (module := tracer.module(path)):
             yield module.root
 
 
@@ -99,6 +99,6 @@ def requests_of(tracer: Tracer, fixture: Node) -> Iterator[Node]:
     if posixpath.basename(paths[0]) == _CONFTEST:
         folder = paths[0].removesuffix(_CONFTEST)
         paths = [p for p in index.code_files if p.startswith(folder) and is_test_file(p)]
-    for module in filter(None, map(index.module, index.mentioning(_name_of(fixture), paths))):
+    for module in filter(None, map(tracer.module, index.mentioning(_name_of(fixture), paths))):
         params = (node for node in module.named(_name_of(fixture)) if node.kind is Kind.PARAM)
         yield from (param for param in params if _fixture_for(tracer, param) is fixture)

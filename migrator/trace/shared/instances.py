@@ -85,7 +85,7 @@ def _listings(tracer: Tracer, cls: Node) -> Iterator[Node]:
     index = tracer.index
     ancestors = [Origin(OriginKind.CLASS, each) for each in classes.lineage(tracer, cls)[1:]]
     near = index.neighbours(cls.module.path) if ancestors else ()
-    for module in filter(None, map(index.module, index.mentioning("__subclasses__", near))):
+    for module in filter(None, map(tracer.module, index.mentioning("__subclasses__", near))):
         for listing in module.dotted("__subclasses__"):
             if any(holders.may_be(tracer, listing["value"], each) for each in ancestors):
                 yield listing
@@ -124,7 +124,7 @@ def instance_uses(tracer: Tracer, cls: Node) -> Uses:
 def whole_uses(tracer: Tracer, cls: Node) -> Uses:
     """As `instance_uses`, but an object that goes everywhere is given up early."""
     lost = (Use(UseKind.DUMPED, cls, note=f"a `{cls.name}` travels too far to follow"),)
-    return tracer.aside(lambda scout: instance_uses(scout, cls), lost)
+    return tracer.side_query(lambda side: instance_uses(side, cls), lost)
 
 
 @query()
@@ -177,7 +177,7 @@ def borrowed_receivers(tracer: Tracer, method: Node) -> Origins:
     near = index.dependents(method.module.path)
     paths = index.mentioning(method.name, near, rf"\b{owner.name}\.WORD\b")
     found: list[Origins] = []
-    for module in filter(None, map(index.module, filterfalse(is_test_file, paths))):
+    for module in filter(None, map(tracer.module, filterfalse(is_test_file, paths))):
         for read in (
             each for each in module.dotted(method.name) if each["value"].name == owner.name
         ):

@@ -111,7 +111,7 @@ def starred(tracer: Tracer, module: Module, name: str) -> tuple[Variable, ...]:
 
 def globals_named(tracer: Tracer, stem: str, name: str) -> tuple[Variable, ...]:
     path = tracer.index.file_of(stem)
-    module = tracer.index.module(path) if path else None
+    module = tracer.module(path) if path else None
     if module is None:
         return ()
     found = variable_in(module.root, name)
@@ -158,7 +158,7 @@ def _written_attributes(tracer: Tracer, found: Variable) -> Iterator[Node]:
     home = found.scope.module
     own = [home.path] if home.dotted("modules") else []
     paths = own + others_mentioning(tracer, found, patterns.is_written_from_outside)
-    for module in filter(None, map(tracer.index.module, paths)):
+    for module in filter(None, map(tracer.module, paths)):
         yield from module_attributes(tracer, found, module, is_target)
 
 

@@ -61,9 +61,9 @@ def _files(tracer: Tracer, holder: Origin, way: Way) -> list[str]:
 
 @query()
 def _reflections(tracer: Tracer, holder: Origin, way: Way) -> tuple[Reflection, ...]:
-    if tracer.is_scout:
+    if tracer.is_side_query:
         return ()
-    modules = filter(None, map(tracer.index.module, _files(tracer, holder, way)))
+    modules = filter(None, map(tracer.module, _files(tracer, holder, way)))
     found = (each for module in modules for each in _all_reflections(tracer, module))
     return tuple(
         each for each in found if each.way is way and holders.may_be(tracer, each.owner, holder)
@@ -80,7 +80,7 @@ def class_reads(tracer: Tracer, holder: Origin) -> Iterator[Node]:
     near = holders.surroundings(tracer, holder)
     calling = index.mentioning("type", near, rf"\bWORD\({NOT_SELF}[\w.]+\)\(")
     calling += index.mentioning("__class__", near, r"(?<!\bself)\.WORD\(")
-    for module in filter(None, map(index.module, sorted(homes.union(calling)))):
+    for module in filter(None, map(tracer.module, sorted(homes.union(calling)))):
         calls = filter(None, map(call_of, module.named("type")))
         found = [(call, arguments(call)[0]) for call in calls if len(arguments(call)) == 1]
         found += [(read, read["value"]) for read in module.dotted("__class__")]
@@ -140,7 +140,7 @@ def _iterated_mapping(key: Node, value: Node) -> Node | None:
 
 
 def _may_spell(tracer: Tracer, key: Node, name: str) -> bool:
-    for origin in tracer.glance(key):
+    for origin in tracer.local_origins(key):
         node = origin.node
         if origin.kind is OriginKind.BUILT and node.kind is Kind.FORMATTED_STRING and node.kids:
             ends = (node.kids[0], node.kids[-1])
