@@ -24,6 +24,7 @@ _IMPORT = re.compile(
     re.MULTILINE,
 )
 _LAUNCHER = rb"(python[\d.]*|\brun|\bpy)\W"
+_LONGEST_LAUNCH_FILE = 200_000  # a longer one is data, or a lock
 _LAUNCH_FILE = re.compile(
     r"(^|/)(Dockerfile[^/]*|Procfile|Makefile|[Jj]ustfile|README[^/]*|[^/]+\.(toml|cfg|ini|sh|bat"
     r"|ya?ml|service|conf)|(langgraph|launch|package)\.json)$"
@@ -93,7 +94,7 @@ class ImportPaths:
         """Whether a Dockerfile takes the package by name, and so not what is put beside it."""
         name = re.escape(posixpath.basename(package).encode())
         command = re.compile(rb"^(COPY|ADD) (\S+ )*?(\S*/)?%s/? " % name, re.MULTILINE)
-        return any(map(command.search, self._launch_texts))
+        return bool(command.search(self._launch_text))
 
     def is_launched_by_path(self, path: str) -> bool:
         """Whether a README, a Dockerfile or the like runs the file as a script."""
@@ -103,7 +104,7 @@ class ImportPaths:
 
     @cached_property
     def _launch_lines(self) -> list[bytes]:
-        lines = (line for text in self._launch_texts for line in text.split(b"\n"))
+        lines = self._launch_text.split(b"\n")
         return [
             line
             for line in lines
@@ -178,17 +179,15 @@ class ImportPaths:
         for root in list(folders_upward(posixpath.dirname(stem)))[1:]:
             dotted = stem.removeprefix(root).lstrip("/").replace("/", ".").encode()
             spelled = rb"(?<![\w./-])%s(?![\w/-])" % re.escape(dotted)
-            texts = (*self._launch_texts, self._index.code(path))
+            texts = (self._launch_text, self._index.code(path))
             if any(dotted in text and re.search(spelled, text) for text in texts):
                 yield root
 
     @cached_property
-    def _launch_texts(self) -> list[bytes]:
-        return [
-            self._index.project.text(path)
-            for path in self._index.project.files
-            if _LAUNCH_FILE.search(path)
-        ]
+    def _launch_text(self) -> bytes:
+        project = self._index.project
+        texts = (project.text(path) for path in filter(_LAUNCH_FILE.search, project.files))
+        return b"\n".join(text for text in texts if len(text) < _LONGEST_LAUNCH_FILE)
 
 
 def _with_source(source: str, names: list[str]) -> list[str]:

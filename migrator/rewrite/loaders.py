@@ -8,7 +8,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,8 +42,8 @@ class _Loader:
 
 
 class Loaders:
-    def __init__(self, index: Index) -> None:
-        self._index = index
+    def __init__(self, index: Index, files: Iterable[str]) -> None:
+        self._index, self._files = index, sorted(files)
 
     def is_loaded_whole(self, folder: str) -> bool:
         """Whether a new file in the folder would be loaded."""
@@ -89,7 +89,7 @@ class Loaders:
     def _path_loaders(self) -> dict[bytes, list[str]]:
         """By each file name that they quote."""
         found = defaultdict(list)
-        for path in self._index.code_files:
+        for path in self._files:
             code = self._index.code(path)
             if b".py" in code and any(word in code for word in _PATH_WORDS):
                 for name in set(_QUOTED_FILE.findall(code)):
@@ -106,7 +106,7 @@ class Loaders:
         parent, name = posixpath.split(folder)
         if name != "pages":
             return []
-        beside = [path for path in self._index.code_files if posixpath.dirname(path) == parent]
+        beside = [path for path in self._files if posixpath.dirname(path) == parent]
         return [
             path for path in beside if re.search(rb"streamlit|\bdash\b", self._index.code(path))
         ]
@@ -114,7 +114,7 @@ class Loaders:
     @cached_property
     def _loaders(self) -> list[_Loader]:
         found = []
-        for path in self._index.code_files:
+        for path in self._files:
             code = self._index.code(path)
             may_list = any(word in code for word in _LISTING_WORDS)
             if may_list and _LISTS.search(code) and _LOADS.search(code):
@@ -124,7 +124,7 @@ class Loaders:
 
     @cached_property
     def _code_folders(self) -> set[str]:
-        folders = (posixpath.dirname(path) for path in self._index.code_files)
+        folders = (posixpath.dirname(path) for path in self._files)
         return {above for folder in folders for above in folders_upward(folder)}
 
     def _folders_listed_by(self, path: str, code: bytes) -> Iterator[str]:

@@ -35,7 +35,7 @@ class Places:
         self._module = module
         self._path = module.path
         self._folder = posixpath.dirname(module.path)
-        self._paths, self._loaders = _survey(index)
+        self._paths, self._loaders = _survey(index, index.project_around(module.path))
         self._imports = self._paths.always_imported(module)
 
     def of_copy_in_use(self, name: str) -> Place | None:
@@ -208,9 +208,12 @@ class Places:
         return Place((folder,), "." * len(_downward(folder, self._folder)))
 
 
-@lru_cache(maxsize=1)
-def _survey(index: Index) -> tuple[ImportPaths, Loaders]:
-    return ImportPaths(index), Loaders(index)
+@lru_cache(maxsize=8)
+def _survey(index: Index, files: frozenset[str]) -> tuple[ImportPaths, Loaders]:
+    return _import_paths(index), Loaders(index, files)
+
+
+_import_paths = lru_cache(maxsize=1)(ImportPaths)
 
 
 def _absolute(root: str, folder: str) -> Place:

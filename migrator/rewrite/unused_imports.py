@@ -39,7 +39,7 @@ def is_exported(index: Index, module: Module, name: str) -> bool:
     path = module.path
     # A path such as that of `patch("app.os")` needs no import.
     dotted = rf"\b{re.escape(posixpath.basename(stem_of(path)))}\.WORD\b"
-    if index.mentioning(name, index.code_files, dotted):
+    if index.mentioning(name, index.project_around(path), dotted):
         return True
     readers = (index.dependents(path) | index.runners_of(path)) - {path}
     others = map(index.module, index.mentioning(name, readers))

@@ -40,10 +40,7 @@ def rewrite_through_bridge(draft: Draft, environment: Environment, doubles: Doub
         draft.run(check_doubles_for_bridge, doubles)
         checks += [check_result_for_bridge, gates.check_fallback, gates.check_stored]
     for check in checks:
-        # These look for what the source shows, so a spent budget has found nothing.
-        found = draft.attempt(check)
-        found.refusals = [each for each in found.refusals if each.code != "trace-budget"]
-        draft.adopt(found)
+        draft.search(check)
     draft.run(check_edits, wrapping.edits)
 
 
@@ -84,7 +81,7 @@ def _check_storage(draft: Draft, edits: list[Edit]) -> None:
     for module in dict.fromkeys(edit.module for edit in edits):
         home = draft.analysis.once(home_of, module, BRIDGE)
         for path in home.paths if home else ():
-            stores = bridge_file(index, path, store=draft.options.store).store
-            if stores != draft.options.store:
+            is_there = (index.project.root / path).exists()
+            if is_there and (stores := bridge_file(index, path).store) != draft.options.store:
                 message = f"{path} has `STORE = {stores}`, which holds for every call that uses it."
                 draft.refuse(Refusal("bridge-stores", draft.call.node, message, subject=path))

@@ -69,19 +69,20 @@ def _check_imports(draft: Draft, edits: list[Edit]) -> None:
 
 def _build_without(analysis: Analysis, path: str, name: str) -> Place | None:
     """The line of a build that names this file, unless that build has the new module too."""
-    index, stem = analysis.index, re.escape(posixpath.basename(path).removesuffix(".py"))
-    listed = re.compile(_LISTED.replace("WORD", stem))
-    for file in filter(_BUILDS.search, index.project.files):
-        text = decoded(index.code(file))
+    stem = posixpath.basename(path).removesuffix(".py")
+    for file, text in analysis.once(_listing_builds).items():
         is_above = path.startswith(posixpath.dirname(file)) or path in text
-        if (
-            is_above
-            and name not in text
-            and not _WHOLE_FOLDER.search(text)
-            and (found := listed.search(text))
-        ):
+        if not is_above or name in text or stem not in text:
+            continue
+        if found := re.search(_LISTED.replace("WORD", re.escape(stem)), text):
             return Place(file, 0, text.count("\n", 0, found.end()) + 1)
     return None
+
+
+def _listing_builds(analysis: Analysis) -> dict[str, str]:
+    project = analysis.index.project
+    texts = ((file, decoded(project.text(file))) for file in filter(_BUILDS.search, project.files))
+    return {file: text for file, text in texts if "py" in text and not _WHOLE_FOLDER.search(text)}
 
 
 def home_of(analysis: Analysis, module: Module, name: str) -> Home | None:

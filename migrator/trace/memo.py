@@ -7,8 +7,9 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 # For each of a call's client, request, result and doubles, whatever the size of the project.
-MAX_STEPS = 6_000
-MAX_FILES = 40
+MAX_STEPS = 10_000
+MAX_FILES = 100
+SIDE_FILES = 8  # for a question that may as well stay open
 MAX_DEPTH = 250
 MAX_ROUNDS = 16
 BOUNDED_SHARE = 2
@@ -37,6 +38,7 @@ class Memo:
         self._steps = 0
         self._limit = MAX_STEPS // self._share
         self._files: set[str] = set()
+        self._most_files = MAX_FILES if self._share == 1 else SIDE_FILES
         self._open: dict[Hashable, int] = {}
         self._opened_at: dict[Hashable, int] = {}
         self._guesses: dict[Hashable, Any] = {}
@@ -58,11 +60,12 @@ class Memo:
         """For a question that is worth only a part of the budget, and only one try."""
         if name in self._given_up:
             return otherwise
-        limit = self._limit
-        self._limit = min(limit, self._steps + MAX_STEPS // share)
-        is_own_limit = self._limit < limit
+        outer = self._limit, self._files, self._most_files
+        self._limit = min(self._limit, self._steps + MAX_STEPS // share)
+        self._files, self._most_files = set(), SIDE_FILES
+        is_own_limit = self._limit < outer[0]
         answer = self.within_budget(question, otherwise)
-        self._limit = limit
+        self._limit, self._files, self._most_files = outer
         if answer is otherwise and is_own_limit:
             self._given_up.add(name)
         return answer
@@ -77,7 +80,7 @@ class Memo:
     def visit(self, path: str) -> None:
         """A file counts whether or not an earlier question has parsed it."""
         self._files.add(path)
-        if len(self._files) > MAX_FILES:
+        if len(self._files) > self._most_files:
             raise BudgetSpent
 
     def solve(self, key: Hashable, compute: Callable[[], T], empty: T) -> T:

@@ -37,7 +37,7 @@ def check_client(draft: Draft, environment: Environment) -> None:
             is_for_some = wrapping.reason.code == "instructor" and len(clients) > 1
             draft.refuse(_only_sometimes(wrapping.reason) if is_for_some else wrapping.reason)
     plan_deployment(draft, clients)
-    if is_one_account(draft.tracer, clients):
+    if draft.tracer.bounded(draft.call, lambda: is_one_account(draft.tracer, clients), None):
         draft.traits.add(Trait.ONE_ACCOUNT)
 
 

@@ -114,9 +114,7 @@ class Suite:
 
     def _loading(self, path: str) -> list[str]:
         """The tests that are in the file's part of the project, and may load it."""
-        near = self.index.dependents(path)
-        home = self.index.project_of(path)
-        tests = (test for test in self.files if test in near or test.startswith(home))
+        tests = filter(self.index.project_around(path).__contains__, self.files)
         return [test for test in tests if path in self.scope_of(test)]
 
     def _scope_of(self, path: str) -> frozenset[str]:

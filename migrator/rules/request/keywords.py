@@ -24,7 +24,6 @@ from migrator.model import Place
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Gather, Remove, helper
 from migrator.rules.request import formats, functions, messages, paths, storage, tools
-from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import OVER_BUDGET, Attempt, Draft, Part, Trait
 from migrator.rules.shared.choices import configured_numbers
 from migrator.rules.shared.in_place import require_private_key
@@ -85,7 +84,7 @@ def _check_far_callers(draft: Draft) -> None:
     if method.parent.kind is not Kind.CLASS_DEF or method.kind is not Kind.FUNCTION_DEF:
         return
     keys = CHAT_ONLY if method.get("star_kwarg") else CHAT_ONLY & {kid.name for kid in method.kids}
-    far = draft.analysis.once(_passing_chat_keywords) - index.neighbours(method.module.path)
+    far = index.project_around(method.module.path) - index.neighbours(method.module.path)
     passing = rf"\.WORD\([^)]*\b({'|'.join(sorted(keys - {'messages'}))})="
     paths = index.mentioning(method.name, far, passing) if keys - {"messages"} else []
     for module in filter(None, map(index.module, filterfalse(index.is_test, paths))):
@@ -98,10 +97,6 @@ def _check_far_callers(draft: Draft) -> None:
                     f"{excerpt(site)} may be this method, and is given one of Chat's keywords."
                 )
                 draft.refuse(Refusal("unknown-callers", site, message, is_final=True))
-
-
-def _passing_chat_keywords(analysis: Analysis) -> frozenset[str]:
-    return frozenset(path for key in CHAT_ONLY for path in analysis.containing(f"{key}=".encode()))
 
 
 def _check_stray(draft: Draft, fields: Fields) -> None:

@@ -47,7 +47,7 @@ def _is_always_sent(draft: Draft, entry: Entry) -> bool:
 
 
 def _sole_origin(draft: Draft, value: Node) -> Node | None:
-    origins = draft.tracer.origins(value)
+    origins = draft.tracer.bounded(value, lambda: draft.tracer.origins(value), ())
     is_sole = len(origins) == 1 and origins[0].kind is OriginKind.BUILT
     return origins[0].node if is_sole else None
 

@@ -38,30 +38,31 @@ def carriers_of(draft: Draft, value: Node, path: Path) -> Iterator[str]:
 
 def check_far_readers(draft: Draft, carriers: set[str], traced: Container[Node]) -> None:
     for name in sorted(filter(None, carriers)):
-        for at in draft.analysis.once(_readers, name):
+        for at in draft.analysis.once(_readers, name, draft.call.node.module.path):
             if at not in traced:
                 message = f"`{name}` is read as a Chat result here, and may be this one."
                 draft.refuse(Refusal("result-escapes", at, message, subject="untraced"))
 
 
-def _readers(analysis: Analysis, name: str) -> list[Node | Place]:
+def _readers(analysis: Analysis, name: str, user: str) -> list[Node | Place]:
     index, found = analysis.index, list[Node | Place]()
     pattern = re.compile(_READ.replace("WORD", re.escape(name)))
-    paths = {
-        path
-        for word in (b".choices", b".tool_calls", b"_tokens")
-        for path in analysis.containing(word)
-    }
+    paths = index.project_around(user)
     for module in filter(None, map(index.module, index.mentioning(name, paths, _READ))):
         found += (site for site in module.dotted(name) if _is_untraced_read(analysis, site))
         examples = (text for text in module.strings if ">>>" in text.text)
         found += (text for text in examples if pattern.search(text.text))
-    for path in (path for path in index.project.files if path.endswith(_TEMPLATES)):
+    for path in analysis.once(_templates):
         text = index.code(path).decode(errors="replace")
         found += (
             Place(path, 0, text.count("\n", 0, m.start()) + 1) for m in pattern.finditer(text)
         )
     return found
+
+
+def _templates(analysis: Analysis) -> list[str]:
+    paths = (path for path in analysis.index.project.files if path.endswith(_TEMPLATES))
+    return [p for p in paths if any(f.encode() in analysis.index.code(p) for f in _CHAT_FIELDS)]
 
 
 def _is_untraced_read(analysis: Analysis, site: Node) -> bool:

@@ -219,6 +219,13 @@ class Draft(Attempt):
         self.adopt(outcome)
         return outcome
 
+    def search(self, rule: Callable[[Draft], None]) -> Attempt:
+        """Run a rule that looks for what the source shows, so a spent budget has found nothing."""
+        found = self.attempt(rule)
+        found.refusals = [each for each in found.refusals if each.code != "trace-budget"]
+        self.adopt(found)
+        return found
+
     def settle(self, part: Part, direct: Attempt, converter: Attempt | None) -> bool:
         """Keep the direct attempt at a part, or the converter's if that is needed and allowed."""
         if converter is None or not direct.needs_converter or not self.options.helpers:

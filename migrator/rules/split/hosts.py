@@ -40,17 +40,22 @@ def plan_host_test(draft: Draft, environment: Environment, doubles: Doubles, cli
     doubts = draft.attempt(lambda trial: check_client(trial, environment)).refusals
     doubts = [each for each in doubts if draft.options.blocks(each.code, *_places(draft, each))]
     # Azure reports some errors in another way, so those calls keep to Chat there.
+    draft.tracer.renew_budget()
     errors = [r for r in draft.attempt(check_azure_errors).refusals if draft.options.blocks(r.code)]
     real = [each for each in clients if each.sdk is not Sdk.TEST_DOUBLE]
     if errors and all(each.address.is_azure for each in real):
         raise errors[0]
     for refusal in doubts:
-        if refusal.code in ("instructor", "foundry-project", "unsupported-input", "trace-budget"):
+        if refusal.code in ("instructor", "foundry-project", "unsupported-input"):
             draft.refusals += [refusal] * (refusal.subject not in _OTHER_HOSTS_KEYWORDS)
-    fakes = doubles.reaching(draft.call)
-    is_wrapped = any(wrappings(draft, each) for each in clients)
+    # What a few steps do not settle is left to the test, which can tell a patched client.
+    draft.tracer.renew_budget()
+    fakes = draft.tracer.within_budget(lambda: doubles.reaching(draft.call), None)
+    is_wrapped = fakes is None or any(each.code == "trace-budget" for each in doubts)
+    is_wrapped = is_wrapped or any(wrappings(draft, each) for each in clients)
+    fakes = fakes or []
     about_models = {reason.subject for each in real for reason in by_model(draft, each).reasons}
-    if errors or fakes or any(each.subject not in about_models for each in doubts):
+    if errors or fakes or is_wrapped or any(each.subject not in about_models for each in doubts):
         is_plain = all(each.sdk is Sdk.OPENAI and not each.is_module for each in real)
         is_patched = is_wrapped or any(map(patches_a_real_client, fakes))
         test = _host_test(draft, real, client, not errors, is_plain and not is_patched, bool(fakes))

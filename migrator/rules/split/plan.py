@@ -54,9 +54,8 @@ def rewrite_as_split(draft: Draft, environment: Environment, doubles: Doubles) -
     if client is None or not call.node["func"].contains(client):
         raise unfit(call.node, "its method is kept as a value")
     spelled: Code = client if is_pure(client) else builders.fresh_name(call.node, "client", "sdk")
-    setting_up = draft.attempt(lambda trial: check_client_for_bridge(trial, environment))
-    draft.adopt(setting_up)
-    if setting_up.refusals or draft.run(check_request_for_bridge).refusals:
+    setting_up = draft.search(lambda trial: check_client_for_bridge(trial, environment))
+    if setting_up.refusals or draft.search(check_request_for_bridge).refusals:
         return  # no request would pass the test
     hosts = draft.attempt(lambda trial: plan_host_test(trial, environment, doubles, spelled))
     draft.tracer.renew_budget()
@@ -72,6 +71,7 @@ def rewrite_as_split(draft: Draft, environment: Environment, doubles: Doubles) -
     edit = _branches(run, reduce(_both, native.conditions), client, spelled)
     draft.edits.append(edit)
     draft.run(check_edits, [*native.edits, Replace(call.node, tuple(native.conditions))])
+    draft.tracer.renew_budget()
     draft.run(check_models)
     draft.run(check_overflow)
     draft.run(gates.check_stored)

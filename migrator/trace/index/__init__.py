@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from functools import cache
+from collections import defaultdict
+from functools import cache, cached_property
 
 from migrator.source.project import Project
 from migrator.source.test_files import is_test
@@ -37,6 +38,7 @@ class Index(ImportGraph):
             lambda loaders: self.reach(frozenset[str]().union(*map(self.dependents, loaders)))
         )
         self.neighbours = cache(self._neighbours)
+        self.project_around = cache(self._project_around)
         self.is_test = cache(self._is_test)
 
     def speaks_for(self, path: str, user: str) -> bool:
@@ -60,6 +62,23 @@ class Index(ImportGraph):
         """The files that an object made in this one can be handed to."""
         loaders = self._loaders_of(posixpath.dirname(path) or path)
         return self.reach(self.dependents(path)) | self._reach_of_loaders(loaders)
+
+    def _project_around(self, path: str) -> frozenset[str]:
+        """Its neighbours, and the files under its manifest, which a framework may join to it."""
+        folder = self.project_of(path)
+        if not folder and "" not in self._projects:  # a folder of unrelated programs
+            folder = path[: path.find("/") + 1]
+            own = self._files_under(folder) if self._projects else self.code_files
+        else:
+            own = self._files_of_projects[folder]
+        return self.neighbours(path).union(own)
+
+    @cached_property
+    def _files_of_projects(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self.code_files:
+            found[self.project_of(path)].append(path)
+        return found
 
     def _find_loaders(self, folder: str) -> frozenset[str]:
         return frozenset(each for each in self.plugin_loaders if self._may_load(each, folder))

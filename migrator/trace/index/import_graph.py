@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
@@ -98,8 +99,12 @@ class ImportGraph(Resolver):
             if self.file_of(stem) == path:
                 candidates += self.importing(posixpath.basename(stem))
                 if path.endswith("__init__.py"):
-                    candidates += [file for file in self.code_files if file.startswith(stem)]
+                    candidates += self._files_under(stem)
         return frozenset(file for file in candidates if path in self.imports_of(file))
+
+    def _files_under(self, stem: str) -> list[str]:
+        files = self.code_files  # which are sorted
+        return files[bisect_left(files, stem) : bisect_left(files, f"{stem}\U0010ffff")]
 
     def runners_of(self, path: str) -> frozenset[str]:
         """The files that may see this one's globals through `%run`."""

@@ -87,7 +87,8 @@ class Resolver(Files):
         return is_nested or root.removeprefix(theirs) in ("", "src/")
 
     def project_of(self, path: str) -> str:
-        return max(filter(path.startswith, self._projects), key=len, default="")
+        folders = (path[: slash.end()] for slash in re.finditer("/", path))
+        return max(self._projects.intersection(folders), key=len, default="")
 
     @cached_property
     def _projects(self) -> set[str]:
