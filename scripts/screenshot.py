@@ -42,7 +42,7 @@ def picture(project: Path) -> str:
         demo = Path(shutil.copytree(project, Path(folder, "demo")))
         demo = demo.resolve()
         options = config.load(demo, demo, {})
-        plan = pipeline.plan(demo, [demo], options, with_unlocks=True)
+        plan = pipeline.plan(demo, [demo], options)
     screen = Screen(_COLUMNS)
     screen.text(("$ ", "dim"), ("migrator audit", "bold"))
     screen.blank()

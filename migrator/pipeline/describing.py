@@ -38,7 +38,11 @@ def describe(number: int, group: Group, listed: set[ChatCall], grouper: Grouper)
     calls = calls_of(group, listed, options)
     # Those of the direct attempt come first, since the worst of them is the flow's status.
     holding = [finding for finding in group.all_findings if finding.status is not Status.READY]
-    others = (f for call in calls for f in (*call.bridge_blockers, *call.assumptions, *call.notes))
+    others = (
+        f
+        for call in calls
+        for f in (*call.split_blockers, *call.bridge_blockers, *call.assumptions, *call.notes)
+    )
     findings = tuple(dict.fromkeys([*holding, *others]))
     paths = paths_of(grouper.planner, group.chosen(options))
     return Flow(number, tuple(calls), findings, tuple(group.blockers(options)), paths)

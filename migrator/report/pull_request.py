@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from migrator import __version__
-from migrator.model import Call, Outcome, Patch
+from migrator.model import UNQUOTED_VALUE, Call, Outcome, Patch
 from migrator.report.markup import bullets, code, fitted, section, sentence
 from migrator.report.sections import (
     GAINS,
@@ -92,9 +92,14 @@ def _copies(patch: Patch) -> Section:
 
 
 def _for_a_reviewer(left: Section) -> Section:
-    """The next steps are the author's."""
-    title = "Not moved yet" if left.title == "Needs you" else left.title
-    return Section(title, [replace(item, step="") for item in left.items])
+    """The next steps are the author's. So is a host's name, in a file that git may not track."""
+    items = []
+    for item in left.items:
+        is_host = item.code in ("unknown-host", "other-vendor")
+        is_private = is_host and item.places[0].text.endswith(UNQUOTED_VALUE)
+        text = "The source does not show that this host serves Responses."
+        items.append(replace(item, text=text if is_private else item.text, step=""))
+    return Section("Not moved yet" if left.title == "Needs you" else left.title, items)
 
 
 def _by_file(calls: Iterable[Call]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from migrator.findings import CODES
-from migrator.model import UNQUOTED_VALUE, Call, Finding, Outcome, Patch, Place, Reaches
+from migrator.model import Call, Finding, Outcome, Patch, Place, Reaches
 from migrator.report.explanations import explanations
 from migrator.report.view import View
 from migrator.report.words import counted, listed, mention_kind
@@ -55,15 +55,7 @@ def item_of(findings: Sequence[Finding]) -> Item:
     """For findings with one code, in the words of the commonest."""
     first = Counter(findings).most_common(1)[0][0]
     places = dict.fromkeys([first.place, *sorted(finding.place for finding in findings)])
-    return Item(_message(first), list(places), first.advice, first.code)
-
-
-def _message(finding: Finding) -> str:
-    is_private = finding.place.text.endswith(UNQUOTED_VALUE) and "." in finding.subject
-    is_host = finding.code in ("unknown-host", "other-vendor")
-    if is_private and is_host:  # from a settings file, which git may not track
-        return finding.message.replace(finding.subject, "the host that is set here")
-    return finding.message
+    return Item(first.message, list(places), first.advice, first.code)
 
 
 def notes(calls: Iterable[Call], codes: Container[str]) -> list[Item]:

@@ -124,7 +124,7 @@ def test_a_new_copy_names_no_host_and_does_not_store(tmp_path):
 def test_hosts_are_added_to_those_that_a_copy_has(tmp_path):
     new = updated(tmp_path, bridge_text(["z.example"], store=True), hosts=["a:80", "z.example"])
     assert new.data.decode() == bridge_text(["z.example", "a:80"], store=True)
-    assert updated(tmp_path, store=False).data.decode() == bridge_text(["z.example"])
+    assert updated(tmp_path, bridge_text(), store=True).data.decode() == bridge_text()
 
 
 def test_an_older_copy_is_replaced_and_keeps_its_settings_and_line_ends(tmp_path):
@@ -146,7 +146,10 @@ def test_formatting_is_no_edit(tmp_path):
         "--config=format.skip-magic-trailing-comma=true",
     ]
     one_import_a_line = ["--select=I", "--fix", "--config=lint.isort.force-single-line=true"]
-    formatted = ruff("format", *style, code=ruff("check", *one_import_a_line, code=bridge_text()))
+    # A formatter that does not know `# fmt: off`.
+    unmarked = bridge_text().replace("# fmt: off", "# FMT").replace("noqa", "NO QA")
+    formatted = ruff("format", *style, code=ruff("check", *one_import_a_line, code=unmarked))
+    formatted = formatted.replace("# FMT", "# fmt: off").replace("NO QA", "noqa")
     assert formatted != bridge_text()
     assert updated(tmp_path, formatted).data.decode() == formatted
     with_host = updated(tmp_path, hosts=["a"]).data.decode()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from migrator.rewrite import helper_module
 from migrator.rewrite.helper_module import contents, helpers_text
 from migrator.source.project import Project
 from migrator.trace.index import Index
@@ -113,7 +114,8 @@ def loaded(code):
 
 
 @pytest.mark.parametrize("released", RELEASED.values(), ids=RELEASED)
-def test_a_released_module_is_extended_and_works_with_the_new_functions(released, tmp_path):
+def test_an_edited_module_is_extended_and_works_with_the_new_functions(released, tmp_path):
+    released += "# Ours.\n"
     new = {"main.py": EVERY_CONVERTER, HELPERS: helpers_text(set(CONVERTERS))}
     expected = run_program(write_tree(tmp_path / "new", new))
     assert expected.exit_status == 0, expected.stderr
@@ -126,6 +128,20 @@ def test_a_released_module_is_extended_and_works_with_the_new_functions(released
     assert len(set(functions(extended))) == len(functions(extended))
     run = run_program(write_tree(old, {HELPERS: extended}))
     assert difference(expected, run, allow_known=False) is None
+
+
+@pytest.mark.parametrize("released", RELEASED.values(), ids=RELEASED)
+def test_a_fix_reaches_an_unedited_module(released, tmp_path):
+    write_tree(tmp_path, {HELPERS: released})
+    updated = contents(Index(Project(tmp_path), frozenset()), HELPERS, set()).decode()
+    public = {name for name in functions(updated) if not name.startswith("_")}
+    assert updated == helpers_text(public)
+    assert public >= {name for name in functions(released) if not name.startswith("_")}
+
+
+def test_todays_converters_are_recorded():
+    today = helper_module.digests(helpers_text(set(helper_module.CONVERTERS)))
+    assert today <= helper_module.released(), "run python scripts/released_converters.py"
 
 
 def test_each_released_function_keeps_its_signature():
@@ -142,7 +158,7 @@ def test_a_table_is_added_once(tmp_path):
 
     first = extend({"to_responses_keywords"})
     write_tree(tmp_path, {HELPERS: first.replace("def to_responses_keywords", "def ours")})
-    assert extend({"to_responses_keywords"}).count("_RENAMED = ") == 1
+    assert extend({"to_responses_keywords"}).count("_PATHS = ") == 1
 
 
 def test_a_module_of_the_users_own_gets_the_imports_that_annotations_need(tmp_path):

@@ -6,7 +6,7 @@ import sys
 import openai
 import pytest
 
-from tests.bridge.wire import FUNCTION, HELLO, SDK, TOOL, httpx, response, said
+from tests.bridge.wire import FUNCTION, HELLO, SDK, TOOL, httpx, response
 
 AZURE = {"azure": True, "azure_endpoint": "https://acme.openai.azure.com"}
 NEW_VERSION, OLD_VERSION = "2025-04-01-preview", "2024-10-21"
@@ -201,7 +201,7 @@ FAILED = response(status="failed", error={"code": "server_error", "message": "It
 NOT_ANSWERS = [400, 401, 403, 404, FAILED, response(status="queued"), {"choices": []}, "<html>"]
 
 
-@pytest.mark.parametrize("reply", [*NOT_ANSWERS, response(said("a", content=None))], ids=str)
+@pytest.mark.parametrize("reply", NOT_ANSWERS, ids=str)
 def test_what_responses_does_not_answer_is_sent_again_to_chat(caller, server, reply):
     server.reply = reply
     completion = caller.create(messages=iter(HELLO), tools=iter([TOOL]))

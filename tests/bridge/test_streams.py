@@ -90,7 +90,7 @@ def test_usage_comes_last_if_it_was_asked_for(caller, server):
 def test_a_request_with_functions_gets_pieces_of_a_function_call(caller, server):
     server.reply = response(called("a", "{}"))
     chunks = list(caller.read(caller.create(stream=True, functions=[FUNCTION])))
-    pieces = [chunk.choices[0].delta.function_call.to_dict() for chunk in chunks[1:-1]]
+    pieces = [chunk.choices[0].delta.function_call.to_dict() for chunk in chunks[:-1]]
     assert pieces == [{"name": "clock", "arguments": ""}, {"arguments": "{}"}]
     assert chunks[-1].choices[0].finish_reason == "function_call"
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from rich.console import Console
 
 from migrator.config import Options
-from migrator.model import Call, Finding, Flow, Mention, Place, Plan, Skipped, Strategy
+from migrator.findings import Status
+from migrator.model import Call, Finding, Flow, Mention, Outcome, Place, Plan, Skipped, Strategy
 from migrator.report.screen import Screen
 from migrator.report.view import View
 
@@ -27,13 +28,26 @@ def flow(path, line, *findings, function="ask", features=("basic",), cell=0, acc
     place = Place(path, cell, line, "reply = client.chat.completions.create(")
     ordered = tuple(sorted(findings, key=lambda found: -found.status.rank))
     blockers = tuple(found for found in ordered if options.blocks(found.code))
-    strategy = Strategy.NONE if blockers else Strategy.DIRECT
-    call = Call(place, line + 2, function, features, findings, strategy=strategy)
-    return Flow(0, (call,), ordered, blockers, selected=True, paths=(path,))
+    keeps = tuple(found for found in blockers if found.status is Status.KEEP)
+    call = Call(
+        place,
+        line + 2,
+        function,
+        features,
+        Outcome.STAYS if keeps else Outcome.NEEDS_YOU if blockers else Outcome.REWRITTEN,
+        Strategy.NONE if blockers else Strategy.DIRECT,
+        is_edited=not blockers,
+        causes=keeps or blockers,
+        notes=tuple(found for found in findings if found.status is Status.READY),
+        assumptions=tuple(f for f in findings if f.status is Status.REVIEW and not blockers),
+    )
+    return Flow(0, (call,), ordered, blockers, paths=(path,))
 
 
 def view(*flows, cwd=ROOT, options=None, **fields):
     numbered = tuple(replace(each, id=number) for number, each in enumerate(flows, 1))
+    calls = {call.place: call for each in flows for call in each.calls}
+    fields.setdefault("forecast", lambda options, places: {at: calls[at] for at in places})
     return View(Plan(ROOT, numbered, **fields), options or Options(), cwd)
 
 
@@ -52,24 +66,6 @@ def mixed(cwd=ROOT):
         half_migrated=(finding("half-migrated-read", "app/new.py", 12),),
         mentions=(Mention(Place("web/chat.ts", 0, 6, "openai.chat.completions"), "javascript"),),
         skipped=(Skipped("old.py", "line 3 is not Python 3"),),
-        unlocks={"--accept unknown-host": 2},
-    )
-
-
-def bridging():
-    """With --bridge: one direct call, one of a pair bridged, and one that was bridged before."""
-    escapes = finding("result-escapes", "pair.py", 9, "The result is queued.")
-    seed = finding("no-equivalent", "pair.py", 21, "No `seed`.", "seed=7,", subject="seed")
-    pair = flow("pair.py", 5, escapes, seed, function="first")
-    first = replace(pair.calls[0], strategy=Strategy.BRIDGE)
-    second = replace(flow("pair.py", 20, seed, function="second").calls[0], bridge_blockers=(seed,))
-    old = flow("old.py", 3, finding("stream-use", "old.py", 6), function="relay")
-    was_bridged = replace(old.calls[0], strategy=Strategy.BRIDGE, was_bridged=True)
-    return view(
-        flow("direct.py", 2),
-        replace(old, calls=(was_bridged,)),
-        replace(pair, calls=(first, second)),
-        options=Options(bridge=True),
     )
 
 

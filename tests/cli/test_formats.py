@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from migrator.findings import CODES
 from migrator.model import Skipped
-from migrator.report import gate, json_report, markdown, markup, sarif
+from migrator.report import alerts, gate, json_report, markdown, markup, sarif
 from tests.cli import plans
 
 SARIF_SCHEMA = json.loads((Path(__file__).parent / "sarif/sarif-schema-2.1.0.json").read_bytes())
@@ -41,6 +41,10 @@ def test_json_has_the_documented_shape():
         "rewrites": False,
         "bridged": False,
         "bridge_blockers": [],
+        "split_blockers": [],
+        "outcome": "needs you",
+        "reaches": "chat",
+        "depends_on": "",
         "findings": None,
     }
     expected = {"code": "result-escapes", "path": "app/log.py", "line": 9, "blocks": True}
@@ -78,7 +82,7 @@ def test_a_file_that_was_not_read_is_a_warning_and_does_not_void_the_sarif():
 def test_sarif_and_annotations_have_paths_from_the_root():
     below = plans.mixed(cwd=plans.ROOT / "app")
     assert sarif.render(below) == sarif.render(plans.mixed())
-    assert github.render(below).startswith("::warning file=app/agent.py,")
+    assert alerts.render(below).startswith("::warning file=app/agent.py,")
 
 
 def test_sarif_is_valid_for_every_code_and_for_none():
@@ -107,7 +111,7 @@ def test_a_check_reports_only_what_fails_it_and_as_errors():
 
 
 def test_annotations_escape_what_would_end_a_field_or_a_line():
-    call, skipped = github.render(plans.awkward()).splitlines()
+    call, skipped = alerts.render(plans.awkward()).splitlines()
     assert call.startswith("::warning file=app/[id]/a%2C b%3Ac%25`x`|<b>.py,line=3,endLine=5,")
     assert "\x1b" not in call
     assert skipped.startswith("::error file=two%0Alines.py,")
@@ -115,19 +119,28 @@ def test_annotations_escape_what_would_end_a_field_or_a_line():
 
 def test_a_cells_line_is_not_given_as_a_line_of_the_file():
     view = plans.view(plans.flow("a.ipynb", 2, cell=4))
-    assert github.render(view).startswith(
+    assert alerts.render(view).startswith(
         "::warning file=a.ipynb,title=migrator ready-call::Cell 4, line 2: "
     )
     assert sarif_run(view)["results"][0]["locations"][0]["properties"] == {"cell": 4, "line": 2}
 
 
-def test_markdown_has_totals_stages_assumptions_and_what_remains():
-    report = markdown.render(plans.mixed())
-    stages, assumptions, _, remains = report.split("### ")[1:5]
-    assert "| review | 3 |" in report
-    assert "| simple | 2 | 0 | 1 |" in stages
-    assert "printed-object" in assumptions
-    assert "`app/log.py:9`" in remains
+def test_markdown_has_the_plan_and_a_brief_for_each_call_that_needs_a_person():
+    assert plans.in_order(
+        markdown.render(plans.mixed()),
+        "| rewritten | 2 | 0 | 1 |",
+        "### Needs you",
+        "### How to move `app/agent.py:30`",
+        "app/log.py:9  use(reply)",
+        "1. Something is in the way.",
+        "Pass on the fields",
+        "migrator verify --against HEAD",
+        "Pitfalls:",
+        "`store=False`",
+        "`call_id`",
+        "### How to move `app/chat.py:20`",
+        "--accept unknown-host --only app/chat.py:20",
+    )
 
 
 def test_markdown_keeps_paths_and_code_text():

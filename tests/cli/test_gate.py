@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from migrator.model import Mention, Place, UsageError
-from migrator.report import baseline, gate
+from migrator.report import baseline, gate, summary
 from tests.cli import plans
 from tests.cli.plans import finding, flow, view
 
@@ -11,7 +11,7 @@ ONE_IN_ASK = Counter({("a.py", "ask"): 1})
 
 
 def failing_lines(verdict):
-    return [call.place.line for _, call in verdict.view.calls]
+    return [call.place.line for call in verdict.view.plan.calls]
 
 
 def test_a_moved_call_is_still_tolerated():
@@ -22,7 +22,7 @@ def test_a_moved_call_is_still_tolerated():
 def test_one_more_call_in_a_function_fails_and_says_why():
     verdict = gate.judge(view(flow("a.py", 1), flow("a.py", 9)), ONE_IN_ASK)
     assert failing_lines(verdict) == [1, 9]
-    assert "has 2 calls, and the baseline allows 1" in plans.drawn(gate_screen.draw, verdict)
+    assert "has 2 calls, and the baseline allows 1" in plans.drawn(summary.draw_failed, verdict)
 
 
 def test_an_entry_does_not_cover_another_function():

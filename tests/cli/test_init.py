@@ -12,6 +12,7 @@ from migrator.cli import main
 from migrator.interview import saving
 from tests.cli import programs
 from tests.cli.conftest import Result
+from tests.cli.plans import in_order
 from tests.engine.projects import read_tree
 
 CONVERTED = """\
@@ -25,6 +26,7 @@ OpenAI().chat.completions.create(
     model="gpt-4.1", messages=[{"role": "user", "content": "Hi"}], tools=tools
 )
 """
+DUMPED = programs.SIMPLE.replace(".choices[0].message.content", ".to_json()")
 PINNED = "openai==1.30.0\n"
 
 
@@ -54,85 +56,81 @@ def saved(project):
 
 
 def test_with_no_terminal_it_names_the_flag(project):
-    project.write("app.py", programs.HOSTED)
-    result = project.migrator("init", answers="y\n")
-    assert (result.status, result.out) == (2, "")
-    assert "--yes" in result.err
-    assert not (project.root / "migrator.toml").exists()
+    result = project.migrator("init")
+    assert (result.status, "--yes" in result.err) == (2, True)
 
 
-@pytest.mark.parametrize("program", [programs.SIMPLE, programs.SEEDED, "print(1)\n"])
+@pytest.mark.parametrize("program", ["", programs.SIMPLE, programs.LOOK_ALIKE])
 def test_when_no_answer_matters_nothing_is_asked_or_written(project, interview, program):
     project.write("app.py", program)
     assert interview().status == 0
     assert not (project.root / "migrator.toml").exists()
 
 
-def test_yes_takes_what_is_needed_changes_no_code_and_then_has_nothing_to_do(project):
-    project.write("a.py", programs.HOSTED)
-    project.write("b.py", at("https://llm.example.com/v1"))
-    project.write("requirements.txt", PINNED)
+def test_yes_takes_what_needs_no_assumption_and_never_the_bridge(project):
+    files = {"tools.py": CONVERTED, "hosted.py": programs.HOSTED, "dumped.py": DUMPED}
+    for path, text in {**files, "seeded.py": programs.SEEDED, "requirements.txt": PINNED}.items():
+        project.write(path, text)
     before = read_tree(project.root)
-    result = project.migrator("init", "--yes")
-    assert result.status == 0
-    assert saved(project) == {"upgrade": True, "bridge": True}
-    assert "Now apply moves 1 call by the bridge" in result.out
-    assert "Requests to llm.example.com stay on Chat" in result.out
-    after = read_tree(project.root)
-    assert after == before | {"migrator.toml": after["migrator.toml"]}
+    assert "1 rewritten, 1 split, 2 need you" in project.migrator("init", "--yes").out
+    assert saved(project) == {"helpers": True, "upgrade": True, "split": True}
+    assert read_tree(project.root).items() >= before.items()
     assert "Nothing to save" in project.migrator("init", "--yes").out
-    assert read_tree(project.root) == after
-    project.migrator("apply")
-    assert "via_responses" in project.read("a.py")
+    assert "(1 rewritten, 1 split)" in project.migrator("apply").out
 
 
 def test_a_no_is_saved_and_not_asked_again(project, interview):
-    project.write("app.py", programs.SIMPLE)
-    project.write("requirements.txt", PINNED)
-    assert "Upgrade  moves 1 call " in interview("what?", "n").out
-    assert interview().status == project.migrator("init", "--yes").status == 0
-    assert saved(project) == {"upgrade": False}
-
-
-def test_the_converters_are_offered_where_they_give_a_direct_rewrite(project, interview):
     project.write("app.py", CONVERTED)
     project.write("migrator.toml", "bridge = false\n")
-    assert "Converters  moves 1 call " in interview("").out
-    assert saved(project) == {"bridge": False, "helpers": True}
+    interview("n")
+    assert saved(project) == {"bridge": False, "helpers": False}
+    assert "Nothing to save" in interview().out
 
 
-def test_each_host_is_asked_for_and_can_make_the_upgrade_matter(project, interview):
-    project.write("a.py", at("https://a.example.com/v1"))
-    project.write("b.py", at("https://b.example.com/v1"))
-    project.write("requirements.txt", PINNED)
-    project.write("migrator.toml", "bridge = false\n")
-    result = interview("y", "y", "")
-    assert "Host b.example.com  moves 1 call " in result.out
-    assert saved(project) == {"bridge": False, "host": ["a.example.com"], "upgrade": True}
-    interview("y")
-    assert sorted(saved(project)["host"]) == ["a.example.com", "b.example.com"]
+@pytest.mark.parametrize(
+    "answer, settings, outcome",
+    [
+        ("always", {"accept": ["unknown-host:app.py"]}, "1 rewritten"),
+        ("", {"split": True}, "1 split"),
+        ("leave", {"leave": ["app.py"]}, "1 stays"),
+    ],
+)
+def test_each_client_in_doubt_gets_a_decision(project, interview, answer, settings, outcome):
+    url = 'os.getenv("LLM_URL", "https://api.openai.com/v1")'
+    project.write("app.py", programs.HOSTED.replace('os.environ["LLM_URL"]', url))
+    screen = interview(answer).out
+    assert in_order(
+        screen, "app.py:3", "1 call; `LLM_URL` names its host", "api.openai.com", outcome
+    )
+    assert saved(project) == settings
 
 
-def test_a_default_host_is_asked_for_since_the_bridge_can_learn_it(project, interview):
-    default = 'os.getenv("LLM_URL", "https://llm.example.com/v1")'
-    project.write("app.py", programs.HOSTED.replace('os.environ["LLM_URL"]', default))
-    assert "lets 1 bridged call use Responses there" in interview("y", "y").out
-    assert saved(project) == {"bridge": True, "host": ["llm.example.com"]}
-
-
-def test_without_the_bridge_a_host_set_at_run_time_can_be_vouched_for(project, interview):
-    project.write("app.py", programs.HOSTED)
-    project.write("migrator.toml", "coexist = true\n")
-    interview("y")
-    assert saved(project) == {"coexist": True, "accept": ["unknown-host"]}
-
-
-def test_a_refused_host_is_never_covered_by_a_wider_question(project, interview):
+def test_an_answer_about_one_client_covers_no_other(project, interview):
     project.write("a.py", programs.HOSTED)
-    project.write("b.py", at("https://b.example.com/v1"))
-    project.write("migrator.toml", "bridge = false\n")
-    assert interview("n").status == 0
-    assert saved(project) == {"bridge": False}
+    project.write("b.py", programs.HOSTED)
+    project.write("c.py", at("https://llm.example.com/v1"))
+    interview("a", "b", "a")
+    assert saved(project) == {
+        "accept": ["unknown-host:a.py"],
+        "split": True,
+        "host": ["llm.example.com"],
+    }
+    assert "(2 rewritten, 1 split)" in project.migrator("apply").out
+
+
+def test_it_asks_about_a_parameter_and_offers_the_bridge_last_with_no_as_the_default(
+    project, interview
+):
+    project.write("seeded.py", programs.SEEDED)
+    project.write("dumped.py", DUMPED)
+    screen = interview("y", "").out
+    assert in_order(screen, "seeded.py:7", "Drop `seed`?", "dumped.py:7", "lines", "[NO/yes]")
+    assert saved(project) == {"drop": ["seed"], "bridge": False}
+
+
+def test_it_says_that_a_host_is_retired(project):
+    project.write("app.py", at("https://models.github.ai/inference"))
+    assert "Retired hosts" in project.migrator("init", "--yes").out
 
 
 def test_input_that_ends_early_saves_nothing(project, interview):
@@ -167,13 +165,12 @@ def test_in_a_subfolder_it_saves_to_the_file_that_governs_it(project, monkeypatc
     assert saved(project) == {"store": True, "upgrade": True}
 
 
-def test_a_table_that_cannot_be_extended_gives_the_lines_to_add(project):
+def test_an_inline_table_is_extended(project):
     project.write("app.py", programs.SIMPLE)
     project.write("requirements.txt", PINNED)
     project.write("pyproject.toml", "[tool]\nmigrator = { store = true }\n")
-    result = project.migrator("init", "--yes")
-    assert result.status == 2
-    assert "Add by hand: upgrade = true" in result.err
+    project.migrator("init", "--yes")
+    assert config.find(project.root, project.root).settings == {"store": True, "upgrade": True}
 
 
 @pytest.mark.parametrize(
@@ -186,8 +183,8 @@ def test_a_table_that_cannot_be_extended_gives_the_lines_to_add(project):
         '[ tool . "migrator" ] # ours\n«host = [@]\n»[a]\n',
         "[tool.migrator]\nonly = [\n  'a:1',\n]\n«host = [@]\n»",
         'a = """\n[tool.migrator]\n"""\n«\n[tool.migrator]\nhost = [@]\n»',
-        "[a]\nhost = ['x']\n[tool.migrator]\nhost = [«@, »'y']\n",
-        "[tool.migrator]\nhost = [\n    «@,\n    »'y', # why\n]\n",
+        "[a]\nhost = ['x']\n[tool.migrator]\nhost = ['y'«, @»]\n",
+        "[tool.migrator]\nhost = [\n    'y', # why\n«    @,\n»]\n",
         "[tool.migrator]\nhost = [«@»]\n",
     ],
 )

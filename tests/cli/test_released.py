@@ -36,8 +36,9 @@ def test_its_config_still_excludes(released):
     assert {call["path"] for call in report["calls"]} == {"app/chat.py", "lesson.ipynb"}
 
 
-def test_a_new_rewrite_uses_its_helper_module_as_it_is(released):
-    stored = released.read(HELPERS)
+def test_a_new_rewrite_uses_its_edited_helper_module_as_it_is(released):
+    stored = released.read(HELPERS) + "# Ours.\n"
+    released.write(HELPERS, stored)
     untraced = programs.SIMPLE.replace('[{"role": "user", "content": question}]', "question")
     released.write("app/new.py", untraced)
     assert released.migrator("apply").status == 0

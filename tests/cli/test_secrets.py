@@ -4,7 +4,7 @@ import pytest
 
 from migrator.cli.reporting import Format
 from migrator.model import Patch
-from migrator.report import json_report, markdown, pull_request, sarif
+from migrator.report import alerts, audit, json_report, markdown, pull_request, sarif
 from migrator.report.secrets import masked
 from tests.cli import plans, programs
 
@@ -71,10 +71,10 @@ def test_other_text_is_left(text):
     [
         json_report.render,
         sarif.render,
-        github.render,
+        alerts.render,
         markdown.render,
         lambda view: pull_request.render(view, [], Patch()),
-        lambda view: plans.drawn(terminal.draw, view),
+        lambda view: plans.drawn(audit.draw, view),
     ],
 )
 def test_a_message_that_quotes_a_key_is_masked_in_every_format(render):

@@ -67,7 +67,8 @@ def check_the_gate_agrees_with_the_audit(case, root):
 
 
 def passes(call):
-    return call["status"] == "keep" or call["was_bridged"]
+    is_done = not call["rewrites"] or (call["bridged"] and call["outcome"] == "rewritten")
+    return is_done and call["outcome"] not in ("needs you", "later")
 
 
 def check_the_diff_and_a_second_apply(case, root):

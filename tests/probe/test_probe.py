@@ -211,7 +211,7 @@ def test_a_host_that_does_not_speak_http(probe, serve):
 def test_with_no_key_none_is_sent(probe, serve, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
     host = serve()
-    assert "no key is sent" in probe(host.url).out
+    assert "No key is sent" in probe(host.url).out
     assert {request.headers["Authorization"] for request in host.requests} == {None}
 
 

@@ -57,8 +57,8 @@ def test_random_edits_apply(tool, tmp_path):
     assert_applies(tool, tmp_path, changes)
 
 
-def test_a_thousand_identical_edits_give_a_minimal_patch():
-    before = b"r = old(\n    a,\n)\nprint(r)\n\n" * 1000
+def test_a_thousand_edits_give_a_minimal_patch():
+    before = b"".join(b"r = old(\n    a%d,\n)\nprint(r)\n\n" % n for n in range(1000))
     patch = unified(FileChange("a.py", before, before.replace(b"old(", b"new(\n    b,")), "a.py")
     assert (patch.count(b"\n-"), patch.count(b"\n+")) == (1000, 2001)
 

@@ -226,7 +226,7 @@ def test_settings_files_are_found_where_git_ignores_them(project_of):
     ]
     files = dict.fromkeys([*settings, *others, ".env/pyvenv.cfg"], "")
     ignore = ".env*\nsecrets.toml\ndeploy\n"
-    project = project_of(files | {".gitignore": ignore, "config.json": " " * 70_000})
+    project = project_of(files | {".gitignore": ignore, "rows.json": " " * 70_000})
     assert project.settings_files == settings
 
 

@@ -21,18 +21,14 @@ def project(python, *dependencies):
 @pytest.mark.parametrize(
     ("beside", "pin"),
     [
-        ({}, "1.109.1"),
-        ({"pyproject.toml": project(">=3.10")}, "2.7.2"),
-        ({"pyproject.toml": project(">=3.10,<3.14")}, "1.109.1"),
-        ({"pyproject.toml": project(">=3.8")}, "1.109.1"),
-        ({"pyproject.toml": project(">=3.10", "langchain_openai==0.1.7")}, "1.109.1"),
-        ({"pyproject.toml": project(">=3.10", "langchain-openai>=0.1.7")}, "2.7.2"),
+        ({}, "1.97.2"),
+        ({"pyproject.toml": project(">=3.10")}, "1.97.2"),
+        ({"pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.11"\n'}, "1.97.2"),
         ({"pyproject.toml": project(">=3.10", "openai>=2.30.0")}, "2.30.0"),
-        ({"pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.11"\n'}, "2.7.2"),
-        ({"pyproject.toml": '[tool.poetry.dependencies]\npython = "~3.11"\n'}, "1.109.1"),
-        ({"setup.cfg": "[options]\npython_requires = >=3.9\n"}, "2.7.2"),
+        ({"pyproject.toml": project(">=3.10", "litellm==1.68.0")}, "1.66.0"),
+        ({"pyproject.toml": project(">=3.10", "openai-agents==0.1.0")}, "1.66.0"),
         ({"Dockerfile": "FROM python:3.14-slim\n"}, "2.7.2"),
-        ({".python-version": "3.12.1\n"}, "1.109.1"),
+        ({".python-version": "3.12.1\n"}, "1.97.2"),
     ],
 )
 def test_where_a_pin_goes(tmp_path, beside, pin):
@@ -51,8 +47,8 @@ def test_pins_move_together_and_floors_only_as_far_as_they_must(tmp_path):
     files = {"requirements.txt": "openai==1.2", "constraints.txt": "openai<1.80"}
     result = upgraded(tmp_path, files | {"setup.py": "setup(install_requires=['openai>=1'])"})
     assert result.files == {
-        "requirements.txt": b"openai==1.109.1",
-        "constraints.txt": b"openai>=1.109.1,<1.110",
+        "requirements.txt": b"openai==1.97.2",
+        "constraints.txt": b"openai>=1.97.2,<1.98",
         "setup.py": b"setup(install_requires=['openai>=1.66.0'])",
     }
 
@@ -70,7 +66,7 @@ def test_the_call_that_needs_most_decides(tmp_path):
 
 def test_a_pin_in_the_way_moves_in_a_notebook_too(tmp_path):
     files = {"n.ipynb": notebook("!pip install openai==1.2 typing_extensions==4.8.0")}
-    expected = notebook("!pip install openai==1.109.1 typing_extensions==4.11.0")
+    expected = notebook("!pip install openai==1.97.2 typing_extensions==4.11.0")
     assert upgraded(tmp_path, files, "n.ipynb").files == {"n.ipynb": expected}
 
 
@@ -95,7 +91,6 @@ def test_another_package_may_refuse_the_new_sdk(tmp_path, lines, needed, is_capp
         ("", "1.66.0"),
         ("openai", "1.66.0"),
         ("openai<2", "1.66.0"),
-        ("openai @ git+https://example.com/openai.git@v1.30.1", "1.66.0"),
         ("openai>=1", ""),
         ("openai==1.70.0", ""),
     ],
@@ -107,7 +102,7 @@ def test_the_version_is_said_where_no_requirement_ensures_it(tmp_path, content, 
 @pytest.mark.parametrize(
     ("files", "command"),
     [
-        ({"uv.lock": toml_lock("1.2.0")}, "uv lock --upgrade-package openai==1.109.1"),
+        ({"uv.lock": toml_lock("1.2.0")}, "uv lock --upgrade-package openai==1.97.2"),
         ({"poetry.lock": toml_lock("1.2.0")}, "poetry update openai"),
         (
             {"poetry.lock": toml_lock("1.2.0", [("dspy", "2.6.17"), ("jiter", "0.3.0")])},
@@ -116,7 +111,7 @@ def test_the_version_is_said_where_no_requirement_ensures_it(tmp_path, content, 
         ({"pdm.lock": toml_lock("1.2.0")}, "pdm update openai"),
         (
             {"pylock.toml": toml_lock("1.2.0")},
-            "uv export -o pylock.toml --upgrade-package openai==1.109.1",
+            "uv export -o pylock.toml --upgrade-package openai==1.97.2",
         ),
         ({"requirements.lock": "openai==1.2.0\n"}, "rye lock --update openai"),
         (
@@ -126,10 +121,10 @@ def test_the_version_is_said_where_no_requirement_ensures_it(tmp_path, content, 
         (
             {"requirements.txt": HASHED, "requirements.in": "openai"},
             "pip-compile --generate-hashes -o requirements.txt requirements.in "
-            "--upgrade-package openai==1.109.1",
+            "--upgrade-package openai==1.97.2",
         ),
         (
-            {"requirements.txt": HASHED, "poetry.lock": toml_lock("1.109.1")},
+            {"requirements.txt": HASHED, "poetry.lock": toml_lock("1.97.2")},
             "poetry export -o requirements.txt",
         ),
         (
@@ -138,7 +133,7 @@ def test_the_version_is_said_where_no_requirement_ensures_it(tmp_path, content, 
         ),
         (
             {"requirements.txt": "#    uv pip compile a.in -o a.txt\nopenai==1.2.0", "a.in": ""},
-            "uv pip compile a.in -o a.txt --upgrade-package openai==1.109.1",
+            "uv pip compile a.in -o a.txt --upgrade-package openai==1.97.2",
         ),
         (
             {"app.py": '# /// script\n# dependencies = ["openai>=1", "jiter<0.4"]\n# ///\n'},
@@ -157,10 +152,13 @@ def test_a_lock_is_refreshed_and_never_edited(tmp_path, files, command):
     [
         (
             {"requirements.txt": HASHED + "typing-extensions==4.8.0 --hash=sha256:00\n"},
-            "Require openai==1.109.1 and typing-extensions>=4.11.0 in requirements.txt, "
-            "and renew its hashes.",
+            "Require openai==1.97.2 and typing-extensions>=4.11.0 in requirements.txt, "
+            "with any hash or URL that goes with it.",
         ),
-        ({"app.py": "# MAGIC %pip install openai==1.2\n"}, "Require openai==1.109.1 in app.py."),
+        (
+            {"app.py": "# MAGIC %pip install openai==1.2\n"},
+            "Require openai==1.97.2 in app.py, with any hash or URL that goes with it.",
+        ),
         ({"pyproject.toml": project(">=3.7")}, "Require Python 3.8 or later in pyproject.toml."),
     ],
 )

@@ -5,8 +5,12 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from migrator.model import Call, FileChange, Flow, Patch, Place, Plan
+from migrator.model import Call, FileChange, Flow, Outcome, Place, Plan, Strategy
 from migrator.verify.runner import verify
+
+
+def rewritten(place, last_line):
+    return Call(place, last_line, "", ("basic",), Outcome.REWRITTEN, Strategy.DIRECT, True)
 
 
 @dataclass
@@ -23,13 +27,12 @@ class Project:
         lines = enumerate(old.splitlines(), 1)
         places = [Place(path, 0, number) for number, line in lines if line.endswith("# call")]
         flows = tuple(
-            Flow(index, (Call(place, place.line, "", ("basic",), ()),), (), (), True, (path,))
-            for index, place in enumerate(places, 1)
+            Flow(index, (rewritten(place, place.line),)) for index, place in enumerate(places, 1)
         )
         change = FileChange(path, (self.root / path).read_bytes(), textwrap.dedent(new).encode())
         return verify(
             Plan(self.root, flows),
-            Patch((change,)),
+            [change],
             command or [sys.executable, "main.py"],
             self.root,
             scenarios,

@@ -87,7 +87,7 @@ def test_the_stand_in_takes_the_keywords_of_the_sdk():
 def test_a_keyword(name):
     row = KEYWORDS[name]
     is_unknown = f"'{name}' is not a known parameter" in (rejection(**{name: 20}) or "")
-    if row.conversion is Conversion.RENAMED and not is_unknown:
+    if row.conversion is Conversion.MOVED and not is_unknown:
         # The stand-in takes both names, and `verify` trusts the row. So the SDK must vouch for it.
         source = inspect.getsource(response_create_params)
         assert re.search(rf'\n    {name}: .*\n +"""[^"]*replaced by[^"]*`{row.becomes}`', source)
@@ -156,7 +156,7 @@ def rewritten(name, row, value):
             return value[0] if name == FIRST else getattr(value, name)
         case Change.RENAME:
             return getattr(value, row.text)
-    return eval(row.text.replace("{}", "value"), {"value": value})
+    return eval(row.text.replace("$response", "value"), {"value": value})
 
 
 def test_the_finish_reasons():

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from migrator.model import Call, FileChange, Flow, Patch, Place, Plan, Strategy
+from migrator.model import Call, FileChange, Flow, Outcome, Place, Plan, Strategy
 from migrator.rewrite.bridge_module import bridge_text
 from migrator.verify.runner import verify
 from tests.running import difference, fallbacks, run_program
@@ -44,14 +44,16 @@ def both_forms(program):
 def test_each_request_is_tied_to_its_call_and_its_route(project, own_server):
     old, new = both_forms(PROGRAM)
     project.write("main.py", old)
-    call = Call(Place("main.py", 0, 5), 5, "ask", ("basic",), (), strategy=Strategy.BRIDGE)
+    call = Call(
+        Place("main.py", 0, 5), 5, "ask", ("basic",), Outcome.BRIDGED, Strategy.BRIDGE, True
+    )
     changes = (
         FileChange("main.py", old.encode(), new.encode()),
         FileChange("responses_bridge.py", None, bridge_text(("127.0.0.1",), False).encode()),
     )
-    plan = Plan(project.root, (Flow(1, (call,), (), (), True, ()),))
+    plan = Plan(project.root, (Flow(1, (call,)),))
     command = [sys.executable, "main.py"]
-    outcome = verify(plan, Patch(changes), command, project.root, (), allow_storage=False)
+    outcome = verify(plan, changes, command, project.root, (), allow_storage=False)
     assert outcome.scenarios[0].difference is None and outcome.passed
     routes = {(route.endpoint, bool(route.refused_first)) for route in outcome.sightings[0].routes}
     assert routes == {("responses", False), ("chat", False), ("chat", True)}

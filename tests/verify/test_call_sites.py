@@ -4,9 +4,11 @@ import json
 
 import pytest
 
-from migrator.model import Call, Flow, Place, Plan
+from migrator.model import Flow, Place, Plan
 from migrator.verify.call_sites import CallSites
+from migrator.verify.program import Version
 from migrator.verify.standin.api import Exchange
+from tests.verify.project import rewritten
 
 CALL = "reply = client.chat.completions.create(\n    messages={}\n)\n"
 CELLS = [CALL.format("a"), "\n\n%env A=1\n" + CALL.format("b") + CALL.format("b")]
@@ -14,8 +16,8 @@ AS_RUN = "get_ipython().run_line_magic('env', 'A=1')\n" + CALL.format("b") * 2
 
 
 def sites_at(root, *places):
-    calls = tuple(Call(place, place.line + 2, "", ("basic",), ()) for place in places)
-    return CallSites(Plan(root, (Flow(1, calls, (), (), True, ()),)), root)
+    calls = tuple(rewritten(place, place.line + 2) for place in places)
+    return CallSites(Plan(root, (Flow(1, calls),)), root, Version((), {}, calls), is_planned=True)
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_a_flow_that_never_ran_is_listed(project):
     unused = "def unused():\n    "
     outcome = project.verify(OLD + unused + OLD_CALL, NEW + unused + NEW_CALL)
     assert outcome.passed
-    assert ([f.id for f in outcome.reached], [f.id for f in outcome.unreached]) == ([1], [2])
+    assert [seen.is_answered for seen in outcome.sightings] == [True, False]
 
 
 def test_reaching_no_flow_is_not_a_pass(project):

@@ -9,23 +9,30 @@ from rich.console import Console
 from migrator.cli import verify_screen
 from migrator.cli.verify_progress import Narrator
 from migrator.config import Options
-from migrator.model import Call, Flow, Outcome, Place, Plan, Strategy
+from migrator.model import Call, Outcome, Place, Plan, Strategy
 from migrator.report.screen import Screen
 from migrator.report.view import View
-from migrator.verify.outcome import Difference, Progress, Route, ScenarioResult, Sighting
+from migrator.verify.outcome import (
+    Difference,
+    Progress,
+    Route,
+    ScenarioResult,
+    Sighting,
+    Verification,
+)
+from tests.cli.plans import finding
 
 
 def call_at(path="app.py", function="ask", cell=0, strategy=Strategy.DIRECT):
-    return Call(Place(path, cell, 7), 7, function, ("basic",), (), strategy=strategy)
+    causes = (finding("result-escapes"),) * (strategy is Strategy.BRIDGE)
+    place = Place(path, cell, 7)
+    return Call(place, 7, function, ("basic",), Outcome.REWRITTEN, strategy, causes=causes)
 
 
 def shown(results, *sightings, reasons=()):
-    flows = {seen: Flow(1, (seen.call,), (), (), True, ()) for seen in sightings}
-    reached = tuple(flow for seen, flow in flows.items() if seen.is_answered)
-    unreached = tuple(flow for seen, flow in flows.items() if not seen.is_answered)
     screen, console = Screen(80), Console(color_system=None)
     view = View(Plan(Path()), Options(), Path())
-    verify_screen.draw(screen, view, Outcome(results, reached, unreached, sightings, reasons))
+    verify_screen.draw(screen, view, Verification(results, sightings, reasons))
     with console.capture() as capture:
         console.print(screen, crop=False)
     return " ".join(capture.get().split())
@@ -49,7 +56,7 @@ def test_a_difference_is_shown_at_its_call_and_a_known_one_is_labelled():
         "Known difference: Empty text. What follows from it is not compared.",
         "new [/b]",
         "A request differs (tools[0].strict) app.py:7 old false",
-        "Never reached 1 flow",
+        "Never reached 1 call",
         "tools.py:7",
         "The behaviour differs.",
     )

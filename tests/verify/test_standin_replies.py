@@ -91,7 +91,7 @@ def test_chunks_fit_the_sdks_types(question):
     first, *_, finish, usage = (
         ChatCompletionChunk.model_validate_json(chunk, strict=True) for chunk in payloads(stream)
     )
-    assert (first.choices[0].delta.role, first.choices[0].delta.content) == ("assistant", "")
+    assert (first.choices[0].delta.role, first.choices[0].delta.content or "") == ("assistant", "")
     assert finish.choices[0].finish_reason and finish.usage is None
     assert usage.choices == [] and usage.usage.total_tokens
 

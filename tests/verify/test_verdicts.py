@@ -70,7 +70,7 @@ def test_mocked_tests_show_which_calls_they_ran(project):
     )
     project.write("test_app.py", MOCKED)
     outcome = project.verify(old, new, path="app.py", command=PYTEST)
-    assert (outcome.verdict, outcome.passed, outcome.reached) == (Verdict.SAME_TESTS, True, ())
+    assert (outcome.verdict, outcome.passed, outcome.reached) == (Verdict.SAME_TESTS, True, 0)
     assert [seen.passing_tests for seen in outcome.sightings] == [1, 0, 0]
 
 

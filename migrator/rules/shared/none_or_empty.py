@@ -40,8 +40,12 @@ def plan_reply_text(draft: Draft, read: Node) -> None:
         draft.edits.append(test)
     elif default := default_of(read):
         draft.edits += [without_default(read.parent)] if string(default) == "" else []
-    elif _needs_none(draft, read):
-        draft.edits.append(_all_three(draft, read) if _may_run_out(draft) else or_none(read))
+    elif (tells := draft.tracer.within_budget(lambda: _meets_none(draft, read), None)) is not False:
+        is_exact = _may_run_out(draft) or (tells is None and _can_be_exact(draft, read))
+        if tells is None and not is_exact:
+            message = "The reply's text travels too far to see whether it is tested for `None`."
+            draft.refuse(Refusal("untraced-text", read, message))
+        draft.edits.append(_all_three(draft, read) if is_exact else or_none(read))
         draft.none_vs_empty.add("")
     else:
         if not any(use.how is UseKind.TESTED for use in draft.tracer.uses(read)):
@@ -76,13 +80,8 @@ def or_none(read: Node) -> Replace:
     return Replace(read, code("$read or None", read=read))
 
 
-def _needs_none(draft: Draft, content: Node) -> bool:
-    """Whether the text must stay `None` when there is none. If that is unknown, it does."""
-    meets_none = draft.tracer.within_budget(lambda: _meets_none(draft, content), otherwise=None)
-    if meets_none is None:
-        message = "The reply's text travels too far to see whether it is tested for `None`."
-        draft.refuse(Refusal("untraced-text", content, message))
-    return meets_none is not False
+def _can_be_exact(draft: Draft, read: Node) -> bool:
+    return draft.options.helpers or is_pure(read)
 
 
 def _meets_none(draft: Draft, content: Node) -> bool:
