@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint demo bench floors bridge-matrix
+.PHONY: test quick lint demo bench floors bridge-matrix
 
 test: lint
 	$(BIN)/pytest -q -n auto --cov
+
+# The tests that run no other program.
+quick: .venv/installed
+	$(BIN)/pytest -q -n auto -m "not slow"
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -16,8 +20,10 @@ lint: .venv/installed
 demo: .venv/installed
 	copy=$$(mktemp -d) && trap 'rm -rf "$$copy"' EXIT && cp -R fixtures/demo/. "$$copy" && cd "$$copy" && \
 	"$(CURDIR)/$(BIN)"/migrator audit && \
+	"$(CURDIR)/$(BIN)"/migrator init --yes && \
 	"$(CURDIR)/$(BIN)"/migrator diff && \
-	"$(CURDIR)/$(BIN)"/migrator explain helpdesk/tickets.py:48 --bridge
+	"$(CURDIR)/$(BIN)"/migrator verify -- "$(CURDIR)/$(BIN)"/python main.py && \
+	"$(CURDIR)/$(BIN)"/migrator apply --summary pr.md
 
 # For example: make bench ARGS="~/checkouts --only audit hook"
 bench: .venv/installed

@@ -56,7 +56,7 @@ def check_target(file: Path | None) -> None:
             f"{file} is not a report of migrator's, so it is not written; name another"
         )
     if not target.parent.is_dir():
-        raise UsageError(f"no such folder: {file.parent}")
+        raise UsageError(f"cannot write {file}: no such folder")
 
 
 def complain(message: str) -> None:

@@ -24,7 +24,7 @@ CODES: dict[str, Code] = {
             "bug": "Please report it, with the traceback that MIGRATOR_DEBUG=1 gives.",
         },
     ),
-    "bridge-preferred": manual("Build this value where it can be traced, or leave it bridged."),
+    "bridge-preferred": manual("Run this only for a reply with text, or leave it bridged."),
     "bridge-missing": note("Commit the copy that `migrator apply` puts back."),
     "bridge-stores": manual(
         "Change `STORE` in that file for all of its calls, or match it with --store."

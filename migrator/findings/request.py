@@ -18,9 +18,7 @@ CODES: dict[str, Code] = {
     ),
     "needs-helpers": manual("Add --helpers to convert this value at run time."),
     "parse-error-caught": manual(
-        "Catch `openai.OpenAIError` and `pydantic.ValidationError` in its place, "
-        "and allow for a `parsed` of `None`.",
-        by_subject={"base": "Put the result in a variable, and let the handler catch `Exception`."},
+        "Put the result in a variable, and let the handler catch `Exception`."
     ),
     "untraced-messages": review(
         "Add --helpers, or --accept untraced-messages if they hold only a role and text."

@@ -44,7 +44,9 @@ def write_copies(
         if is_idle and bridge.is_edited:
             notices.append(f"Delete {path} if you no longer need your edits: nothing imports it.")
         elif bridge.is_behind:
-            notices.append(f"Update {path} by hand, or undo its edits and apply again.")
+            notices.append(
+                f"{path} was edited, so update it by hand, or undo that and apply again."
+            )
         elif unlisted and not is_idle:
             listed = ", ".join(unlisted)
             notices.append(f"Take {listed} out of `HOSTS` in {path}, or list it under `host`.")

@@ -124,6 +124,11 @@ def _left(call: Call) -> Call:
     if keeps:
         return replace(call, outcome=Outcome.STAYS, causes=keeps)
     # The nearest way forward, among those that the options allow.
-    ways = (way for way in (call.causes, call.split_blockers, call.bridge_blockers) if way)
-    sizes = {way: len({f.code for f in way}) + 9 * (way[0].code == "split-unfit") for way in ways}
-    return replace(call, causes=min(sizes, key=sizes.__getitem__))
+    ways = filter(None, (call.bridge_blockers, call.split_blockers, call.causes))
+    return replace(call, causes=min(ways, key=_distance))
+
+
+def _distance(blockers: tuple[Finding, ...]) -> tuple[bool, int, int]:
+    codes = {finding.code for finding in blockers}
+    edits = sum(CODES[code].status is not Status.REVIEW for code in codes)
+    return "split-unfit" in codes, edits, len(codes)

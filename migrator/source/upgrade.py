@@ -157,7 +157,8 @@ def plan_upgrade(declared: Declared, pythons: Sequence[Declaration], needed: Ver
     floors = [each.lowest for each in declared(SDK) if not each.is_resolved]
     least = Upgrade(declared, pythons, needed, max([needed, *floors]))
     settled = Upgrade(declared, pythons, needed, max(least.new, Version(SETTLED_SDK)))
-    return least if settled.caps or settled.breaks else settled
+    is_capped = any(not each.is_resolved for each, _ in settled.caps)
+    return least if is_capped or settled.breaks else settled
 
 
 def _python_for(sdk: Version) -> Version:

@@ -134,9 +134,8 @@ def test_an_edited_module_is_extended_and_works_with_the_new_functions(released,
 def test_a_fix_reaches_an_unedited_module(released, tmp_path):
     write_tree(tmp_path, {HELPERS: released})
     updated = contents(Index(Project(tmp_path), frozenset()), HELPERS, set()).decode()
-    public = {name for name in functions(updated) if not name.startswith("_")}
-    assert updated == helpers_text(public)
-    assert public >= {name for name in functions(released) if not name.startswith("_")}
+    used = {name for name in helper_module.CONVERTERS if f"def {name}(" in released}
+    assert updated == helpers_text(used) != released
 
 
 def test_todays_converters_are_recorded():

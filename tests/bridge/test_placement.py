@@ -14,6 +14,8 @@ from migrator.source.project import Project
 from migrator.trace.index import Index
 from tests.engine.projects import write_tree
 
+pytestmark = pytest.mark.slow
+
 NAME = "responses_bridge"
 HERE = "# the new import\n"
 LIBRARY = HERE + "def setup(): ...\n"

@@ -5,12 +5,15 @@ import re
 from collections import Counter
 
 import openai
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from migrator.verify.standin.api import StandIn
 from tests.bridge.strategies import SCHEMA, conversations, offers, options, quick, shaped, user
 from tests.bridge.wire import OPENAI, httpx
+
+pytestmark = pytest.mark.slow
 
 MARKERS = ["cut", "filtered", "exhaust", "refuse", "fail", "error", "commentary", "unsupported"]
 MARKERS += ["tools", "parallel", "preamble"]

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 CALLER = """\
 import asyncio
 from typing import Any, Optional, Protocol, Union

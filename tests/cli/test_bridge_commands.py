@@ -9,14 +9,14 @@ DUMPED = programs.SIMPLE.replace("reply.choices[0].message.content", "vars(reply
 
 
 def test_the_audit_promises_what_init_and_apply_then_do(project):
-    project.write("dumped.py", DUMPED)
+    project.write("hosted.py", programs.HOSTED)
     project.write("simple.py", programs.SIMPLE)
     project.write("seeded.py", programs.SEEDED)
-    both = "1 directly and 1 by the bridge"
-    assert in_order(project.migrator("audit").out, "1 call directly", "After migrator init", both)
+    assert in_order(project.migrator("audit").out, "1 → 1", "0 → 1", "2 → 1", "migrator init")
     project.migrator("init", "--yes")
-    assert in_order(project.migrator("apply", "--summary", "pr.md").out, both, "Held 1 call")
-    assert in_order(project.read("pr.md"), both, "`responses_bridge.py` is new", "`seed`")
+    screen = project.migrator("apply", "--summary", "pr.md").out
+    assert in_order(screen, "(1 rewritten, 1 split)", "Needs you", "no-equivalent 1 call")
+    assert in_order(project.read("pr.md"), "Rewritten: 1 call", "Split: 1 call", "`seed`")
     assert "migrator init" not in project.migrator("audit").out
 
 
@@ -25,14 +25,12 @@ def test_explain_offers_the_bridge_only_for_a_call_that_it_would_take(project):
     project.write("seeded.py", programs.SEEDED)
     assert "apply --bridge --only dumped.py:7" in project.migrator("explain", "dumped.py:7").out
     assert "--bridge" not in project.migrator("explain", "seeded.py:7").out
-    held = project.migrator("explain", "seeded.py:7", "--bridge").out
-    assert in_order(held, "Kept from the bridge by no-equivalent")
 
 
 def test_explain_shows_a_bridged_calls_diff_without_the_module(project):
     project.write("app.py", DUMPED)
     text = project.migrator("explain", "app.py:7", "--bridge").out
-    assert in_order(text, "For a direct rewrite", "via_responses(client)", "a new module of")
+    assert in_order(text, "For native code", "via_responses(client)", "a copied module of")
     assert len(text.splitlines()) < 70
 
 
@@ -42,7 +40,7 @@ def test_a_bridged_call_passes_check_and_stays_in_the_audit(project):
     assert project.migrator("check").status == 0
     project.migrator("check", "--baseline", "baseline.json", "--update-baseline")
     assert json.loads(project.read("baseline.json"))["calls"] == {}
-    assert in_order(project.migrator("audit").out, "◇ app.py", "no direct rewrite: result-escapes")
+    assert in_order(project.migrator("audit", "--all").out, "bridged app.py", "result-escapes")
 
 
 def test_a_new_host_reaches_the_bridge_though_no_call_changes(project):

@@ -93,7 +93,7 @@ def test_finish_ends_a_coexistence_that_the_configuration_asks_for(project):
     assert "migrator apply --finish" in project.migrator("apply").out
     assert project.migrator("check").status == 0
     summary = project.migrator("apply", "--finish").out
-    assert "Removed 1 old branch" in summary
+    assert "1 old branch" in summary
     assert "Kept on Chat" not in summary
     assert "chat.completions" not in project.read("app.py")
 
@@ -116,7 +116,7 @@ def test_explain_follows_a_flow_into_another_file(project):
 
 def test_explain_shows_the_blocker_or_what_accepting_it_gives(project):
     project.write("app.py", programs.HOSTED)
-    assert "Held by" in project.migrator("explain", "app.py:7").out
+    assert "apply --split --only app.py:7" in project.migrator("explain", "app.py:7").out
     assert "The rewrite" in project.migrator("explain", "app.py:7", "--accept", "all").out
 
 
@@ -137,9 +137,9 @@ def test_a_named_file_that_was_not_read_is_said(project, command):
     assert "bot/app.py" in result.out + result.err
 
 
-def test_a_models_shutdown_leads_the_audit_even_for_a_held_call(project):
+def test_a_models_shutdown_is_a_note_even_for_a_held_call(project):
     project.write("app.py", programs.SEEDED)
-    assert in_order(project.migrator("audit").out, "Move first", "gpt-4.1 on 2027-01-14", "Manual")
+    assert in_order(project.migrator("audit", "--all").out, "Needs you", "gpt-4.1 on 2027-01-14")
     for style in ("markdown", "github"):
         assert "2027-01-14" in project.migrator("audit", "--format", style).out
 

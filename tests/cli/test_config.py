@@ -66,7 +66,7 @@ def test_flags_win(tmp_path):
         ("host = 'llm.example.com'", "'host' must be a list of strings"),
         ("hosts = []", "did you mean 'host'"),
         ("formatter = 'yapf'", "use black, none, ruff"),
-        ("accept = [", "end of document"),
+        ("accept = [", "end of file"),
     ],
 )
 def test_a_bad_table_names_the_file_and_the_cause(tmp_path, table, message):

@@ -14,7 +14,7 @@ from tests.engine.cases import CASES
 from tests.engine.projects import findings_in, migrator, read_tree
 
 # A fixture runs with the real budget, and must exit 0.
-ONLY_IN_AN_EXAMPLE = {"untraced-text", "skipped-file"}
+ONLY_IN_AN_EXAMPLE = {"untraced-text", "skipped-file", "bridge-missing"}
 ENTRIES = list(explanations().values())
 HOLDS = [entry for entry in ENTRIES if CODES[entry.code].status in (Status.REVIEW, Status.MANUAL)]
 

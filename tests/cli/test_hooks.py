@@ -1,7 +1,11 @@
 import json
 import sys
 
+import pytest
+
 from tests.cli import programs
+
+pytestmark = pytest.mark.slow
 
 PRE_COMMIT = (sys.executable, "-m", "pre_commit")
 FILES = {"-x.py": programs.SIMPLE, "my lesson.ipynb": programs.notebook(programs.SIMPLE)}

@@ -177,9 +177,9 @@ def test_an_inline_table_is_extended(project):
     "marked",
     [
         "«[tool.migrator]\nhost = [@]\n»",
-        "[a]\nb = 1«\n\n[tool.migrator]\nhost = [@]\n»",
+        "[a]\nb = 1\n«\n[tool.migrator]\nhost = [@]\n»",
         "\ufeff[a] # é\r\n«\r\n[tool.migrator]\r\nhost = [@]\r\n»",
-        "[tool.migrator]\r\nstore = true\r\n«host = [@]\r\n»\r\n# Next\r\n[a]\r\n",
+        "[tool.migrator]\r\nstore = true\r\n«host = [@]\r\n»\r\n[a]\r\n",
         '[ tool . "migrator" ] # ours\n«host = [@]\n»[a]\n',
         "[tool.migrator]\nonly = [\n  'a:1',\n]\n«host = [@]\n»",
         'a = """\n[tool.migrator]\n"""\n«\n[tool.migrator]\nhost = [@]\n»',

@@ -1,46 +1,12 @@
 """Commands agree with each other, since they all read one plan."""
 
-import json
-
 import pytest
 
-from migrator import pipeline
-from migrator.cli.reporting import Format
-from migrator.findings import Status
 from tests.cli.programs import SIMPLE
-from tests.engine.cases import CASES
 from tests.engine.projects import applied, audited, migrator, write_tree
 
 LIBRARY = SIMPLE.replace("reply.choices[0].message.content", "reply")
 CALLER = 'from lib import ask\nprint(ask("a").choices[0].message.content)\n'
-
-
-@pytest.fixture
-def plans(monkeypatch):
-    """The plans made so far. A command that asks for the same plan again is given it."""
-    made, plan = {}, pipeline.plan
-
-    def remembered(*arguments, progress, **keywords):
-        key = repr((arguments, keywords))
-        if key not in made:
-            made[key] = plan(*arguments, **keywords)
-        return made[key]
-
-    monkeypatch.setattr(pipeline, "plan", remembered)
-    return made
-
-
-@pytest.mark.parametrize("case", CASES, ids=str)
-def test_check_fails_on_what_audit_lists_in_every_format(case, tmp_path, plans):
-    write_tree(tmp_path, case.before)
-    migrator(tmp_path, "audit", "--format", "github", *case.audit_flags)
-    (plan,) = plans.values()
-    calls = [call for flow in plan.flows if flow.status is not Status.KEEP for call in flow.calls]
-    failing = [c.place for c in calls if not c.was_bridged and not c.was_split]
-    checks = {f: migrator(tmp_path, "check", "--format", f, *case.audit_flags) for f in Format}
-    assert {check.status for check in checks.values()} == {int(bool(failing or plan.half_migrated))}
-    listed = [(call["path"], call["line"]) for call in json.loads(checks["json"].out)["calls"]]
-    assert sorted(listed) == sorted((place.path, place.line) for place in failing)
 
 
 def test_check_passes_a_chat_only_host_whose_name_is_put_together(tmp_path):

@@ -95,7 +95,7 @@ def test_a_message_that_quotes_a_key_is_masked_in_every_format(render):
     ],
 )
 def test_no_command_prints_a_key(project, command):
-    client = f'OpenAI(api_key="{KEY}", base_url="https://ann:{KEY}@llm.example.com")'
+    client = f'OpenAI(api_key="{KEY}", base_url=input() or "https://ann:{KEY}@api.openai.com")'
     header = f'"gpt-4.1", extra_headers={{"api-key": "{KEY}"}},'
     project.write(
         "app.py", programs.SIMPLE.replace("OpenAI()", client).replace('"gpt-4.1",', header)

@@ -6,6 +6,8 @@ from migrator.trace.memo import MAX_DEPTH
 from tests.engine.projects import applied, audited, migrator, write_tree
 from tests.running import difference, run_program
 
+pytestmark = pytest.mark.slow
+
 HEADER = "from openai import OpenAI\n\nclient = OpenAI()\n"
 
 

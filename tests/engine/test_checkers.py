@@ -12,6 +12,8 @@ import pytest
 from tests.engine.cases import FIXTURES, MIGRATED
 from tests.engine.projects import applied, read_tree, write_tree
 
+pytestmark = pytest.mark.slow
+
 _IMPORT = re.compile(r"^(\s*)(from|import) (\w+)(.*)", re.MULTILINE)
 # mypy's codes for one complaint, an untyped dict, which it words by where the dict stands.
 _UNTYPED_DICT = dict.fromkeys(("dict-item", "list-item", "typeddict-item"), "arg-type")

@@ -12,6 +12,7 @@ from tests.engine.projects import applied, audited, migrator, write_tree
 
 GEMINI = "https://generativelanguage.googleapis.com/v1beta/openai/"
 CHAT_ONLY_URLS = [
+    "https://a.services.ai.azure.com/models",
     GEMINI,
     "https://api.anthropic.com/v1",
     "https://api.cerebras.ai/v1",
@@ -133,7 +134,7 @@ def test_settings_contradict_a_model(call, model, files):
         ("import meter\nclient = OpenAI()\nmeter.attach(client.chat)", {}, "", "bridge"),
         ("class Own:\n    chat = OpenAI().chat\nclient = Own()", {}, "", "bridge"),
         (f'client = AzureOpenAI(api_version="{OLD}")', {}, "", "none"),
-        (f'client = AzureOpenAI(api_version=os.getenv("V", "{OLD}"))', {}, "", "bridge"),
+        (f'client = AzureOpenAI(api_version=os.getenv("V", "{OLD}"))', {}, "", "none"),
         ("client = AzureOpenAI()", {".env": f"OPENAI_API_VERSION={OLD}\n"}, "--upgrade", "none"),
     ],
 )
@@ -387,7 +388,7 @@ def test_an_untraced_client_in_a_file_for_another_sdk_is_left(tmp_path, setup, s
     [
         (f'"{GEMINI}"', "none"),
         (f'"{GEMINI}" if os.name else None', "bridge"),
-        (f'os.getenv("URL", "{GEMINI}")', "bridge"),
+        (f'os.getenv("URL", "{GEMINI}")', "none"),
         (f'"{GEMINI}" if os.name else ""', "bridge"),
     ],
 )

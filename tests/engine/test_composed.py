@@ -9,6 +9,8 @@ from tests.engine.programs import CALLS, KINDS, MESSAGES, ROUTES, Recipe, compos
 from tests.engine.projects import applied, write_tree
 from tests.running import difference, run_program
 
+pytestmark = pytest.mark.slow
+
 PROGRAMS_OF_EACH_KIND = 25
 
 

@@ -10,6 +10,8 @@ from migrator import pipeline
 from tests.engine.cases import CASES, MIGRATED
 from tests.engine.projects import applied, audited, write_tree
 
+pytestmark = pytest.mark.slow
+
 SPREAD_OUT = [c for c in CASES if sum(path.endswith(".py") for path in c.before) > 1]
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from tests.engine.projects import audited, write_tree
 
+pytestmark = pytest.mark.slow
+
 PROGRAM = """\
 import store
 from openai import OpenAI

@@ -5,6 +5,8 @@ import pytest
 from migrator.findings import CODES
 from tests.engine.projects import audited, write_tree
 
+pytestmark = pytest.mark.slow
+
 REPLY = """\
 from openai import OpenAI
 client = OpenAI()

@@ -13,6 +13,8 @@ import pytest
 from tests.engine.cases import MIGRATED
 from tests.engine.projects import applied, write_tree
 
+pytestmark = pytest.mark.slow
+
 CASES_FOR_EACH_FORM = 12
 SCRIPTS = [case for case in MIGRATED if list(case.after) == ["main.py"]]
 NOTEBOOKS = [case for case in MIGRATED if "lesson.ipynb" in case.before]

@@ -20,7 +20,7 @@ def bridged(root, *flags):
 def test_the_audit_counts_what_the_bridge_would_unlock(tmp_path):
     report = audited(write_tree(tmp_path, {"main.py": PROGRAM + DUMP}))
     assert report["calls"][0]["strategy"] == "none"
-    assert report["unlocks"] == {"--bridge": 1, "--helpers --bridge --upgrade": 1}
+    assert report["unlocks"] == {"--bridge": 1}
 
 
 def test_a_bridged_call_passes_the_check_and_is_still_listed(tmp_path):
@@ -59,8 +59,8 @@ def test_an_edited_copy_is_left_and_named(tmp_path):
     assert (tmp_path / "responses_bridge.py").read_bytes() == edited
 
 
-def test_a_call_that_stays_on_chat_still_shows_its_other_findings(tmp_path):
+def test_a_call_that_stays_on_chat_is_not_traced_further(tmp_path):
     program = PROGRAM.replace('"gpt-4.1"', '"o1-mini", seed=7')
     (call,) = audited(write_tree(tmp_path, {"main.py": program}))["calls"]
     assert call["status"] == "keep"
-    assert {"chat-only-model", "no-equivalent"} <= {each["code"] for each in call["findings"]}
+    assert [each["code"] for each in call["findings"] if each["blocks"]] == ["chat-only-model"]

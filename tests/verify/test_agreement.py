@@ -45,6 +45,7 @@ BASE_URLS = [
     "https://generativelanguage.googleapis.com/v1beta/openai",
     "https://api.anthropic.com/v1",
     "https://api.cerebras.ai/v1",
+    "https://a.services.ai.azure.com/models",
     "https://models.github.ai/inference",
     "https://models.inference.ai.azure.com",
     "https://api.perplexity.ai",

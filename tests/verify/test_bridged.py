@@ -9,6 +9,8 @@ from migrator.rewrite.bridge_module import bridge_text
 from migrator.verify.runner import verify
 from tests.running import difference, fallbacks, run_program
 
+pytestmark = pytest.mark.slow
+
 PROGRAM = """\
 import asyncio, logging, os, openai
 logging.basicConfig(level=logging.INFO)

@@ -6,6 +6,8 @@ import pytest
 
 from tests.engine.projects import migrator, write_tree
 
+pytestmark = pytest.mark.slow
+
 FILES = {
     "app.py": """\
 def ask(client):

@@ -127,7 +127,7 @@ def test_a_keyword_may_take_the_name_that_its_row_gives(run, monkeypatch):
     before, after = run("chat('a', user='u')"), run("respond('a', safety_identifier='u')")
     monkeypatch.setitem(KEYWORDS, "user", Keyword(Conversion.SAME))
     assert difference(before, after).startswith("request (request 1: user)")
-    monkeypatch.setitem(KEYWORDS, "user", Keyword(Conversion.RENAMED, "safety_identifier"))
+    monkeypatch.setitem(KEYWORDS, "user", Keyword(Conversion.MOVED, ("safety_identifier",)))
     assert difference(before, after, allow_known=False) is None
     assert difference(before, run("respond('a', safety_identifier='other')"))
 

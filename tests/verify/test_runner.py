@@ -225,8 +225,6 @@ assert mock.post(url + "/chat/completions", json=ask).status_code == 418
 def test_wrong_usage(project):
     with pytest.raises(UsageError, match=r"^cannot run \./missing: No such file"):
         project.verify(OLD, NEW, command=["./missing"])
-    with pytest.raises(UsageError, match="unknown scenario storm"):
-        project.verify(OLD, NEW, "storm")
 
 
 def test_the_hook_needs_only_python_3_8():

@@ -101,7 +101,7 @@ def test_mocked_tests_say_what_they_showed():
         "Ran in 2 passing tests, and sent no request.",
         "other.py:7",
         "no request was compared.",
-        "They ran 1 of 2 rewritten calls.",
+        "They ran 1 of 2 calls.",
     )
     assert "Same behaviour" not in text
 
@@ -133,7 +133,7 @@ def test_each_route_of_a_bridged_call_is_shown():
         "`stop` is set",
         "Same behaviour.",
     )
-    assert "all to Chat" in shown(results, Sighting(call, True, tuple(routes[:2])))
+    assert "0 used Responses" in shown(results, Sighting(call, True, tuple(routes[:2])))
 
 
 def test_a_log_gets_a_line_for_each_run_and_a_heartbeat():

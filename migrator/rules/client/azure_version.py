@@ -20,6 +20,7 @@ from migrator.rules.shared.choices import Basis, Choice
 from migrator.rules.shared.lookup_keys import lookup_keys
 from migrator.rules.shared.project_settings import written
 from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.source.discovery import git
 from migrator.source.test_files import is_test
 from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import keyword, spells, string
@@ -61,7 +62,7 @@ def raise_version(draft: Draft, client: Client, version: Choice) -> Refusal | No
     if isinstance(literal, Place) and draft.options.upgrade and _raise_line(draft, literal, old):
         return None
     if not isinstance(literal, Node) or version.basis is not Basis.LITERAL:
-        is_ignored = version.place.path not in draft.analysis.index.project.files
+        is_ignored = not _is_tracked(draft, version.place)
         message += " Git does not track this file, so --upgrade leaves it." * is_ignored
     elif draft.options.upgrade:
         analysis = draft.analysis
@@ -80,15 +81,19 @@ def _raise_line(draft: Draft, place: Place, old: str) -> bool:
     """In a tracked settings file. Other services have versions of the same form."""
     index = draft.analysis.index
     is_ours = old in AZURE_VERSIONS or (old.endswith("-preview") and not _is_generic(place))
-    if (
-        place.path not in index.project.files
-        or not is_ours
-        or old.encode() not in index.code(place.path)
-    ):
+    if not is_ours or not _is_tracked(draft, place) or old.encode() not in index.code(place.path):
         return False
     draft.settings.append(SettingChange(place, old, UPGRADED_AZURE_VERSION))
     draft.note("azure-version-raised", place, f"api_version {old} is raised.", old)
     return True
+
+
+def _is_tracked(draft: Draft, place: Place) -> bool:
+    """A `.env` holds keys, which a diff would show, so git itself must say that it has it."""
+    project = draft.analysis.index.project
+    is_private = re.search(r"(^|/)(\.env(\.local)?|secrets\.toml)$", place.path)
+    is_listed = place.path in project.files
+    return is_listed and (not is_private or bool(git(project.root, "ls-files", "--", place.path)))
 
 
 def _is_generic(place: Place) -> bool:

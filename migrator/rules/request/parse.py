@@ -44,7 +44,7 @@ def check_parse(draft: Draft) -> None:
         draft.edits.append(Insert(statement, if_chain((is_cut_off, raising))))
     elif caught & {ANY_ERROR, "OpenAIError"}:
         message = "A handler catches the error of a cut-off reply, which Responses never raises."
-        draft.refuse(Refusal("parse-error-caught", call, message, subject="base"))
+        draft.refuse(Refusal("parse-error-caught", call, message))
     elif draft.request.has_cap:
         message = "The call sets a token cap, and a cut-off `parse` fails differently."
         draft.refuse(Refusal("parse-token-cap", call, message))
