@@ -107,7 +107,8 @@ def _warm_up() -> None:
 
 
 def _run_here(root: Path, env: Mapping[str, str]) -> Run:
-    gc.disable()  # a collection would touch, and so copy, every page shared with the parent
+    gc.freeze()  # a collection would touch, and so copy, every page shared with the parent
+    gc.disable()
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(SECONDS_TO_HANG)
     sys.addaudithook(_refuse_connections)

@@ -24,9 +24,9 @@ class Host:
     is_retired: bool = False  # its Chat endpoint is gone too
 
 
-OPENAI = Host("OpenAI", r"(^|//|\.)api\.openai\.com(/|:|$)", Serves.FULLY)
+OPENAI = Host("OpenAI", r"(^|//|[.@])api\.openai\.com(/|:|$)", Serves.FULLY)
 OPENAI_URL = "https://api.openai.com/v1"
-XAI = Host("xAI", r"(//|\.)api\.x\.ai(/|:|$)", Serves.FULLY, refuses=("metadata",))
+XAI = Host("xAI", r"(//|[.@])api\.x\.ai(/|:|$)", Serves.FULLY, refuses=("metadata",))
 AZURE = Host("Azure", r"\.(openai|services\.ai|cognitiveservices)\.azure\.com", Serves.FULLY)
 UNKNOWN = Host("this host", "", Serves.PERHAPS)
 HOSTS = (

@@ -102,9 +102,6 @@ def _starting_folder(file: Path) -> Path:
 
 
 def _other_files(batch: Batch, flow: Flow, path: str) -> list[str]:
-    # Planned with those files, the flow might be direct, so the bridge must not take it here.
-    if outside := {f.place.path for f in flow.blockers if f.code == "outside-paths"} - {path}:
-        return sorted(outside)
     if set(flow.paths) <= {path}:
         return []
     # The converters or the bridge may be there already.

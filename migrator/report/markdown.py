@@ -12,6 +12,7 @@ from migrator.report.audit import sections
 from migrator.report.explanations import explanations
 from migrator.report.gate import Verdict
 from migrator.report.markup import bullets, code, fenced, fitted, item, section, sentence, table
+from migrator.report.sections import Section, notes
 from migrator.report.steps import Advice, advise
 from migrator.report.view import View
 from migrator.report.words import MEANINGS, shares
@@ -52,6 +53,7 @@ def _page(view: View, verdict: Verdict | None, advice: list[Advice], longest: in
     waiting = (replace(b.call, outcome=Outcome.NEEDS_YOU, causes=tuple(b.findings)) for b in briefs)
     for each in sections(view, list(waiting)):
         yield from section(view, each, longest)
+    yield from section(view, Section("Notes", notes(calls, ["model-shutdown"])), longest)
     for brief in briefs[:longest]:
         yield from _brief(view, brief, longest)
     if briefs[longest:]:

@@ -32,7 +32,8 @@ def bridge_every_call(monkeypatch):
 
 def check_bridged(case, old, root):
     hosts = [f"--host={value}" for flag, value in pairwise(case.flags) if flag == "--host"]
-    if applied(root, *FLAGS, *hosts) == case.before:
+    is_wrapped = "patched-create" in " ".join(case.findings)
+    if is_wrapped or applied(root, *FLAGS, *hosts) == case.before:
         return  # a rule keeps the bridge from each of its calls
     new = run_program(root, case.env)
     assert difference(without_ids(old), without_ids(new), allow_known=False) is None

@@ -94,7 +94,9 @@ def observe(completions_of, request):
     try:
         result = completions_of(client).create(**request)
         for each in result if request.get("stream") else [result]:
-            got.append((type(each), json.loads(each.model_dump_json(exclude=DIFFERENT))))
+            # Responses tells a stream's tier only at its end.
+            unlike = {*DIFFERENT, "service_tier"} if request.get("stream") else DIFFERENT
+            got.append((type(each), json.loads(each.model_dump_json(exclude=unlike))))
     except (openai.APIError, TypeError) as error:
         got.append((type(error), str(error)))
     return got, bodies, stand_in.exchanges

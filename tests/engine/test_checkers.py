@@ -48,6 +48,7 @@ def assert_none_added(errors):
     """
     had = {(path, code) for path, code, _ in errors}
     assert had, "some fixtures are untidy on purpose, so the tool checked nothing"
+    had |= {(path, "E702") for path, code in had if code == "E701"}  # a one-line `if` stays one
     added = {
         f"{path}: {code}": message
         for path, code, message in errors

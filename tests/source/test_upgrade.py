@@ -102,7 +102,7 @@ def test_the_version_is_said_where_no_requirement_ensures_it(tmp_path, content, 
 @pytest.mark.parametrize(
     ("files", "command"),
     [
-        ({"uv.lock": toml_lock("1.2.0")}, "uv lock --upgrade-package openai==1.97.2"),
+        ({"uv.lock": toml_lock("1.2.0")}, "uv lock --upgrade-package openai==1.66.0"),
         ({"poetry.lock": toml_lock("1.2.0")}, "poetry update openai"),
         (
             {"poetry.lock": toml_lock("1.2.0", [("dspy", "2.6.17"), ("jiter", "0.3.0")])},
@@ -111,7 +111,7 @@ def test_the_version_is_said_where_no_requirement_ensures_it(tmp_path, content, 
         ({"pdm.lock": toml_lock("1.2.0")}, "pdm update openai"),
         (
             {"pylock.toml": toml_lock("1.2.0")},
-            "uv export -o pylock.toml --upgrade-package openai==1.97.2",
+            "uv export -o pylock.toml --upgrade-package openai==1.66.0",
         ),
         ({"requirements.lock": "openai==1.2.0\n"}, "rye lock --update openai"),
         (

@@ -13,6 +13,7 @@ from migrator.syntax.literals import (
     call_of,
     constant,
     dotted_name,
+    is_none,
     string,
 )
 from migrator.syntax.tree import Node
@@ -86,7 +87,12 @@ def _disjunction(tracer: Tracer, node: Node, inside: Classes) -> Origins:
     left = tracer.origins(node["left"], inside)
     if left and all(map(tracer.hints.is_decisive, left)):
         return left
-    return _along(tracer, node, edges(tracer, node), inside)
+    set_values = (origin for origin in left if not _is_none(origin))
+    return union([set_values, tracer.origins(node["right"], inside)])
+
+
+def _is_none(origin: Origin) -> bool:
+    return origin.kind is OriginKind.BUILT and is_none(origin.node)
 
 
 def _is_constant(origin: Origin) -> bool:

@@ -22,7 +22,9 @@ OLLAMA_PORT = 11434
 STATELESS_PORTS = (OLLAMA_PORT, 8000, 8080)  # the others are vLLM and llama.cpp
 FIRST_AZURE_VERSION = "2025-03-01"
 # Hosts that have Responses, but not under the path at which they serve Chat.
-_CHAT_ONLY_BASE = re.compile(r"api\.perplexity\.ai/(?!v1/)|(bigmodel\.cn|z\.ai)/api/paas/v4/")
+_CHAT_ONLY_BASE = re.compile(
+    r"api\.perplexity\.ai/(?!v1/)|(bigmodel\.cn|z\.ai)/api/paas/v4/|\.ai\.azure\.com/models/"
+)
 _GROQ_REFUSES = ("prompt_cache_key", "safety_identifier")
 
 _CHAT_ONLY_MODEL = re.compile(r"(^|/)(gpt-audio|o1-mini)|-(audio|search)-preview|-search-api")
