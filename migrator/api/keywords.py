@@ -1,6 +1,8 @@
-"""Chat's keywords, one row each.
+"""What a Chat request is made of: its methods, its messages, and a row for each keyword.
 
 https://platform.openai.com/docs/api-reference/responses/create
+
+https://platform.openai.com/docs/guides/migrate-to-responses
 """
 
 from __future__ import annotations
@@ -10,8 +12,30 @@ from enum import Enum, auto
 
 from migrator.api.sdk import FIRST_SDK
 
+REQUESTS = ("create", "parse", "stream")
+STORED_METHODS = ("retrieve", "list", "update", "delete")
+VIEWS = ("with_raw_response", "with_streaming_response")
+INSTRUCTOR_METHODS = ("create_with_completion", "create_partial", "create_iterable")
+LOOK_ALIKE_METHODS = ("acreate",)
+BRIDGED_METHODS = ("create", "parse")  # the bridge leaves the others to Chat
+
+ROLES = frozenset({"system", "developer", "user", "assistant", "tool", "function"})
+MESSAGE_KEYS = frozenset({"role", "content", "tool_calls", "tool_call_id", "name"})
+TOOL_TURN_KEYS = ("tool_calls", "tool_call_id")  # no input item has these
+
+# Each part's `type`, and what it becomes.
+CONTENT_PARTS = {"text": "input_text", "image_url": "input_image", "file": "input_file"}
+ASSISTANT_TEXT = "output_text"
+
 TOKEN_CAP = "max_output_tokens"
 MIN_TOKEN_CAP = 16
+
+LEGACY_FUNCTIONS = ("functions", "function_call")
+# Tracing wrappers take these, and send them to neither endpoint.
+TRACING_KEYWORDS = {
+    "langfuse": ("name", "trace_id", "parent_observation_id", "langfuse_prompt"),
+    "langsmith": ("langsmith_extra",),
+}
 
 
 class Conversion(Enum):
@@ -63,13 +87,6 @@ KEYWORDS: dict[str, Keyword] = {
     **_each("functions function_call", Keyword(Conversion.NONE)),
     # One is opaque, and the other does nothing without an `include`.
     **_each("extra_body top_logprobs", Keyword(Conversion.NONE, is_on_responses=True)),
-}
-
-LEGACY_FUNCTIONS = ("functions", "function_call")
-# Tracing wrappers take these, and send them to neither endpoint.
-TRACING_KEYWORDS = {
-    "langfuse": ("name", "trace_id", "parent_observation_id", "langfuse_prompt"),
-    "langsmith": ("langsmith_extra",),
 }
 
 

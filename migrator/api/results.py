@@ -10,6 +10,49 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, auto
 
+FIRST = "[0]"
+FUNCTION_CALLS = '[item for item in $response.output if item.type == "function_call"]'
+HAS_FUNCTION_CALLS = 'any(item.type == "function_call" for item in $response.output)'
+_REFUSAL = (
+    'next((part.refusal for item in $response.output if item.type == "message" '
+    'for part in item.content if part.type == "refusal"), None)'
+)
+
+DUMPS = ("model_dump", "to_dict", "dict")
+JSON_DUMPS = ("model_dump_json", "to_json", "json")
+
+
+# The fields of a Response or its usage that no row names, and those that only xAI gives.
+OTHER_FIELDS = (
+    "background", "conversation", "created_at", "error", "incomplete_details", "instructions",
+    "max_output_tokens", "output", "output_text", "output_parsed", "prompt", "reasoning", "status",
+    "store", "temperature", "text", "tool_choice", "tools", "top_p", "truncation", "type", "usage",
+    "user", "input_tokens", "output_tokens", "input_tokens_details", "output_tokens_details",
+    "name", "call_id", "arguments", "cost_in_usd_ticks",
+)  # fmt: skip
+
+# The reasons for a reply that was cut off, and their names in `incomplete_details`.
+CUT_OFF = {"length": "max_output_tokens", "content_filter": "content_filter"}
+FINISH_REASONS = ("stop", "tool_calls", *CUT_OFF)
+# What Chat's `parse` raises for them, and Responses never does.
+CUT_OFF_ERRORS = ("LengthFinishReasonError", "ContentFilterFinishReasonError")
+
+UNFILLED_FIELDS = (
+    *("system_fingerprint", "annotations", "obfuscation"),
+    *("prompt_filter_results", "content_filter_results"),  # Azure
+    *("citations", "num_sources_used"),  # xAI
+    *("audio_tokens", "text_tokens", "image_tokens"),
+    *("accepted_prediction_tokens", "rejected_prediction_tokens"),
+    # A stream's HTTP response is the one that Responses sent.
+    *("iter_lines", "iter_text", "iter_bytes", "aiter_lines", "aiter_text", "aiter_bytes"),
+)
+# What the bridge's objects have, beside the rows of `results`. The last are pydantic's methods.
+FILLED_FIELDS = (
+    "id|model|created|object|service_tier|metadata|response|logprobs|audio|role|content|refusal"
+    "|tool_calls|function_call|reasoning_content|aclose|copy|get|_.*|model_.*"
+)
+CHAT_ONLY_KEYWORDS = ("moderation",)  # its result has no place in the bridge's reply
+
 
 class Shape(Enum):
     RAW = "raw response"
@@ -56,14 +99,6 @@ def _vanishes(gives: Shape) -> Row:
     return Row(Change.VANISH, gives=gives)
 
 
-FIRST = "[0]"
-FUNCTION_CALLS = '[item for item in $response.output if item.type == "function_call"]'
-HAS_FUNCTION_CALLS = 'any(item.type == "function_call" for item in $response.output)'
-_REFUSAL = (
-    'next((part.refusal for item in $response.output if item.type == "message" '
-    'for part in item.content if part.type == "refusal"), None)'
-)
-
 ROWS: dict[tuple[Shape, str], Row] = {
     **_same(Shape.RAW, "headers request_id status_code elapsed retries_taken http_version"),
     **_same(Shape.COMPLETION, "id model service_tier _request_id close __aiter__ __iter__"),
@@ -106,9 +141,6 @@ ROWS: dict[tuple[Shape, str], Row] = {
 FUNCTION_CALL = Row(
     Change.SEARCH, 'next((item for item in $response.output if item.type == "function_call"), None)'
 )
-
-DUMPS = ("model_dump", "to_dict", "dict")
-JSON_DUMPS = ("model_dump_json", "to_json", "json")
 # The keys that every dump has, and that mean what the attribute does.
 KEYED_FIELDS: dict[Shape, tuple[str, ...]] = {
     Shape.COMPLETION: ("id", "model", "created", "choices", "usage"),
@@ -123,13 +155,3 @@ def renamed(shape: Shape) -> dict[str, str]:
     """The fields of this shape that only change their name."""
     rows = ((name, row) for (owner, name), row in ROWS.items() if owner is shape)
     return {name: row.text for name, row in rows if row.change is Change.RENAME}
-
-
-# The fields of a Response or its usage that no row names, and those that only xAI gives.
-OTHER_FIELDS = (
-    "background", "conversation", "created_at", "error", "incomplete_details", "instructions",
-    "max_output_tokens", "output", "output_text", "output_parsed", "prompt", "reasoning", "status",
-    "store", "temperature", "text", "tool_choice", "tools", "top_p", "truncation", "type", "usage",
-    "user", "input_tokens", "output_tokens", "input_tokens_details", "output_tokens_details",
-    "name", "call_id", "arguments", "cost_in_usd_ticks",
-)  # fmt: skip

@@ -11,8 +11,7 @@ from migrator.model import Call, ClientSite
 from migrator.report.explanations import explanations
 from migrator.report.screen import Screen, prose
 from migrator.report.sections import Section, item_of, routing_remark
-from migrator.report.view import View
-from migrator.report.words import counted, listed, shares
+from migrator.report.view import View, counted, listed, shares
 from migrator.rewrite.bridge_module import bridge_text
 
 # By key: a title, what a yes means, and the question. `{}` is the question's value.

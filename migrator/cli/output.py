@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from migrator.model import UsageError
-from migrator.report.words import printable
+from migrator.report.view import printable
 
 if TYPE_CHECKING:
     from migrator.report.screen import Screen

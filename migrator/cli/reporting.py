@@ -16,8 +16,7 @@ from migrator.cli import output
 from migrator.cli.planning import Paths, Planner, finish
 from migrator.model import UsageError
 from migrator.report import baseline, gate
-from migrator.report.view import View
-from migrator.report.words import counted, printable
+from migrator.report.view import View, counted, printable
 
 
 class Format(StrEnum):

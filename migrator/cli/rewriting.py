@@ -14,8 +14,7 @@ import typer
 from migrator.cli import output
 from migrator.cli.planning import Paths, Planner, finish
 from migrator.model import Call, Flow, Patch, UsageError
-from migrator.report.view import View
-from migrator.report.words import counted
+from migrator.report.view import View, counted
 
 _FinishFlag = Annotated[
     bool, typer.Option("--finish", help="End a coexistence: remove the old branches.")

@@ -1,13 +1,33 @@
-"""The screen of `verify`. It is here because report/ and verify/ do not import each other."""
+"""The screens of `verify`: its progress, its verdicts, and the calls that it saw or missed.
+
+They are here because report/ and verify/ do not import each other.
+"""
 
 from __future__ import annotations
 
-from migrator.cli import verify_calls
+import shlex
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console
+
+from migrator.cli import output
+from migrator.model import Call
 from migrator.report.screen import Screen, prose
-from migrator.report.view import View
-from migrator.report.words import counted, printable
+from migrator.report.view import View, counted, listed, printable
 from migrator.verify.noise import shared_start
-from migrator.verify.outcome import Difference, ScenarioResult, Verdict, Verification
+from migrator.verify.outcome import (
+    Difference,
+    Progress,
+    Route,
+    ScenarioResult,
+    Sighting,
+    Verdict,
+    Verification,
+)
 from migrator.verify.scenarios import PLAIN
 
 _KINDS = {
@@ -28,6 +48,11 @@ _UNHOOKED = (
 )
 _WIDEST = 160
 
+_NUMBERS_LISTED = 8
+_PRINT_NOTEBOOK = "jupyter nbconvert --execute --to markdown --no-input --stdout"
+
+_HEARTBEAT = 15.0  # seconds between two lines in a log
+
 
 def draw_warning(screen: Screen, command: str) -> None:
     screen.text("Running ", (command, "bold"), " on the old code twice, and on the new code.")
@@ -42,7 +67,7 @@ def draw_warning(screen: Screen, command: str) -> None:
 def draw(screen: Screen, view: View, outcome: Verification, is_planned: bool = True) -> None:
     for result in outcome.scenarios:
         _scenario(screen, view, result)
-    verify_calls.draw(screen, view, outcome, with_every_route=not is_planned)
+    _draw_calls(screen, view, outcome, with_every_route=not is_planned)
     screen.blank()
     _verdict(screen, outcome)
     if outcome.passed and is_planned:
@@ -164,3 +189,116 @@ def _caveats(outcome: Verification) -> list[str]:
     elif plain.exit_status:
         caveats.append(f" The old code exits with {plain.exit_status} too.")
     return caveats
+
+
+def _draw_calls(screen: Screen, view: View, outcome: Verification, with_every_route: bool) -> None:
+    routed = [s for s in outcome.sightings if s.routes and (with_every_route or s.call.causes)]
+    if routed:
+        _routes(screen, view, routed, outcome.chat_reasons)
+    missed = [seen for seen in outcome.sightings if not seen.is_answered]
+    if missed:
+        _missed(screen, view, missed)
+
+
+def _routes(screen: Screen, view: View, routed: Sequence[Sighting], reasons: Sequence[str]) -> None:
+    screen.heading("Routes", counted(len(routed), "call"))
+    for seen in routed:
+        screen.call(view, seen.call, ("●", "cyan"))
+        requests: defaultdict[str, list[int]] = defaultdict(list)
+        for route in seen.routes:
+            requests[_way(route)].append(route.request)
+        for way, numbers in requests.items():
+            screen.text(f"{_numbered(numbers)} to {way}", indent=4, hang=2)
+    if reasons:
+        screen.blank()
+        screen.text("The bridge logged:", indent=2)
+        for reason in reasons:
+            screen.text(*prose(reason, "dim"), indent=4, hang=2)
+
+
+def _way(route: Route) -> str:
+    if route.refused_first:
+        return f"Chat, after Responses refused: {route.refused_first}"
+    return "Chat" if route.endpoint == "chat" else "Responses"
+
+
+def _numbered(numbers: Sequence[int]) -> str:
+    return f"request{'s' * (len(numbers) > 1)} {listed(map(str, numbers), _NUMBERS_LISTED)}"
+
+
+def _missed(screen: Screen, view: View, missed: Sequence[Sighting]) -> None:
+    screen.heading("Never reached", counted(len(missed), "call"), "yellow")
+    for seen in missed:
+        screen.call(view, seen.call, ("○", "yellow"))
+        if seen.rejection:
+            why = f"The stand-in rejected the old code's request: {seen.rejection}"
+            screen.text((why, "dim"), indent=4, hang=2)
+        elif seen.is_mocked:
+            why = f"Ran in {counted(seen.passing_tests, 'passing test')}, and sent no request."
+            screen.text((why, "dim"), indent=4, hang=2)
+    screen.blank()
+    silent = [seen for seen in missed if not seen.rejection]
+    if len(silent) < len(missed):
+        screen.text("Give the command the settings that a rejected request lacks.", indent=2)
+    if silent:
+        screen.text(
+            "To reach a call, give a command that makes it with a real client and no mock."
+            " The stand-in answers, so it needs no key. For example:",
+            indent=2,
+        )
+        screen.verbatim((_command_for(view, silent[0].call), "bold cyan"), indent=4)
+
+
+def _command_for(view: View, call: Call) -> str:
+    verify = f"{view.command('verify')} --"
+    path = view.path(call.place.path)
+    if call.place.cell:
+        return f"{verify} {_PRINT_NOTEBOOK} {shlex.quote(path)}"
+    folder, source_root, inner = path.rpartition("src/")
+    if not source_root or not f"/{folder}".endswith("/"):
+        folder, source_root, inner = "", "", path
+    module = [part for part in inner.removesuffix(".py").split("/") if part != "__init__"]
+    names = call.function.split(".")
+    if not module or not all(part.isidentifier() for part in (*module, *names)):
+        return f"{verify} python {shlex.quote(path)}"
+    is_method = len(names) > 1 and names[0].lstrip("_")[:1].isupper()
+    use = f"{names[0]}(...).{names[1]}(...)" if is_method else f"{names[0]}(...)"
+    command = f'{verify} python -c "from {".".join(module)} import {names[0]}; print({use})"'
+    return f"PYTHONPATH={shlex.quote(folder + 'src')} {command}" if source_root else command
+
+
+@contextmanager
+def shown() -> Iterator[Callable[[Progress], None]]:
+    """A spinner on a terminal. Elsewhere, a line as each run starts and as it goes on."""
+    if sys.stderr.isatty():
+        with Console(stderr=True).status("Copying the project") as status:
+            yield Narrator(status.update, pause=0).tell
+    else:
+        yield Narrator(lambda line: output.emit(f"{line}\n", sys.stderr), _HEARTBEAT).tell
+
+
+class Narrator:
+    def __init__(
+        self,
+        show: Callable[[str], None],
+        pause: float,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._show = show
+        self._pause = pause
+        self._clock = clock
+        self._run = ""
+        self._started = self._told = 0.0
+
+    def tell(self, progress: Progress) -> None:
+        now = self._clock()
+        run = f"{progress.scenario}: {progress.step}"
+        if run != self._run:
+            self._run, self._started, self._told = run, now, now
+            self._show(run)
+        elif now - self._told >= self._pause:
+            self._told = now
+            parts = [run, f"{now - self._started:.0f} s", counted(progress.requests, "request")]
+            if progress.tests:
+                parts.append(counted(progress.tests, "test"))
+            self._show(", ".join(parts))

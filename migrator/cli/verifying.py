@@ -45,11 +45,11 @@ def verify(
 
     Exits 1 if the runs differ, if the command reaches no rewritten call, or if it crashes.
     """
-    from migrator.cli import verify_progress, verify_screen
+    from migrator.cli import verify_screen
     from migrator.source.project import Project
     from migrator.verify import runner
-    from migrator.verify.revisions import changes_back_to
     from migrator.verify.scenarios import SCENARIOS
+    from migrator.verify.workspace import changes_back_to
 
     command: list[str] = context.obj
     if not command:
@@ -80,7 +80,7 @@ def verify(
     with output.screen(sys.stderr) as screen:
         verify_screen.draw_warning(screen, shlex.join(command))
     options = view.options
-    with verify_progress.shown() as on_progress:
+    with verify_screen.shown() as on_progress:
         outcome = runner.verify(
             view.plan,
             changes,

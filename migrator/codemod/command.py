@@ -6,7 +6,7 @@ import libcst as cst
 from libcst.codemod import VisitorBasedCodemodCommand
 
 from migrator.codemod.one_file import migrate
-from migrator.report.words import printable
+from migrator.report.view import printable
 
 
 class ChatToResponses(VisitorBasedCodemodCommand):

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from migrator.config import Options
 from migrator.model import Call, Flow, Patch, Place, Plan, Skipped, UsageError
 from migrator.pipeline.batch import Batch, Planned
-from migrator.pipeline.division import divide
 from migrator.pipeline.patching import join_patch
 from migrator.pipeline.scan import Scan
+from migrator.pipeline.workers import divide
 from migrator.rules.planner import Planner
 from migrator.source.limits import with_deep_stack
 

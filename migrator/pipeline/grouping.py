@@ -14,8 +14,8 @@ from migrator.rules.planner import CallPlan, Planner
 from migrator.rules.shared.attempt import Part, Trait
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import Kind
 from migrator.syntax.scopes import frame_of
+from migrator.syntax.tree import Kind
 
 
 @dataclass(eq=False)

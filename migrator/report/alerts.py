@@ -9,8 +9,7 @@ from migrator.model import Finding, Place
 from migrator.report.baseline import is_gated
 from migrator.report.gate import Verdict
 from migrator.report.sections import GAINS
-from migrator.report.view import View
-from migrator.report.words import mention_kind, printable
+from migrator.report.view import View, mention_kind, printable
 
 # The rules of alerts that no finding code stands behind.
 READY_CALL = "ready-call"

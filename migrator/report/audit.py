@@ -11,8 +11,7 @@ from migrator.findings import CODES
 from migrator.model import Call, Complexity, Outcome
 from migrator.report.screen import COLOURS, Screen, prose
 from migrator.report.sections import GAINS, Section, causes, notes, routing_remark, what_is_left
-from migrator.report.view import View
-from migrator.report.words import MEANINGS, counted, shares
+from migrator.report.view import MEANINGS, View, counted, shares
 
 MAX_LINES = 60
 _BAR_WIDTH = 20

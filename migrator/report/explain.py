@@ -10,8 +10,7 @@ from migrator.report.explanations import explanations
 from migrator.report.screen import COLOURS, Screen, prose
 from migrator.report.sections import Section, causes, item_of, routing_remark
 from migrator.report.steps import advise
-from migrator.report.view import View
-from migrator.report.words import MEANINGS, STATUSES, counted
+from migrator.report.view import MEANINGS, STATUSES, View, counted
 
 _PLACES_OF_A_CHAPTER = 3
 

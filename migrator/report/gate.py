@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 from migrator.model import Call, Outcome
 from migrator.report import baseline
-from migrator.report.view import View
-from migrator.report.words import counted, listed
+from migrator.report.view import View, counted, listed
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,7 @@ from migrator.report.gate import Verdict
 from migrator.report.markup import bullets, code, fenced, fitted, item, section, sentence, table
 from migrator.report.sections import Section, notes
 from migrator.report.steps import Advice, advise
-from migrator.report.view import View
-from migrator.report.words import MEANINGS, shares
+from migrator.report.view import MEANINGS, View, shares
 
 _CHECK = "migrator verify --against HEAD -- YOUR TESTS"
 # For one who writes the Responses call by hand.

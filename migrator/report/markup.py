@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from migrator.report.secrets import masked
 from migrator.report.sections import Item, Section
-from migrator.report.view import View
-from migrator.report.words import counted, listed, printable
+from migrator.report.view import View, counted, listed, printable
 
 _DESCRIPTION_LIMIT = 60_000  # GitHub refuses a description above 65,536 characters
 _PLACES = 4

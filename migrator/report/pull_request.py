@@ -19,8 +19,7 @@ from migrator.report.sections import (
     what_is_left,
     without_stale_lines,
 )
-from migrator.report.view import View
-from migrator.report.words import counted
+from migrator.report.view import View, counted
 from migrator.rewrite.copies import is_copy
 
 _WHY = (

@@ -14,8 +14,7 @@ from migrator.findings import Status
 from migrator.model import Call, FileChange, Outcome
 from migrator.report.secrets import masked
 from migrator.report.sections import Item, Section
-from migrator.report.view import View
-from migrator.report.words import counted, listed, printable
+from migrator.report.view import View, counted, listed, printable
 from migrator.rewrite.copies import is_copy
 from migrator.source.patches import readable
 

@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 from migrator.findings import CODES
 from migrator.model import Call, Finding, Outcome, Patch, Place, Reaches
 from migrator.report.explanations import explanations
-from migrator.report.view import View
-from migrator.report.words import counted, listed, mention_kind
+from migrator.report.view import View, counted, listed, mention_kind
 
 GAINS = ("responses-only-model", "tools-need-responses")  # notes on the calls that gain most
 _TO_DO = ("azure-version-left", "python-needs-newer-sdk", "model-shutdown", "tests-use-chat")

@@ -8,8 +8,7 @@ from migrator.model import Call, Outcome, Patch
 from migrator.report.gate import Verdict
 from migrator.report.screen import Screen, prose
 from migrator.report.sections import routing_remark, what_changed, what_is_left, without_stale_lines
-from migrator.report.view import View
-from migrator.report.words import counted, shares
+from migrator.report.view import View, counted, shares
 
 _FILES_LISTED = 20
 _ITEMS_LISTED = 6

@@ -14,8 +14,7 @@ from dataclasses import dataclass
 
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Code, Copy, Edit, code, if_chain
-from migrator.syntax.kinds import COMPOUND_STATEMENTS, FUNCTIONS, Kind
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import COMPOUND_STATEMENTS, FUNCTIONS, Kind, Node
 
 
 @dataclass(frozen=True)

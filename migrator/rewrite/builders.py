@@ -6,10 +6,9 @@ from itertools import count, takewhile
 
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Code, Copy, Edit, Rename, Replace, code, set_string
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import is_pure
 from migrator.syntax.scopes import frame_of, visible
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
 
 _STRAIGHT = (Kind.ATTRIBUTE, Kind.CALL, Kind.ARG, Kind.SUBSCRIPT, Kind.AWAIT, Kind.TUPLE)

@@ -12,9 +12,8 @@ from collections.abc import Iterable, Iterator
 
 from migrator.rewrite.branches import Run, both_ways
 from migrator.rewrite.edits import Edit, Replace, Symbol, code
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import string
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node, Op
 
 SWITCH = "USE_RESPONSES_API"
 

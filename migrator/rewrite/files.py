@@ -8,9 +8,9 @@ from itertools import takewhile
 
 import libcst as cst
 
-from migrator.rewrite import layout, unused_imports
+from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Symbol, written
-from migrator.rewrite.imports import Imports, Spellings
+from migrator.rewrite.imports import Imports, Spellings, removals
 from migrator.rewrite.transformers import Conflict, transform
 from migrator.source.errors import Unreadable
 from migrator.source.reading import Source, compiles, parses, read_unparsed
@@ -57,7 +57,7 @@ def new_trees(
     imports = Imports(index, module, edits, uses, spellings)
     edits += imports.edits()
     trees = transform(twins, edits, imports.name_of)
-    if unused := unused_imports.removals(index, module, edits, trees):
+    if unused := removals(index, module, edits, trees):
         return transform(twins, edits + unused, imports.name_of)
     return trees
 

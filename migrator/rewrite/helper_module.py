@@ -11,8 +11,7 @@ from migrator.model import UsageError
 from migrator.rewrite import copier
 from migrator.source.formatting import comments_in, fingerprint
 from migrator.source.reading import python_tree
-from migrator.syntax.kinds import Kind
-from migrator.syntax.tree import Module
+from migrator.syntax.tree import Kind, Module
 from migrator.trace.index import Index
 
 _DOCSTRING = '''\

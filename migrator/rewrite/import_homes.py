@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Replace, SetBody, Symbol
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import STRINGS, dotted_name
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.index import Index
 
 SDK = "openai"

@@ -14,8 +14,7 @@ from functools import cache, cached_property
 
 from migrator.rewrite.import_homes import source_of
 from migrator.rewrite.loaders import folders_upward, is_within
-from migrator.syntax.kinds import Kind
-from migrator.syntax.tree import Module
+from migrator.syntax.tree import Kind, Module
 from migrator.trace.index import Index, stem_of
 
 _IMPORT = re.compile(

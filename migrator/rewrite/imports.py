@@ -1,21 +1,24 @@
-"""Names for the symbols that new code uses, and the imports that they need.
+"""Adds the imports that new code needs, and drops those that a rewrite left unused.
 
 Symbol("openai", "APIError")  ->  from openai import APIError, OpenAI
 """
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+import libcst as cst
+
 from migrator.rewrite import layout
-from migrator.rewrite.edits import Append, Code, Edit, Insert, Symbol
+from migrator.rewrite.edits import Append, Code, Edit, Insert, Remove, Symbol
 from migrator.rewrite.import_homes import Home, Homes, runs_before, source_of, top_imports
-from migrator.syntax.kinds import Kind
+from migrator.syntax.literals import string
 from migrator.syntax.scopes import frame_of
-from migrator.syntax.tree import Module, Node
-from migrator.trace.index import Index
+from migrator.syntax.tree import Kind, Module, Node
+from migrator.trace.index import Index, stem_of
 
 # How one file imports each module that migrator adds to the project, by `Symbol.module`.
 Spellings = Mapping[str, str]
@@ -162,3 +165,55 @@ def _is_read_from_outside(name: str, at: Node) -> bool:
 def _is_in_function_at(node: Node, at: Node) -> bool:
     frame = frame_of(node)
     return frame.kind is Kind.FUNCTION_DEF and frame.contains(at)
+
+
+def removals(index: Index, old: Module, edits: list[Edit], trees: list[cst.Module]) -> list[Edit]:
+    """Of the names that were used, and that now nothing needs, in this file or in another."""
+    new_text = "".join(tree.code for tree in trees)
+    names = {alias.name for statement in old.imports for alias in statement.all("names")}
+    fewer = (name for name in names if name and new_text.count(name) < old.text.count(name))
+    idle = (name for name in fewer if _uses(name, new_text, old) <= 0 < _uses(name, old.text, old))
+    unused = {name for name in idle if not is_exported(index, old, name)}
+    extended = {edit.node.statement for edit in edits if edit.node.statement is not edit.node}
+    extended.update(edit.node for edit in edits if isinstance(edit, Append))
+    found: list[Edit] = []
+    for statement in old.imports:
+        aliases = statement.all("names")
+        gone = [alias for alias in aliases if alias.name in unused]
+        found += map(Remove, [statement] if gone == aliases and statement not in extended else gone)
+    return found
+
+
+def is_exported(index: Index, module: Module, name: str) -> bool:
+    aliases = (node for node in module.named(name) if node.kind is Kind.IMPORT_ALIAS)
+    if any(alias.is_renamed and alias.imported == name for alias in aliases):
+        return True  # `import X as X` says so
+    path = module.path
+    # A path such as that of `patch("app.os")` needs no import.
+    dotted = rf"\b{re.escape(posixpath.basename(stem_of(path)))}\.WORD\b"
+    if index.mentioning(name, index.project_around(path), dotted):
+        return True
+    readers = (index.dependents(path) | index.runners_of(path)) - {path}
+    others = map(index.module, index.mentioning(name, readers))
+    return any(other is None or _may_take(index, other, name) for other in others)
+
+
+def _may_take(index: Index, other: Module, name: str) -> bool:
+    """Whether a file may get this name from the project, and not by its own import of it."""
+    if other.dotted(name) or any(string(node) == name for node in other.strings):
+        return True
+    own = [a for each in other.imports for a in each.all("names") if _imports(a, name)]
+    froms = (alias.parent for alias in own if alias.parent.kind is Kind.IMPORT_FROM)
+    is_passed_on = any(index.resolve(other.path, s.level, source_of(s).lstrip(".")) for s in froms)
+    return is_passed_on or (not own and bool(other.named(name)))
+
+
+def _imports(alias: Node, name: str) -> bool:
+    return alias.kind is Kind.IMPORT_ALIAS and alias.imported == name
+
+
+def _uses(name: str, text: str, old: Module) -> int:
+    word = re.compile(rf"(?<![\w.]){name}\b")
+    in_imports = sum(len(word.findall(statement.text)) for statement in old.imports)
+    code = "\n".join(line for line in text.split("\n") if not line.lstrip().startswith("#"))
+    return len(word.findall(code)) - in_imports

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from migrator.syntax.kinds import Kind
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 
 _F_STRINGS = (Kind.FORMATTED_STRING,)
 _QUOTED = (Kind.SIMPLE_STRING, *_F_STRINGS)

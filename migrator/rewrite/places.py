@@ -16,8 +16,7 @@ from itertools import dropwhile
 from migrator.rewrite.import_paths import ImportPaths, Reach
 from migrator.rewrite.loaders import Loaders, folders_upward, is_within
 from migrator.source.test_files import is_test_file
-from migrator.syntax.kinds import Kind
-from migrator.syntax.tree import Module
+from migrator.syntax.tree import Kind, Module
 from migrator.trace.index import Index
 
 _MAIN_GUARD = re.compile(r"^if\W+(__name__\W+__main__|__main__\W+__name__)", re.MULTILINE)

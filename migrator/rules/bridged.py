@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable
-from functools import partial
 
 from migrator.api.sdk import BRIDGE_SDK
 from migrator.rewrite.bridge_module import bridge_file
@@ -15,26 +14,24 @@ from migrator.rewrite.copies import BRIDGE, bridge_copies
 from migrator.rewrite.edits import Edit, Replace, Symbol, called
 from migrator.rewrite.import_homes import source_of
 from migrator.rules import gates
-from migrator.rules.client.bridgeable import check_client_for_bridge
-from migrator.rules.client.environment import Environment
+from migrator.rules.client.provider import check_client_for_bridge
+from migrator.rules.doubles.bridge import check_doubles_for_bridge
 from migrator.rules.doubles.reach import Doubles
-from migrator.rules.doubles.recordings import check_doubles_for_bridge
-from migrator.rules.edit_checks import check_edits, home_of
+from migrator.rules.edit_checks import check_edits
 from migrator.rules.request.keywords import remove
 from migrator.rules.request.routing import check_request_for_bridge
 from migrator.rules.result.unfilled import check_result_for_bridge
-from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.bridge_calls import ENTRY_POINT
-from migrator.rules.shared.refusals import Refusal
+from migrator.rules.shared.attempt import Draft, home_of
+from migrator.rules.shared.finder import ENTRY_POINT
 from migrator.syntax.tree import Node
 
 
-def rewrite_through_bridge(draft: Draft, environment: Environment, doubles: Doubles) -> None:
+def rewrite_through_bridge(draft: Draft, doubles: Doubles) -> None:
     if draft.run(gates.check_form_for_bridge).refusals:
         return
     wrapping = draft.run(_wrap_client) + draft.run(_drop_keywords)
     checks: list[Callable[[Draft], None]]
-    checks = [partial(check_client_for_bridge, environment=environment), check_request_for_bridge]
+    checks = [check_client_for_bridge, check_request_for_bridge]
     if not draft.call.is_bridged:
         draft.run(_check_storage, wrapping.edits)
         draft.run(check_doubles_for_bridge, doubles)
@@ -84,4 +81,4 @@ def _check_storage(draft: Draft, edits: list[Edit]) -> None:
             is_there = (index.project.root / path).exists()
             if is_there and (stores := bridge_file(index, path).store) != draft.options.store:
                 message = f"{path} has `STORE = {stores}`, which holds for every call that uses it."
-                draft.refuse(Refusal("bridge-stores", draft.call.node, message, subject=path))
+                draft.refuse("bridge-stores", draft.call.node, message, subject=path)

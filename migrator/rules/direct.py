@@ -5,17 +5,16 @@ from __future__ import annotations
 from migrator.findings import CODES, Status
 from migrator.rules import gates
 from migrator.rules.chain import plan_chain
-from migrator.rules.client.environment import Environment
 from migrator.rules.client.errors import check_errors
 from migrator.rules.client.models import check_models
 from migrator.rules.client.provider import check_client
 from migrator.rules.doubles.reach import Doubles, plan_doubles
 from migrator.rules.edit_checks import check_edits
 from migrator.rules.endpoint import plan_endpoint
-from migrator.rules.request.functions import check_functions
+from migrator.rules.request.formats import check_parse
 from migrator.rules.request.keywords import plan_keywords
-from migrator.rules.request.parse import check_parse
 from migrator.rules.request.storage import plan_storage
+from migrator.rules.request.tools import check_functions
 from migrator.rules.result.reads import plan_result
 from migrator.rules.shared.attempt import Attempt, Draft, Trait
 
@@ -26,12 +25,12 @@ _TRAITS_OF_KEYWORDS = {
 }
 
 
-def rewrite_directly(draft: Draft, environment: Environment, doubles: Doubles) -> None:
+def rewrite_directly(draft: Draft, doubles: Doubles) -> None:
     call, keywords = draft.call, draft.request.keywords
     if draft.request.may_stream and ("stream" in keywords or call.method == "stream"):
         draft.traits.add(Trait.STREAMED)
     form = draft.run(gates.check_form)
-    client = draft.run(check_client, environment)
+    client = draft.run(check_client)
     draft.is_one_account = Trait.ONE_ACCOUNT in client.traits
     stays = any(CODES[refusal.code].status is Status.KEEP for refusal in client.refusals)
     draft.run(check_models)

@@ -8,14 +8,11 @@ import re
 from migrator.model import Place
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Symbol, Template, copied_names, written
-from migrator.rewrite.placement import Home, home_for
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.refusals import Refusal
+from migrator.rules.shared.attempt import Draft, home_of
 from migrator.source.settings import decoded
-from migrator.syntax.kinds import Kind
 from migrator.syntax.scopes import frame_of, visible
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Node
 
 _NEW_VARIABLE = re.compile(r"(?m)^(\w+)(?: = |$)")
 _BUILDS = re.compile(
@@ -52,19 +49,19 @@ def _check_star_imports(draft: Draft, at: Node, names: list[str]) -> None:
     for path in (path for path in importers if b"import *" in index.code(path)):
         for name in (name for name in names if index.mentioning(name, [path])):
             message = f"The new name `{name}` would reach {path} through `import *`."
-            draft.refuse(Refusal("faulty-rewrite", at, message, subject="star"))
+            draft.refuse("faulty-rewrite", at, message, subject="star")
 
 
 def _check_imports(draft: Draft, edits: list[Edit]) -> None:
     for module, name in copied_names(edits):
         if listing := draft.analysis.once(_build_without, module.path, name):
             message = f"{listing.path} lists its files one by one, and would leave out {name}.py."
-            draft.refuse(Refusal("no-place-for-module", listing, message, subject="build"))
+            draft.refuse("no-place-for-module", listing, message, subject="build")
         elif draft.analysis.once(home_of, module, name) is None:
             message = (
                 f"No place for {name}.py is importable in every way that {module.path} is run."
             )
-            draft.refuse(Refusal("no-place-for-module", draft.call.node, message, subject=name))
+            draft.refuse("no-place-for-module", draft.call.node, message, subject=name)
 
 
 def _build_without(analysis: Analysis, path: str, name: str) -> Place | None:
@@ -85,25 +82,19 @@ def _listing_builds(analysis: Analysis) -> dict[str, str]:
     return {file: text for file, text in texts if "py" in text and not _WHOLE_FOLDER.search(text)}
 
 
-def home_of(analysis: Analysis, module: Module, name: str) -> Home | None:
-    return home_for(analysis.index, module, name)
-
-
 def _check_built_ins(draft: Draft, at: Node, new_code: list[str]) -> None:
     for name in (name for source in new_code for name in _BUILT_IN.findall(source)):
         for binding in visible(at, name).bindings[:1]:
             message = f"The new code needs the built-in `{name}`, which this hides."
-            draft.refuse(Refusal("unsupported-read", binding, message))
+            draft.refuse("unsupported-read", binding, message)
 
 
 def _check_f_strings(draft: Draft, at: Node, new_code: list[str]) -> None:
     fields = [node for node in at.ancestors() if node.kind is Kind.FORMATTED_STRING_EXPRESSION]
     for field in filter(layout.prints_its_source, fields):
-        draft.refuse(
-            Refusal("printed-object", field, "This f-string prints the code that changes.")
-        )
+        draft.refuse("printed-object", field, "This f-string prints the code that changes.")
     # Before Python 3.12, a field cannot hold a quote that is open around it.
     taken = {layout.closing_quote(field.parent) for field in fields if field.field == "parts"}
     if layout.quote_at(at) in taken and any('"' in source for source in new_code):
         message = "The new code needs a quote that this f-string cannot hold."
-        draft.refuse(Refusal("faulty-rewrite", fields[0].parent, message))
+        draft.refuse("faulty-rewrite", fields[0].parent, message)

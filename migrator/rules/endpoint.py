@@ -5,9 +5,9 @@ from __future__ import annotations
 from migrator.api.sdk import RAW_PARSE_SDK
 from migrator.rewrite.edits import Edit, Replace, code
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.bridge_calls import bridged_client
+from migrator.rules.shared.finder import bridged_client
 from migrator.rules.shared.literal_values import is_absent
-from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.rules.shared.refusals import excerpt
 from migrator.syntax.tree import Node
 from migrator.trace.shared.calls import callee_and_arguments
 from migrator.trace.values import OriginKind
@@ -44,9 +44,5 @@ def _check_callee(draft: Draft) -> None:
         )
         if not is_method and origin.kind is not OriginKind.PARTIAL and not is_absent(origin):
             draft.refuse(
-                Refusal(
-                    "mixed-origins",
-                    callee,
-                    f"{excerpt(callee)} may also be {excerpt(origin.node)}.",
-                )
+                "mixed-origins", callee, f"{excerpt(callee)} may also be {excerpt(origin.node)}."
             )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from migrator.api.methods import (
+from migrator.api.keywords import (
     BRIDGED_METHODS,
     INSTRUCTOR_METHODS,
     LOOK_ALIKE_METHODS,
@@ -17,11 +17,9 @@ from migrator.rules.shared.attempt import Attempt, Draft
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.project_settings import governs
-from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import call_of, keyword
 from migrator.syntax.scopes import frame_of
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 
 _TESTING = {"serves_responses", "fits_responses", "str", "getattr", "None", "False"}
 _IGNORE = re.compile(r"#\s*migrator:\s*ignore\b(?:\s*--\s*(.*))?")
@@ -47,24 +45,20 @@ def check_form_for_bridge(draft: Draft) -> None:
 def _check_form(draft: Draft, problem: str | None) -> None:
     call, node = draft.call, draft.call.node
     if (reason := ignore_reason(node)) is not None:
-        draft.refuse(
-            Refusal("ignored", node, f"Ignored: {reason}" if reason else "Ignored by a comment.")
-        )
+        draft.refuse("ignored", node, f"Ignored: {reason}" if reason else "Ignored by a comment.")
     elif coexist.in_old_branch(node):
-        draft.refuse(
-            Refusal("coexist-branch", node, f"This is the old branch under {coexist.SWITCH}.")
-        )
+        draft.refuse("coexist-branch", node, f"This is the old branch under {coexist.SWITCH}.")
     elif native := native_branch(call):
         message = "The other branch sends to Responses what can go there."
-        draft.refuse(Refusal("split-branch", native, message))
+        draft.refuse("split-branch", native, message)
     elif call.is_legacy:
-        draft.refuse(Refusal("legacy-sdk", node, "This is the interface of the SDK before 1.0."))
+        draft.refuse("legacy-sdk", node, "This is the interface of the SDK before 1.0.")
     elif call.method in INSTRUCTOR_METHODS or _has_response_model(draft):
-        draft.refuse(Refusal("instructor", node, "This call goes through instructor."))
+        draft.refuse("instructor", node, "This call goes through instructor.")
     elif call.method in LOOK_ALIKE_METHODS:
-        draft.refuse(Refusal("look-alike-sdk", node, f"The OpenAI SDK has no `{call.method}`."))
+        draft.refuse("look-alike-sdk", node, f"The OpenAI SDK has no `{call.method}`.")
     elif problem:
-        draft.refuse(Refusal("unsupported-method", node, problem))
+        draft.refuse("unsupported-method", node, problem)
 
 
 def _has_response_model(draft: Draft) -> bool:
@@ -134,9 +128,7 @@ def check_fallback(draft: Draft) -> None:
             and _same_features(draft, other)
             and any(b.contains(other) for b in _other_branches(node))
         ):
-            draft.refuse(
-                Refusal("fallback-branch", other, "The other branch already calls Responses.")
-            )
+            draft.refuse("fallback-branch", other, "The other branch already calls Responses.")
             return
 
 
@@ -172,7 +164,7 @@ def check_unreadable(draft: Draft, rewrite: Attempt) -> None:
         paths += project.closed_code
     for path in paths:
         message = f"{path} cannot be read, and may bear on this call."
-        draft.refuse(Refusal("skipped-file", draft.call.node, message, subject=path))
+        draft.refuse("skipped-file", draft.call.node, message, subject=path)
 
 
 def check_stored(draft: Draft) -> None:
@@ -186,9 +178,5 @@ def check_stored(draft: Draft) -> None:
     paths = draft.analysis.containing(b"completions") if stores else []
     if any(pattern.search(draft.analysis.index.code(path)) for path in paths):
         draft.refuse(
-            Refusal(
-                "unsupported-method",
-                stores[0].site,
-                "The project reads stored Chat completions back.",
-            )
+            "unsupported-method", stores[0].site, "The project reads stored Chat completions back."
         )

@@ -5,18 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from migrator.api.keywords import CHAT_ONLY
-from migrator.api.messages import CONTENT_PARTS, TOOL_TURN_KEYS
-from migrator.api.methods import REQUESTS
+from migrator.api.keywords import CHAT_ONLY, CONTENT_PARTS, REQUESTS, TOOL_TURN_KEYS
 from migrator.api.results import Shape, renamed
 from migrator.model import Finding
 from migrator.rules.gates import ignore_reason
 from migrator.rules.shared.attempt import OVER_BUDGET
 from migrator.rules.shared.finder import Finder
 from migrator.rules.shared.request import Fields, fields_of, keywords_of
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import call_of, method_name, string
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import ELEMENT, OriginKind, Origins, Path, UseKind

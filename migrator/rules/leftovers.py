@@ -5,19 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from migrator.api.keywords import CHAT_ONLY
-from migrator.api.methods import REQUESTS, VIEWS
+from migrator.api.keywords import CHAT_ONLY, REQUESTS, VIEWS
 from migrator.api.results import Shape, renamed
 from migrator.rewrite import builders
 from migrator.rewrite.edits import Edit, Gather, survives
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.finder import ChatCall
-from migrator.rules.shared.provenance import reply_part
+from migrator.rules.shared.finder import ChatCall, reply_part
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import call_of, is_condition
 from migrator.syntax.scopes import is_target, variable
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.values import OriginKind
 
 _CONVERTER = "to_responses_keywords"

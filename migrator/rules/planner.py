@@ -18,7 +18,6 @@ from migrator.model import ClientSite, Finding, Reaches
 from migrator.rewrite.bridge_module import bridge_file
 from migrator.rewrite.copies import bridge_copies
 from migrator.rules.bridged import rewrite_through_bridge
-from migrator.rules.client.environment import Environment
 from migrator.rules.client.shipped import client_sites, reach_of
 from migrator.rules.direct import rewrite_directly
 from migrator.rules.doubles.reach import Doubles
@@ -72,7 +71,6 @@ class Planner:
         tracer = Tracer(Index(project, KNOWN_PACKAGES, frozenset(bridge_copies(project))), HINTS)
         finder = Finder(tracer)
         self.requirements = Requirements(project)
-        self._environment = Environment(tracer)
         self._doubles = Doubles(adds_store=not options.store)
         self.analysis = self._doubles.analysis = Analysis(finder, self._doubles)
 
@@ -80,7 +78,7 @@ class Planner:
         self, call: ChatCall, options: Options, forced: frozenset[Part] = frozenset()
     ) -> CallPlan:
         draft = Draft(self.analysis, call, options, forced)
-        self._run(draft, lambda: draft.run(rewrite_directly, self._environment, self._doubles))
+        self._run(draft, lambda: draft.run(rewrite_directly, self._doubles))
         if draft.edits:
             draft.run(add_floors, draft)
         sites = self.analysis.tracer.within_budget(lambda: client_sites(draft), ())
@@ -90,16 +88,14 @@ class Planner:
         draft = Draft(
             self.analysis, call, options, frozenset(Part) - {Part.KEYWORDS}, is_split=True
         )
-        self._run(draft, lambda: draft.run(rewrite_as_split, self._environment, self._doubles))
+        self._run(draft, lambda: draft.run(rewrite_as_split, self._doubles))
         if draft.edits:
             draft.run(add_floors, draft)
         return self._with_final_refusals(draft)
 
     def through_bridge(self, call: ChatCall, options: Options) -> CallPlan:
         draft = Draft(self.analysis, call, replace(options, hosts=options.hosts | self._vouched))
-        self._run(
-            draft, lambda: draft.run(rewrite_through_bridge, self._environment, self._doubles)
-        )
+        self._run(draft, lambda: draft.run(rewrite_through_bridge, self._doubles))
         return self._with_final_refusals(draft)
 
     def _with_final_refusals(self, draft: Draft) -> CallPlan:
@@ -128,7 +124,7 @@ class Planner:
                 raise
             self.analysis.tracer.renew_budget()
             message = f"This is a bug in migrator: a rule failed on this call with {error!r}."
-            draft.refuse(Refusal("faulty-rewrite", draft.call.node, message, subject="bug"))
+            draft.refuse("faulty-rewrite", draft.call.node, message, subject="bug")
 
     def _completed(self, draft: Draft) -> CallPlan:
         sdk = max({FIRST_SDK, *draft.floors}, key=Version)

@@ -41,7 +41,7 @@ def check_sdk(draft: Draft, requirements: Requirements, needed: str) -> None:
     if upgrade.is_legacy:
         for each in upgrade.too_old:
             message = "The project requires the SDK before 1.0."
-            draft.refuse(Refusal("legacy-sdk", each.place, message))
+            draft.refuse("legacy-sdk", each.place, message)
         return
     _check_own_version(draft, upgrade)
     _check_other_packages(draft, upgrade)
@@ -54,7 +54,7 @@ def _check_lost_name(draft: Draft, refusal: Refusal) -> None:
     """An import stops nothing if the calls in its file take it away, so this one waits for them."""
     alias = refusal.at
     if not isinstance(alias, Node) or not draft.analysis.once(may_go_with_a_rewrite, alias):
-        draft.refuse(refusal)
+        draft.hold(refusal)
         return
     draft.unless_replaced += [(read, refusal) for read in variable(alias).reads]
     for other in draft.finder.calls_in(alias.module):
@@ -69,7 +69,7 @@ def _check_own_version(draft: Draft, upgrade: Upgrade) -> None:
             message = f"The new code needs openai {upgrade.needed} or later."
             if move.version > upgrade.needed:
                 message += f" Raised, this becomes {version}."
-            draft.refuse(Refusal("sdk-too-old", each.place, message, subject=version))
+            draft.refuse("sdk-too-old", each.place, message, subject=version)
         elif each.refresh is None:
             draft.note("sdk-floor-raised", each.place, f"The floor rises to {version}.", version)
 
@@ -84,25 +84,25 @@ def _check_other_packages(draft: Draft, upgrade: Upgrade) -> None:
         if draft.options.upgrade:
             draft.note("pin-raised", each.place, message, each.package)
         else:
-            draft.refuse(Refusal("pin-in-the-way", each.place, message, subject=each.package))
+            draft.refuse("pin-in-the-way", each.place, message, subject=each.package)
     for each, cap in upgrade.caps:
         if not each.is_resolved:
             message = (
                 f"Before {cap.lifted}, {cap.package} needs {cap.capped} below {cap.ceiling}, "
                 f"and so cannot be installed beside openai {upgrade.new}."
             )
-            draft.refuse(Refusal("sdk-conflict", each.place, message, subject=cap.package))
+            draft.refuse("sdk-conflict", each.place, message, subject=cap.package)
 
 
 def _check_pythons(draft: Draft, upgrade: Upgrade) -> None:
     message = f"openai {upgrade.new} needs Python {upgrade.python} or later."
     for each in upgrade.lost_pythons:
         if each.constraint.stops_below(upgrade.python):
-            draft.refuse(Refusal("sdk-conflict", each.place, message, subject="python"))
+            draft.refuse("sdk-conflict", each.place, message, subject="python")
         elif draft.options.upgrade:
             draft.note("pin-raised", each.place, message, "python")
         else:
-            draft.refuse(Refusal("python-too-old", each.place, message))
+            draft.refuse("python-too-old", each.place, message)
     message = f"On Python 3.14, which this admits, Responses needs openai {sdk.PYTHON_3_14_SDK}."
     for each in upgrade.unserved_pythons:
         draft.note("python-needs-newer-sdk", each.place, message)

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from migrator.model import Skipped, UsageError
-from migrator.source import links, notebooks, runs
+from migrator.source import discovery, magics, notebooks
 from migrator.source.discovery import STAGED_SUFFIX, Discovery
 from migrator.source.errors import Unreadable, refuse_binary
 from migrator.source.patterns import excluded_by
@@ -112,7 +112,7 @@ class Project:
     def aliases(self) -> dict[str, str]:
         """Each other path that a symbolic link gives to a code file, and that file's own."""
         files = self.files  # listing them finds the links
-        return links.find_aliases(self.root, self._discovery.links, filter(self.is_code, files))
+        return discovery.find_aliases(self.root, self._discovery.links, filter(self.is_code, files))
 
     def paths_to(self, path: str) -> list[str]:
         """A code file's own path, then its aliases."""
@@ -188,7 +188,7 @@ class Project:
         for path in filter(self.is_code, self.files):
             with suppress(Unreadable):
                 code[path] = self.code_bytes(path)
-        return runs.find_sharers(code)
+        return magics.find_sharers(code)
 
     def _relative(self, path: Path) -> str:
         resolved = Path(os.path.realpath(path))

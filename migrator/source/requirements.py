@@ -13,10 +13,9 @@ from packaging.version import Version
 
 from migrator.model import Place
 from migrator.source import declarations, locks, notebooks
-from migrator.source.declarations import Span
+from migrator.source.declarations import Span, decode
 from migrator.source.errors import Unreadable
 from migrator.source.project import Project
-from migrator.source.raising import decode
 from migrator.source.settings import with_parents
 from migrator.source.test_files import is_test
 from migrator.source.upgrade import SDK, Declaration, Upgrade, plan_upgrade

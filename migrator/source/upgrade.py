@@ -10,8 +10,8 @@ from packaging.version import Version
 
 from migrator.api.sdk import BREAKS, CAPS, DEPENDENCIES, PYTHON_3_14_SDK, PYTHONS, SETTLED_SDK, Cap
 from migrator.model import Place
+from migrator.source.declarations import Raise
 from migrator.source.locks import Refresh
-from migrator.source.raising import Raise
 from migrator.source.versions import Constraint
 
 SDK = "openai"

@@ -22,8 +22,7 @@ from migrator.syntax.grammar import (
     WRAPPERS,
     Part,
 )
-from migrator.syntax.kinds import Field, Kind
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Field, Kind, Module, Node
 
 _BINDERS = (cst.FunctionDef, cst.ClassDef, cst.Param)
 _FIELD, _TOKEN, _NAME = Part.FIELD, Part.TOKEN, Part.NAME  # an enum's members are slow to look up

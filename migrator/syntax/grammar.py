@@ -12,7 +12,7 @@ from typing import Any
 
 import libcst as cst
 
-from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.tree import Kind, Op
 
 
 class Part(Enum):

@@ -7,8 +7,7 @@ import warnings
 from enum import Enum
 from functools import cache
 
-from migrator.syntax.kinds import Kind, Op
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 
 
 class NotConstant(Enum):

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from migrator.syntax.kinds import COMPREHENSIONS, FUNCTIONS, Kind
 from migrator.syntax.reaching import reaching_definitions
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import COMPREHENSIONS, FUNCTIONS, Kind, Module, Node
 
 _TARGET_FIELDS = ("target", "targets", "asname", "rest")
 _UNPACKING = (Kind.TUPLE, Kind.LIST, Kind.STARRED_ELEMENT)

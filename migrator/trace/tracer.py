@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import arguments, string
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.backward import containers, expressions
 from migrator.trace.backward.containers import Entry
 from migrator.trace.forward.search import Search, Walk

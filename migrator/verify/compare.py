@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 
 from migrator.model import Place
-from migrator.verify import compare_requests, compare_tests, known, noise, routes
+from migrator.verify import compare_requests, noise, routes
 from migrator.verify.outcome import Difference, ScenarioResult
 from migrator.verify.run import CaseResult, Run
 from migrator.verify.standin.api import Exchange
 
 NO_LINE = "(no line)"
+
+NOT_RUN = "(not run)"
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,12 @@ class Comparison:
     def _differences(self, old: Run, new: Run, again: Run) -> Iterator[Difference]:
         """Causes come before their effects. Stops where a known difference parts the runs."""
         for difference in self._requests(old, new, again):
-            if difference.known and difference.known != known.DROPPED:
+            if difference.known and difference.known != compare_requests.DROPPED:
                 # The stand-in answers another request with other words.
                 yield replace(difference, is_last=True)
                 return
             yield difference
-        in_tests = list(compare_tests.differences(old, new, again))
+        in_tests = list(differences(old, new, again))
         yield from in_tests
         if any(difference.is_last for difference in in_tests):
             return  # the runner's summary and status follow from it
@@ -66,7 +68,7 @@ class Comparison:
         ending = [replace(d, place=last_call) for d in _ending(old, new, again)]
         stdout = self._lines("stdout", old, old.output, new.output, again.output)
         stderr = self._lines("stderr", old, old.stderr, new.stderr, again.stderr)
-        if label := known.parting(old.error or "", old):
+        if label := compare_requests.parting(old.error or "", old):
             # The new code may have gone further, but up to that point it has to agree.
             ended = old.output.rpartition("\n")[0]
             head = "\n".join(new.output.split("\n")[: ended.count("\n") + 1]) if ended else ""
@@ -75,7 +77,7 @@ class Comparison:
             return
         printed: list[Difference] = []
         for difference in (*stdout, *stderr):
-            label = known.parting(difference.old, old)
+            label = compare_requests.parting(difference.old, old)
             if label and not difference.known:  # the same error, caught and printed
                 yield from (*printed, replace(difference, known=label, is_last=True))
                 return
@@ -118,7 +120,9 @@ class Comparison:
                 now.text if now else NO_LINE,
                 place=self._call_before(run, number if stream == "stdout" else None),
                 subject=f"{stream}, line {number}",
-                known=known.rewording(was.steady, now.steady, run) if was and now else "",
+                known=compare_requests.rewording(was.steady, now.steady, run)
+                if was and now
+                else "",
             )
 
     def _call_before(self, run: Run, line: int | None) -> Place | None:
@@ -138,9 +142,37 @@ def _worst_last(run: Run) -> list[CaseResult]:
 def _ending(old: Run, new: Run, again: Run) -> Iterator[Difference]:
     was, now, repeat = (noise.steady(run.error or "no error") for run in (old, new, again))
     if not noise.explains(was, repeat, now):
-        label = known.rewording(was, now, old)
+        label = compare_requests.rewording(was, now, old)
         yield Difference("error", old.error or was, new.error or now, known=label)
     if old.exit_status == again.exit_status != new.exit_status:
         yield Difference("exit-status", str(old.exit_status), str(new.exit_status))
     if len(old.exchanges) == len(again.exchanges) != len(new.exchanges):
         yield Difference("requests", str(len(old.exchanges)), str(len(new.exchanges)))
+
+
+def differences(old: Run, new: Run, again: Run) -> Iterator[Difference]:
+    before, after, repeat = map(_endings, (old, new, again))
+    for name in {**before, **after}:
+        texts = [endings.get(name, NOT_RUN) for endings in (before, after, repeat)]
+        was, now, repeated = map(noise.steady, texts)
+        # A name that holds a random value is in one run only.
+        is_unsteady = name not in before and before.keys() != repeat.keys()
+        if not is_unsteady and now != repeated and not noise.explains(was, repeated, now):
+            reworded = compare_requests.rewording(was, now, old)
+            parted = "" if reworded else compare_requests.parting(was, old)
+            yield Difference(
+                "test",
+                texts[0],
+                texts[1],
+                subject=name,
+                known=reworded or parted,
+                is_last=bool(parted),
+            )
+
+
+def _endings(run: Run) -> dict[str, str]:
+    """A test may end more than once: in its teardown too, or in each of its subtests."""
+    endings: defaultdict[str, list[str]] = defaultdict(list)
+    for test in run.tests:
+        endings[test.name].append(f"{test.outcome}: {test.error}" if test.error else test.outcome)
+    return {name: "; ".join(texts) for name, texts in endings.items()}

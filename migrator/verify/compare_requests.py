@@ -1,20 +1,34 @@
-"""Compares the requests of two runs, in their neutral form."""
+"""Compares the requests of two runs in their neutral form, and knows the allowed differences."""
 
 from __future__ import annotations
 
 import json
+import re
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 from typing import Any
 
 from migrator.api.keywords import KEYWORDS, Conversion
-from migrator.verify import known, noise
+from migrator.verify import noise
 from migrator.verify.outcome import Difference
 from migrator.verify.run import Run
 from migrator.verify.standin.api import Exchange
 from migrator.verify.standin.neutral import Json, conversation_digest
 
 ABSENT = "(absent)"
+
+IDS = "A reply's id, and the endpoint's path, look different on Responses."
+WORDING = "The two endpoints word their errors differently."
+EMPTY_TEXT = 'A reply without text is "" on Responses, where it was None.'
+CUT_PARSE = "A cut-off `parse` fails in another way on Responses."
+DROPPED = "The parameter was removed by --drop."
+
+_ID = re.compile(
+    r"\b(?:chatcmpl-|resp_)[0-9a-f]*|/(?:deployments/[^/]+/)?chat/completions|/responses"
+)
+_API_ERROR = re.compile(r"(Error code: \d+|openai\.\w+Error:(?! Error code)).*")
+_TRIPPED_ON_NONE = re.compile(r"NoneType|not None\b|input_value=None")
+_CUT_OFF = re.compile(r"FinishReasonError|Could not parse response content")
 
 
 def counterparts(old: Run, other: Run) -> list[Exchange | None]:
@@ -51,7 +65,7 @@ def differences(
     """`again` is the same request in a second old run, and `run` is the first old run."""
     if old.rejection or new.rejection:
         if not (old.rejection and new.rejection):
-            label = known.EMPTY_TEXT if old.null_content else ""
+            label = EMPTY_TEXT if old.null_content else ""
             verdicts = old.rejection or "accepted", new.rejection or "accepted"
             yield Difference("rejected", *verdicts, known=label)
         return
@@ -66,9 +80,9 @@ def differences(
             continue
         if path.startswith("turns[") and path.endswith("].id") and before is None:
             continue  # the older `functions` form has no call ids, so any will do
-        label = known.rewording(before, after, run) if texts else ""
+        label = rewording(before, after, run) if texts else ""
         if after is ABSENT and _was_dropped(path, dropped):
-            label = known.DROPPED
+            label = DROPPED
         yield Difference("request", _show(before), _show(after), subject=path, known=label)
 
     if old.stored != new.stored and not (new.stored and allow_storage):
@@ -113,3 +127,28 @@ def _unequal(old: Any, new: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
 
 def _show(value: Any) -> str:
     return ABSENT if value is ABSENT else json.dumps(value, ensure_ascii=False)
+
+
+def rewording(old: str, new: str, run: Run) -> str:
+    """The known difference that turns one line into the other, if any. `run` is the old one."""
+    old, new = _ID.sub("#", old), _ID.sub("#", new)
+    if old == new:
+        return IDS
+    if _API_ERROR.sub(r"\1", old) == _API_ERROR.sub(r"\1", new):
+        return WORDING
+    if _had_no_text(run):
+        pieces = map(re.escape, re.split(r"None|null", old))
+        if re.fullmatch("""(?:None|null|''|""|)""".join(pieces), new):
+            return EMPTY_TEXT
+    return ""
+
+
+def parting(old: str, run: Run) -> str:
+    """The known difference behind this error of the old run, past which the runs need not agree."""
+    if _CUT_OFF.search(old):
+        return CUT_PARSE
+    return EMPTY_TEXT if _had_no_text(run) and _TRIPPED_ON_NONE.search(old) else ""
+
+
+def _had_no_text(run: Run) -> bool:
+    return any(exchange.answer and exchange.answer.text is None for exchange in run.exchanges)

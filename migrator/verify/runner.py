@@ -8,13 +8,12 @@ from pathlib import Path
 
 from migrator.model import Call, FileChange, Outcome, Plan
 from migrator.verify import environment, processes
-from migrator.verify.call_sites import CallSites
 from migrator.verify.compare import Comparison
 from migrator.verify.outcome import Progress, ScenarioResult, Verification
 from migrator.verify.program import Program, Version
 from migrator.verify.run import Run
 from migrator.verify.scenarios import BRANCHES, PLAIN, ROUNDS, Round
-from migrator.verify.sightings import Sightings
+from migrator.verify.sightings import CallSites, Sightings
 from migrator.verify.standin.api import Exchange
 from migrator.verify.workspace import temporary_workspace
 

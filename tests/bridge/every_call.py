@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import pairwise
 
 from migrator.rules import bridged, planner
-from migrator.rules.shared.refusals import Refusal
 from tests.engine.projects import applied
 from tests.running import difference, fallbacks, run_program
 
@@ -23,7 +22,7 @@ def bridge_every_call(monkeypatch):
     """No call is rewritten directly, and none is passed over because it always needs Chat."""
 
     def refuse(draft, *args, **keywords):
-        draft.refuse(Refusal("unsupported-method", draft.call.node, "It is to be bridged."))
+        draft.refuse("unsupported-method", draft.call.node, "It is to be bridged.")
 
     monkeypatch.setattr(planner, "rewrite_directly", refuse)
     for check in ("check_client_for_bridge", "check_request_for_bridge"):

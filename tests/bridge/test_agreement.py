@@ -9,7 +9,7 @@ import pytest
 from openai.types import ChatModel
 from openai.types.responses import Response
 
-from migrator.api import finish_reasons, hosts, messages, models, results, streams
+from migrator.api import hosts, keywords, models, results, streams
 from migrator.api.keywords import KEYWORDS, LEGACY_FUNCTIONS, MIN_TOKEN_CAP, Conversion
 from migrator.runtime import known
 from migrator.runtime.events import _failure_of
@@ -89,7 +89,7 @@ def test_the_smallest_cap(bridge, server):
     assert route(bridge, server, max_tokens=MIN_TOKEN_CAP - 1) == "completions"
 
 
-@pytest.mark.parametrize(("kind", "becomes"), messages.CONTENT_PARTS.items())
+@pytest.mark.parametrize(("kind", "becomes"), keywords.CONTENT_PARTS.items())
 def test_a_part_becomes_what_its_row_says(bridge, server, kind, becomes):
     turns = [{"role": "user", "content": [{"type": kind, kind: PARTS[kind]}]}]
     assert to_input_items(turns)[0]["content"][0]["type"] == becomes
@@ -97,16 +97,16 @@ def test_a_part_becomes_what_its_row_says(bridge, server, kind, becomes):
 
 
 def test_the_roles_and_their_parts():
-    assert {*known._PARTS_BY_ROLE, "function"} == messages.ROLES
-    assert set(known._PARTS_BY_ROLE["user"]) == set(messages.CONTENT_PARTS)
+    assert {*known._PARTS_BY_ROLE, "function"} == keywords.ROLES
+    assert set(known._PARTS_BY_ROLE["user"]) == set(keywords.CONTENT_PARTS)
     (item,) = to_input_items([{"role": "assistant", "content": [{"type": "text", "text": "a"}]}])
-    assert item["content"][0]["type"] == messages.ASSISTANT_TEXT
+    assert item["content"][0]["type"] == keywords.ASSISTANT_TEXT
 
 
 def test_each_finish_reason():
     replies = {"stop": response(said("a")), "tool_calls": response(called("a"))}
-    replies |= {old: cut_off(new) for old, new in finish_reasons.CUT_OFF.items()}
-    assert set(replies) == set(finish_reasons.FINISH_REASONS)
+    replies |= {old: cut_off(new) for old, new in results.CUT_OFF.items()}
+    assert set(replies) == set(results.FINISH_REASONS)
     for reason, reply in replies.items():
         assert (
             finish_reason_of(Response.construct(**{**reply, "output": [*reply["output"]]}))

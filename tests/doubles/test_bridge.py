@@ -3,7 +3,7 @@
 import pytest
 
 from migrator.config import Options
-from migrator.rules.doubles.recordings import check_doubles_for_bridge
+from migrator.rules.doubles.bridge import check_doubles_for_bridge
 from migrator.rules.planner import Planner
 from migrator.rules.shared.attempt import Draft
 from migrator.source.project import Project

@@ -7,7 +7,7 @@ import pytest
 from openai.types.shared import chat_model
 
 from migrator.api.hosts import HOSTS, Serves, host_at
-from migrator.api.shutdowns import SHUTDOWNS
+from migrator.api.models import SHUTDOWNS
 from tests.engine.projects import applied, audited, migrator, write_tree
 
 GEMINI = "https://generativelanguage.googleapis.com/v1beta/openai/"

@@ -11,8 +11,7 @@ import pytest
 from migrator.source.errors import Unreadable
 from migrator.source.reading import read_source
 from migrator.syntax.grammar import WRAPPERS
-from migrator.syntax.kinds import Kind
-from migrator.syntax.tree import Module
+from migrator.syntax.tree import Kind, Module
 
 KINDS = {
     ast.Assign: Kind.ASSIGN,

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from migrator.pipeline import division, engine, workers
+from migrator.pipeline import engine, workers
 from tests.engine.cases import CASES
 from tests.engine.projects import audited, migrator, write_tree
 
@@ -69,7 +69,7 @@ def compare(tmp_path, monkeypatch):
             return verdicts[-1]
 
         monkeypatch.setattr(engine, "_are_apart", spy)
-        monkeypatch.setattr(division, "BYTES_FOR_A_PROCESS", 1)
+        monkeypatch.setattr(workers, "BYTES_FOR_A_PROCESS", 1)
         monkeypatch.setattr(workers, "usable_cores", lambda: 3)
         assert outcome(flags) == serial
         assert verdicts, "no worker was started"
@@ -97,7 +97,7 @@ def test_files_with_a_neighbour_in_common_go_to_one_process(name, compare):
 
 @pytest.mark.parametrize("name", TIED)
 def test_a_flow_that_spans_the_cut(name, compare, monkeypatch):
-    monkeypatch.setattr(division, "_regions", lambda paths, _: [([p], {p}) for p in paths])
+    monkeypatch.setattr(workers, "_regions", lambda paths, _: [([p], {p}) for p in paths])
     kept_apart = compare(project(*TIED[name]))
     # An ignored call joins no flow, so it alone may stay with its worker.
     assert not kept_apart or "ignored" in name
@@ -111,7 +111,7 @@ def test_many_scripts(flags, compare):
 
 
 def test_a_killed_worker_gives_its_cause(tmp_path, monkeypatch):
-    monkeypatch.setattr(division, "BYTES_FOR_A_PROCESS", 1)
+    monkeypatch.setattr(workers, "BYTES_FOR_A_PROCESS", 1)
     monkeypatch.setattr(workers, "usable_cores", lambda: 2)
     monkeypatch.setattr(workers, "_outcome", lambda *given: os.kill(os.getpid(), signal.SIGKILL))
     result = migrator(write_tree(tmp_path, project(*APART["plain"])), "apply")

@@ -1,8 +1,8 @@
 import pytest
 from packaging.version import Version
 
+from migrator.source.declarations import Raise, raised
 from migrator.source.project import Project
-from migrator.source.raising import Raise, raised
 from migrator.source.requirements import Requirements
 from tests.source.support import assess, make, notebook, toml_lock
 

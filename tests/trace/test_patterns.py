@@ -3,7 +3,7 @@
 import pytest
 
 from migrator.trace.index import patterns
-from migrator.trace.index.word_search import WordSearch
+from migrator.trace.index.patterns import WordSearch
 
 CASES = {
     patterns.is_read_from_outside: (

@@ -9,7 +9,7 @@ from openai.resources.responses import Responses
 from openai.types import ChatModel
 from openai.types.responses import response_create_params
 
-from migrator.api import finish_reasons, hosts, keywords, messages, models, results, streams
+from migrator.api import hosts, keywords, models, results, streams
 from migrator.api.keywords import KEYWORDS, Conversion
 from migrator.api.results import FIRST, Change, Shape
 from migrator.verify.standin import providers, responses_request
@@ -106,7 +106,7 @@ def test_the_smallest_token_cap():
     assert "at least" in rejection(**{keywords.TOKEN_CAP: keywords.MIN_TOKEN_CAP - 1})
 
 
-@pytest.mark.parametrize(("kind", "becomes"), messages.CONTENT_PARTS.items())
+@pytest.mark.parametrize(("kind", "becomes"), keywords.CONTENT_PARTS.items())
 def test_a_content_part(kind, becomes):
     old, new = PARTS[kind]
     chat = {"messages": user([{"type": kind, **old}])}
@@ -117,7 +117,7 @@ def test_a_content_part(kind, becomes):
 def test_the_assistants_text_part():
     old, new = (
         [{"role": "assistant", "content": [{"type": kind, "text": "a"}]}]
-        for kind in ("text", messages.ASSISTANT_TEXT)
+        for kind in ("text", keywords.ASSISTANT_TEXT)
     )
     assert is_same_request({"messages": old}, {"input": new})
 
@@ -167,9 +167,7 @@ def test_the_finish_reasons():
         response = json.loads(post("responses", model="m", input=question, tools=[LOOK]))
         details = response["incomplete_details"] or {}
         found[json.loads(chat)["choices"][0]["finish_reason"]] = details.get("reason")
-    assert found == {
-        name: finish_reasons.CUT_OFF.get(name) for name in finish_reasons.FINISH_REASONS
-    }
+    assert found == {name: results.CUT_OFF.get(name) for name in results.FINISH_REASONS}
 
 
 def test_the_stream_events():

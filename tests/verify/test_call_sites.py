@@ -5,8 +5,8 @@ import json
 import pytest
 
 from migrator.model import Flow, Place, Plan
-from migrator.verify.call_sites import CallSites
 from migrator.verify.program import Version
+from migrator.verify.sightings import CallSites
 from migrator.verify.standin.api import Exchange
 from tests.verify.project import rewritten
 

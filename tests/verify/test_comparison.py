@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from migrator.api.keywords import KEYWORDS, Conversion, Keyword
-from migrator.verify import known
+from migrator.verify import compare_requests
 from migrator.verify.compare import Comparison
 from migrator.verify.run import Run
 from tests.running import difference, run_program
@@ -78,35 +78,35 @@ def test_a_difference(run, old, new, found):
         (
             "print(chat('<refuse>').choices[0].message.content)",
             "print(respond('<refuse>').output_text)",
-            known.EMPTY_TEXT,
+            compare_requests.EMPTY_TEXT,
         ),
-        ("print(chat('a').id)", "print(respond('a').id)", known.IDS),
+        ("print(chat('a').id)", "print(respond('a').id)", compare_requests.IDS),
         (
             "print([chat('<refuse>').choices[0].message.content])",
             "print([respond('<refuse>').output_text])",
-            known.EMPTY_TEXT,
+            compare_requests.EMPTY_TEXT,
         ),
         (
             "print('Q'); print(chat('<refuse>').choices[0].message.content.strip())",
             "print('Q'); print(respond('<refuse>').output_text.strip()); respond('more')",
-            known.EMPTY_TEXT,
+            compare_requests.EMPTY_TEXT,
         ),
         (
             "chat('', messages=[{'role': 'assistant', 'content': None}])",
             "respond([{'role': 'assistant', 'content': ''}])",
-            known.EMPTY_TEXT,
+            compare_requests.EMPTY_TEXT,
         ),
         (
             "chat('<cut>', 'parse', response_format=Answer)",
             "respond('<cut>', 'parse', text_format=Answer)",
-            known.CUT_PARSE,
+            compare_requests.CUT_PARSE,
         ),
         (
             "try: chat('<cut>', 'parse', response_format=Answer)\nexcept Exception as e: print(e)",
             "try: respond('<cut>', 'parse', text_format=Answer)\nexcept Exception as e: print(e)",
-            known.CUT_PARSE,
+            compare_requests.CUT_PARSE,
         ),
-        ("chat('', messages=[])", "respond([])", known.WORDING),
+        ("chat('', messages=[])", "respond([])", compare_requests.WORDING),
     ],
 )
 def test_a_known_difference_is_labelled_and_passes(run, old, new, label):

@@ -7,7 +7,7 @@ import pytest
 from rich.console import Console
 
 from migrator.cli import verify_screen
-from migrator.cli.verify_progress import Narrator
+from migrator.cli.verify_screen import Narrator
 from migrator.config import Options
 from migrator.model import Call, Outcome, Place, Plan, Strategy
 from migrator.report.screen import Screen

@@ -9,9 +9,8 @@ from migrator.rules.client.hosts import host_of
 from migrator.rules.shared.choices import usual
 from migrator.rules.shared.literal_values import is_fixed
 from migrator.rules.shared.request import keywords_of
-from migrator.syntax.kinds import Kind
 from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared.names import assigned
 from migrator.trace.tracer import Tracer
 

@@ -20,9 +20,8 @@ from migrator.rules.shared.choices import (
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.project_settings import run_with, written
 from migrator.rules.shared.request import Fields, fields_of, keywords_of
-from migrator.syntax.kinds import Kind
 from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.shared.names import assigned
 from migrator.trace.values import ANY_CLASS, Classes, UseKind
@@ -219,22 +218,6 @@ class Addresses:
         if all(value.enclosing(Kind.IF) for value in values):
             found.append(Choice(Basis.LITERAL, None, alias))
         return found
-
-
-class UnreadAddresses(Addresses):
-    """For a question that no address can change."""
-
-    def of_constructor(self, set_up: SetUp, is_azure: bool) -> Address:
-        return Address()
-
-    def of_module(self, alias: Node) -> list[Address]:
-        return [Address()]
-
-    def changed_by(self, set_up: SetUp, address: Address) -> Address:
-        return address
-
-    def with_query(self, address: Address, queries: list[Entry]) -> Address:
-        return address
 
 
 def _follows(statement: Node, first: Node) -> bool:

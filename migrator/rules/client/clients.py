@@ -7,22 +7,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from migrator.api.instrumentors import is_harmless, wrapper_called
-from migrator.api.methods import VIEWS
+from migrator.api.keywords import VIEWS
 from migrator.api.packages import (
     LOOK_ALIKES,
     OTHER_INTERFACES,
     SDK_CLASS,
     SDK_MODULES,
+    is_harmless,
+    wrapper_called,
 )
-from migrator.rules.client.addresses import Address, Addresses, SetUp, UnreadAddresses
+from migrator.rules.client.addresses import Address, Addresses, SetUp
 from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import keyword, method_name
 from migrator.syntax.scopes import is_read, is_target, variable
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.shared.calls import invocations
 from migrator.trace.shared.classes import OBJECTS, foreign_bases, lineage
 from migrator.trace.values import Origin, OriginKind, Origins, Step, StepKind, UseKind, unknown
@@ -63,16 +64,16 @@ class Client:
 
 def possible_clients(analysis: Analysis, call: ChatCall) -> list[Client]:
     """Never empty. Mocks are left out, since they take any shape."""
-    return analysis.once(_possible_clients, call, Addresses)
+    return analysis.once(_possible_clients, call)
 
 
-def possible_sdks(analysis: Analysis, call: ChatCall) -> list[Client]:
-    """The same clients, without the cost of tracing their addresses."""
-    return analysis.once(_possible_clients, call, UnreadAddresses)
+def real_clients(draft: Draft) -> list[Client]:
+    clients = [] if draft.call.is_legacy else possible_clients(draft.analysis, draft.call)
+    return [client for client in clients if client.sdk is not Sdk.TEST_DOUBLE]
 
 
-def _possible_clients(analysis: Analysis, call: ChatCall, kind: type[Addresses]) -> list[Client]:
-    reader = _Reader(kind(analysis, call.node.module.path))
+def _possible_clients(analysis: Analysis, call: ChatCall) -> list[Client]:
+    reader = _Reader(Addresses(analysis, call.node.module.path))
     nodes = [endpoint.client or endpoint.resource["value"] for endpoint in call.endpoints]
 
     def read() -> list[Client]:

@@ -8,13 +8,11 @@ from collections.abc import Iterator
 from migrator.api.hosts import UNKNOWN
 from migrator.rules.client.clients import Client, Sdk, possible_clients
 from migrator.rules.client.hosts import host_of
-from migrator.rules.client.wrapping import files_around
+from migrator.rules.client.instrumented import files_around
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.handlers import caught_above
-from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import constant, spells, string
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 
 _CHAT_WORDING = "(?i)maximum context WORD|reduce the WORD of the messages"
 _FILTER_DETAILS = ("innererror", "content_filter_result", "ResponsibleAIPolicyViolation")
@@ -45,9 +43,7 @@ def check_overflow(draft: Draft) -> None:
             )
             if is_sought and not spells(node.statement, "context_length_exceeded"):
                 draft.refuse(
-                    Refusal(
-                        "error-wording", node, "This tests the wording of one of Chat's errors."
-                    )
+                    "error-wording", node, "This tests the wording of one of Chat's errors."
                 )
     if "stream" in draft.request.keywords and draft.request.may_stream:
         caught = caught_above(draft.analysis, draft.call.node)
@@ -55,7 +51,7 @@ def check_overflow(draft: Draft) -> None:
             message = (
                 "A prompt that is too long would end this stream with an `APIError`, and not a 400."
             )
-            draft.refuse(Refusal("error-wording", draft.call.node, message, subject="stream"))
+            draft.refuse("error-wording", draft.call.node, message, subject="stream")
 
 
 def _may_be_azure(client: Client) -> bool:
@@ -69,7 +65,7 @@ def _check_filter_details(draft: Draft) -> None:
         for module in files_around(draft.analysis, draft.call.node.module.path, word):
             for node in (*module.dotted(word), *(n for n in module.strings if string(n) == word)):
                 message = f"Azure's filter error may lack `{word}` on Responses."
-                draft.refuse(Refusal("azure-filter-error", node, message))
+                draft.refuse("azure-filter-error", node, message)
                 return
 
 
@@ -77,10 +73,10 @@ def _check_rate_limits(draft: Draft, client: Client) -> None:
     """On Responses, Azure reports a stream's rate limit as an event after HTTP 200."""
     if handler := next(_rate_limit_handlers(draft), None):
         message = "A rate limit in an Azure stream would no longer be a `RateLimitError`."
-        draft.refuse(Refusal("azure-stream-retry", handler, message))
+        draft.refuse("azure-stream-retry", handler, message)
     else:
         message = "The SDK would no longer retry this stream when Azure limits its rate."
-        draft.refuse(Refusal("azure-stream", client.node, message))
+        draft.refuse("azure-stream", client.node, message)
 
 
 def _rate_limit_handlers(draft: Draft) -> Iterator[Node]:

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from migrator.api.hosts import AZURE, UNKNOWN, Host, Serves, host_at, is_own_machine, name_at
 from migrator.rules.client.addresses import Address
-from migrator.rules.client.environment import Environment
+from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Choice
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.syntax.tree import Node
+from migrator.source.test_files import is_test
+from migrator.syntax.literals import argument_at, method_name, string
+from migrator.syntax.tree import Kind, Node
+
+_END_OF_A_PATH = r"""/WORD/?["']"""
+_REGISTERING = ("route", "api_route", "add_api_route", "add_url_rule", "add_post", "add_route")
 
 
 def host_of(url: Choice, address: Address) -> Host:
@@ -20,18 +25,18 @@ def host_of(url: Choice, address: Address) -> Host:
     return AZURE if host is UNKNOWN and address.is_azure_client and is_azure else host
 
 
-def check_hosts(draft: Draft, environment: Environment, address: Address) -> None:
+def check_hosts(draft: Draft, address: Address) -> None:
     for url in address.urls:
         host = host_of(url, address)
-        if reason := under_a_deployment(url) or _doubt(draft, environment, url, host):
-            draft.refuse(reason)
+        if reason := under_a_deployment(url) or _doubt(draft, url, host):
+            draft.hold(reason)
         if host.needs_item_types:
             message = f"{host.name} rejects a message that has no `type`."
-            draft.refuse(Refusal("foundry-project", url.at, message))
+            draft.refuse("foundry-project", url.at, message)
         for entry in (entry for key in host.refuses for entry in draft.request.keywords[key]):
             if not setting(draft.tracer, entry.value).is_always(None, "auto"):
                 message = f"{host.name} does not honour `{entry.key}` on Responses."
-                draft.refuse(Refusal("unsupported-input", entry.site, message, subject=entry.key))
+                draft.refuse("unsupported-input", entry.site, message, subject=entry.key)
 
 
 def under_a_deployment(url: Choice) -> Refusal | None:
@@ -49,14 +54,39 @@ def not_vouched_for(draft: Draft, url: Choice) -> Refusal | None:
     return Refusal("unknown-host", url.at, message, subject=name)
 
 
-def _doubt(draft: Draft, environment: Environment, url: Choice, host: Host) -> Refusal | None:
+def _doubt(draft: Draft, url: Choice, host: Host) -> Refusal | None:
     if host.serves is not Serves.PERHAPS:
         return None
     if not name_at(url.text):
         spelling = f": {excerpt(url.at)}" if isinstance(url.at, Node) else ""
         return Refusal("unknown-host", url.at, f"The host is known only at run time{spelling}.")
     doubt = not_vouched_for(draft, url)
-    if doubt and is_own_machine(url.text) and (server := environment.chat_only_server):
+    if doubt and is_own_machine(url.text) and (server := draft.analysis.once(_chat_only_server)):
         message = f"This may be {server}, which serves only Chat."
         return Refusal("sometimes-needs-chat", url.at, message, subject=doubt.subject)
     return doubt
+
+
+def _chat_only_server(analysis: Analysis) -> str | None:
+    """A file that serves Chat Completions, if the project has no route for Responses."""
+    server = _serving(analysis, "/chat/completions")
+    return server if server and not _serving(analysis, "/responses") else None
+
+
+def _serving(analysis: Analysis, endpoint: str) -> str | None:
+    index, word = analysis.index, endpoint.rpartition("/")[2]
+    for path in index.mentioning(word, analysis.containing(f"/{word}".encode()), _END_OF_A_PATH):
+        module = None if is_test(path) else index.module(path)
+        for node in module.strings if module else ():
+            if (string(node) or "").rstrip("/").endswith(endpoint) and _is_route(node):
+                return path
+    return None
+
+
+def _is_route(path: Node) -> bool:
+    """`@app.post(path)` serves it, while `session.post(path)` only sends a request there."""
+    call = path.parent.parent
+    if call.kind is not Kind.CALL or argument_at(call, 0) is not path:
+        return False
+    is_decorator = call.parent.kind is Kind.DECORATOR or call.field == "func"
+    return method_name(call) in _REGISTERING or (method_name(call) == "post" and is_decorator)

@@ -7,18 +7,15 @@ from dataclasses import dataclass
 
 from migrator.api import models
 from migrator.api.hosts import Serves, host_at, name_at
-from migrator.rules.client.clients import Client, Sdk, possible_clients
+from migrator.rules.client.clients import Client, Sdk, real_clients
 from migrator.rules.client.hosts import host_of
 from migrator.rules.client.models import possible_models
-from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis, Choice, usual
-from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import spells
 from migrator.syntax.scopes import frame_of
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 
 
 @dataclass(frozen=True)
@@ -44,13 +41,8 @@ def among(found: Sequence[Choice], judge: Callable[[Choice], Refusal | None]) ->
     return Share(tuple(reasons.values()), is_all)
 
 
-def among_clients(
-    draft: Draft,
-    judge: Callable[[Client], Share],
-    find: Callable[[Analysis, ChatCall], list[Client]] = possible_clients,
-) -> Share:
-    clients = find(draft.analysis, draft.call)
-    shares = [judge(client) for client in clients if client.sdk is not Sdk.TEST_DOUBLE]
+def among_clients(draft: Draft, judge: Callable[[Client], Share]) -> Share:
+    shares = list(map(judge, real_clients(draft)))
     reasons = tuple(reason for share in shares for reason in share.reasons)
     return Share(reasons, all(share.is_all for share in shares))
 

@@ -1,41 +1,65 @@
-"""What follows for a direct rewrite from the clients that a call may be made on."""
+"""What a call's possible clients mean for a direct rewrite, and for the bridge.
+
+The bridge decides at run time, so doubt about a host holds nothing here. Its own routing is in
+`runtime/hosts`.
+"""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
+from migrator.api.packages import LOOK_ALIKES, OTHER_USES, SDK_CLASS
 from migrator.api.sdk import MODULE_CLIENT_SDK
 from migrator.rules.client.accounts import is_one_account
-from migrator.rules.client.azure_deployment import plan_deployment, with_endpoint
-from migrator.rules.client.azure_version import plan_versions
+from migrator.rules.client.azure import (
+    plan_deployment,
+    plan_versions,
+    raise_in_templates,
+    raise_version,
+    with_endpoint,
+)
 from migrator.rules.client.clients import Client, Sdk, possible_clients
-from migrator.rules.client.environment import Environment
-from migrator.rules.client.hosts import check_hosts
-from migrator.rules.client.needs_chat import among_clients, chat_only
+from migrator.rules.client.hosts import check_hosts, not_vouched_for, under_a_deployment
+from migrator.rules.client.needs_chat import (
+    Share,
+    among,
+    among_clients,
+    chat_only,
+    chat_only_host,
+    whole,
+)
 from migrator.rules.client.patched import wrappings
-from migrator.rules.client.untraced import doubt_about
+from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft, Trait
-from migrator.rules.shared.refusals import Refusal
+from migrator.rules.shared.choices import Choice, usual
+from migrator.rules.shared.refusals import Refusal, excerpt, untraced
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Kind, Node
+from migrator.trace.shared.classes import OBJECTS, foreign_bases
+from migrator.trace.tracer import Tracer
+from migrator.trace.values import Origin, OriginKind
+
+_IMPORT = r"\b(import|from) +WORD\b"
 
 
-def check_client(draft: Draft, environment: Environment) -> None:
+def check_client(draft: Draft) -> None:
     if draft.call.is_legacy:
         return
     clients = possible_clients(draft.analysis, draft.call)
     draft.provenance.client += [client.node for client in clients]
     share = among_clients(draft, lambda client: chat_only(draft, client))
     for reason in (each for each in share.reasons if share.is_all or each.code != "other-vendor"):
-        draft.refuse(reason if share.is_all else _only_sometimes(reason))
+        draft.hold(reason if share.is_all else _only_sometimes(reason))
     if share.is_all:
         return
     clients = [with_endpoint(draft, client) for client in clients]
     for client in clients:
         _check_sdk(draft, client)
-        check_hosts(draft, environment, client.address)
+        check_hosts(draft, client.address)
         plan_versions(draft, client)
         for wrapping in wrappings(draft, client):
             is_for_some = wrapping.reason.code == "instructor" and len(clients) > 1
-            draft.refuse(_only_sometimes(wrapping.reason) if is_for_some else wrapping.reason)
+            draft.hold(_only_sometimes(wrapping.reason) if is_for_some else wrapping.reason)
     plan_deployment(draft, clients)
     if draft.tracer.bounded(draft.call, lambda: is_one_account(draft.tracer, clients), None):
         draft.traits.add(Trait.ONE_ACCOUNT)
@@ -53,12 +77,114 @@ def _check_sdk(draft: Draft, client: Client) -> None:
             draft.floors.add(MODULE_CLIENT_SDK)
         case Sdk.TEST_DOUBLE if not draft.analysis.doubles.rewrites(client.origin):
             message = f"The client may be a hand-written `{node.name}`."
-            draft.refuse(Refusal("test-double", node, message, subject="client"))
+            draft.refuse("test-double", node, message, subject="client")
         case Sdk.PROXY | Sdk.NONE:
             message = f"The client is a `{node.name}`, which is not seen to offer `responses`."
-            draft.refuse(Refusal("unknown-sdk", node, message, subject=node.name))
+            draft.refuse("unknown-sdk", node, message, subject=node.name)
         case Sdk.FOREIGN:
             message = f"This client is made by `{client.package}`, and may have no `responses`."
-            draft.refuse(Refusal("unknown-sdk", node, message, subject=client.package))
+            draft.refuse("unknown-sdk", node, message, subject=client.package)
         case Sdk.UNTRACED:
-            draft.refuse(doubt_about(draft, client.origin))
+            draft.hold(doubt_about(draft, client.origin))
+
+
+def check_client_for_bridge(draft: Draft) -> None:
+    """Refuses, beyond what --accept lifts, where every request would go to Chat."""
+    share = among_clients(draft, lambda client: _sent_to_chat(draft, client))
+    for reason in share.reasons:
+        if share.is_all:
+            draft.hold(replace(reason, is_final=True))
+        elif reason.code == "azure-api-version" and draft.options.upgrade:
+            draft.note("azure-version-left", reason.at, reason.message, reason.subject)
+    if not share.is_all:
+        _check_untraced(draft)
+
+
+def _check_untraced(draft: Draft) -> None:
+    """With no sign of the SDK's client, the bridge would be put around another for nothing."""
+    clients = possible_clients(draft.analysis, draft.call)
+    if any(client.sdk is Sdk.OPENAI for client in clients):
+        return
+    doubts = (imitation_in_file(draft, c.origin) for c in clients if c.sdk is Sdk.UNTRACED)
+    if doubt := next(filter(None, doubts), None):
+        draft.hold(doubt)
+
+
+def _sent_to_chat(draft: Draft, client: Client) -> Share:
+    urls, versions = client.address.urls, client.address.versions
+    certain = (each.reason for each in wrappings(draft, client) if each.is_certain)
+    share = (
+        chat_only(draft, client)
+        | whole(next(certain, None))
+        | among(urls, lambda url: _off_route(draft, url))
+    )
+    if share.is_all:  # so a newer version would move nothing
+        return share
+    old = among(versions, lambda version: raise_version(draft, client, version))
+    raise_in_templates(draft, client)
+    # A setting whose every known value is too old leaves no request that would move.
+    known = [version for version in usual(versions) if version.text]
+    return share | replace(old, is_all=bool(known) and len(old.reasons) >= len(known))
+
+
+def _off_route(draft: Draft, url: Choice) -> Refusal | None:
+    return chat_only_host(url) or under_a_deployment(url) or not_vouched_for(draft, url)
+
+
+def doubt_about(draft: Draft, origin: Origin) -> Refusal:
+    refusal = untraced(origin, "The client", "unknown-client")
+    if origin.kind is OriginKind.RESULT and origin.path:
+        read = _read_out_of(draft, origin)
+        message = f"The source does not show which client is put in {excerpt(read)}."
+        refusal = replace(refusal, at=read, message=message)
+    if refusal.code != "unknown-client" or _is_declared(draft.tracer, origin):
+        return refusal
+    user = draft.call.node.module.path
+    for package, path in draft.analysis.once(_look_alikes):
+        if draft.analysis.index.speaks_for(path, user):
+            message = f"{refusal.message[:-1]}, and the project also imports `{package}`."
+            return replace(refusal, code="unknown-sdk", message=message, subject=package)
+    return refusal
+
+
+def imitation_in_file(draft: Draft, origin: Origin) -> Refusal | None:
+    """A file that imports an imitation, and not the SDK, is taken to be written for that one."""
+    path = draft.call.node.module.path
+    if path in draft.analysis.index.importing("openai") or _is_declared(draft.tracer, origin):
+        return None
+    for package, importer in draft.analysis.once(_look_alikes):
+        if importer == path:
+            message = f"The client cannot be traced, and this file imports `{package}` alone."
+            return Refusal("unknown-sdk", draft.call.node, message, subject=package)
+    return None
+
+
+def _read_out_of(draft: Draft, holder: Origin) -> Node:
+    """Where the client is taken out of another package's object. That is the line to change."""
+    key, call = str(holder.path[-1].key), draft.call
+    sites = (
+        site for module in (call.node.module, holder.node.module) for site in module.dotted(key)
+    )
+    reads = (site for site in sites if not is_target(site) and holder in draft.tracer.origins(site))
+    return next(reads, call.endpoints[0].client or call.node)
+
+
+def _is_declared(tracer: Tracer, origin: Origin) -> bool:
+    """Whether an annotation or a base class says that it is the SDK's."""
+    if annotation := origin.node.get("annotation"):
+        names = (node for node in annotation.walk() if node.kind in (Kind.NAME, Kind.ATTRIBUTE))
+        classes = tuple(each for name in names for each in tracer.origins(name))
+    else:
+        classes = foreign_bases(tracer, origin.node) if origin.kind in OBJECTS else ()
+    return any(SDK_CLASS.fullmatch(each.name) for each in classes)
+
+
+def _look_alikes(analysis: Analysis) -> list[tuple[str, str]]:
+    """Each SDK that imitates OpenAI's, with a file that imports its client."""
+    index, found = analysis.index, []
+    for package in sorted(LOOK_ALIKES):
+        paths = index.mentioning(package, index.importing(package), _IMPORT)
+        if package in OTHER_USES:
+            paths = [path for path in paths if OTHER_USES[package].encode() in index.code(path)]
+        found += [(package, path) for path in paths]
+    return found

@@ -8,7 +8,7 @@ from itertools import chain
 from migrator.api.hosts import Serves, host_at, is_too_old, name_at
 from migrator.api.keywords import DROPPABLE, KEYWORDS
 from migrator.model import ClientSite, Reaches
-from migrator.rules.client.clients import Client, Sdk, possible_clients
+from migrator.rules.client.clients import Sdk, real_clients
 from migrator.rules.client.hosts import host_of
 from migrator.rules.client.needs_chat import by_model, is_a_default
 from migrator.rules.client.patched import wrappings
@@ -21,7 +21,7 @@ from migrator.syntax.tree import Node
 
 def client_sites(draft: Draft) -> tuple[ClientSite, ...]:
     found = []
-    for client in _real_clients(draft):
+    for client in real_clients(draft):
         urls = client.address.urls
         shipped = [url for url in usual(urls) if url.is_shipped or is_a_default(url)]
         served = [url for url in usual(urls) if host_at(url.text).serves is Serves.FULLY]
@@ -35,13 +35,13 @@ def reach_of(draft: Draft) -> tuple[Reaches, str]:
     """For a call that chooses its endpoint at run time, and may choose Responses."""
     if doubt := next(_doubts(draft), ""):
         return Reaches.DEPENDS, doubt
-    settings = (_setting(client.address.urls) for client in _real_clients(draft))
+    settings = (_setting(client.address.urls) for client in real_clients(draft))
     return Reaches.RESPONSES, next(filter(None, settings), "")
 
 
 def _doubts(draft: Draft) -> Iterator[str]:
     raised = {note.subject for note in draft.notes if note.code == "azure-version-raised"}
-    for client in _real_clients(draft):
+    for client in real_clients(draft):
         address = client.address
         urls = [url for url in usual(address.urls) if url.text or address.is_azure_client]
         unvouched = (url for url in urls if name_at(url.text) not in draft.options.hosts)
@@ -61,11 +61,6 @@ def _doubts(draft: Draft) -> Iterator[str]:
             yield key
     if keywords.hidden:
         yield "its keywords"
-
-
-def _real_clients(draft: Draft) -> list[Client]:
-    clients = [] if draft.call.is_legacy else possible_clients(draft.analysis, draft.call)
-    return [client for client in clients if client.sdk is not Sdk.TEST_DOUBLE]
 
 
 def _setting(found: Sequence[Choice]) -> str:

@@ -11,9 +11,8 @@ from migrator.api.keywords import KEYWORDS, Conversion
 from migrator.rewrite.edits import Append, Item, Rename, Replace, code, set_string
 from migrator.rules.doubles.moves import Move, Obstacle
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import arguments, call_of, comparison, constant, keyword, string
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.shared.access import access_of
 from migrator.trace.values import ELEMENT, Path, UseKind
 

@@ -6,21 +6,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import filterfalse
 
-from migrator.api.methods import REQUESTS
+from migrator.api.keywords import REQUESTS
 from migrator.api.packages import SDK_CLASS, SDK_MODULES
-from migrator.rules.doubles.callers import callers_of
+from migrator.rules.doubles.callers import callers_of, tests_in, unit_of
 from migrator.rules.doubles.methods import plan_methods
-from migrator.rules.doubles.moves import Move
-from migrator.rules.doubles.patching import patch_at, patched_values
+from migrator.rules.doubles.moves import Move, patch_at, patched_values
 from migrator.rules.doubles.suite import suite_of
-from migrator.rules.doubles.units import tests_in, unit_of
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import is_read, is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.values import Origin, Origins, union, unknown
 
 

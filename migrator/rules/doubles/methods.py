@@ -9,18 +9,16 @@ from __future__ import annotations
 import re
 from collections.abc import Container
 
-from migrator.api.methods import REQUESTS, VIEWS
+from migrator.api.keywords import REQUESTS, VIEWS
 from migrator.api.packages import SDK_CLASS
 from migrator.rewrite.edits import Remove, Rename, Replace, code, survives
 from migrator.rules.doubles import assertions, replies
-from migrator.rules.doubles.moves import LIMITS, Move, Obstacle, is_maker
-from migrator.rules.doubles.patching import mocks_made_by, patch_at
-from migrator.rules.doubles.units import unit_of
+from migrator.rules.doubles.callers import unit_of
+from migrator.rules.doubles.moves import LIMITS, Move, Obstacle, is_maker, mocks_made_by, patch_at
 from migrator.rules.shared.refusals import excerpt
-from migrator.syntax.kinds import FUNCTIONS, Kind
 from migrator.syntax.literals import are_alike, string
 from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.shared import exits
 from migrator.trace.shared.classes import OBJECTS
 from migrator.trace.values import CODE, Origin, Step, StepKind, Use, UseKind

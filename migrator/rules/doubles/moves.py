@@ -1,4 +1,4 @@
-"""What must change in one test when the calls that it fakes are rewritten."""
+"""A test's patches, and what must change in that test when the calls that it fakes move."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from migrator.rewrite.edits import Edit
-from migrator.rules.doubles.units import parts_of, unit_of
+from migrator.rules.doubles.callers import parts_of, unit_of
+from migrator.rules.doubles.suite import suite_of
+from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.syntax.kinds import Kind
-from migrator.syntax.scopes import is_target, sole_binding, variable
-from migrator.syntax.tree import Node
+from migrator.syntax.literals import STRINGS, argument_at, arguments, call_of, keyword, string
+from migrator.syntax.scopes import is_target, sole_binding, variable, visible
+from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Path, Use, UseKind
+from migrator.trace.values import OriginKind, Origins, Path, Step, StepKind, Use, UseKind, union
 
 MAGIC_MOCKS = ("MagicMock", "AsyncMock", "NonCallableMagicMock")
 SDK_REPLY = "ChatCompletion"
@@ -24,6 +26,8 @@ _BLIND = (
     UseKind.TESTED, UseKind.NONE_TESTED, UseKind.ANNOTATED, UseKind.UNSEEN, UseKind.RETURNED,
     UseKind.COPIED, UseKind.CALLED,
 )  # fmt: skip
+
+_JOINING = (Kind.CONCATENATED_STRING, Kind.FORMATTED_STRING, Kind.FORMATTED_STRING_EXPRESSION)
 
 
 class Obstacle(StrEnum):
@@ -93,3 +97,115 @@ def is_maker(node: Node, makers: tuple[str, ...] = _MAKERS) -> bool:
     binding = sole_binding(function) if function.kind is Kind.NAME else None
     is_imported = binding is not None and binding.kind is Kind.IMPORT_ALIAS
     return (binding.imported if binding and is_imported else function.name) in makers
+
+
+@dataclass(frozen=True)
+class Patch:
+    call: Node
+    target: Node  # a dotted name as a string, or the object that has the member
+    member: Node | None  # the string that names it
+    given: Node | None  # what is put there; else the patch makes a mock
+
+    @property
+    def literals(self) -> list[Node]:
+        """The pieces of text that make up a dotted name, here or in the file's constants."""
+        return [] if self.member else _literals(self.target) or []
+
+    @property
+    def dotted(self) -> str:
+        """Empty if the target is an object, or is computed."""
+        return "".join(string(each) or each.text for each in self.literals)
+
+    @property
+    def name(self) -> str:
+        """Of what is replaced, or empty if it is computed."""
+        return (string(self.member) or self.dotted).rpartition(".")[2]
+
+
+def _literals(node: Node) -> list[Node] | None:
+    if node.kind in (Kind.SIMPLE_STRING, Kind.FORMATTED_STRING_TEXT):
+        return [node]
+    if node.kind is Kind.NAME:
+        binding = sole_binding(node)
+        is_constant = binding and binding.is_in(Kind.ASSIGN, "targets")
+        if not binding or not is_constant or binding.parent.contains(node):
+            return None
+        return _literals(binding.parent["value"])
+    if node.kind not in _JOINING and node.operator is not Op.ADD:
+        return None
+    parts = [_literals(kid) for kid in node.kids]
+    return None if None in parts else [each for part in parts for each in part or []]
+
+
+def patch_at(call: Node) -> Patch | None:
+    if call.kind is not Kind.CALL:
+        return None
+    function, values = call["func"], arguments(call)
+    target = argument_at(call, 0) or keyword(call, "target")
+    if target is None:
+        return None
+    if function.name == "patch" and not _is_a_url(target):
+        return Patch(call, target, None, argument_at(call, 1) or keyword(call, "new"))
+    if function.name == "object" and function.kind is Kind.ATTRIBUTE:
+        member = argument_at(call, 1) or keyword(call, "attribute")
+        given = argument_at(call, 2) or keyword(call, "new")
+        return Patch(call, target, member, given) if member else None
+    if function.name == "setattr" and len(values) in (2, 3):
+        return Patch(call, target, values[1] if len(values) == 3 else None, values[-1])
+    return None
+
+
+def _is_a_url(target: Node) -> bool:
+    """An HTTP client has a `patch` too."""
+    return target.kind in STRINGS and "/" in target.text
+
+
+def mocks_made_by(move: Move, patch: Patch) -> Iterator[Node]:
+    """Where the test gets hold of what a patch puts in place."""
+    call, parent = patch.call, patch.call.parent
+    yield from filter(None, [patch.given])
+    if parent.kind is Kind.WITH_ITEM:
+        yield from parent.all("asname")
+    elif parent.kind is Kind.DECORATOR:
+        functions = (unit for unit in move.units if parent.parent.contains(unit))
+        params = (param for function in functions for param in function.all("params"))
+        yield from (param for param in params if _injecting(param) is call)
+    else:
+        yield call
+        starts = (use.node.parent for use in move.uses(call) if use.node.parent.name == "start")
+        yield from filter(None, map(call_of, starts))
+
+
+def _injecting(param: Node) -> Node | None:
+    """The `@patch` that fills a parameter. The lowest fills the first, and a class's come last."""
+    function = param.parent
+    decorators = function.all("decorators")
+    if function.parent.kind is Kind.CLASS_DEF and function.name.startswith("test"):
+        decorators = function.parent.all("decorators") + decorators
+    calls = (each["decorator"] for each in reversed(decorators))
+    making = [patch.call for patch in map(patch_at, calls) if patch and not patch.given]
+    params = [each for each in function.all("params") if each.name not in ("self", "cls")]
+    return dict(zip(params, making, strict=False)).get(param)
+
+
+def patched_values(analysis: Analysis, patch: Patch) -> tuple[str, Origins]:
+    """The project's file that a patch names, if any, and what the patch replaces."""
+    tracer = analysis.tracer
+    if not patch.name:
+        return "", ()
+    if patch.member:
+        owners = tracer.origins(patch.target)
+        files = (analysis.index.file_of(o.file) for o in owners if o.kind is OriginKind.MODULE)
+        file = next(filter(None, files), "")
+        return file, tracer.select(owners, Step(StepKind.ATTRIBUTE, patch.name))
+    file, names = analysis.once(suite_of).file_named(patch.call.module.path, patch.dotted) or (
+        "",
+        [],
+    )
+    module = analysis.index.module(file) if names else None
+    values = (
+        union(map(tracer.bound_value, visible(module.root, names[0]).bindings)) if module else ()
+    )
+    return file, tracer.select(
+        values, *(Step(StepKind.ATTRIBUTE, name) for name in filter(None, names[1:]))
+    )

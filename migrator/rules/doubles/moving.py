@@ -7,21 +7,18 @@ from collections.abc import Iterable, Iterator
 from migrator.api.keywords import KEYWORDS
 from migrator.api.packages import KNOWN_PACKAGES
 from migrator.rewrite.edits import copied_names, survives
-from migrator.rules.doubles.callers import Callers, callers_of
+from migrator.rules.doubles.callers import Callers, callers_of, parts_of, tests_in, unit_of
 from migrator.rules.doubles.matching import Double, calls_near, doubles_in, share_edits
-from migrator.rules.doubles.moves import Move, Obstacle, is_maker
-from migrator.rules.doubles.patching import patch_at
+from migrator.rules.doubles.moves import Move, Obstacle, is_maker, patch_at
 from migrator.rules.doubles.replies import plan_reply, texts_of
 from migrator.rules.doubles.suite import suite_of
-from migrator.rules.doubles.units import parts_of, tests_in, unit_of
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import spells, string
 from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.values import Use, UseKind
 
 _POSSIBLE = "possible-test-double"
@@ -92,7 +89,7 @@ class Mover:
     def take(self, move: Move) -> None:
         self.draft.edits += move.edits
         for obstacle in sorted(move.obstacles or self._misfits(move), key=lambda each: each.place):
-            self.draft.refuse(obstacle)
+            self.draft.hold(obstacle)
         for use in move.other_uses:
             self._check_other_use(move, use)
 
@@ -109,7 +106,7 @@ class Mover:
         )
         if not (is_answer or readers or is_asserted or use.how in _COMPARING):
             message = f"The fake reply also goes to {excerpt(node.statement)}."
-            self.draft.refuse(Obstacle.SHARED.at(node, message))
+            self.draft.hold(Obstacle.SHARED.at(node, message))
 
     def _misfits(self, move: Move) -> Iterator[Refusal]:
         """What the new code asks of a double, and the double lacks once it is moved."""
@@ -150,7 +147,7 @@ class Mover:
         return self.analysis.once(doubles_in, path, not self.draft.options.store)
 
     def _doubt(self, anchor: Node, why: str) -> None:
-        self.draft.refuse(Refusal(_POSSIBLE, anchor, f"The test double {excerpt(anchor)} {why}."))
+        self.draft.refuse(_POSSIBLE, anchor, f"The test double {excerpt(anchor)} {why}.")
 
     def _tie(self, calls: Iterable[ChatCall], at: Node) -> None:
         for call in dict.fromkeys(calls):

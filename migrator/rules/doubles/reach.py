@@ -6,24 +6,22 @@ import re
 from collections.abc import Iterator
 from itertools import filterfalse
 
-from migrator.api.methods import REQUESTS
+from migrator.api.keywords import REQUESTS
 from migrator.api.packages import SDK_CLASS
 from migrator.findings import CODES, Status
 from migrator.rules.doubles import wire
 from migrator.rules.doubles.callers import is_shown_to_run, may_run
 from migrator.rules.doubles.matching import Double, clients_of, doubles_in, is_the_sdks, may_fake
-from migrator.rules.doubles.moves import Obstacle, is_maker
+from migrator.rules.doubles.moves import Obstacle, is_maker, patch_at
 from migrator.rules.doubles.moving import Mover, fakes_read_with
-from migrator.rules.doubles.patching import patch_at
 from migrator.rules.doubles.suite import suite_of
 from migrator.rules.doubles.wrappers import mocked_wrappers
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.syntax.kinds import Kind
 from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared.classes import OBJECTS
 from migrator.trace.values import Origin
 
@@ -73,7 +71,7 @@ class Doubles:
 def plan_doubles(draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
     analysis, call = draft.analysis, draft.call
     for refusal in (*below_the_sdk(analysis, call), *_in_the_program(analysis, call)):
-        draft.refuse(refusal)
+        draft.hold(refusal)
     mover = Mover(draft, rewrite)
     for double in doubles.reaching(call):
         mover.move_double(double)

@@ -10,10 +10,9 @@ from migrator.rules.doubles.suite import suite_of
 from migrator.rules.shared.analysis import Analysis
 from migrator.source.errors import Unreadable
 from migrator.source.test_files import is_test
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import argument_at, arguments, call_of, dotted_name, string
 from migrator.syntax.scopes import is_target, visible
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.values import OriginKind, union
 
 _INTERCEPTORS = (

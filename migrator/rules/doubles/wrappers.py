@@ -6,19 +6,16 @@ import re
 from collections.abc import Iterator
 
 from migrator.api.results import Shape
-from migrator.rules.doubles.callers import callers_of
+from migrator.rules.doubles.callers import callers_of, tests_in, unit_of
 from migrator.rules.doubles.methods import plan_method, plan_patched_method
-from migrator.rules.doubles.moves import Move, Obstacle, is_maker
-from migrator.rules.doubles.patching import patch_at, patched_values
+from migrator.rules.doubles.moves import Move, Obstacle, is_maker, patch_at, patched_values
 from migrator.rules.doubles.suite import suite_of
-from migrator.rules.doubles.units import tests_in, unit_of
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft
-from migrator.rules.shared.provenance import reply_part
+from migrator.rules.shared.finder import reply_part
 from migrator.rules.shared.refusals import excerpt
-from migrator.syntax.kinds import FUNCTIONS, Kind
 from migrator.syntax.literals import call_of
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.shared import calls
 from migrator.trace.values import CODE, ELEMENT, ENTRY, OriginKind, Step, StepKind
 

@@ -8,7 +8,7 @@ https://platform.openai.com/docs/guides/images-vision
 
 from __future__ import annotations
 
-from migrator.api.messages import ASSISTANT_TEXT, CONTENT_PARTS
+from migrator.api.keywords import ASSISTANT_TEXT, CONTENT_PARTS
 from migrator.rewrite import builders
 from migrator.rewrite.edits import Flatten, Insert, Item, Replace, code, set_string
 from migrator.rules.request.unseen_messages import check_far_content, check_unseen_content
@@ -18,11 +18,10 @@ from migrator.rules.shared.attempt import Draft, Trait
 from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.literal_values import is_absent
 from migrator.rules.shared.name_matches import may_have_parts
-from migrator.rules.shared.refusals import Refusal, untraced
+from migrator.rules.shared.refusals import untraced
 from migrator.rules.shared.request import Fields, fields_of
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import STRINGS, dotted_name, method_name, string
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.library.lookup import library_name
 from migrator.trace.memo import BOUNDED_SHARE
@@ -136,20 +135,18 @@ def _plan_part(draft: Draft, part: Origin, roles: set[str]) -> None:
     if kind != "text":
         draft.traits.add(Trait.MEDIA)
     if fields.hidden or not label or not kind:
-        draft.refuse(untraced(next(iter(fields.hidden), part), "A content part", "needs-helpers"))
+        draft.hold(untraced(next(iter(fields.hidden), part), "A content part", "needs-helpers"))
     elif kind not in CONTENT_PARTS:
-        draft.refuse(
-            Refusal("unsupported-input", part.node, f"Responses has no `{kind}` content part.")
-        )
+        draft.refuse("unsupported-input", part.node, f"Responses has no `{kind}` content part.")
     elif fields.entries.keys() != {"type", kind} or is_typed(draft, part.node):
-        draft.refuse(Refusal("needs-helpers", part.node, "The content part has a form of its own."))
+        draft.refuse("needs-helpers", part.node, "The content part has a form of its own.")
     else:
         require_private(draft, label.value, "The content part must change, but its `type`")
         if new_kind := _REWRITES[kind](draft, fields, roles):
             draft.edits.append(set_string(label.value, new_kind))
         else:
             message = "The content part's new form is known only at run time."
-            draft.refuse(Refusal("needs-helpers", part.node, message))
+            draft.refuse("needs-helpers", part.node, message)
 
 
 def _text(draft: Draft, fields: Fields, roles: set[str]) -> str | None:

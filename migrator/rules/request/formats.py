@@ -1,26 +1,45 @@
-"""Output formats.
+"""Output formats, and `parse`, which fails in another way when a reply is cut off.
 
     response_format={"type": "json_schema", "json_schema": {"name": n, "schema": s}}
     ->  text={"format": {"type": "json_schema", "name": n, "schema": s, "strict": False}}
 
 https://platform.openai.com/docs/guides/structured-outputs
+
+Where a handler falls back on any error, a cut-off reply must still reach it:
+
+    reply = parse(...)  ->  reply = parse(...)
+                            if reply.status == "incomplete":
+                                raise OpenAIError(...)
 """
 
 from __future__ import annotations
 
 from itertools import filterfalse
 
+from migrator.api.results import CUT_OFF_ERRORS
 from migrator.rewrite import builders
-from migrator.rewrite.edits import Flatten, Item, Remove, Replace, code, helper, wrap
+from migrator.rewrite.edits import (
+    Flatten,
+    Insert,
+    Item,
+    Remove,
+    Replace,
+    Symbol,
+    called,
+    code,
+    helper,
+    if_chain,
+    wrap,
+)
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
+from migrator.rules.shared.handlers import ANY_ERROR, falls_back
 from migrator.rules.shared.in_place import is_at_hand, require_private, require_private_key
 from migrator.rules.shared.literal_values import is_absent, setting
-from migrator.rules.shared.refusals import Refusal, untraced
+from migrator.rules.shared.refusals import untraced
 from migrator.rules.shared.request import fields_of
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import is_none, is_pure, string
 from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.values import Origin, OriginKind, UseKind
 
@@ -69,9 +88,7 @@ def plan_special(draft: Draft, entry: Entry) -> bool:
     if draft.call.method != "parse" or (dicts and dicts == given):
         return False
     if dicts or any(is_none(origin.node) for origin in origins):
-        draft.refuse(
-            Refusal("needs-helpers", entry.site, "`response_format` is not always a class.")
-        )
+        draft.refuse("needs-helpers", entry.site, "`response_format` is not always a class.")
     require_private_key(draft, entry)
     draft.edits.append(builders.rename_key(entry, "text_format"))
     return True
@@ -97,12 +114,12 @@ def plan_format(draft: Draft, entry: Entry, value: Node) -> None:
 def _plan_format(draft: Draft, origin: Origin) -> None:
     fields, kind = fields_of(draft.tracer, origin), _kind(draft, origin)
     if fields.hidden or kind is None:
-        draft.refuse(untraced(next(iter(fields.hidden), origin), "The format", "needs-helpers"))
+        draft.hold(untraced(next(iter(fields.hidden), origin), "The format", "needs-helpers"))
     elif kind == "json_schema" and (nested := fields.sole("json_schema")):
         require_private(draft, nested.value, "The format must change, but it")
         flatten_spec(draft, nested, {"name", "schema", "strict", "description"}, "schema")
     elif kind not in ("text", "json_object") or len(fields.entries) > 1:
-        draft.refuse(Refusal("unsupported-input", origin.node, "Responses has no such format."))
+        draft.refuse("unsupported-input", origin.node, "Responses has no such format.")
 
 
 def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str) -> None:
@@ -111,28 +128,20 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
     specs = [fields_of(tracer, origin) for origin in tracer.origins(value)]
     for spec in specs:
         for origin in spec.hidden:
-            draft.refuse(untraced(origin, "The schema", "needs-helpers"))
+            draft.hold(untraced(origin, "The schema", "needs-helpers"))
         for key in spec.entries.keys() - allowed:
             draft.refuse(
-                Refusal(
-                    "needs-helpers", spec[key][0].site, f"Responses rejects the key `{key}` here."
-                )
+                "needs-helpers", spec[key][0].site, f"Responses rejects the key `{key}` here."
             )
         for entry in spec["strict"]:
             if not setting(tracer, entry.value).is_always(True, False):
                 draft.refuse(
-                    Refusal(
-                        "needs-helpers",
-                        entry.site,
-                        "`strict` may be `None`, whose meaning differs.",
-                    )
+                    "needs-helpers", entry.site, "`strict` may be `None`, whose meaning differs."
                 )
         if schema_key == "schema" and "schema" not in spec and not spec.hidden:
-            draft.refuse(
-                Refusal("unsupported-input", value, "Responses needs a `schema` in this format.")
-            )
+            draft.refuse("unsupported-input", value, "Responses needs a `schema` in this format.")
     if change := _later_change(draft, value):
-        draft.refuse(Refusal("needs-helpers", change, "The schema is changed after it is built."))
+        draft.refuse("needs-helpers", change, "The schema is changed after it is built.")
     # A key that comes with `**`, or is set later, may be absent.
     made = zip(tracer.origins(value), specs, strict=True)
     certain = [
@@ -143,9 +152,7 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
     extra = tuple(default for default in _LAX_DEFAULTS if default.key in lacks)
     if nested.site.kind is not Kind.DICT_ELEMENT:
         draft.refuse(
-            Refusal(
-                "needs-helpers", nested.site, f"`{nested.key}` is not written in a dict display."
-            )
+            "needs-helpers", nested.site, f"`{nested.key}` is not written in a dict display."
         )
     elif _is_plain_display(value):
         draft.edits.append(Flatten(nested.site, extra))
@@ -171,3 +178,38 @@ def _is_plain_display(node: Node) -> bool:
         and bool(node.kids)
         and all(k.kind is Kind.DICT_ELEMENT for k in node.kids)
     )
+
+
+def check_parse(draft: Draft) -> None:
+    call, analysis, index = draft.call.node, draft.analysis, draft.analysis.index
+    draft.traits.add(Trait.STRUCTURED)
+    for error in CUT_OFF_ERRORS:
+        near = (
+            p
+            for p in analysis.containing(error.encode())
+            if p in index.neighbours(call.module.path)
+        )
+        for module in filter(None, map(index.module, near)):
+            spellings = (*module.named(error), *module.dotted(error))
+            if uses := [
+                node for node in spellings if node.kind is not Kind.IMPORT_ALIAS or node.is_renamed
+            ]:
+                message = f"The project relies on `{error}`, which Responses never raises."
+                draft.refuse("parse-error-caught", uses[0], message)
+                return
+    caught = falls_back(analysis, call)
+    statement = (call.parent if call.parent.kind is Kind.AWAIT else call).parent
+    names = [each for each in statement.all("targets") if each.kind is Kind.NAME]
+    if ANY_ERROR in caught and names and "OpenAIError" not in caught:
+        text = code('f"The reply is incomplete: {$reply.incomplete_details}"', reply=names[0])
+        raising = code("raise $error", error=called(Symbol("openai", "OpenAIError"), text))
+        is_cut_off = code('$reply.status == "incomplete"', reply=names[0])
+        draft.edits.append(Insert(statement, if_chain((is_cut_off, raising))))
+    elif caught & {ANY_ERROR, "OpenAIError"}:
+        message = "A handler catches the error of a cut-off reply, which Responses never raises."
+        draft.refuse("parse-error-caught", call, message)
+    elif draft.request.has_cap:
+        message = "The call sets a token cap, and a cut-off `parse` fails differently."
+        draft.refuse("parse-token-cap", call, message)
+    else:
+        draft.note("parse-cut-off", call, "A cut-off `parse` fails differently.")

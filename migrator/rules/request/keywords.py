@@ -23,7 +23,7 @@ from migrator.api.keywords import (
 from migrator.model import Place
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Gather, Remove, helper
-from migrator.rules.request import formats, functions, messages, paths, storage, tools
+from migrator.rules.request import formats, messages, paths, storage, tools
 from migrator.rules.shared.attempt import OVER_BUDGET, Attempt, Draft, Part, Trait
 from migrator.rules.shared.choices import configured_numbers
 from migrator.rules.shared.in_place import require_private_key
@@ -31,10 +31,9 @@ from migrator.rules.shared.literal_values import is_from_a_request, setting
 from migrator.rules.shared.name_matches import stray_dicts
 from migrator.rules.shared.refusals import Refusal, excerpt, untraced
 from migrator.rules.shared.request import Fields, fields_of
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import VARIES, arguments, call_of, constant, is_pure
 from migrator.syntax.scopes import frame_of
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.backward.containers import Entry
 from migrator.trace.values import ELEMENT, Origin, OriginKind
 
@@ -58,13 +57,13 @@ def plan_keywords(draft: Draft) -> None:
         draft.traits.add(Trait.TUNED)
     # Both methods take only keywords, so a forwarded `*args` is empty.
     if stray := [arg for arg in draft.call.args if not arg.name and not arg.star]:
-        draft.refuse(Refusal("unsupported-method", stray[0], "The call has a positional argument."))
+        draft.refuse("unsupported-method", stray[0], "The call has a positional argument.")
     if "messages" not in keywords and not keywords.hidden:
         draft.refuse(
-            Refusal("unsupported-method", draft.call.node, "The call's `messages` cannot be found.")
+            "unsupported-method", draft.call.node, "The call's `messages` cannot be found."
         )
     for origin in keywords.hidden:
-        draft.refuse(untraced(origin, "The call's keywords", "open-keywords"))
+        draft.hold(untraced(origin, "The call's keywords", "open-keywords"))
         for _, fields in stray_dicts(draft, origin, "model"):
             _check_stray(draft, fields)
     _check_far_callers(draft)
@@ -96,7 +95,7 @@ def _check_far_callers(draft: Draft) -> None:
                 message = (
                     f"{excerpt(site)} may be this method, and is given one of Chat's keywords."
                 )
-                draft.refuse(Refusal("unknown-callers", site, message, is_final=True))
+                draft.refuse("unknown-callers", site, message, is_final=True)
 
 
 def _check_stray(draft: Draft, fields: Fields) -> None:
@@ -128,7 +127,7 @@ def _convert(draft: Draft, direct: Attempt) -> None:
 def _rewrite(draft: Draft) -> None:
     keywords = draft.request.keywords
     for origin in keywords.hidden:
-        draft.refuse(untraced(origin, "The call's keywords", "needs-helpers"))
+        draft.hold(untraced(origin, "The call's keywords", "needs-helpers"))
     for key, entries in keywords.entries.items():
         row = KEYWORDS.get(key)
         for entry in entries:
@@ -136,12 +135,10 @@ def _rewrite(draft: Draft) -> None:
                 _rewrite_entry(draft, entry, row)
             elif not _is_for_tracing(draft, key):
                 draft.refuse(
-                    Refusal(
-                        "no-equivalent",
-                        entry.site,
-                        f"`{key}` is not a keyword of the SDK.",
-                        subject=key,
-                    )
+                    "no-equivalent",
+                    entry.site,
+                    f"`{key}` is not a keyword of the SDK.",
+                    subject=key,
                 )
     moved = [
         e
@@ -182,11 +179,7 @@ def remove(draft: Draft, entry: Entry) -> None:
         draft.edits.append(Remove(_with_its_condition(site)))
     else:
         draft.refuse(
-            Refusal(
-                "needs-helpers",
-                site,
-                f"`{entry.key}` must go, but computing it may have an effect.",
-            )
+            "needs-helpers", site, f"`{entry.key}` must go, but computing it may have an effect."
         )
 
 
@@ -221,7 +214,7 @@ def _remove_if_idle(draft: Draft, entry: Entry, row: Keyword) -> None:
         for origin in unseen:
             refusal = untraced(origin, f"`{key}` is idle here, but it", "unknown-callers")
             refusal.is_final = True  # the converter would raise on an active one
-            draft.refuse(refusal)
+            draft.hold(refusal)
     remove(draft, entry)
 
 
@@ -240,19 +233,17 @@ def _is_idle_container(draft: Draft, origin: Origin, row: Keyword, key: str) -> 
 
 def _plan_active(draft: Draft, entry: Entry, node: Node) -> None:
     if entry.key in LEGACY_FUNCTIONS and not draft.is_split:
-        functions.plan_functions(draft, entry)
+        tools.plan_functions(draft, entry)
         return
     draft.refuse(
-        Refusal(
-            "no-equivalent",
-            node,
-            f"Responses has no equivalent of `{entry.key}`.",
-            [entry.site],
-            entry.key,
-        )
+        "no-equivalent",
+        node,
+        f"Responses has no equivalent of `{entry.key}`.",
+        [entry.site],
+        entry.key,
     )
     if draft.is_split:  # the converter leaves it out, once the split's test has found it idle
-        draft.refuse(Refusal("needs-helpers", entry.site, f"`{entry.key}` is not always sent."))
+        draft.refuse("needs-helpers", entry.site, f"`{entry.key}` is not always sent.")
     if entry.key == "web_search_options":
         draft.note("web-search-tool", entry.site, "Responses searches the web through a tool.")
 
@@ -262,10 +253,10 @@ def _check_cap(draft: Draft, entry: Entry) -> None:
     for value, at in (*caps, *configured_numbers(draft.analysis, entry.value)):
         if isinstance(value, int) and value < MIN_TOKEN_CAP:
             message = f"Responses rejects a token cap of {value}; the least is {MIN_TOKEN_CAP}."
-            draft.refuse(Refusal("token-cap-too-low", at, message, [entry.site]))
+            draft.refuse("token-cap-too-low", at, message, [entry.site])
     for origin in filter(partial(_may_be_small, draft), setting(draft.tracer, entry.value).others):
         message = f"Responses rejects a token cap below {MIN_TOKEN_CAP}, and this one is computed."
-        draft.refuse(Refusal("token-cap-too-low", origin.node, message, [entry.site], "computed"))
+        draft.refuse("token-cap-too-low", origin.node, message, [entry.site], "computed")
     if entry.key == "max_tokens" and draft.request.reasons:
         draft.note("reasoning-tokens", entry.site, "The new cap counts reasoning tokens too.")
 
@@ -291,7 +282,7 @@ def _remove_stream_options(draft: Draft, entry: Entry) -> None:
     for origin in draft.tracer.origins(entry.value):
         if set(fields_of(draft.tracer, origin).entries) - {"include_usage"}:
             message = f"{excerpt(entry.value)} holds more than `include_usage`."
-            draft.refuse(Refusal("unsupported-input", entry.site, message))
+            draft.refuse("unsupported-input", entry.site, message)
     remove(draft, entry)
 
 

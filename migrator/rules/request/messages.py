@@ -9,27 +9,24 @@ https://platform.openai.com/docs/guides/migrate-to-responses
 
 from __future__ import annotations
 
-from migrator.api.messages import MESSAGE_KEYS, ROLES
+from migrator.api.keywords import MESSAGE_KEYS, ROLES
 from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Insert, Item, Remove, Rename, Replace, helper, wrap
 from migrator.rules.request import content, formats, paths, turns
 from migrator.rules.request.replay import is_deque, is_dump
-from migrator.rules.request.speakers import check_speakers
-from migrator.rules.request.unseen_messages import check_unseen_messages
+from migrator.rules.request.unseen_messages import check_speakers, check_unseen_messages
 from migrator.rules.shared import retyping
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import OVER_BUDGET, Attempt, Draft, Part, Trait
-from migrator.rules.shared.finder import ChatCall
+from migrator.rules.shared.finder import ChatCall, reply_part
 from migrator.rules.shared.in_place import is_at_hand, require_private_key
 from migrator.rules.shared.literal_values import is_absent, setting
 from migrator.rules.shared.name_matches import stray_dicts
-from migrator.rules.shared.provenance import reply_part
 from migrator.rules.shared.refusals import Refusal, untraced
 from migrator.rules.shared.request import Fields, fields_of
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import STRINGS, is_none, string
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.library.lookup import library_name
 from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
@@ -53,7 +50,7 @@ def plan_messages(draft: Draft, entry: Entry) -> None:
         if any(_is_other_iterable(trial, origin) for origin in lists):
             trial.edits.append(wrap(value, "list"))
             if not is_own:
-                trial.refuse(Refusal("needs-helpers", value, "Responses needs a list here."))
+                trial.refuse("needs-helpers", value, "Responses needs a list here.")
         trial.edits += _hoisted(trial, entry) or [builders.rename_key(entry, "input")]
 
     converted: list[Edit] = [
@@ -101,7 +98,7 @@ def _plan_message(draft: Draft, message: Origin) -> None:
         return  # Chat rejects it too
     fields = fields_of(draft.tracer, message)
     if fields.hidden:
-        draft.refuse(untraced(fields.hidden[0], "The messages", "untraced-messages"))
+        draft.hold(untraced(fields.hidden[0], "The messages", "untraced-messages"))
         check_speakers(draft)
         check_unseen_messages(draft, fields.hidden[0])
         for node, stray in stray_dicts(draft, fields.hidden[0], "role"):
@@ -131,7 +128,7 @@ def _check_stray(draft: Draft, message: Node, fields: Fields) -> None:
     has_parts = any(content.lists_among(draft, entry.value) for entry in fields["content"])
     if has_parts or "tool" in roles or "tool_calls" in fields:
         why = "This message must change, and may be among the untraced ones."
-        draft.refuse(Refusal("needs-helpers", message, why))
+        draft.refuse("needs-helpers", message, why)
 
 
 def _producer(draft: Draft, message: Origin) -> ChatCall | None:
@@ -148,30 +145,20 @@ def _producer(draft: Draft, message: Origin) -> ChatCall | None:
 
 def _check_keys(draft: Draft, fields: Fields, roles: set[str], node: Node) -> bool:
     if "function" in roles or "function_call" in fields:
-        draft.refuse(
-            Refusal("legacy-functions", node, "This message is in the deprecated `function` form.")
-        )
+        draft.refuse("legacy-functions", node, "This message is in the deprecated `function` form.")
         return False
     if "audio" in fields:
-        draft.refuse(
-            Refusal("unsupported-input", node, "Responses has no place for a message's `audio`.")
-        )
+        draft.refuse("unsupported-input", node, "Responses has no place for a message's `audio`.")
     for entry in fields["name"] if "tool" not in roles else ():
         if setting(draft.tracer, entry.value).is_always(None):
-            draft.refuse(Refusal("needs-helpers", entry.site, "Responses rejects the key `name`."))
+            draft.refuse("needs-helpers", entry.site, "Responses rejects the key `name`.")
         else:
-            draft.refuse(
-                Refusal("message-name", entry.site, "Responses has no `name` on a message.")
-            )
+            draft.refuse("message-name", entry.site, "Responses has no `name` on a message.")
     for key in sorted(fields.entries.keys() - MESSAGE_KEYS):
-        draft.refuse(
-            Refusal("needs-helpers", fields[key][0].site, f"Responses rejects the key `{key}`.")
-        )
+        draft.refuse("needs-helpers", fields[key][0].site, f"Responses rejects the key `{key}`.")
     is_empty = any(is_none(entry.value) for entry in fields["content"])
     if is_empty and "tool_calls" not in fields:
-        draft.refuse(
-            Refusal("needs-helpers", node, "Responses rejects a message whose content is `None`.")
-        )
+        draft.refuse("needs-helpers", node, "Responses rejects a message whose content is `None`.")
     return True
 
 

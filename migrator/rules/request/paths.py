@@ -13,10 +13,8 @@ from migrator.rewrite.edits import Remove, Replace, code
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.in_place import require_private_key
 from migrator.rules.shared.literal_values import is_absent
-from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import is_none, is_pure
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
 
 
@@ -38,7 +36,7 @@ def plan_paths(draft: Draft, entries: list[Entry]) -> dict[Entry, Node]:
         elif not _are_alternatives(group):
             what = "token caps" if name == TOKEN_CAP else f"values of `{name}`"
             message = f"The call may be given two {what}."
-            draft.refuse(Refusal("needs-helpers", group[-1].site, message))
+            draft.refuse("needs-helpers", group[-1].site, message)
         else:
             placed |= {entry: _move(draft, entry) for entry in group}
     return placed
@@ -101,4 +99,4 @@ def check_parameters(draft: Draft, entry: Entry, name: str) -> None:
     parameters = (node for module in modules for node in module.named(name))
     if any(node.kind is Kind.PARAM and node.parent.get("star_kwarg") for node in parameters):
         message = f"The new keyword `{name}` is also the name of a parameter on its way."
-        draft.refuse(Refusal("needs-helpers", entry.site, message))
+        draft.refuse("needs-helpers", entry.site, message)

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from migrator.api.bridge_gaps import CHAT_ONLY_KEYWORDS
-from migrator.api.keywords import DROPPABLE, KEYWORDS, MIN_TOKEN_CAP, TOKEN_CAP, Keyword
-from migrator.api.messages import CONTENT_PARTS
+from migrator.api.keywords import (
+    CONTENT_PARTS,
+    DROPPABLE,
+    KEYWORDS,
+    MIN_TOKEN_CAP,
+    TOKEN_CAP,
+    Keyword,
+)
+from migrator.api.results import CHAT_ONLY_KEYWORDS
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.literal_values import Setting, setting
-from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Fields, fields_of
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import are_alike, is_none, string
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.backward.containers import Entry
 from migrator.trace.values import Origin, OriginKind
 
@@ -59,15 +63,13 @@ def _check_keyword(draft: Draft, key: str, entries: list[Entry]) -> None:
         is_low = (isinstance(cap, int) and cap < MIN_TOKEN_CAP for cap, _ in found.values)
         if found.values and not found.others and all(is_low):
             message = f"Responses rejects a token cap below {MIN_TOKEN_CAP}."
-            draft.refuse(Refusal("token-cap-too-low", found.values[0][1], message, [site]))
+            draft.refuse("token-cap-too-low", found.values[0][1], message, [site])
     elif row is None:
-        draft.refuse(
-            Refusal("no-equivalent", site, f"`{key}` is not a keyword of the SDK.", (), key)
-        )
+        draft.refuse("no-equivalent", site, f"`{key}` is not a keyword of the SDK.", (), key)
     elif (key in DROPPABLE or key in CHAT_ONLY_KEYWORDS) and _is_always_active(found, key, row):
         message = f"Responses has no equivalent of `{key}`."
         at = found.values[0][1] if found.values else site
-        draft.refuse(Refusal("no-equivalent", at, message, [site], key))
+        draft.refuse("no-equivalent", at, message, [site], key)
 
 
 def _is_always_active(found: Setting, key: str, row: Keyword) -> bool:
@@ -102,11 +104,11 @@ def _check_message(draft: Draft, message: Fields) -> None:
     role, name = message.sole("role"), message.sole("name")
     is_speaker = role is not None and string(role.value) not in (None, "tool", "function")
     if is_speaker and name and (string(name.value) or name.value.kind is Kind.FORMATTED_STRING):
-        draft.refuse(Refusal("message-name", name.site, "Responses has no `name` on a message."))
+        draft.refuse("message-name", name.site, "Responses has no `name` on a message.")
     for entry in message["content"]:
         for part in _always_held(draft, entry.value):
             label = part.sole("type")
             kind = string(label.value) if label else None
             if label and kind and kind not in (*CONTENT_PARTS, "refusal"):
                 why = f"Responses has no `{kind}` content part."
-                draft.refuse(Refusal("unsupported-input", label.site.parent, why, subject=kind))
+                draft.refuse("unsupported-input", label.site.parent, why, subject=kind)

@@ -8,11 +8,10 @@ from __future__ import annotations
 from migrator.api.sdk import ENCRYPTED_REASONING_SDK
 from migrator.rewrite import builders
 from migrator.rewrite.edits import Append, Edit, Item
-from migrator.rules.request.reasoning import reasons
+from migrator.rules.request.replay import reasons
 from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.literal_values import setting
-from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import Kind, Op
+from migrator.syntax.tree import Kind, Op
 from migrator.trace.backward.containers import Entry
 from migrator.trace.values import Origin, OriginKind
 
@@ -27,11 +26,7 @@ def check_store(draft: Draft) -> None:
         may_be_none |= any(node.operator is Op.AND for node in entry.value.walk())
         if not is_always_sent or may_be_none or not all(map(_is_boolean, found.others)):
             draft.refuse(
-                Refusal(
-                    "needs-helpers",
-                    entry.site,
-                    "`store` is not always set, and its default differs.",
-                )
+                "needs-helpers", entry.site, "`store` is not always set, and its default differs."
             )
 
 

@@ -12,23 +12,21 @@ from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Code, Copy, Edit, Remove, Replace, code, if_chain, set_string
 from migrator.rules.request import content
-from migrator.rules.request.reasoning import can_replay_output
 from migrator.rules.request.replay import (
     appending,
     assistant_turn,
     call_item,
+    can_replay_output,
     rebuilt_call,
     require_room,
     spread,
 )
 from migrator.rules.shared.attempt import Draft, Part, Replay, Trait
+from migrator.rules.shared.finder import reply_part
 from migrator.rules.shared.in_place import require_private
-from migrator.rules.shared.provenance import reply_part
-from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Fields, fields_of
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import are_alike, constant, is_none, is_pure, string
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.values import Origin, OriginKind, UseKind
 
 
@@ -42,14 +40,10 @@ def plan_tool_result(draft: Draft, fields: Fields, roles: set[str], node: Node) 
     if not (is_plain and role and call_id and output and string(role.value)) or content.is_typed(
         draft, node
     ):
-        draft.refuse(
-            Refusal("needs-helpers", node, "This tool result's form is known only at run time.")
-        )
+        draft.refuse("needs-helpers", node, "This tool result's form is known only at run time.")
         return
     if not all(builders.is_item(name) and is_pure(name.value) for name in names):
-        draft.refuse(
-            Refusal("needs-helpers", node, "This tool result's `name` cannot be removed in place.")
-        )
+        draft.refuse("needs-helpers", node, "This tool result's `name` cannot be removed in place.")
     for entry in (role, call_id, output, *names):
         require_private(draft, entry.value, f"The tool result must change, but its `{entry.key}`")
     content.plan_content(draft, output, roles)
@@ -69,9 +63,7 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
     entries = [entry for each in fields.entries.values() for entry in each]
     is_whole = all(entry.site.parent is node for entry in entries) and not fields.hidden
     if not calls or not is_whole or not (appending(node) or node.is_in(Kind.LIST, "elements")):
-        draft.refuse(
-            Refusal("needs-helpers", node, "This assistant turn is built away from its history.")
-        )
+        draft.refuse("needs-helpers", node, "This assistant turn is built away from its history.")
         return
     require_room(draft, node, "The turn becomes several items, but its history")
     said = text.value if text and not is_none(text.value) and string(text.value) != "" else None
@@ -91,9 +83,7 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
         or (said and not layout.has_own_lines(node.statement))
     ):
         draft.refuse(
-            Refusal(
-                "needs-helpers", calls.site, "These tool calls' form is known only at run time."
-            )
+            "needs-helpers", calls.site, "These tool calls' form is known only at run time."
         )
         return
     is_one = calls.value.kind is Kind.LIST and len(calls.value.kids) == 1

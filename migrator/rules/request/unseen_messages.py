@@ -1,4 +1,7 @@
-"""What the project shows of messages that cannot be traced. A match of names can only hold."""
+"""What the project shows of messages that cannot be traced. A match of names can only hold.
+
+They are found by the names of their fields, so they can hold a flow whose messages are untraced.
+"""
 
 from __future__ import annotations
 
@@ -8,21 +11,29 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from migrator.api.messages import CONTENT_PARTS, ROLES
+from migrator.api.keywords import CONTENT_PARTS, ROLES
 from migrator.model import Place
-from migrator.rules.request.speakers import NAME_MAY_ARRIVE, RESULT_ROLES
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.literal_values import is_from_a_request
 from migrator.rules.shared.name_matches import any_part, stray_part
-from migrator.rules.shared.refusals import Refusal, excerpt, untraced
+from migrator.rules.shared.refusals import excerpt, untraced
 from migrator.source.errors import Unreadable
-from migrator.syntax.literals import spells
-from migrator.syntax.tree import Node
+from migrator.syntax.literals import spells, string
+from migrator.syntax.scopes import is_target
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.values import Origin, OriginKind
 
 _TEXT_OR_LIST = re.compile(r"(?i)^(union\[|optional\[)*(str\s*[|,]\s*list|list\b.*[|,]\s*str\b)")
 _DECODERS = ("json.", "yaml.", "tomllib.", "toml.", "orjson.", "ujson.")
+
+RESULT_ROLES = ("tool", "function")  # their `name` is the tool's, and is not sent
+NAME_MAY_ARRIVE = "Responses has no `name` on a message, and this may be among the untraced ones."
+
+# Within a few lines of each other, in either order.
+_NAME_BESIDE_ROLE = r"(?s)\bWORD\b.{0,160}\bname\b|\bname\b.{0,160}\bWORD\b"
+
+_Fields = dict[str, Node]
 
 
 def check_unseen_messages(draft: Draft, hidden: Origin) -> None:
@@ -35,30 +46,30 @@ def check_unseen_messages(draft: Draft, hidden: Origin) -> None:
         ):
             continue
         if turn.get("name") and turn["role"] not in RESULT_ROLES:
-            draft.refuse(Refusal("message-name", place, NAME_MAY_ARRIVE))
+            draft.refuse("message-name", place, NAME_MAY_ARRIVE)
         elif turn.keys() != {"role", "content"} or not isinstance(turn["content"], str):
             why = "A message in this file must change, and may be among the untraced ones."
-            draft.refuse(Refusal("needs-helpers", place, why))
+            draft.refuse("needs-helpers", place, why)
 
 
 def check_unseen_content(draft: Draft, value: Node) -> None:
     """Content that cannot be traced is taken for text, unless the project shows parts."""
     if part := stray_part(draft, value):
         message = f"This content part goes out of sight, and {excerpt(value)} may hold it."
-        draft.refuse(Refusal("needs-helpers", part, message, [value]))
+        draft.refuse("needs-helpers", part, message, [value])
     for origin in draft.tracer.origins(value):
         declared = origin.node.get("annotation") or origin.node.parent.get("annotation")
         is_union = declared and not origin.path and _TEXT_OR_LIST.search(declared.text)
         is_relayed = is_from_a_request(origin) and spells(value, "content") and value.name != "text"
         if origin.kind is not OriginKind.BUILT and (is_relayed or is_union):
-            draft.refuse(
+            draft.hold(
                 untraced(origin, "This content, which may be a list of parts,", "untraced-messages")
             )
     stored = draft.analysis.once(_stored_dicts)
     parts = [place for place, part in stored if _is_part(part)]
     if parts and any(map(_is_decoded, draft.tracer.origins(value))):
         message = f"This file holds content parts, and {excerpt(value)} may be a list of them."
-        draft.refuse(Refusal("needs-helpers", parts[0], message, [value]))
+        draft.refuse("needs-helpers", parts[0], message, [value])
 
 
 def check_far_content(draft: Draft, value: Node) -> None:
@@ -66,7 +77,7 @@ def check_far_content(draft: Draft, value: Node) -> None:
     stored = (place for place, part in draft.analysis.once(_stored_dicts) if _is_part(part))
     if part := any_part(draft, value) or next(stored, None):
         message = f"{excerpt(value)} comes from too far to trace, and may hold this content part."
-        draft.refuse(Refusal("needs-helpers", part, message, [value]))
+        draft.refuse("needs-helpers", part, message, [value])
 
 
 def _is_part(entries: dict[str, Any]) -> bool:
@@ -94,3 +105,41 @@ def _dicts_in(value: object) -> Iterator[dict[str, Any]]:
         value = list(value.values())
     for inner in value if isinstance(value, list) else ():
         yield from _dicts_in(inner)
+
+
+def check_speakers(draft: Draft) -> None:
+    for name in draft.analysis.once(_names, draft.call.node.module.path):
+        draft.refuse("message-name", name, NAME_MAY_ARRIVE)
+
+
+def _names(analysis: Analysis, user: str) -> list[Node]:
+    index = analysis.index
+    near = (path for path in index.neighbours(user) if index.speaks_for(path, user))
+    modules = filter(None, map(index.module, index.mentioning("role", near, _NAME_BESIDE_ROLE)))
+    return [
+        fields["name"]
+        for module in modules
+        for fields in _records(module)
+        if {"role", "name", "content"} <= fields.keys()
+        and "tool_call_id" not in fields
+        and string(fields["role"].get("value")) not in RESULT_ROLES
+    ]
+
+
+def _records(module: Module) -> Iterator[_Fields]:
+    for node in module.root.walk():
+        if node.kind is Kind.CLASS_DEF:
+            yield _attributes(node)
+        elif node.kind is Kind.DICT:
+            yield {key: kid for kid in node.kids if (key := string(kid.get("key")))}
+        elif node.kind is Kind.CALL and node["func"].name == "dict":
+            yield {argument.name: argument for argument in node.all("args")}
+        elif node.kind is Kind.CALL and node["func"].name == "namedtuple":
+            texts = filter(None, map(string, node.walk()))
+            yield {word: node for text in texts for word in text.replace(",", " ").split()}
+
+
+def _attributes(cls: Node) -> _Fields:
+    declared = (each["target"] for each in cls.all("body") if each.kind is Kind.ANN_ASSIGN)
+    stored = (n for n in cls.walk() if n.kind is Kind.ATTRIBUTE and n["value"].name == "self")
+    return {node.name: node for node in (*filter(is_target, stored), *declared)}

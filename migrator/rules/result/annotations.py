@@ -14,13 +14,11 @@ from migrator.rules.result.reading import Reading
 from migrator.rules.shared import retyping
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.finder import reply_part
 from migrator.rules.shared.in_place import is_validated
-from migrator.rules.shared.provenance import reply_part
-from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import are_alike
 from migrator.syntax.scopes import frame_of, variable
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.values import union
 
 
@@ -30,7 +28,7 @@ def plan_annotation(draft: Draft, annotation: Node, shape: Shape) -> bool:
     draft.edits += edits
     if edits and is_validated(draft.tracer, annotation) and draft.analysis.once(_loads_models):
         message = "This model may also be loaded from data that has Chat's form."
-        draft.refuse(Refusal("result-escapes", annotation, message))
+        draft.refuse("result-escapes", annotation, message)
     for part in annotation.walk() if edits and shape is Shape.CHOICES else ():
         if part.kind is Kind.SUBSCRIPT and part["slice"].name in ("Choice", "ParsedChoice"):
             draft.edits.append(Replace(part, part["slice"]))  # the list is gone too

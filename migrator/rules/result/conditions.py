@@ -8,18 +8,15 @@ from __future__ import annotations
 from migrator.api.results import ROWS, Change, Row, Shape
 from migrator.api.types import RESULT_TYPES
 from migrator.rewrite.edits import Replace, called, code, helper, set_string
-from migrator.rules.result import lost_errors
 from migrator.rules.result.finish_reason import Finish, compared_with
 from migrator.rules.result.guards import count_test
-from migrator.rules.result.producers import placeholders, producers
+from migrator.rules.result.producers import check_chain, placeholders, producers
 from migrator.rules.result.reading import Reading, change
 from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import argument_at, comparison, is_pure
 from migrator.syntax.scopes import variable
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.shared.access import Access
 from migrator.trace.values import Use, UseKind
 
@@ -92,11 +89,11 @@ def plan_finish_reason(
     is_restated = len(tests) == len(reads) and is_pure(node)
     if finish.may_be_forced and not (finish.is_forced and is_restated):
         message = 'After a forced tool Chat says "stop", which the Response does not show.'
-        draft.refuse(Refusal("unsupported-read", node, message, is_final=True))
+        draft.refuse("unsupported-read", node, message, is_final=True)
     if is_restated:
         change(draft, reading, node, receiver, ROWS[Shape.CHOICE, "finish_reason"])
         if reads != [node] and node not in reading.dumped:
-            lost_errors.check_chain(draft, receiver)
+            check_chain(draft, receiver)
         for read, (values, negated) in tests:
             test = finish.test(values, negated)
             draft.edits.append(Replace(read.parent, code(str(test), response=read)))

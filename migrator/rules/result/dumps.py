@@ -12,10 +12,9 @@ from migrator.api.results import DUMPS, FIRST, JSON_DUMPS, KEYED_FIELDS, ROWS, R
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.in_place import is_harmless
 from migrator.rules.shared.refusals import Refusal, excerpt, unfollowed
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import call_of, constant, is_pure, method_name
 from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.library.lookup import library_name
 from migrator.trace.shared.access import access_of
 from migrator.trace.values import Use, UseKind

@@ -7,14 +7,12 @@ from dataclasses import dataclass
 from migrator.api.packages import TEXT_SINKS
 from migrator.api.streams import ChunkKind
 from migrator.rules.result.finish_reason import Finish
-from migrator.rules.result.folded import Const
 from migrator.rules.result.stream_body import Specialiser
-from migrator.rules.result.stream_values import ChunkEvaluator
+from migrator.rules.result.stream_values import ChunkEvaluator, Const
 from migrator.rules.shared.attempt import Draft
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import are_alike, arguments, is_pure, keyword, method_name, string
 from migrator.syntax.scopes import frame_of
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.library.lookup import library_name
 from migrator.trace.shared import calls
 from migrator.trace.values import OriginKind, Use, UseKind

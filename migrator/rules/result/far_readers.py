@@ -14,12 +14,10 @@ from migrator.api.results import Shape, renamed
 from migrator.model import Place
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.provenance import reply_part
-from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import Kind
+from migrator.rules.shared.finder import reply_part
 from migrator.syntax.literals import call_of
 from migrator.syntax.scopes import frame_of
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.values import Path
 
 _CHAT_FIELDS = ("choices", "tool_calls", *renamed(Shape.USAGE))
@@ -41,7 +39,7 @@ def check_far_readers(draft: Draft, carriers: set[str], traced: Container[Node])
         for at in draft.analysis.once(_readers, name, draft.call.node.module.path):
             if at not in traced:
                 message = f"`{name}` is read as a Chat result here, and may be this one."
-                draft.refuse(Refusal("result-escapes", at, message, subject="untraced"))
+                draft.refuse("result-escapes", at, message, subject="untraced")
 
 
 def _readers(analysis: Analysis, name: str, user: str) -> list[Node | Place]:

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from migrator.api.finish_reasons import CUT_OFF, FINISH_REASONS
-from migrator.api.results import HAS_FUNCTION_CALLS
+from migrator.api.results import CUT_OFF, FINISH_REASONS, HAS_FUNCTION_CALLS
 from migrator.rules.shared.request import Request
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import comparison, is_none, string
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 
 _COMPLETED = '$response.status == "completed"'
 

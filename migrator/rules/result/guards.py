@@ -10,9 +10,8 @@ from operator import eq, ge, gt, is_, is_not, le, lt, ne
 from typing import Any
 
 from migrator.rewrite.edits import Code, Edit, Remove, Replace, code
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import comparison, constant, is_condition, is_pure
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 
 COMPARE: dict[Op | None, Callable[[Any, Any], bool]] = {
     Op.EQUAL: eq,

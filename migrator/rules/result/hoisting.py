@@ -15,13 +15,11 @@ from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Insert, Replace, called, code, helper
 from migrator.rules.result.aliases import Aliases
 from migrator.rules.result.producers import may_be_a_stream, placeholders
-from migrator.rules.result.shortcuts import may_use_helpers
-from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.attempt import Draft, may_use_helpers
 from migrator.rules.shared.narrowing import always_runs
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import is_condition, spells
 from migrator.syntax.scopes import frame_of, sole_binding, variable
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 
 _SECOND_NAMES = {"tool_calls": "function_calls", "refusal": "refusal_text", "function_call": "call"}
 

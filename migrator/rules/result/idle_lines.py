@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from migrator.api.streams import ChunkKind
 from migrator.rules.result.stream_body import Line
 from migrator.rules.shared.attempt import Draft
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import arguments, constant, is_pure, method_name, string
 from migrator.syntax.scopes import is_target, variable
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.library.lookup import library_name
 
 _LEAVING = (Kind.RETURN, Kind.RAISE, Kind.BREAK)

@@ -9,12 +9,11 @@ from dataclasses import dataclass, field
 
 from migrator.api.results import Change, Row, Shape
 from migrator.rewrite.edits import Rename, Replace, code, set_string
-from migrator.rules.result import lost_errors
+from migrator.rules.result import producers
 from migrator.rules.result.aliases import Aliases
 from migrator.rules.result.guards import Guards
 from migrator.rules.result.hoisting import LongRead
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.refusals import Refusal
 from migrator.syntax.literals import is_pure
 from migrator.syntax.tree import Node
 from migrator.trace.shared.access import Form, access_at
@@ -63,7 +62,7 @@ def change(draft: Draft, reading: Reading, node: Node, receiver: Node, row: Row)
             reading.aliases.vanished[node] = receiver
             draft.edits.append(Replace(node, receiver))
             if row.gives is not Shape.FINISH and node not in reading.dumped:
-                lost_errors.check_step(draft, node)
+                producers.check_step(draft, node)
         case Change.SEARCH:
             reading.long_reads.append(LongRead(node, receiver, name, row.text))
         case Change.TEMPLATE:
@@ -73,7 +72,7 @@ def change(draft: Draft, reading: Reading, node: Node, receiver: Node, row: Row)
 
 
 def _check_constant(draft: Draft, node: Node, receiver: Node) -> None:
-    lost_errors.check_step(draft, node)
+    producers.check_step(draft, node)
     if not is_pure(receiver):
         message = "This read becomes a constant, so its call would be lost."
-        draft.refuse(Refusal("unsupported-read", node, message, subject="constant"))
+        draft.refuse("unsupported-read", node, message, subject="constant")

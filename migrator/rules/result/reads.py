@@ -8,16 +8,17 @@ from __future__ import annotations
 import dataclasses
 import re
 
-from migrator.api.bridge_gaps import FILLED_FIELDS, UNFILLED_FIELDS
 from migrator.api.hosts import XAI, host_at
 from migrator.api.results import (
     DUMPS,
+    FILLED_FIELDS,
     FIRST,
     FUNCTION_CALL,
     JSON_DUMPS,
     KEYED_FIELDS,
     OTHER_FIELDS,
     ROWS,
+    UNFILLED_FIELDS,
     Change,
     Row,
     Shape,
@@ -25,26 +26,24 @@ from migrator.api.results import (
 from migrator.rewrite.edits import Replace, called, code, helper, set_string
 from migrator.rules.client.clients import possible_clients
 from migrator.rules.request import replay
-from migrator.rules.result import conditions, dumps, hoisting, lost_errors, naming, stream
+from migrator.rules.result import aliases, conditions, dumps, hoisting, stream
 from migrator.rules.result.aliases import Aliases
 from migrator.rules.result.annotations import plan_annotation, plan_declarations
 from migrator.rules.result.dumps import is_logged
 from migrator.rules.result.far_readers import carriers_of, check_far_readers
-from migrator.rules.result.function_call import check_function_call, check_read
-from migrator.rules.result.producers import finish_of, placeholders, producers
+from migrator.rules.result.producers import finish_of, placeholders, producers, require_reply
 from migrator.rules.result.reading import Reading, change
 from migrator.rules.result.rebuilt_message import check_identity
-from migrator.rules.result.tool_calls import plan_tool_calls
+from migrator.rules.result.tool_calls import check_function_call, check_read, plan_tool_calls
 from migrator.rules.shared import none_or_empty
 from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.in_place import is_harmless
 from migrator.rules.shared.name_matches import stray_read
 from migrator.rules.shared.narrowing import is_known_as_an_error
 from migrator.rules.shared.refusals import Refusal, excerpt, unfollowed
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import call_of, comparison, constant, dotted_name, is_pure, string
 from migrator.syntax.scopes import frame_of, is_target, variable
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared.access import Access, Form, access_at, access_of
 from migrator.trace.values import ELEMENT, Path, Use, UseKind
 
@@ -60,7 +59,7 @@ def plan_result(draft: Draft) -> None:
     Reader(draft, reading).follow(call.node, Shape.RAW if call.view else Shape.COMPLETION)
     check_identity(draft, reading.rebuilt, reading.messages)
     plan_declarations(draft, reading)
-    naming.plan_names(draft, reading)
+    aliases.plan_names(draft, reading.aliases, reading.holders)
     hoisting.plan_reads(draft, reading.aliases, reading.long_reads)
     draft.edits += [*reading.aliases.edits(), *reading.guards.edits()]
     dead = list(reading.guards.dead_code())
@@ -71,7 +70,7 @@ def plan_result(draft: Draft) -> None:
     ]
     if reading.travels and (read := draft.analysis.once(stray_read, call.node.module.path)):
         message = f"{excerpt(read['value'])} is read as a Chat result, and may be this one."
-        draft.refuse(Refusal("result-escapes", read, message, subject="untraced"))
+        draft.refuse("result-escapes", read, message, subject="untraced")
     check_far_readers(draft, reading.carriers, reading.holders)
 
 
@@ -111,7 +110,7 @@ class Reader:
             if use.path:
                 self.use_of_container(use, shape)
             elif not self.use(use, shape):
-                draft.refuse(self.refusal_of(use, shape))
+                draft.hold(self.refusal_of(use, shape))
 
     def refusal_of(self, use: Use, shape: Shape) -> Refusal:
         if shape is Shape.COMPLETION and not self.draft.request.may_return_whole:
@@ -127,7 +126,7 @@ class Reader:
         if consumer and shape is Shape.TOOL_CALL and any(s.key == "tool_calls" for s in use.path):
             self.draft.tie(consumer, use.node, Part.MESSAGES)
         elif not is_harmless(use):
-            self.draft.refuse(unfollowed(use, f"The {shape.value}", "result-escapes"))
+            self.draft.hold(unfollowed(use, f"The {shape.value}", "result-escapes"))
 
     def use(self, use: Use, shape: Shape) -> bool:
         """False if the use cannot be rewritten."""
@@ -182,7 +181,7 @@ class Reader:
             message = f"`{name}` needs the {shape.value} in Chat's form."
         subject = "dump" if name in (*DUMPS, *JSON_DUMPS) else name
         self.draft.refuse(
-            Refusal("unsupported-read", node, message, subject=subject, is_final=not is_rebuilt)
+            "unsupported-read", node, message, subject=subject, is_final=not is_rebuilt
         )
 
     def reflection(self, access: Access, shape: Shape) -> bool:
@@ -207,10 +206,10 @@ class Reader:
         try:
             reads = dumps.keyed_reads(draft, dump, shape)
         except Refusal as refusal:
-            draft.refuse(refusal)
+            draft.hold(refusal)
             return
         finish = finish_of(draft, receiver, shape)
-        lost_errors.require_reply(draft, receiver)
+        require_reply(draft, receiver)
         reading.aliases.vanished[dump] = receiver
         reading.dumped.update(read.node for read in reads)
         draft.edits.append(Replace(dump, receiver))
@@ -255,7 +254,7 @@ class Reader:
             for use in draft.tracer.uses(node):
                 if use.how in (UseKind.ATTRIBUTE, UseKind.SLICED) and not use.path:
                     message = "The id is taken apart, and has another form under Responses."
-                    draft.refuse(Refusal("unsupported-read", use.node, message, subject="id"))
+                    draft.refuse("unsupported-read", use.node, message, subject="id")
         if shape is Shape.USAGE and access and access.name == "completion_tokens":
             _check_reasoning_count(draft, node)
         if row.gives is Shape.CONTENT:
@@ -321,7 +320,7 @@ def _check_reasoning_count(draft: Draft, read: Node) -> None:
     urls = (url for c in possible_clients(draft.analysis, draft.call) for url in c.address.urls)
     if read.module.dotted("reasoning_tokens") and any(host_at(url.text) is XAI for url in urls):
         message = "At xAI, Chat leaves the reasoning out of this count, and Responses does not."
-        draft.refuse(Refusal("unsupported-read", read, message, subject="count"))
+        draft.refuse("unsupported-read", read, message, subject="count")
 
 
 def _takes_the_first(subscript: Node) -> bool:

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.in_place import changes_list
 from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import COMPREHENSIONS, Kind, Op
 from migrator.syntax.literals import comparison
 from migrator.syntax.scopes import frame_of, is_target, sole_binding
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import COMPREHENSIONS, Kind, Module, Node, Op
 from migrator.trace.shared.access import access_of
 from migrator.trace.values import ELEMENT, Path, Use, UseKind
 
@@ -29,7 +28,7 @@ def check_identity(draft: Draft, rebuilt: list[Node], steps: list[Node]) -> None
         if change := next(_changes(draft, step), None):
             message = "The reply is changed or told apart here, and is read from the result again."
             refusal = Refusal("unsupported-read", change, message, subject="edit", is_final=True)
-            draft.refuse(refusal)
+            draft.hold(refusal)
 
 
 def _runs_once(draft: Draft, step: Node) -> bool:

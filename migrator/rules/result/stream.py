@@ -14,17 +14,15 @@ from migrator.rewrite import builders
 from migrator.rewrite.edits import Remove, Replace, wrap
 from migrator.rules.result.empty_pieces import EmptyPieces
 from migrator.rules.result.finish_reason import Finish
-from migrator.rules.result.folded import Const, Value
 from migrator.rules.result.producers import placeholders, producers
 from migrator.rules.result.stream_loop import Follow, Loop, chunk_kinds, chunk_variable, text_helper
-from migrator.rules.result.stream_values import ChunkEvaluator
+from migrator.rules.result.stream_values import ChunkEvaluator, Const, Value
 from migrator.rules.shared.attempt import Draft, Trait
 from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.rules.shared.request import Request
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import is_none
 from migrator.syntax.scopes import variable
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.library.lookup import library_name
 from migrator.trace.values import Use, UseKind
 

@@ -13,14 +13,18 @@ from itertools import takewhile
 from migrator.api.results import Shape
 from migrator.api.streams import ChunkKind
 from migrator.rewrite.edits import Code, Copy, Edit, Remove, Replace, SetBody
-from migrator.rules.result.folded import Const, Expression, Value
-from migrator.rules.result.stream_values import ChunkEvaluator, is_set_elsewhere
+from migrator.rules.result.stream_values import (
+    ChunkEvaluator,
+    Const,
+    Expression,
+    Value,
+    is_set_elsewhere,
+)
 from migrator.rules.shared.narrowing import JUMPS
 from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import are_alike, is_empty, is_pure
 from migrator.syntax.scopes import is_target, variable
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 
 _NOT_UNROLLED = "This loop over a chunk's choices cannot be unrolled."
 

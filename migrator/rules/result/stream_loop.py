@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from migrator.api.methods import REQUESTS
+from migrator.api.keywords import REQUESTS
 from migrator.api.results import Shape
 from migrator.api.streams import EVENT_TYPES, FAILURE_TYPES, ChunkKind
 from migrator.rewrite import builders, layout
@@ -26,28 +26,33 @@ from migrator.rewrite.edits import (
     helper,
     if_chain,
 )
-from migrator.rules.client.wrapping import files_around
-from migrator.rules.result import stream_branches
+from migrator.rules.client.instrumented import files_around
 from migrator.rules.result.annotations import plan_chunk_declaration
 from migrator.rules.result.empty_pieces import EmptyPieces
 from migrator.rules.result.finish_reason import Finish
+from migrator.rules.result.idle_lines import IdleLines
 from migrator.rules.result.producers import producers
-from migrator.rules.result.shortcuts import may_use_helpers
 from migrator.rules.result.stream_body import Line, Specialiser, as_code
 from migrator.rules.result.stream_values import ChunkEvaluator
 from migrator.rules.shared import retyping
-from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.attempt import Draft, may_use_helpers
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Request
-from migrator.syntax.kinds import Kind
-from migrator.syntax.literals import dotted_name, spells
+from migrator.syntax.literals import are_alike, constant, dotted_name, spells
 from migrator.syntax.scopes import frame_of, variable
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import COMPOUND_STATEMENTS, Kind, Node, Op
 
 _SUPPRESSION = re.compile(r"^#\s*(noqa|(type|pyright|ty):\s*ignore|pylint:)[^$]*$")
 
 Follow = Callable[[Node, Shape], None]
 Branch = tuple[Code, Code]  # a test of the event, and what runs if it holds
+
+Bodies = dict[ChunkKind, list[Line]]
+Branches = dict[tuple[ChunkKind, ...], list[Line]]
+
+_MAX_COPIED_LINES = 6
+_READABLE_COPIED_LINES = 2
+_ORDER = (ChunkKind.TEXT, ChunkKind.CALL, ChunkKind.OPENING, ChunkKind.REFUSAL, ChunkKind.FINISH)
 
 
 def chunk_kinds(requests: list[Request]) -> list[ChunkKind]:
@@ -101,7 +106,7 @@ class Loop:
     def plan(self) -> None:
         self.check_place()
         bodies = {kind: self.specialise(kind) for kind in chunk_kinds(self.requests)}
-        branches = stream_branches.needed(self.draft, self.loop, bodies, self.requests)
+        branches = needed(self.draft, self.loop, bodies, self.requests)
         if list(branches) == [(ChunkKind.TEXT,)] and may_use_helpers(self.draft, self.loop):
             self.over_text(bodies[ChunkKind.TEXT])
             self.draft.edits += plan_chunk_declaration(self.draft, self.target, is_gone=True)
@@ -160,12 +165,7 @@ class Loop:
         stream = self.stream_name(is_read_later=True)
         if detail := next(error_details(self.draft), None):
             self.draft.refuse(
-                Refusal(
-                    "stream-use",
-                    detail,
-                    "A failed stream's error would lack this.",
-                    subject="error",
-                )
+                "stream-use", detail, "A failed stream's error would lack this.", subject="error"
             )
         self.write(self.event, stream, if_chain(*branches, *self.failures(stream)))
 
@@ -224,3 +224,82 @@ class Loop:
         )
         tests = (f'{event}.type == "{name}"' for name in FAILURE_TYPES)
         return list(zip(tests, (failed, raising(f"{event}.message")), strict=True))
+
+
+def needed(draft: Draft, loop: Node, bodies: Bodies, requests: list[Request]) -> Branches:
+    """Kinds of chunk that run the same lines share a branch."""
+    _refuse_counting(bodies[ChunkKind.TEXT])
+    idle = IdleLines(draft, loop, bodies[ChunkKind.TEXT])
+    live = {k: v for k, v in bodies.items() if k is ChunkKind.TEXT or not idle.covers(k, v)}
+    usage = live.pop(ChunkKind.USAGE, [])
+    if usage and not all(request.sends_usage for request in requests):
+        message = "Whether the stream has a usage chunk is decided at run time."
+        raise Refusal("stream-use", usage[0].node, message, subject="usage")
+    if usage:
+        live[ChunkKind.FINISH] = _with_usage(bodies[ChunkKind.FINISH], usage)
+    shared: dict[tuple[bool, tuple[Line, ...]], list[ChunkKind]] = {}
+    for kind in (kind for kind in _ORDER if live.get(kind)):
+        shared.setdefault((kind is ChunkKind.CALL, tuple(live[kind])), []).append(kind)
+    branches = {tuple(kinds): list(lines) for (_, lines), kinds in shared.items()}
+    _check_copies(draft, branches)
+    if opening := live.get(ChunkKind.OPENING):
+        draft.prefer_bridge(
+            opening[0].node, "This also runs for the empty chunk that opens a stream."
+        )
+    return branches
+
+
+def _with_usage(finish: list[Line], usage: list[Line]) -> list[Line]:
+    """One event brings what two chunks did."""
+    for node in _statements(finish):
+        if node.kind is Kind.CONTINUE:
+            message = "This `continue` would now skip the usage too."
+            raise Refusal("stream-use", node, message, subject="usage")
+    is_over = bool(finish) and finish[-1].node.kind in (Kind.RETURN, Kind.RAISE, Kind.BREAK)
+    return finish if is_over else finish + usage
+
+
+def _statements(lines: list[Line]) -> list[Node]:
+    return [node for line in lines for node in line.flat()]
+
+
+def _refuse_counting(lines: list[Line]) -> None:
+    for node in filter(_counts, _statements(lines)):
+        message = "The chunks are counted, and their number differs."
+        raise Refusal("stream-use", node, message, subject="count")
+
+
+def _counts(statement: Node) -> bool:
+    value = statement.get("value")
+    if value is None:
+        return False
+    if statement.kind is Kind.AUG_ASSIGN:
+        return isinstance(constant(value), int)
+    if statement.kind is not Kind.ASSIGN or value.operator not in (Op.ADD, Op.SUBTRACT):
+        return False
+    is_stepped = any(isinstance(constant(side), int) for side in value.kids)
+    return is_stepped and any(are_alike(side, statement.kids[0]) for side in value.kids)
+
+
+def _check_copies(draft: Draft, branches: Branches) -> None:
+    seen: set[Node] = set()
+    copies: list[Node] = []
+    for lines in branches.values():
+        copies += [node for node in _statements(lines) if node in seen]
+        seen.update(_statements(lines))
+    for node in copies:
+        if node.kind in (Kind.FUNCTION_DEF, Kind.CLASS_DEF):
+            message = f"`{node.name}` would be defined again for the chunks without text."
+            raise Refusal("stream-use", node, message, subject="textless")
+    size = sum(map(_height, copies))
+    message = f"Chunks without text run this too, so {size} lines of the loop would be copied."
+    if size > _MAX_COPIED_LINES:
+        raise Refusal("stream-use", copies[0], message, subject="textless")
+    if size > _READABLE_COPIED_LINES:
+        draft.prefer_bridge(copies[0], message)
+
+
+def _height(statement: Node) -> int:
+    """The lines inside a compound statement are counted by themselves."""
+    is_opened = statement.kind in COMPOUND_STATEMENTS and statement.kind is not Kind.MATCH
+    return 1 if is_opened else statement.text.count("\n") + 1

@@ -8,16 +8,21 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import product
 
-from migrator.api.bridge_gaps import FILLED_FIELDS, UNFILLED_FIELDS
-from migrator.api.results import DUMPS, FIRST, JSON_DUMPS, ROWS, Shape
+from migrator.api.results import (
+    DUMPS,
+    FILLED_FIELDS,
+    FIRST,
+    JSON_DUMPS,
+    ROWS,
+    UNFILLED_FIELDS,
+    Shape,
+)
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall, Finder
-from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import arguments, method_name, string
 from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.shared.access import Access, access_at, access_of
 from migrator.trace.values import ELEMENT, OriginKind, Use, UseKind
 
@@ -30,7 +35,7 @@ def check_result_for_bridge(draft: Draft) -> None:
     readers = draft.analysis.once(_unfilled_reads, draft.call.node.module.path)
     for read in readers.get(draft.call, ()):
         message = f"The bridge cannot fill `{read.name}`."
-        draft.refuse(Refusal("unsupported-read", read.node, message, subject=read.name))
+        draft.refuse("unsupported-read", read.node, message, subject=read.name)
     _check_reads(draft, draft.call.node, Shape.COMPLETION)
     for use in draft.tracer.uses(draft.call.node, (ELEMENT,)) if draft.request.may_stream else ():
         _check_read(draft, use, Shape.CHUNK)
@@ -54,17 +59,10 @@ def _check_read(draft: Draft, use: Use, shape: Shape) -> None:
         for text, field in product(texts, UNFILLED_FIELDS):
             if field.endswith("_tokens") and field in text.text:
                 draft.refuse(
-                    Refusal(
-                        "unsupported-read",
-                        text,
-                        f"The bridge cannot fill `{field}`.",
-                        subject=field,
-                    )
+                    "unsupported-read", text, f"The bridge cannot fill `{field}`.", subject=field
                 )
     elif access and shape in _OBJECTS and not row and not is_target(node) and not _is_known(name):
-        draft.refuse(
-            Refusal("unsupported-read", node, f"The bridge cannot fill `{name}`.", subject=name)
-        )
+        draft.refuse("unsupported-read", node, f"The bridge cannot fill `{name}`.", subject=name)
 
 
 def _unfilled_reads(analysis: Analysis, path: str) -> dict[ChatCall, list[Access]]:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
-from migrator.rules.shared.bridge_calls import ENTRY_POINT
-from migrator.rules.shared.finder import ChatCall, Finder
+from migrator.rules.shared.finder import ENTRY_POINT, ChatCall, Finder
 from migrator.rules.shared.request import Request
 from migrator.trace.values import Origin
 

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 from enum import Enum, auto
 from typing import Concatenate, ParamSpec
 
 from migrator.config import Options
 from migrator.model import Finding, Place, SettingChange
+from migrator.rewrite.copies import HELPERS
 from migrator.rewrite.edits import Code, Edit
+from migrator.rewrite.placement import Home, home_for
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall, Finder
 from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Request
 from migrator.syntax.scopes import frame_of
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Module, Node
 from migrator.trace.tracer import Tracer
 
 P = ParamSpec("P")
@@ -76,6 +78,9 @@ class Provenance:
     input: list[Node] = field(default_factory=list)
     result: list[Node] = field(default_factory=list)
 
+    def __add__(self, it: Provenance) -> Provenance:
+        return Provenance(self.client + it.client, self.input + it.input, self.result + it.result)
+
 
 @dataclass(kw_only=True)
 class Attempt:
@@ -102,23 +107,9 @@ class Attempt:
         return any(map(_is_lifted, self.refusals))
 
     def adopt(self, other: Attempt) -> None:
-        self.edits += other.edits
-        self.refusals += other.refusals
-        self.prefers_bridge += other.prefers_bridge
-        self.unless_replaced += other.unless_replaced
-        self.notes += other.notes
-        self.ties += other.ties
-        self.floors |= other.floors
-        self.converted |= other.converted
-        self.replays += other.replays
-        self.histories += other.histories
-        self.none_vs_empty |= other.none_vs_empty
-        self.conditions += other.conditions
-        self.settings += other.settings
-        self.traits |= other.traits
-        self.provenance.client += other.provenance.client
-        self.provenance.input += other.provenance.input
-        self.provenance.result += other.provenance.result
+        for name in (each.name for each in fields(Attempt)):
+            ours, theirs = getattr(self, name), getattr(other, name)
+            setattr(self, name, ours | theirs if isinstance(ours, set) else ours + theirs)
 
     def __add__(self, other: Attempt) -> Attempt:
         both = Attempt()
@@ -160,7 +151,18 @@ class Draft(Attempt):
     def request(self) -> Request:
         return self.analysis.request(self.call)
 
-    def refuse(self, refusal: Refusal) -> None:
+    def refuse(
+        self,
+        code: str,
+        at: Node | Place,
+        message: str,
+        trail: Sequence[Node] = (),
+        subject: str = "",
+        is_final: bool = False,
+    ) -> None:
+        self.hold(Refusal(code, at, message, trail, subject, is_final))
+
+    def hold(self, refusal: Refusal) -> None:
         self.refusals.append(refusal)
 
     def prefer_bridge(self, at: Node | Place, why: str) -> None:
@@ -177,7 +179,7 @@ class Draft(Attempt):
     def require_helpers(self, at: Node, why: str) -> None:
         """For an edit that has no form without a converter."""
         if not self.options.helpers:
-            self.refuse(Refusal("needs-helpers", at, why))
+            self.refuse("needs-helpers", at, why)
 
     def attempt(self, rule: Callable[[Draft], None], part: Part | None = None) -> Attempt:
         """Run a rule on an empty draft. This draft stays as it is."""
@@ -200,15 +202,15 @@ class Draft(Attempt):
 
         spent = Refusal("trace-budget", self.call.node, OVER_BUDGET)
         if ending := self.tracer.within_budget(run, otherwise=spent):
-            trial.refuse(ending)
+            trial.hold(ending)
         own = frame_of(self.call.node) if part is Part.REPLY else self.call.node
         outside = [edit.node for edit in trial.edits if not own.contains(edit.node)]
         if part and self.is_split and outside:
             message = "The Chat branch needs this value as it is."
-            trial.refuse(Refusal("needs-helpers", outside[0], message))
+            trial.refuse("needs-helpers", outside[0], message)
         shared = [tie.at for tie in trial.ties if tie.other is not self.call or not self.is_split]
         if part in self.forced and shared:
-            trial.refuse(Refusal("needs-helpers", shared[0], "This is shared with another call."))
+            trial.refuse("needs-helpers", shared[0], "This is shared with another call.")
         return trial
 
     def run(
@@ -234,3 +236,12 @@ class Draft(Attempt):
         self.adopt(direct.about_the_call() + converter)
         self.converted.add(part)
         return True
+
+
+def home_of(analysis: Analysis, module: Module, name: str) -> Home | None:
+    return home_for(analysis.index, module, name)
+
+
+def may_use_helpers(draft: Draft, at: Node) -> bool:
+    """A helper that only makes the new code shorter is never worth holding a flow for."""
+    return draft.options.helpers and bool(draft.analysis.once(home_of, at.module, HELPERS))

@@ -1,4 +1,4 @@
-"""Finds each place that calls Chat Completions, through aliases and callables too."""
+"""Finds the Chat calls, also through aliases, and the call that a value comes from."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from migrator.api.methods import (
+from migrator.api.keywords import (
     BRIDGED_METHODS,
     INSTRUCTOR_METHODS,
     LOOK_ALIKE_METHODS,
@@ -14,18 +14,44 @@ from migrator.api.methods import (
     STORED_METHODS,
     VIEWS,
 )
-from migrator.rules.shared.bridge_calls import bridged_client, bridges_in
-from migrator.syntax.kinds import Kind
-from migrator.syntax.literals import call_of, dotted_name
-from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import Module, Node
+from migrator.api.results import FIRST, ROWS, Shape
+from migrator.rewrite.copies import BRIDGE
+from migrator.syntax.literals import arguments, call_of, dotted_name, method_name
+from migrator.syntax.scopes import is_target, variable
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.shared.calls import invocations
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import OriginKind, Step, StepKind, UseKind
+from migrator.trace.values import Origin, OriginKind, Step, StepKind, UseKind
+
+ENTRY_POINT = "via_responses"
 
 _METHODS = (*REQUESTS, *INSTRUCTOR_METHODS, *STORED_METHODS, *LOOK_ALIKE_METHODS)
 _OUT_OF_SIGHT = (UseKind.PASSED, UseKind.ESCAPED, UseKind.RETURNED, UseKind.UNSEEN)
 _CHAT = Step(StepKind.ATTRIBUTE, "chat")
+
+
+def bridged_client(node: Node) -> Node | None:
+    """`client`, if the node is `via_responses(client)`."""
+    if node.kind is not Kind.CALL or len(arguments(node)) != 1 or not _is_entry_point(node["func"]):
+        return None
+    return arguments(node)[0]
+
+
+def bridges_in(module: Module) -> Iterator[Node]:
+    aliases = (alias for alias in module.imported if alias.imported == ENTRY_POINT)
+    names = [node for name in dict.fromkeys(a.name for a in aliases) for node in module.named(name)]
+    calls = filter(None, map(call_of, [*names, *module.dotted(ENTRY_POINT)]))
+    return filter(bridged_client, calls)
+
+
+def _is_entry_point(function: Node) -> bool:
+    if function.kind is Kind.ATTRIBUTE:
+        return function.name == ENTRY_POINT and function["value"].name == BRIDGE
+    bindings = variable(function).bindings if function.kind is Kind.NAME else []
+    return bool(bindings) and all(
+        binding.kind is Kind.IMPORT_ALIAS and binding.imported == ENTRY_POINT
+        for binding in bindings
+    )
 
 
 @dataclass(frozen=True)
@@ -190,3 +216,27 @@ class Finder:
                         node, args=tuple(node.all("args")), is_legacy=True
                     )
                     yield self._by_node[node]
+
+
+def _step_name(step: Step) -> str:
+    is_index = step.via is not StepKind.ATTRIBUTE and not isinstance(step.key, str)
+    return FIRST if is_index else str(step.key) if step.via is StepKind.ATTRIBUTE else ""
+
+
+def reply_part(finder: Finder, origin: Origin) -> tuple[ChatCall, Shape | None] | None:
+    call = finder.at(origin.node) if origin.kind is OriginKind.RESULT else None
+    shape: Shape | None = Shape.RAW if call and call.view else Shape.COMPLETION
+    if call is None and origin.kind is OriginKind.RESULT and origin.node.get("func"):
+        if method_name(origin.node) != "parse" or origin.node.all("args"):
+            return None
+        raw = finder.tracer.origins(origin.node["func"]["value"])
+        call = finder.at(raw[0].node) if len(raw) == 1 and not raw[0].path else None
+    if call is None:
+        return None
+    for step in origin.path:
+        if shape is Shape.COMPLETION and step.via is StepKind.ELEMENT:
+            shape = Shape.CHUNK
+        else:
+            row = ROWS.get((shape, _step_name(step))) if shape else None
+            shape = row.gives if row else None
+    return call, shape

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from migrator.rules.shared.analysis import Analysis
-from migrator.syntax.kinds import FUNCTIONS, Kind
 from migrator.syntax.literals import spells
 from migrator.syntax.scopes import frame_of, variable
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.shared import calls
 from migrator.trace.values import Use, UseKind
 

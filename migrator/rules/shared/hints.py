@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from migrator.api.hosts import Serves, host_at
-from migrator.api.methods import REQUESTS
+from migrator.api.keywords import REQUESTS
 from migrator.api.models import needs_chat
-from migrator.rules.shared.bridge_calls import bridged_client
+from migrator.rules.shared.finder import bridged_client
 from migrator.source.test_files import is_test
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import string
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.tracer import Hints, Tracer
 from migrator.trace.values import Origin, OriginKind
 

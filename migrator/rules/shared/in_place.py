@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from migrator.api.types import INPUT_TYPES, RESULT_TYPES
 from migrator.rules.shared.attempt import Draft, Part
-from migrator.rules.shared.refusals import Refusal, excerpt, unfollowed
-from migrator.syntax.kinds import Kind, Op
+from migrator.rules.shared.refusals import excerpt, unfollowed
 from migrator.syntax.literals import comparison, spells, string
 from migrator.syntax.scopes import frame_of, is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.backward.containers import Entry
 from migrator.trace.memo import query
 from migrator.trace.shared.calls import invocations
@@ -78,10 +77,10 @@ def require_private(
             draft.tie(other, use.node, theirs)
         elif use.how is UseKind.ANNOTATED and is_validated(draft.tracer, use.node):
             message = f"{what} is validated as {excerpt(use.node)}."
-            draft.refuse(Refusal("needs-helpers", use.node, message))
+            draft.refuse("needs-helpers", use.node, message)
         elif not (only_grows(use) if resized else is_harmless(use)):
             subject = what.replace("but its `", "but what holds its `") if use.path else what
-            draft.refuse(unfollowed(use, subject, "needs-helpers"))
+            draft.hold(unfollowed(use, subject, "needs-helpers"))
 
 
 def is_validated(tracer: Tracer, annotation: Node) -> bool:
@@ -114,7 +113,7 @@ def require_private_key(draft: Draft, entry: Entry) -> None:
         named = (kid for kid in run.callee.node.kids if kid.kind is Kind.PARAM and not kid.star)
         for param in (param for param in named if param.name == entry.key):
             message = f"`{entry.key}` must change, but this function is given it too."
-            draft.refuse(Refusal("needs-helpers", param, message))
+            draft.refuse("needs-helpers", param, message)
 
 
 def is_at_hand(draft: Draft, entry: Entry) -> bool:

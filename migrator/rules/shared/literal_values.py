@@ -9,7 +9,6 @@ from itertools import product
 from operator import add, itemgetter, mul, sub
 
 from migrator.api.packages import WIDGETS
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import (
     VARIES,
     argument_at,
@@ -22,7 +21,7 @@ from migrator.syntax.literals import (
     spells,
     string,
 )
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.memo import query
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import ANY_CLASS, Classes, Origin, OriginKind, union, unknown

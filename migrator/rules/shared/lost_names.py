@@ -10,14 +10,13 @@ from packaging.version import Version
 from migrator.api import sdk
 from migrator.api.removed_names import MOVED_RESOURCES, lost_between
 from migrator.api.types import INPUT_TYPES, RESULT_TYPES
-from migrator.rewrite.unused_imports import is_exported
+from migrator.rewrite.imports import is_exported
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.refusals import Refusal
 from migrator.source.requirements import Install, Requirements
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import dotted_name, spells
 from migrator.syntax.scopes import variable
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 
 
 def uses_of_lost_names(

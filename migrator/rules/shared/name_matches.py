@@ -10,16 +10,15 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import filterfalse
 
-from migrator.api.messages import CONTENT_PARTS
+from migrator.api.keywords import CONTENT_PARTS
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.provenance import reply_part
+from migrator.rules.shared.finder import reply_part
 from migrator.rules.shared.request import Fields, fields_of
 from migrator.source.test_files import is_test_file
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import STRINGS, string
 from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.backward.changes import leaves_unchanged
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import Origin, OriginKind, UseKind

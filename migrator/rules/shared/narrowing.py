@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from migrator.syntax.kinds import COMPREHENSIONS, Kind, Op
 from migrator.syntax.literals import are_alike, arguments, is_none, spells
 from migrator.syntax.scopes import frame_of, is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import COMPREHENSIONS, Kind, Node, Op
 from migrator.trace.shared.access import Form, access_at
 
 JUMPS = (Kind.RETURN, Kind.RAISE, Kind.BREAK, Kind.CONTINUE)

@@ -10,11 +10,9 @@ from migrator.api.models import never_reasons
 from migrator.api.results import Shape
 from migrator.rewrite.edits import Replace, called, code, helper
 from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.finder import reply_part
 from migrator.rules.shared.handlers import ANY_ERROR, caught_above, caught_at, falls_back
 from migrator.rules.shared.narrowing import rules_out
-from migrator.rules.shared.provenance import reply_part
-from migrator.rules.shared.refusals import Refusal
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import (
     argument_at,
     call_of,
@@ -26,7 +24,7 @@ from migrator.syntax.literals import (
     string,
 )
 from migrator.syntax.scopes import frame_of
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.shared.access import access_at
 from migrator.trace.values import Use, UseKind
 
@@ -44,7 +42,7 @@ def plan_reply_text(draft: Draft, read: Node) -> None:
         is_exact = _may_run_out(draft) or (tells is None and _can_be_exact(draft, read))
         if tells is None and not is_exact:
             message = "The reply's text travels too far to see whether it is tested for `None`."
-            draft.refuse(Refusal("untraced-text", read, message))
+            draft.refuse("untraced-text", read, message)
         draft.edits.append(_all_three(draft, read) if is_exact else or_none(read))
         draft.none_vs_empty.add("")
     else:

@@ -12,10 +12,9 @@ from migrator.model import UNQUOTED_VALUE, Place
 from migrator.rules.shared.analysis import Analysis
 from migrator.source.errors import Unreadable
 from migrator.source.settings import decoded
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import arguments, call_of, keyword, spells, string
 from migrator.syntax.scopes import is_target, variable
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.shared.names import assigned
 
 _TEMPLATE = re.compile(r"example|sample|template|\.dist$", re.IGNORECASE)

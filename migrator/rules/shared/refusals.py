@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from migrator.model import Finding, Place
-from migrator.syntax.kinds import FUNCTIONS, Kind
 from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.values import Origin, OriginKind, Use, UseKind
 
 

@@ -10,10 +10,9 @@ from migrator.api.keywords import KEYWORDS, TOKEN_CAP
 from migrator.api.models import reasons
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import Setting, is_absent, setting
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import frame_of
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.shared.access import access_at
 from migrator.trace.tracer import Tracer

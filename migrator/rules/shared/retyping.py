@@ -13,10 +13,9 @@ from migrator.rewrite.edits import Code, Edit, Rename, Replace, Symbol, called, 
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import frame_of, variable, visible
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.values import Origin, OriginKind, Origins, UseKind
 
 

@@ -17,26 +17,23 @@ from migrator.rewrite import builders
 from migrator.rewrite.branches import Run, both_ways, shortest_run
 from migrator.rewrite.edits import Code, Edit, Replace, called, code, helper, parts, wrap
 from migrator.rules import gates
-from migrator.rules.client.bridgeable import check_client_for_bridge
-from migrator.rules.client.environment import Environment
 from migrator.rules.client.errors import check_overflow
 from migrator.rules.client.models import check_models
+from migrator.rules.client.provider import check_client_for_bridge
 from migrator.rules.doubles.reach import Doubles, below_the_sdk
 from migrator.rules.edit_checks import check_edits
 from migrator.rules.endpoint import plan_endpoint
-from migrator.rules.request.parse import check_parse
+from migrator.rules.request.formats import check_parse
 from migrator.rules.request.routing import check_request_for_bridge
 from migrator.rules.request.storage import plan_storage
 from migrator.rules.result.reads import plan_result
 from migrator.rules.result.unfilled import check_result_for_bridge
 from migrator.rules.shared.attempt import Attempt, Draft
 from migrator.rules.shared.refusals import Refusal
-from migrator.rules.split.hosts import plan_host_test, unfit
-from migrator.rules.split.keywords import plan_request
-from migrator.syntax.kinds import COMPREHENSIONS, Kind
+from migrator.rules.split.conditions import plan_host_test, plan_request, unfit
 from migrator.syntax.literals import is_pure
 from migrator.syntax.scopes import frame_of
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import COMPREHENSIONS, Kind, Node
 
 MAX_LINES = 28  # that are repeated
 # Where a reply is read is all that these object to, so a Chat completion answers them.
@@ -46,7 +43,7 @@ _ABOUT_THE_PLACE = ("mixed-origins", "unknown-callers", "untraced-text", "needs-
 _REPEATING = (Kind.FOR, Kind.WHILE, *COMPREHENSIONS)
 
 
-def rewrite_as_split(draft: Draft, environment: Environment, doubles: Doubles) -> None:
+def rewrite_as_split(draft: Draft, doubles: Doubles) -> None:
     call = draft.call
     if draft.run(gates.check_form).refusals:
         return
@@ -54,10 +51,10 @@ def rewrite_as_split(draft: Draft, environment: Environment, doubles: Doubles) -
     if client is None or not call.node["func"].contains(client):
         raise unfit(call.node, "its method is kept as a value")
     spelled: Code = client if is_pure(client) else builders.fresh_name(call.node, "client", "sdk")
-    setting_up = draft.search(lambda trial: check_client_for_bridge(trial, environment))
+    setting_up = draft.search(check_client_for_bridge)
     if setting_up.refusals or draft.search(check_request_for_bridge).refusals:
         return  # no request would pass the test
-    hosts = draft.attempt(lambda trial: plan_host_test(trial, environment, doubles, spelled))
+    hosts = draft.attempt(lambda trial: plan_host_test(trial, doubles, spelled))
     draft.tracer.renew_budget()
     native = hosts + draft.attempt(plan_request) + draft.attempt(plan_endpoint)
     if not native.conditions:
@@ -77,7 +74,7 @@ def rewrite_as_split(draft: Draft, environment: Environment, doubles: Doubles) -
     draft.run(gates.check_stored)
     draft.run(gates.check_fallback)
     for refusal in below_the_sdk(draft.analysis, call):
-        draft.refuse(refusal)
+        draft.hold(refusal)
 
 
 def _both(left: Code, right: Code) -> Code:

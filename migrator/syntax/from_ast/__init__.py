@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from migrator.syntax.from_ast.grammar import Unfamiliar
+from migrator.syntax.from_ast.cursor import Unfamiliar
 from migrator.syntax.from_ast.statements import Statements
-from migrator.syntax.kinds import Kind
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 
 __all__ = ["Unfamiliar", "copy_tree"]
 

@@ -6,11 +6,9 @@ import ast
 from typing import Any
 
 from migrator.source.reading import python_tree
-from migrator.syntax.from_ast.cursor import COMMA, Cursor
-from migrator.syntax.from_ast.grammar import OPERATORS, Unfamiliar
+from migrator.syntax.from_ast.cursor import COMMA, OPERATORS, Cursor, Unfamiliar
 from migrator.syntax.from_ast.strings import Piece, pieces_of
-from migrator.syntax.kinds import Field, Kind
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Field, Kind, Node
 
 
 class Expressions(Cursor):

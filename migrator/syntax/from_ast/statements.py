@@ -5,10 +5,9 @@ from __future__ import annotations
 import ast
 from typing import Any
 
+from migrator.syntax.from_ast.cursor import Unfamiliar
 from migrator.syntax.from_ast.expressions import Expressions
-from migrator.syntax.from_ast.grammar import Unfamiliar
-from migrator.syntax.kinds import Field, Kind
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Field, Kind, Node
 
 
 class Statements(Expressions):

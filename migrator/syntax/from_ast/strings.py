@@ -6,8 +6,8 @@ import re
 from typing import NamedTuple
 
 from migrator.source.lexing import COMMENT, STRING
-from migrator.syntax.from_ast.grammar import Unfamiliar
-from migrator.syntax.kinds import Field, Kind
+from migrator.syntax.from_ast.cursor import Unfamiliar
+from migrator.syntax.tree import Field, Kind
 
 _LITERAL = re.compile(rf"(?:[\s\\]|{COMMENT})*+(([A-Za-z]{{0,2}})(?:{STRING}))")
 _TEXT = re.compile(r"(?:[^{}]|\{\{|\}\})+")

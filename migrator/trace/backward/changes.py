@@ -1,4 +1,4 @@
-"""What is put into a container after it is built. A use that is not listed may put in anything."""
+"""What a container gains or surely loses after it is built. An unlisted use may put in anything."""
 
 from __future__ import annotations
 
@@ -6,10 +6,9 @@ from collections import OrderedDict, deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Kind, Op
-from migrator.syntax.literals import STRINGS, argument_at, call_of, string
-from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.literals import STRINGS, argument_at, call_of, comparison, string
+from migrator.syntax.scopes import frame_of, is_target, variable
+from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.library.lookup import insertions, method_row, row_of
 from migrator.trace.library.rows import row_named
 from migrator.trace.memo import query
@@ -40,6 +39,8 @@ _READING = (
     UseKind.COPIED, UseKind.SLICED, UseKind.SUBSCRIPTED, UseKind.CALLED, UseKind.UNSEEN,
 )  # fmt: skip
 _ROUTES = ("route", "get", "post", "put", "patch", "delete", "api_route")
+
+_SKIPPABLE = (Kind.BOOLEAN_OPERATION, Kind.IF_EXP, Kind.COMP_FOR, Kind.COMP_IF)
 
 
 @query()
@@ -121,3 +122,50 @@ def _is_reader(tracer: Tracer, callee: Origin, function: Node) -> bool:
     row = row_named(callee.name) if callee.kind is OriginKind.IMPORTED else None
     is_reader = row is not None and row.looks is not None and row.most_arguments is None
     return is_reader or tracer.hints.only_reads(tracer, callee, function)
+
+
+def removed_keys(read: Node) -> frozenset[object]:
+    """Those that `name.pop(key)` or `del name[key]` takes out on every way to this read."""
+    found = variable(read)
+    if len(found.bindings_at(read)) != 1:
+        return frozenset()
+    return frozenset(
+        key
+        for other in found.reads
+        if other.start < read.start and (key := _key_removed_by(other))
+        if found.bindings_at(other) == found.bindings_at(read) and _precedes(other, key, read)
+    )
+
+
+def _key_removed_by(name: Node) -> str | None:
+    parent = name.parent
+    if parent.kind is Kind.ATTRIBUTE and parent.name == "pop" and (call := call_of(parent)):
+        return string(argument_at(call, 0))
+    is_deleted = name.is_in(Kind.SUBSCRIPT, "value") and name.statement.kind is Kind.DEL
+    return string(parent["slice"]) if is_deleted and is_target(parent) else None
+
+
+def _precedes(removal: Node, key: str, read: Node) -> bool:
+    statement = removal.statement
+    around = [node for node in removal.ancestors() if statement.contains(node)]
+    if frame_of(removal) is not frame_of(read) or any(_may_skip(n, removal) for n in around):
+        return False
+    if statement.is_in(Kind.IF, "body") and _tests_for(statement.parent["test"], key, removal):
+        statement = statement.parent if statement.parent.field == "body" else statement
+    blocks = (read, *read.ancestors())
+    return any(
+        n.parent is statement.parent and n.field == statement.field == "body" for n in blocks
+    )
+
+
+def _may_skip(node: Node, part: Node) -> bool:
+    if node.kind in _SKIPPABLE:
+        return not node.kids[0].contains(part) or node.kind is not Kind.BOOLEAN_OPERATION
+    return node.get("for_in") is not None or node.kind in (Kind.EXCEPT_HANDLER, Kind.MATCH_CASE)
+
+
+def _tests_for(test: Node, key: str, name: Node) -> bool:
+    """`if "key" in name:` skips the removal only where there is nothing to remove."""
+    operator, other = comparison(test.kids[0]) or (None, test) if test.kids else (None, test)
+    is_same = other.kind is Kind.NAME and other.name == name.name
+    return operator is Op.IN and is_same and string(test.kids[0]) == key

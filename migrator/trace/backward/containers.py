@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import STRINGS
 from migrator.syntax.scopes import variable
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward import changes, parameters
 from migrator.trace.library.lookup import library_name
 from migrator.trace.memo import query

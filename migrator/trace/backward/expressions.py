@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import COMPREHENSIONS, Kind, Op
 from migrator.syntax.literals import (
     STRINGS,
     VARIES,
@@ -16,7 +15,7 @@ from migrator.syntax.literals import (
     is_none,
     string,
 )
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import COMPREHENSIONS, Kind, Node, Op
 from migrator.trace.backward import foreign
 from migrator.trace.library.lookup import library_name, row_of
 from migrator.trace.memo import query

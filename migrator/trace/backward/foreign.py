@@ -5,10 +5,9 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import is_none
 from migrator.syntax.scopes import frame_of
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.memo import query
 from migrator.trace.shared import attributes, holders, reflection
 from migrator.trace.values import Origin, Origins, Site, Step, StepKind, entry, union

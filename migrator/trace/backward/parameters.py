@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Kind
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared import attributes, calls, classes, injection, instances
 from migrator.trace.values import (
     ANY_CLASS,

@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import argument_at, comparison, is_none, string
 from migrator.syntax.scopes import variable
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node, Op
 from migrator.trace.library.lookup import library_name, row_of, shows
 from migrator.trace.values import UseKind
 

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from migrator.source.reading import may_have_cells
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import Variable, is_read, visible
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.index import patterns, stem_of
 from migrator.trace.memo import query
 from migrator.trace.shared import modules

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import FUNCTIONS, Kind
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.forward import storage
 from migrator.trace.library.effects import receiver_of
 from migrator.trace.library.lookup import callback_of, insertions, method_row, row_of

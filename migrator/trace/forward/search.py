@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from migrator.syntax.kinds import FUNCTIONS, Kind
 from migrator.syntax.scopes import frame_of, is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.backward.containers import MAX_PATH
 from migrator.trace.forward import handover, storage
 from migrator.trace.forward.contexts import use_in_context
-from migrator.trace.forward.trails import Trail
 from migrator.trace.library.lookup import library_name
 from migrator.trace.shared import injection
 from migrator.trace.shared.classes import within
@@ -43,6 +41,31 @@ _TRACED = (
     UseKind.PASSED, UseKind.ESCAPED, UseKind.RETURNED, UseKind.UNSEEN, UseKind.SHOWN,
     UseKind.ATTRIBUTE, UseKind.DUMPED,
 )  # fmt: skip
+
+
+class Trail(Sequence[Node]):
+    __slots__ = ("before", "last")
+
+    def __init__(self, last: Node, before: Trail | None) -> None:
+        self.last = last
+        self.before = before
+
+    def _nodes(self) -> list[Node]:
+        nodes: list[Node] = []
+        link: Trail | None = self
+        while link is not None:
+            nodes.append(link.last)
+            link = link.before
+        return nodes[::-1]
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self._nodes())
+
+    def __len__(self) -> int:
+        return len(self._nodes())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._nodes()[index]
 
 
 @dataclass(frozen=True)

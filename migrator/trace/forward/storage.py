@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import is_none
 from migrator.syntax.scopes import Variable, is_target, variable, variable_in
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward import foreign
 from migrator.trace.forward import global_readers
 from migrator.trace.shared import (

@@ -7,9 +7,8 @@ from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import VARIES, argument_at, arguments, constant, keyword
-from migrator.syntax.tree import Node, implicit_none
+from migrator.syntax.tree import Kind, Node, implicit_none
 from migrator.trace.values import (
     COPY,
     ELEMENT,

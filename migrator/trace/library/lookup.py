@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import dotted_name, keyword, method_name
 from migrator.syntax.scopes import variable
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.library.effects import Callback, Row, keyword_edges, receiver_of
 from migrator.trace.library.rows import row_named
 from migrator.trace.memo import query

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import arguments, call_of, method_name, string
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 
 
 class Form(Enum):

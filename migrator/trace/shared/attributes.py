@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from migrator.source.test_files import is_test_file
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import constant, is_none
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.memo import query
 from migrator.trace.shared import (
     calls,

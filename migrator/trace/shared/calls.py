@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import call_of, is_none
 from migrator.syntax.scopes import scope_of
-from migrator.syntax.tree import Node, implicit_none
+from migrator.syntax.tree import Kind, Node, implicit_none
 from migrator.trace.backward import parameters
 from migrator.trace.library.effects import Callback, Given, as_spelled
 from migrator.trace.library.lookup import callback_of, callee_origins, method_row

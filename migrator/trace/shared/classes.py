@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import dotted_name
 from migrator.syntax.scopes import scope_of, variable, variable_in
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.index import patterns
 from migrator.trace.memo import query
 from migrator.trace.values import (

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import arguments, call_of, string
 from migrator.syntax.scopes import frame_of, is_target, variable
-from migrator.syntax.tree import Node, implicit_none
+from migrator.syntax.tree import Kind, Node, implicit_none
 from migrator.trace.backward import changes
 from migrator.trace.library.rows import BLIND_HOOKS, row_named
 from migrator.trace.memo import query

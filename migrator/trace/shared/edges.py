@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Field, Kind, Op
 from migrator.syntax.literals import VARIES, comparison, constant, is_none, method_name
+from migrator.syntax.tree import Field, Kind, Op
 from migrator.trace.library.effects import key_of
 from migrator.trace.library.lookup import library_edges
 from migrator.trace.memo import query

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from migrator.syntax.kinds import FUNCTIONS, Kind
 from migrator.syntax.reaching import completes
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.values import ELEMENT, Edge
 
 _NESTED = (*FUNCTIONS, Kind.CLASS_DEF)

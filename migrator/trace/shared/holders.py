@@ -8,12 +8,11 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import call_of, method_name, string
 from migrator.syntax.scopes import is_read, is_target, spellings_of
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.index import patterns, stem_of
-from migrator.trace.index.word_search import Spelling
+from migrator.trace.index.patterns import Spelling
 from migrator.trace.library.effects import as_spelled
 from migrator.trace.memo import query
 from migrator.trace.shared import calls, classes

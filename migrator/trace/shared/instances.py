@@ -7,9 +7,8 @@ from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from migrator.source.test_files import is_test_file
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import argument_at, call_of, keyword
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.library.lookup import library_name
 from migrator.trace.memo import query
 from migrator.trace.shared import classes, holders, reflection

@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from migrator.source.test_files import is_test_file
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import dotted_name
 from migrator.syntax.scopes import Variable, is_target, variable_in
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.index import patterns
-from migrator.trace.index.word_search import Spelling
+from migrator.trace.index.patterns import Spelling
 from migrator.trace.memo import query
 from migrator.trace.shared import holders, names, reflection
 from migrator.trace.values import (

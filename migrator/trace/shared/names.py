@@ -6,12 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import STRINGS, VARIES, arguments, call_of, constant
 from migrator.syntax.scopes import frame_of, variable
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward import parameters
-from migrator.trace.backward.removals import removed_keys
+from migrator.trace.backward.changes import removed_keys
 from migrator.trace.forward import global_readers
 from migrator.trace.memo import query
 from migrator.trace.shared import calls, classes, decorators, modules

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from migrator.syntax.kinds import Kind, Op
 from migrator.syntax.literals import spells
 from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.library.effects import Given
 from migrator.trace.memo import query
 from migrator.trace.shared import calls, classes, instances

@@ -11,10 +11,9 @@ from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from migrator.source.test_files import is_test_file
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import arguments, call_of, keyword, method_name, string
 from migrator.syntax.scopes import is_target, sole_binding, variable_in
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.index import stem_of
 from migrator.trace.memo import query
 from migrator.trace.shared import holders, names

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from migrator.syntax.kinds import Kind
 from migrator.syntax.literals import arguments, call_of, method_name, string
 from migrator.syntax.scopes import frame_of, spellings_of, variable
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.tree import Kind, Module, Node
 
 
 class Way(Enum):

@@ -1,24 +1,22 @@
-"""The stand-in's front door: takes a request as the hook sends it, and keeps a record of it."""
+"""Takes a request as the hook sends it, routes it to an endpoint, and keeps a record of it."""
 
 from __future__ import annotations
 
 import json
 import re
 from dataclasses import dataclass, field
+from random import Random
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from migrator.verify.standin import (
     chat_reply,
     chat_request,
-    errors,
-    other_endpoints,
     providers,
     responses_reply,
     responses_request,
 )
-from migrator.verify.standin.answer import FAILURE, Answer, answer
-from migrator.verify.standin.markers import markers_in
+from migrator.verify.standin.answer import FAILURE, Answer, answer, markers_in
 from migrator.verify.standin.memory import Memory
 from migrator.verify.standin.neutral import Json, Rejected, digest
 
@@ -69,7 +67,7 @@ class StandIn:
             body = json.loads(message["body"] or "{}")
             if not route:
                 exchange.request = body
-                return _http(200, other_endpoints.reply(url.path, body))
+                return _http(200, reply(url.path, body))
             if exchange.endpoint == "chat":
                 # Azure picks the model by the deployment in the path, whatever the body says.
                 return self._chat({**body, "model": route[2] or body.get("model")}, exchange)
@@ -79,7 +77,7 @@ class StandIn:
             exchange.null_content = isinstance(rejection, chat_request.NullContent)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             exchange.rejection, status = f"The request is malformed ({error!r}).", 400
-        return _http(status, errors.error(exchange.rejection, "invalid_request_error"))
+        return _http(status, _error(exchange.rejection, "invalid_request_error"))
 
     def _chat(self, body: Json, exchange: Exchange) -> Json:
         exchange.request = chat_request.read(body)
@@ -92,7 +90,7 @@ class StandIn:
         if body.get("stream"):
             return _http(200, chat_reply.chunks(body, said), end="data: [DONE]\n\n")
         if said.failure:
-            return _http(500, errors.error(FAILURE, "server_error"))
+            return _http(500, _error(FAILURE, "server_error"))
         return _http(200, chat_reply.completion(body, said))
 
     def _responses(self, url: SplitResult, body: Json, exchange: Exchange) -> Json:
@@ -113,7 +111,7 @@ class StandIn:
         exchange.stored = response["store"]
         exchange.obstacle = self._obstacle(exchange, markers)
         if exchange.obstacle == "busy" and exchange.is_azure and body.get("stream"):
-            return _http(200, responses_reply.events_without_output(response, errors.rate_limit()))
+            return _http(200, responses_reply.events_without_output(response, rate_limit()))
         if exchange.obstacle:
             return _obstructed(exchange)
         if not said.failure:
@@ -121,7 +119,7 @@ class StandIn:
         if body.get("stream"):
             return _http(200, responses_reply.events(response, said.failure))
         if said.failure:
-            return _http(500, errors.error(FAILURE, "server_error"))
+            return _http(500, _error(FAILURE, "server_error"))
         return _http(200, response)
 
     def _obstacle(self, exchange: Exchange, markers: frozenset[str]) -> str | None:
@@ -137,8 +135,8 @@ class StandIn:
 
 def _obstructed(exchange: Exchange) -> Json:
     if exchange.obstacle == "blocked":
-        return _http(400, errors.blocked_prompt(exchange.endpoint))
-    reply = _http(429, errors.rate_limit())
+        return _http(400, blocked_prompt(exchange.endpoint))
+    reply = _http(429, rate_limit())
     reply["headers"] |= {"x-should-retry": "true", "retry-after-ms": "1"}
     return reply
 
@@ -156,3 +154,52 @@ def _http(status: int, payload: Json | list[Json], end: str = "") -> Json:
 def _server_sent(event: Json) -> str:
     name = f"event: {event['type']}\n" if "type" in event else ""
     return f"{name}data: {json.dumps(event)}\n\n"
+
+
+def _error(message: str, kind: str | None, code: str | None = None, **details: object) -> Json:
+    return {"error": {"message": message, "type": kind, "param": None, "code": code, **details}}
+
+
+def rate_limit() -> Json:
+    return _error("The stand-in is busy on purpose.", "too_many_requests", "rate_limit_exceeded")
+
+
+def blocked_prompt(endpoint: str) -> Json:
+    """Azure gives its filter's verdicts in another place on each endpoint."""
+    verdicts = {
+        "hate": {"filtered": False, "severity": "safe"},
+        "violence": {"filtered": True, "severity": "medium"},
+    }
+    details: Json
+    if endpoint == "chat":
+        inner = {"code": "ResponsibleAIPolicyViolation", "content_filter_result": verdicts}
+        details = {"innererror": inner}
+    else:
+        details = {"content_filters": [{"blocked": True, "content_filter_results": verdicts}]}
+    return _error("The stand-in blocked the prompt on purpose.", None, "content_filter", **details)
+
+
+def reply(path: str, body: Json) -> Json:
+    given = body.get("input")
+    inputs = given if isinstance(given, list) and not isinstance(given[0], int) else [given]
+    match path.rpartition("/")[2]:
+        case "embeddings":
+            size = body.get("dimensions") or (3072 if "3-large" in body["model"] else 1536)
+            data = [
+                {"object": "embedding", "index": index, "embedding": _vector(str(text), size)}
+                for index, text in enumerate(inputs)
+            ]
+            usage = {"prompt_tokens": len(inputs), "total_tokens": len(inputs)}
+            return {"object": "list", "model": body["model"], "data": data, "usage": usage}
+        case "moderations":
+            results = [{"flagged": False, "categories": {}, "category_scores": {}}] * len(inputs)
+            return {"id": "modr-0", "model": "stand-in", "results": results}
+        case "models":
+            model = {"id": "stand-in", "object": "model", "created": 0, "owned_by": "migrator"}
+            return {"object": "list", "data": [model]}
+    raise Rejected(f"The stand-in does not serve {path}, and the request was not sent.", 404)
+
+
+def _vector(text: str, size: int) -> list[float]:
+    random = Random(text)
+    return [round(random.gauss(0, size**-0.5), 6) for _ in range(size)]
