@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 
 from migrator.findings import CODES, Status
-from migrator.report.explanations import explanations
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "findings.md"
 
@@ -41,7 +40,7 @@ def page() -> str:
         blocks.append(f"## {title}\n\n{meaning}\n")
         for code in codes:
             by_name = "`--accept all` leaves this out.\n\n" if CODES[code].by_name_only else ""
-            blocks.append(f"### {code}\n\n{by_name}{explanations()[code].markdown()}")
+            blocks.append(f"### {code}\n\n{by_name}{CODES[code].markdown()}")
     return "\n".join([_INTRODUCTION, "\n".join(index) + "\n", *blocks])
 
 

@@ -1,7 +1,5 @@
 """Which hosts serve Responses."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from enum import Enum, auto

@@ -5,8 +5,6 @@ https://platform.openai.com/docs/api-reference/responses/create
 https://platform.openai.com/docs/guides/migrate-to-responses
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import Enum, auto
 

@@ -3,8 +3,6 @@
 The shutdown dates are those in the SDK's `types/shared/chat_model.py`.
 """
 
-from __future__ import annotations
-
 import re
 
 _CHAT_ONLY = re.compile(r"(^|/)(gpt-audio|o1-mini)|-(audio|search)-preview|-search-api")

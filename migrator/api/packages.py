@@ -3,8 +3,6 @@
 The releases come from the packages' own source. One between a row's two may be of either kind.
 """
 
-from __future__ import annotations
-
 import re
 import sys
 from dataclasses import dataclass

@@ -3,9 +3,9 @@
 Choices, a choice and its message have no counterpart, so the `Response` stands for all three and
 the steps between them vanish. That is why every alias works with no rule of its own.
 https://platform.openai.com/docs/api-reference/responses/object
-"""
 
-from __future__ import annotations
+https://platform.openai.com/docs/api-reference/responses-streaming
+"""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -52,6 +52,12 @@ FILLED_FIELDS = (
     "|tool_calls|function_call|reasoning_content|aclose|copy|get|_.*|model_.*"
 )
 CHAT_ONLY_KEYWORDS = ("moderation",)  # its result has no place in the bridge's reply
+FAILURE_TYPES = ("response.failed", "error")
+# Every chunk has these, but only the final event does.
+FINAL_FIELDS = ("model", "id", "service_tier")
+
+TYPES_PACKAGE = "openai.types.responses"
+CHAT_TYPE_HOMES = ("openai.types", "openai.resources.chat")  # editors offer the second too
 
 
 class Shape(Enum):
@@ -155,3 +161,74 @@ def renamed(shape: Shape) -> dict[str, str]:
     """The fields of this shape that only change their name."""
     rows = ((name, row) for (owner, name), row in ROWS.items() if owner is shape)
     return {name: row.text for name, row in rows if row.change is Change.RENAME}
+
+
+class ChunkKind(Enum):
+    OPENING = "opening"
+    TEXT = "text"
+    REFUSAL = "refusal"
+    CALL = "tool call"
+    FINISH = "finish"
+    USAGE = "usage"
+
+
+EVENT_TYPES = {
+    ChunkKind.OPENING: ("response.created",),
+    ChunkKind.TEXT: ("response.output_text.delta",),
+    ChunkKind.REFUSAL: ("response.refusal.delta",),
+    ChunkKind.FINISH: ("response.completed", "response.incomplete"),
+}
+
+
+@dataclass(frozen=True)
+class FromEvent:
+    template: str  # with `$event`, and `$calls` for the pieces of tool calls that it holds
+    is_set: bool = True  # never `None`
+
+
+_DELTA = FromEvent("$event.delta")
+
+# Each field's value by kind of chunk. It is `None` for the other kinds.
+CHUNK_FIELDS: dict[tuple[Shape, str], dict[ChunkKind, FromEvent | Shape | str | int]] = {
+    (Shape.DELTA, "content"): {ChunkKind.OPENING: "", ChunkKind.TEXT: _DELTA},
+    (Shape.DELTA, "role"): {ChunkKind.OPENING: "assistant"},
+    (Shape.DELTA, "refusal"): {ChunkKind.REFUSAL: _DELTA},
+    (Shape.DELTA, "tool_calls"): {ChunkKind.CALL: FromEvent("$calls")},
+    (Shape.DELTA, "function_call"): {},
+    (Shape.CHUNK_CHOICE, "finish_reason"): {ChunkKind.FINISH: Shape.FINISH},
+    (Shape.CHUNK_CHOICE, "index"): dict.fromkeys(ChunkKind, 0),
+    (Shape.CHUNK, "usage"): {ChunkKind.USAGE: FromEvent("$event.response.usage", is_set=False)},
+}
+
+
+def _each(names: str, new: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), new)
+
+
+RESULT_TYPES = {
+    **_each("ChatCompletion Choice ChatCompletionMessage", "Response"),
+    **_each("ParsedChatCompletion ParsedChoice ParsedChatCompletionMessage", "ParsedResponse"),
+    **_each(
+        "ChatCompletionMessageToolCall ChatCompletionMessageFunctionToolCall Function "
+        "ChatCompletionMessageToolCallUnion",
+        "ResponseFunctionToolCall",
+    ),
+    "ChatCompletionChunk": "ResponseStreamEvent",
+    "CompletionUsage": "ResponseUsage",
+}
+INPUT_TYPES = {
+    "ChatCompletionMessageParam": "ResponseInputItemParam",
+    **_each(
+        "ChatCompletionUserMessageParam ChatCompletionSystemMessageParam "
+        "ChatCompletionDeveloperMessageParam ChatCompletionAssistantMessageParam",
+        "EasyInputMessageParam",
+    ),
+    "ChatCompletionToolMessageParam": "ResponseInputItemParam",
+    **_each(
+        "ChatCompletionToolParam ChatCompletionFunctionToolParam ChatCompletionToolUnionParam",
+        "FunctionToolParam",
+    ),
+    "ChatCompletionContentPartParam": "ResponseInputContentParam",
+    "ChatCompletionContentPartTextParam": "ResponseInputTextParam",
+    "ChatCompletionContentPartImageParam": "ResponseInputImageParam",
+}

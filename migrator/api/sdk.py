@@ -3,8 +3,6 @@
 Each floor is the first release on which the code was seen to run. `make floors` repeats that.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 FIRST_SDK = "1.66.0"

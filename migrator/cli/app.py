@@ -1,7 +1,5 @@
 """The commands, their help, and how errors end the program."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -1,7 +1,5 @@
 """`explain`: one finding code, or one call."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated

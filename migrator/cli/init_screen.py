@@ -1,14 +1,12 @@
 """The screens of `init`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 
+from migrator.findings import CODES
 from migrator.interview import saving
 from migrator.interview.questions import Interview, Question
 from migrator.model import Call, ClientSite
-from migrator.report.explanations import explanations
 from migrator.report.screen import Screen, prose
 from migrator.report.sections import Section, item_of, routing_remark
 from migrator.report.view import View, counted, listed, shares
@@ -88,7 +86,7 @@ def draw_question(screen: Screen, view: View, question: Question) -> None:
     if question.key == "bridge":
         value = f"{len(bridge_text().splitlines()):,}"
     if question.key == "accept":
-        meaning = "{0.why} {0.risk}".format(explanations()[str(value)])
+        meaning = "{0.why} {0.risk}".format(CODES[str(value)])
     screen.heading(title.format(value), f"for {counted(len(calls), 'call')}" * bool(calls), "cyan")
     if question.client:
         _client(screen, view, question.client, calls)

@@ -1,7 +1,5 @@
 """The flags that shape a plan, declared once for every command, and the plan that they give."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence

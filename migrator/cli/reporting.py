@@ -1,7 +1,5 @@
 """`audit` and `check`: the commands that report a plan in one of the formats."""
 
-from __future__ import annotations
-
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -123,7 +121,7 @@ def _render(style: Format, view: View, verdict: gate.Verdict | None) -> str:
 
 def _examined(view: View) -> Callable[[str], bool]:
     """Whether this run would have reported a call in a file, which may no longer exist."""
-    from migrator.source.patterns import excluded_by
+    from migrator.source.paths import excluded_by
 
     is_excluded = excluded_by(view.options.exclude)
     targets = {(view.cwd / path).resolve() for path in view.paths or ["."]}

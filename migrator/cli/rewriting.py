@@ -1,7 +1,5 @@
 """`diff` and `apply`: the commands that show or write a plan's patch."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

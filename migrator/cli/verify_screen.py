@@ -3,8 +3,6 @@
 They are here because report/ and verify/ do not import each other.
 """
 
-from __future__ import annotations
-
 import shlex
 import sys
 import time

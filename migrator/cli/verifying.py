@@ -1,7 +1,5 @@
 """`verify`: run the user's command on the old and on the new code."""
 
-from __future__ import annotations
-
 import shlex
 import sys
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Adds answers to a TOML file, and leaves each of its bytes in place."""
 
-from __future__ import annotations
-
 import codecs
 import json
 import re

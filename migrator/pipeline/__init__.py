@@ -1,7 +1,5 @@
 """From paths to a plan. The engine is imported only once a file mentions the API."""
 
-from __future__ import annotations
-
 import atexit
 import gc
 from collections.abc import Callable, Mapping, Sequence

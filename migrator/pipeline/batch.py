@@ -1,7 +1,5 @@
 """Plans some candidate files. Each call gets the first strategy that is proved and allowed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -14,11 +12,11 @@ from migrator.pipeline.last_check import hold_faulty, hold_unrenderable
 from migrator.pipeline.patching import Rewritten, rewrite_flows
 from migrator.pipeline.scan import Scan
 from migrator.rules import mentions
-from migrator.rules.half_migrated import half_migrated
+from migrator.rules.leftovers import half_migrated
 from migrator.rules.planner import Planner
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
-from migrator.source.patterns import excluded_by
+from migrator.source.paths import excluded_by
 from migrator.syntax.tree import Module
 
 

@@ -1,11 +1,9 @@
 """A planned flow as the plain data that reports read."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from migrator.config import Options
-from migrator.findings import CODES, Status, sdk
+from migrator.findings import CODES, Status
 from migrator.model import Call, Finding, Flow, Outcome, Provenance, Reaches, Strategy
 from migrator.pipeline.grouping import Group, Grouper
 from migrator.pipeline.patching import paths_of
@@ -87,8 +85,12 @@ def _call(plan: CallPlan, group: Group, options: Options) -> Call:
 
 
 def _holds_for_any_strategy(finding: Finding) -> bool:
-    is_of_an_edit = finding.code in (*sdk.CODES, "dropped-parameter", "azure-version-raised")
-    return finding.status is Status.READY and not (is_of_an_edit or CODES[finding.code].direct_only)
+    rule = CODES[finding.code]
+    is_of_an_edit = rule.family == "sdk" or rule.code in (
+        "dropped-parameter",
+        "azure-version-raised",
+    )
+    return finding.status is Status.READY and not (is_of_an_edit or rule.direct_only)
 
 
 def _moved(call: Call, strategy: Strategy, attempt: Group, own: ChatCall, options: Options) -> Call:

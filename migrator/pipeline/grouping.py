@@ -11,9 +11,8 @@ from migrator.model import Finding
 from migrator.rewrite.branches import Run, shortest_run
 from migrator.rewrite.edits import Edit, clashes, survives
 from migrator.rules.planner import CallPlan, Planner
-from migrator.rules.shared.attempt import Part, Trait
+from migrator.rules.shared.attempt import Part, Refusal, Trait
 from migrator.rules.shared.finder import ChatCall
-from migrator.rules.shared.refusals import Refusal
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind
 

@@ -1,7 +1,5 @@
 """Renders the flows that nothing holds, and holds each whose new text has a fault."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
@@ -11,7 +9,7 @@ from migrator.pipeline.patching import edits_by_module, twins_of
 from migrator.rewrite.files import Fault, rewrite
 from migrator.rules.leftovers import leftover_keywords, leftover_reads, request_fault
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.refusals import Refusal
+from migrator.rules.shared.attempt import Refusal
 from migrator.source.errors import Unreadable
 from migrator.source.reading import Source
 from migrator.syntax.tree import Module

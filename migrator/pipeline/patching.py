@@ -1,7 +1,5 @@
 """Turns flows into the new bytes of each file, the copied modules included."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """What rewritten calls need of the files that declare the SDK, and what is left to the user."""
 
-from __future__ import annotations
-
 import posixpath
 import shlex
 from collections import defaultdict

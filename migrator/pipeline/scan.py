@@ -1,7 +1,5 @@
 """The prefilter: which files are worth parsing, judged from their bytes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -4,8 +4,6 @@ Traces that share no file share no memory and no budget, so each process comes t
 would have.
 """
 
-from __future__ import annotations
-
 import contextlib
 import multiprocessing
 import os

@@ -3,8 +3,6 @@
 A host may accept a field and ignore it, so a trial judges the answer and not only its status.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

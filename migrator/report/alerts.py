@@ -1,7 +1,5 @@
 """A plan as a flat list of alerts on lines, for the formats that annotate code."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

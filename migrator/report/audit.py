@@ -1,7 +1,5 @@
 """The audit's screen: the inventory, what will happen, each cause once, and one next command."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Sequence

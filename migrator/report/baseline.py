@@ -3,8 +3,6 @@
 Its paths are relative to the project's root, so that it means the same from any folder.
 """
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Callable

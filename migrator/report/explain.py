@@ -1,12 +1,9 @@
 """The screens of `explain`: every code, one code, and one call."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from migrator.findings import CODES
 from migrator.model import Call, Flow, Outcome
-from migrator.report.explanations import explanations
 from migrator.report.screen import COLOURS, Screen, prose
 from migrator.report.sections import Section, causes, item_of, routing_remark
 from migrator.report.steps import advise
@@ -19,11 +16,11 @@ def draw_codes(screen: Screen) -> None:
     for status, meaning in STATUSES.items():
         screen.heading(status.capitalize(), meaning, COLOURS[status])
         codes = sorted(code for code, rule in CODES.items() if rule.status is status)
-        screen.pairs([((code, COLOURS[status]), explanations()[code].why) for code in codes])
+        screen.pairs([((code, COLOURS[status]), CODES[code].why) for code in codes])
 
 
 def draw_code(screen: Screen, code: str) -> None:
-    entry = explanations()[code]
+    entry = CODES[code]
     screen.heading(code, entry.kind, COLOURS[CODES[code].status])
     rows = {"Why": entry.why, "Risk": entry.risk, "Next": entry.advice}
     screen.pairs([((label, "bold"), text) for label, text in rows.items()])

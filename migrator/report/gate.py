@@ -1,7 +1,5 @@
 """The verdict of `check`: which calls fail it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from migrator.model import Call, Outcome

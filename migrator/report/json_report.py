@@ -1,7 +1,5 @@
 """`--format json`. The format is public: add to it, and raise `VERSION` for anything else."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from dataclasses import replace

@@ -1,15 +1,13 @@
 """`--format markdown`: the plan, and a brief for whoever takes the calls that need a person."""
 
-from __future__ import annotations
-
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from migrator.findings import CODES
 from migrator.model import Call, Complexity, Outcome
 from migrator.report.audit import sections
-from migrator.report.explanations import explanations
 from migrator.report.gate import Verdict
 from migrator.report.markup import bullets, code, fenced, fitted, item, section, sentence, table
 from migrator.report.sections import Section, notes
@@ -81,7 +79,7 @@ def _brief(view: View, advice: Advice, longest: int) -> Iterator[str]:
     yield "Then, or after you have rewritten the call by hand:"
     command = view.apply_only_command([call.place], *advice.flags(view.options))
     yield fenced([command, _CHECK, shlex.join(["migrator", "check", view.path(call.place.path)])])
-    risks = [explanations()[step.code].risk for step in steps]
+    risks = [CODES[step.code].risk for step in steps]
     risks += [_PITFALLS[feature] for feature in ("", *call.features) if feature in _PITFALLS]
     yield "Pitfalls:"
     yield bullets(map(sentence, dict.fromkeys(risks)), longest)

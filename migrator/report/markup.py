@@ -1,7 +1,5 @@
 """Markdown in which a user's text stays text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """`apply --summary`: the text of the pull request, for a reviewer who has never run migrator."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace

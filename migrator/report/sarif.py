@@ -1,7 +1,5 @@
 """`--format sarif`: SARIF 2.1.0, for code scanning."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -12,7 +10,6 @@ from migrator import __version__
 from migrator.findings import CODES
 from migrator.model import Place
 from migrator.report.alerts import MENTION, READY_CALL, Alert, alerts
-from migrator.report.explanations import explanations
 from migrator.report.gate import Verdict
 from migrator.report.secrets import masked
 from migrator.report.view import View
@@ -57,7 +54,7 @@ def render(view: View, verdict: Verdict | None = None) -> str:
 
 def _rule(rule: str) -> dict[str, Any]:
     if rule in CODES:
-        entry = explanations()[rule]
+        entry = CODES[rule]
         why, full = entry.why, f"{entry.why} {entry.risk}"
         guidance = {"text": f"{full} {entry.advice}", "markdown": entry.markdown()}
     else:

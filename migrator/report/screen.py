@@ -1,7 +1,5 @@
 """Lines for a terminal. A user's text never meets rich's markup, and a place is never broken."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 

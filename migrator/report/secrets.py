@@ -4,8 +4,6 @@ Reports end up in CI logs and pull requests. The text may be one line of a state
 sentence, or cut short, so it is searched and not parsed. Hiding too much costs little.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import islice

@@ -1,7 +1,5 @@
 """What the reports say, as plain sections. The terminal and Markdown each lay them out."""
 
-from __future__ import annotations
-
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
@@ -9,7 +7,6 @@ from dataclasses import dataclass, replace
 
 from migrator.findings import CODES
 from migrator.model import Call, Finding, Outcome, Patch, Place, Reaches
-from migrator.report.explanations import explanations
 from migrator.report.view import View, counted, listed, mention_kind
 
 GAINS = ("responses-only-model", "tools-need-responses")  # notes on the calls that gain most
@@ -104,7 +101,7 @@ def what_changed(view: View, moved: Sequence[Call], patch: Patch) -> list[Sectio
     upgrades = [Item(f"`{view.path(path)}` now requires {package}.") for path, package in raised]
     other_codes = CODES.keys() - {*GAINS, *_TO_DO, *_UPGRADES, *_SILENT}
     accepted = by_code(moved, lambda call: call.assumptions)
-    assumed = [replace(item, text=explanations()[item.code].risk, step="") for item in accepted]
+    assumed = [replace(item, text=CODES[item.code].risk, step="") for item in accepted]
     if moved:
         assumed += [Item(f"`{host}` serves Responses.") for host in sorted(view.options.hosts)]
     return [

@@ -1,7 +1,5 @@
 """All that a call needs in order to move, including what shows only after the first step."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +9,7 @@ from migrator.findings import Status
 from migrator.model import Call, Finding
 from migrator.report.sections import Item, item_of
 from migrator.report.view import View
-from migrator.source.test_files import is_test
+from migrator.source.paths import is_test
 
 _ROUNDS = 4
 

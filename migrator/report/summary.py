@@ -1,7 +1,5 @@
 """What `apply`, `diff` and a failed `check` say."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from migrator.model import Call, Outcome, Patch

@@ -7,8 +7,6 @@ return text_of(reply)       ->      reply = create(input=m)
                                 return text_of(reply)
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What rules have in common when they edit: a dict's keys, new names, and the order of effects."""
 
-from __future__ import annotations
-
 from itertools import count, takewhile
 
 from migrator.rewrite import layout

@@ -6,8 +6,6 @@ reply = create(messages=m)  ->  if os.environ.get("USE_RESPONSES_API") == "1":
                                     reply = create(messages=m)
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from migrator.rewrite.branches import Run, both_ways

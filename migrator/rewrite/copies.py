@@ -1,7 +1,5 @@
 """Finds the copies of the bridge in a project, from their bytes. It does not import LibCST."""
 
-from __future__ import annotations
-
 import posixpath
 
 from migrator.source.project import Project

@@ -1,7 +1,5 @@
 """Carries out one file's edits, and checks the result before anyone writes it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import takewhile

@@ -1,7 +1,5 @@
 """The user's copy of the converters: only the functions in use, and later what it lacks."""
 
-from __future__ import annotations
-
 import ast
 import hashlib
 import re

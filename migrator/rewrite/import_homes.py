@@ -1,7 +1,5 @@
 """Where a new import goes: at the top of the file, unless the SDK may not be there to import."""
 
-from __future__ import annotations
-
 import sys
 from functools import cached_property
 from typing import NamedTuple

@@ -3,8 +3,6 @@
 Symbol("openai", "APIError")  ->  from openai import APIError, OpenAI
 """
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """How the owner lays out code: indentation, quotes, lines and comments."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

@@ -3,8 +3,6 @@
 It works on bytes and errs towards "loaded": a match moves the copy elsewhere, or holds a flow.
 """
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections import defaultdict

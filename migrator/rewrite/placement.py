@@ -1,7 +1,5 @@
 """Where a copied module goes, so that a file can import it in every way that the file is run."""
 
-from __future__ import annotations
-
 import posixpath
 from dataclasses import dataclass
 from functools import lru_cache

@@ -4,8 +4,6 @@ What the file already imports is the best evidence, since it cannot run where th
 how the project reaches the file: by a loader, as part of a package, or as a script.
 """
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator
@@ -15,7 +13,7 @@ from itertools import dropwhile
 
 from migrator.rewrite.import_paths import ImportPaths, Reach
 from migrator.rewrite.loaders import Loaders, folders_upward, is_within
-from migrator.source.test_files import is_test_file
+from migrator.source.paths import is_test_file
 from migrator.syntax.tree import Kind, Module
 from migrator.trace.index import Index
 

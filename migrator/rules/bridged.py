@@ -3,8 +3,6 @@
 client.chat.completions.create(...)  ->  via_responses(client).create(...)
 """
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Callable
 

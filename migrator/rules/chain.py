@@ -8,22 +8,19 @@ The system prompt stays an input item, so it holds on every turn at OpenAI and x
 https://platform.openai.com/docs/guides/conversation-state
 """
 
-from __future__ import annotations
-
 from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Insert, Replace, code, wraps
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.request.storage import add_keyword
-from migrator.rules.shared.attempt import Attempt, Draft, Trait
+from migrator.rules.shared.attempt import Attempt, Draft, Refusal, Trait
 from migrator.rules.shared.finder import reply_part
 from migrator.rules.shared.narrowing import JUMPS
-from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import fields_of
 from migrator.syntax.literals import are_alike, call_of, spells, string
 from migrator.syntax.scopes import frame_of, variable
 from migrator.syntax.tree import Kind, Node, Op
-from migrator.trace.library.lookup import library_name
+from migrator.trace.library.rows import library_name
 from migrator.trace.shared.classes import descendants
 from migrator.trace.values import ELEMENT, Origin, OriginKind, UseKind
 

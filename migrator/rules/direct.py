@@ -1,7 +1,5 @@
 """The direct strategy. Each rule is handed what it needs of the earlier ones, and no more."""
 
-from __future__ import annotations
-
 from migrator.findings import CODES, Status
 from migrator.rules import gates
 from migrator.rules.chain import plan_chain

@@ -1,7 +1,5 @@
 """Whether the new code means the same in the place where it is written."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 

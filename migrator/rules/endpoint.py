@@ -1,13 +1,10 @@
 """`client.chat.completions`  ->  `client.responses`"""
 
-from __future__ import annotations
-
 from migrator.api.sdk import RAW_PARSE_SDK
 from migrator.rewrite.edits import Edit, Replace, code
-from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.attempt import Draft, excerpt
 from migrator.rules.shared.finder import bridged_client
 from migrator.rules.shared.literal_values import is_absent
-from migrator.rules.shared.refusals import excerpt
 from migrator.syntax.tree import Node
 from migrator.trace.shared.calls import callee_and_arguments
 from migrator.trace.values import OriginKind

@@ -1,7 +1,5 @@
 """Reasons to leave a call that lie around it, rather than in its request or its result."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Other ways to reach Chat Completions. They are found by a line search, and never rewritten."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Iterator

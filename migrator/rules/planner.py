@@ -1,7 +1,5 @@
 """Plans one call at a time, for one project."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Callable
@@ -23,10 +21,9 @@ from migrator.rules.direct import rewrite_directly
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.sdk_version import add_floors, check_sdk
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Attempt, Draft, Part
+from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal
 from migrator.rules.shared.finder import ChatCall, Finder
 from migrator.rules.shared.hints import HINTS
-from migrator.rules.shared.refusals import Refusal
 from migrator.rules.split.plan import rewrite_as_split
 from migrator.source.project import Project
 from migrator.source.requirements import Requirements

@@ -1,7 +1,5 @@
 """Where a file states a package's version, and raising it there. One search serves every format."""
 
-from __future__ import annotations
-
 import json
 import posixpath
 import re

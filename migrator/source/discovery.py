@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from migrator.source.patterns import ignore_rules
+from migrator.source.paths import ignore_rules
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

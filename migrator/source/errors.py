@@ -1,7 +1,5 @@
 """Why a file is skipped."""
 
-from __future__ import annotations
-
 
 class Unreadable(Exception):
     """A file that must be left alone. `reason` is one line: the cause, then the remedy."""

@@ -4,8 +4,6 @@ LibCST's parser recurses in native code, where an overflow kills the process, so
 are tested on the text.
 """
 
-from __future__ import annotations
-
 import re
 import sys
 import threading
@@ -14,7 +12,15 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from migrator.source.errors import Unreadable
-from migrator.source.lexing import COMMENT, STRING
+
+# An unclosed string ends with its line, or with the text, so that no match ever backtracks.
+STRING = "|".join(
+    [
+        *(rf"{q * 3}(?:[^{q}\\]++|\\[\s\S]|{q}(?!{q * 2}))*+(?:{q * 3})?" for q in "\"'"),
+        *(rf"{q}(?:[^{q}\\\n]++|\\[\s\S])*+{q}?" for q in "\"'"),
+    ]
+)
+COMMENT = r"\#[^\n]*"
 
 T = TypeVar("T")
 

@@ -1,7 +1,5 @@
 """The files that are never edited, and the command that brings each up to date."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 import shlex

@@ -1,14 +1,12 @@
 """IPython's additions to Python: magics, which are hidden from the parser, and `%run`."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from migrator.source.lexing import COMMENT, STRING
+from migrator.source.limits import COMMENT, STRING
 
 _PYTHON_CELL_MAGICS = frozenset({"capture", "prun", "time", "timeit"})
 _CELL_MAGIC = re.compile(r"\s*%%(\w*)")

@@ -4,8 +4,6 @@ Loading and saving a notebook would change its indentation, escapes and numbers,
 span of a changed cell's `source` is replaced.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """A change as a patch for `git apply` and `patch -p1`, and as a diff for a person."""
 
-from __future__ import annotations
-
 import difflib
 import io
 import json

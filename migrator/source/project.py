@@ -20,7 +20,7 @@ from migrator.model import Skipped, UsageError
 from migrator.source import discovery, magics, notebooks
 from migrator.source.discovery import STAGED_SUFFIX, Discovery
 from migrator.source.errors import Unreadable, refuse_binary
-from migrator.source.patterns import excluded_by
+from migrator.source.paths import excluded_by
 
 if TYPE_CHECKING:
     from migrator.source.reading import Source

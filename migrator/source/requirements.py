@@ -1,7 +1,5 @@
 """Which files say what is installed for a piece of code, and what they say."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 from collections import defaultdict
@@ -15,9 +13,9 @@ from migrator.model import Place
 from migrator.source import declarations, locks, notebooks
 from migrator.source.declarations import Span, decode
 from migrator.source.errors import Unreadable
+from migrator.source.paths import is_test
 from migrator.source.project import Project
 from migrator.source.settings import with_parents
-from migrator.source.test_files import is_test
 from migrator.source.upgrade import SDK, Declaration, Upgrade, plan_upgrade
 from migrator.source.versions import Constraint
 

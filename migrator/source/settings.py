@@ -1,7 +1,5 @@
 """The files that configure a program, which git often ignores because they hold its keys."""
 
-from __future__ import annotations
-
 import json
 import os
 import posixpath

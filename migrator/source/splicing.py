@@ -1,7 +1,5 @@
 """Replacing parts of a text in the bytes that store it, and no other byte."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from abc import ABC, abstractmethod

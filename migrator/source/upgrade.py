@@ -1,7 +1,5 @@
 """What must change in a project's requirements for it to get the SDK that new code needs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property

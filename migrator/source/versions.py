@@ -1,7 +1,5 @@
 """Version constraints as pip, Poetry and conda write them: what they admit, and raising them."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Writing a set of changes: all of them, or none."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import signal

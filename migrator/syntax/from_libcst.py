@@ -4,8 +4,6 @@ LibCST's own position provider is slow, and measures its regenerated text, which
 file. One walk here follows the tree and the real text side by side.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -4,8 +4,6 @@ A row needs the node's children, its first token, and its brackets. Commas, colo
 keywords are skipped over.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from enum import Enum, auto
 from typing import Any

@@ -1,7 +1,5 @@
 """What an expression says by its spelling alone."""
 
-from __future__ import annotations
-
 import ast
 import warnings
 from enum import Enum

@@ -6,8 +6,6 @@ This is asked while names are still being resolved, so it goes by every binding 
 file, whatever its scope.
 """
 
-from __future__ import annotations
-
 import sys
 from bisect import bisect_left
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Which variable a name means, worked out one name at a time."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Each node's twin in the file's LibCST tree, which is what the transformers change."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -12,7 +12,7 @@ from migrator.trace.backward import containers, expressions
 from migrator.trace.backward.containers import Entry
 from migrator.trace.forward.search import Search, Walk
 from migrator.trace.index import Index
-from migrator.trace.library.lookup import receiver_edges
+from migrator.trace.library.rows import receiver_edges
 from migrator.trace.memo import Memo, query
 from migrator.trace.shared import names
 from migrator.trace.shared.edges import edges

@@ -1,13 +1,11 @@
 """Finds the first difference between a run of the old code and a run of the new."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 
 from migrator.model import Place
-from migrator.verify import compare_requests, noise, routes
+from migrator.verify import compare_requests, noise, run
 from migrator.verify.outcome import Difference, ScenarioResult
 from migrator.verify.run import CaseResult, Run
 from migrator.verify.standin.api import Exchange
@@ -27,7 +25,7 @@ class Comparison:
 
     def result(self, name: str, old: Run, new: Run, again: Run) -> ScenarioResult:
         """`again` is a second run of the old code. Whatever it changes is noise."""
-        old, new, again = map(routes.settled, (old, new, again))
+        old, new, again = map(run.settled, (old, new, again))
         first = None
         labelled: dict[str, Difference] = {}
         for difference in self._differences(old, new, again):

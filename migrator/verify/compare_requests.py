@@ -1,7 +1,5 @@
 """Compares the requests of two runs in their neutral form, and knows the allowed differences."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import defaultdict, deque

@@ -1,7 +1,5 @@
 """The environment that makes a command load the hook, and repeat itself as far as it can."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

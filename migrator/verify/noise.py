@@ -1,7 +1,5 @@
 """Tells what varies from run to run from what the migration changed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """What a verification found, as plain data for the report."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum, auto

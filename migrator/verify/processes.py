@@ -1,7 +1,5 @@
 """Runs a command so that neither it nor its children outlive the run."""
 
-from __future__ import annotations
-
 import os
 import signal
 import subprocess

@@ -3,8 +3,6 @@
 The hook talks to the stand-in on loopback: one line of JSON in, one reply out.
 """
 
-from __future__ import annotations
-
 import json
 import socket
 import subprocess

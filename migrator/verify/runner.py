@@ -1,7 +1,5 @@
 """Runs the user's command on the old code, the new, and the old again, in each scenario."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The scenarios, as the stand-in's markers for each round of runs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

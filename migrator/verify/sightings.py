@@ -1,7 +1,5 @@
 """Ties each request to the call in the plan that made it, and gathers what the runs showed."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,7 +9,7 @@ from pathlib import Path
 from migrator.model import Call, Place, Plan, Strategy
 from migrator.source import notebooks
 from migrator.source.project import Project
-from migrator.verify import compare_requests, routes
+from migrator.verify import compare_requests, run
 from migrator.verify.outcome import Route, Sighting
 from migrator.verify.program import Version
 from migrator.verify.run import Run
@@ -45,13 +43,13 @@ class CallSites:
 
     def call_of(self, exchange: Exchange) -> Call | None:
         """By the innermost frame that is the project's own, and not the bridge's."""
-        if exchange.endpoint != "chat" and not routes.is_bridged(exchange):
+        if exchange.endpoint != "chat" and not run.is_bridged(exchange):
             return None
         for file, line, cell_source in exchange.frames:
             if cell_source:
                 return self._in_cell(cell_source, line)
             path = self._resolve(file)
-            if path.is_relative_to(self._copy) and not routes.is_bridge(file):
+            if path.is_relative_to(self._copy) and not run.is_bridge(file):
                 return _around(self._calls[path.relative_to(self._copy).as_posix(), 0], line)
         return None
 
@@ -89,7 +87,7 @@ class Sightings:
 
     def add(self, old: Run, new: Run) -> None:
         """A call keeps, for each endpoint, the routes of the first round that led there."""
-        old, new = routes.settled(old), routes.settled(new)
+        old, new = run.settled(old), run.settled(new)
         taken: defaultdict[int, list[Route]] = defaultdict(list)
         pairs = zip(old.exchanges, compare_requests.counterparts(old, new), strict=True)
         for number, (before, after) in enumerate(pairs, 1):

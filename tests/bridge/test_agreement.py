@@ -9,7 +9,7 @@ import pytest
 from openai.types import ChatModel
 from openai.types.responses import Response
 
-from migrator.api import hosts, keywords, models, results, streams
+from migrator.api import hosts, keywords, models, results
 from migrator.api.keywords import KEYWORDS, LEGACY_FUNCTIONS, MIN_TOKEN_CAP, Conversion
 from migrator.runtime import known
 from migrator.runtime.events import _failure_of
@@ -114,7 +114,7 @@ def test_each_finish_reason():
         )
 
 
-@pytest.mark.parametrize("kind", streams.FAILURE_TYPES)
+@pytest.mark.parametrize("kind", results.FAILURE_TYPES)
 def test_each_kind_of_failure(server, kind):
     server.reply = [{"type": kind, "message": "No.", "response": {"error": {"message": "No."}}}]
     (event,) = server.client().responses.create(model="m", input="a", stream=True)

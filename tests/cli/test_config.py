@@ -3,7 +3,7 @@ import pytest
 from migrator import config
 from migrator.config import Options
 from migrator.model import Complexity, Place, UsageError
-from migrator.source.patterns import excluded_by
+from migrator.source.paths import excluded_by
 
 
 def load(root, table="", folder=".", **flags):

@@ -9,7 +9,7 @@ from openai.resources.responses import Responses
 from openai.types import ChatModel
 from openai.types.responses import response_create_params
 
-from migrator.api import hosts, keywords, models, results, streams
+from migrator.api import hosts, keywords, models, results
 from migrator.api.keywords import KEYWORDS, Conversion
 from migrator.api.results import FIRST, Change, Shape
 from migrator.verify.standin import providers, responses_request
@@ -176,7 +176,7 @@ def test_the_stream_events():
         for question in ("hi", "<refuse>", "<cut>", "<fail>", "<error>")
         for payload in payloads(post("responses", model="m", input=question, stream=True))
     }
-    assert set().union(*streams.EVENT_TYPES.values(), streams.FAILURE_TYPES) <= sent
+    assert set().union(*results.EVENT_TYPES.values(), results.FAILURE_TYPES) <= sent
 
 
 def test_each_host_that_refuses_something_has_an_example():

@@ -4,8 +4,6 @@ They share one walk of the tree, since edits nest: a new statement holds an old 
 keywords change, and one of those holds a read of another result.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import libcst as cst

@@ -3,8 +3,6 @@
 create(messages=m, max_tokens=50, n=1)  ->  create(input=m, max_output_tokens=50, store=False)
 """
 
-from __future__ import annotations
-
 from copy import copy
 
 import libcst as cst

@@ -1,7 +1,5 @@
 """What the transformers share: which edits are due at a node, and how new code is built."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

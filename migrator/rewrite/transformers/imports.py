@@ -3,8 +3,6 @@
 from openai import OpenAI  ->  from openai import APIError, OpenAI
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from migrator.rewrite.transformers.editor import Editor

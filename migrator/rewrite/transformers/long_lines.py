@@ -5,8 +5,6 @@ reply = create(model=m, input=q, store=False)  ->  reply = create(
                                                    )
 """
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -3,8 +3,6 @@
 {"type": "function", "function": {"name": n}}  ->  {"type": "function", "name": n}
 """
 
-from __future__ import annotations
-
 import libcst as cst
 
 from migrator.rewrite.edits import Flatten

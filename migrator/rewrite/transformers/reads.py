@@ -3,8 +3,6 @@
 response.choices[0].message.content  ->  response.output_text
 """
 
-from __future__ import annotations
-
 import re
 from typing import Any, cast
 

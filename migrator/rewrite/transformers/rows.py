@@ -4,8 +4,6 @@ LibCST keeps that space in the previous item's comma, so removing an item would 
 neighbour's line break and comment along.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

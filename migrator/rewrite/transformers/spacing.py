@@ -1,7 +1,5 @@
 """Parentheses and hanging indentation, for an expression that goes to another place."""
 
-from __future__ import annotations
-
 from enum import IntEnum
 from typing import Any, TypeVar
 

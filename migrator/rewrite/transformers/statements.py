@@ -4,8 +4,6 @@ choice = response.choices[0]  # the only one      # the only one
 print(choice.message.content)                 ->  print(response.output_text)
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any

@@ -3,8 +3,6 @@
 code('$text or ""', text=<a if b else c>)  ->  (a if b else c) or ''
 """
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from typing import Any

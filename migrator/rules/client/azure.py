@@ -8,8 +8,6 @@ client = AzureOpenAI(azure_deployment="east")
 create(model="gpt-4.1")  ->  create(model="east")
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from functools import partial
@@ -22,13 +20,12 @@ from migrator.rewrite.edits import Code, Item, Replace, called, code, helper, se
 from migrator.rules.client.clients import Client, Sdk
 from migrator.rules.client.instrumented import files_around
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.attempt import Draft, Refusal, excerpt
 from migrator.rules.shared.choices import Basis, Choice, lookup_keys
 from migrator.rules.shared.literal_values import is_fixed, setting
 from migrator.rules.shared.project_settings import written
-from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.source.discovery import git
-from migrator.source.test_files import is_test
+from migrator.source.paths import is_test
 from migrator.syntax.literals import are_alike, is_pure, keyword, spells, string
 from migrator.syntax.scopes import variable, visible
 from migrator.syntax.tree import Kind, Node

@@ -1,7 +1,5 @@
 """What the client of a call may be. These are values, and the other modules judge them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Code that depends on the form of Chat's errors, or on the moment at which they come."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
@@ -10,7 +8,7 @@ from migrator.rules.client.clients import Client, Sdk, possible_clients
 from migrator.rules.client.hosts import host_of
 from migrator.rules.client.instrumented import files_around
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.handlers import caught_above
+from migrator.rules.shared.narrowing import caught_above
 from migrator.syntax.literals import constant, spells, string
 from migrator.syntax.tree import Kind, Node
 

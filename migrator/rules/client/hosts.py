@@ -1,15 +1,12 @@
 """Whether a client's host is known to serve Responses, and all of this request."""
 
-from __future__ import annotations
-
 from migrator.api.hosts import AZURE, UNKNOWN, Host, Serves, host_at, is_own_machine, name_at
 from migrator.rules.client.addresses import Address
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.attempt import Draft, Refusal, excerpt
 from migrator.rules.shared.choices import Choice
 from migrator.rules.shared.literal_values import setting
-from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.source.test_files import is_test
+from migrator.source.paths import is_test
 from migrator.syntax.literals import argument_at, method_name, string
 from migrator.syntax.tree import Kind, Node
 

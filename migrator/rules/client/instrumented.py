@@ -1,7 +1,5 @@
 """Tracing packages that wrap Chat's `create`, by what the project imports and declares."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +8,7 @@ from packaging.version import Version
 
 from migrator.api.packages import INSTRUMENTORS, Instrumentor, is_harmless
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.rules.shared.attempt import Refusal, excerpt
 from migrator.source.requirements import Requirements
 from migrator.syntax.literals import call_of, keyword
 from migrator.syntax.tree import Kind, Module, Node

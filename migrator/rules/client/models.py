@@ -1,7 +1,5 @@
 """What the call's model means for a rewrite, and for how soon the call should move."""
 
-from __future__ import annotations
-
 from migrator.api import models
 from migrator.api.hosts import OPENAI, host_at
 from migrator.api.models import SHUTDOWNS

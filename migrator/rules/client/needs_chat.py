@@ -10,9 +10,8 @@ from migrator.api.hosts import Serves, host_at, name_at
 from migrator.rules.client.clients import Client, Sdk, real_clients
 from migrator.rules.client.hosts import host_of
 from migrator.rules.client.models import possible_models
-from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.attempt import Draft, Refusal, excerpt
 from migrator.rules.shared.choices import Basis, Choice, usual
-from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.syntax.literals import spells
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node

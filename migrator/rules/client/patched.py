@@ -3,8 +3,6 @@
 It may be another package, or the project's own code. A test's mock is not this.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from migrator.api.keywords import REQUESTS
@@ -18,10 +16,9 @@ from migrator.rules.client.instrumented import (
     judged,
 )
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.attempt import Draft, Refusal, excerpt
 from migrator.rules.shared.finder import bridged_client
-from migrator.rules.shared.refusals import Refusal, excerpt
-from migrator.source.test_files import is_test
+from migrator.source.paths import is_test
 from migrator.syntax.literals import arguments, call_of, keyword, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Module, Node

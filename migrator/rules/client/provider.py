@@ -4,13 +4,12 @@ The bridge decides at run time, so doubt about a host holds nothing here. Its ow
 `runtime/hosts`.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
+from migrator.api.hosts import Serves
 from migrator.api.packages import LOOK_ALIKES, OTHER_USES, SDK_CLASS
 from migrator.api.sdk import MODULE_CLIENT_SDK
-from migrator.rules.client.accounts import is_one_account
+from migrator.rules.client.addresses import SetUp
 from migrator.rules.client.azure import (
     plan_deployment,
     plan_versions,
@@ -19,7 +18,7 @@ from migrator.rules.client.azure import (
     with_endpoint,
 )
 from migrator.rules.client.clients import Client, Sdk, possible_clients
-from migrator.rules.client.hosts import check_hosts, not_vouched_for, under_a_deployment
+from migrator.rules.client.hosts import check_hosts, host_of, not_vouched_for, under_a_deployment
 from migrator.rules.client.needs_chat import (
     Share,
     among,
@@ -30,16 +29,21 @@ from migrator.rules.client.needs_chat import (
 )
 from migrator.rules.client.patched import wrappings
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Draft, Trait
+from migrator.rules.shared.attempt import Draft, Refusal, Trait, excerpt, untraced
 from migrator.rules.shared.choices import Choice, usual
-from migrator.rules.shared.refusals import Refusal, excerpt, untraced
+from migrator.rules.shared.literal_values import is_fixed
+from migrator.rules.shared.request import keywords_of
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared.classes import OBJECTS, foreign_bases
+from migrator.trace.shared.names import assigned
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import Origin, OriginKind
 
 _IMPORT = r"\b(import|from) +WORD\b"
+
+_ACCOUNT = ("api_key", "organization", "project", "base_url", "azure_endpoint")
+_RUN_ONCE = (Kind.MODULE, Kind.IF, Kind.TRY, Kind.WITH)
 
 
 def check_client(draft: Draft) -> None:
@@ -188,3 +192,43 @@ def _look_alikes(analysis: Analysis) -> list[tuple[str, str]]:
             paths = [path for path in paths if OTHER_USES[package].encode() in index.code(path)]
         found += [(package, path) for path in paths]
     return found
+
+
+def is_one_account(tracer: Tracer, clients: list[Client]) -> bool:
+    real = [client for client in clients if client.sdk is not Sdk.TEST_DOUBLE]
+    if len(real) != 1 or real[0].sdk is not Sdk.OPENAI:
+        return False
+    client, address = real[0], real[0].address
+    if any(host_of(url, address).serves is not Serves.FULLY for url in address.urls):
+        return False
+    if len({url.text for url in usual(address.urls) if url.text}) > 1:
+        return False
+    if any(_is_set_again(tracer, client.node, key) for key in _ACCOUNT):
+        return False
+    return all(_runs_once(each.call) or _names_one_account(tracer, each) for each in client.set_ups)
+
+
+def _is_set_again(tracer: Tracer, client: Node, key: str) -> bool:
+    """As in `client.api_key = next(keys)`, in the file that makes the client."""
+    edges = (assigned(site) for site in client.module.dotted(key) if _is_on(tracer, site, client))
+    values = [edge.source for edge in edges if edge]
+    return len(values) > 1 or not all(_runs_once(v) or is_fixed(tracer, v) for v in values)
+
+
+def _is_on(tracer: Tracer, site: Node, client: Node) -> bool:
+    return is_target(site) and any(each.node is client for each in tracer.origins(site["value"]))
+
+
+def _runs_once(value: Node) -> bool:
+    statement = value.statement
+    return value.parent is statement and all(
+        each.kind in _RUN_ONCE for each in statement.ancestors()
+    )
+
+
+def _names_one_account(tracer: Tracer, set_up: SetUp) -> bool:
+    keywords = keywords_of(tracer, set_up.args)
+    given = [keywords[key] for key in _ACCOUNT if key in keywords]
+    return not keywords.hidden and all(
+        len(entries) == 1 and is_fixed(tracer, entries[0].value) for entries in given
+    )

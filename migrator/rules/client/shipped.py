@@ -1,7 +1,5 @@
 """Where a call's requests go as the project ships, and which setting decides that."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import chain
 

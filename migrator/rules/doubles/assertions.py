@@ -3,14 +3,12 @@
 create.call_args.kwargs["max_tokens"]  ->  create.call_args.kwargs["max_output_tokens"]
 """
 
-from __future__ import annotations
-
 import re
 
 from migrator.api.keywords import KEYWORDS, Conversion
 from migrator.rewrite.edits import Append, Item, Rename, Replace, code, set_string
 from migrator.rules.doubles.moves import Move, Obstacle
-from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.rules.shared.attempt import Refusal, excerpt
 from migrator.syntax.literals import arguments, call_of, comparison, constant, keyword, string
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.shared.access import access_of

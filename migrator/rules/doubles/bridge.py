@@ -3,21 +3,17 @@
 A fake client, or a patched `create`, is handed the call as before. A double below the SDK is not.
 """
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator
 
 from migrator.rewrite.coexist import SWITCH
 from migrator.rules.doubles import wire
-from migrator.rules.doubles.callers import may_run
 from migrator.rules.doubles.reach import Doubles
-from migrator.rules.doubles.suite import LOADERS, Suite, suite_of
+from migrator.rules.doubles.suite import LOADERS, Suite, may_run, suite_of
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.attempt import Draft, Refusal, excerpt
 from migrator.rules.shared.finder import ChatCall
-from migrator.rules.shared.refusals import Refusal, excerpt
 from migrator.source.errors import Unreadable
 from migrator.syntax.literals import arguments, call_of, constant, dotted_name, keyword, string
 from migrator.syntax.scopes import is_target

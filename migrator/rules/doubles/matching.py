@@ -1,17 +1,14 @@
 """Each test's double of Chat's method, and the calls that it reaches."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import filterfalse
 
 from migrator.api.keywords import REQUESTS
 from migrator.api.packages import SDK_CLASS, SDK_MODULES
-from migrator.rules.doubles.callers import callers_of, tests_in, unit_of
 from migrator.rules.doubles.methods import plan_methods
 from migrator.rules.doubles.moves import Move, patch_at, patched_values
-from migrator.rules.doubles.suite import suite_of
+from migrator.rules.doubles.suite import callers_of, suite_of, tests_in, unit_of
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent

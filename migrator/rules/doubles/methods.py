@@ -4,8 +4,6 @@ patch("app.client.chat.completions.create")  ->  patch("app.client.responses.cre
 NS(chat=NS(completions=NS(create=create)))   ->  NS(responses=NS(create=create))
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container
 
@@ -13,9 +11,9 @@ from migrator.api.keywords import REQUESTS, VIEWS
 from migrator.api.packages import SDK_CLASS
 from migrator.rewrite.edits import Remove, Rename, Replace, code, survives
 from migrator.rules.doubles import assertions, replies
-from migrator.rules.doubles.callers import unit_of
 from migrator.rules.doubles.moves import LIMITS, Move, Obstacle, is_maker, mocks_made_by, patch_at
-from migrator.rules.shared.refusals import excerpt
+from migrator.rules.doubles.suite import unit_of
+from migrator.rules.shared.attempt import excerpt
 from migrator.syntax.literals import are_alike, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import FUNCTIONS, Kind, Node

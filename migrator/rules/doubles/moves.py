@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from migrator.rewrite.edits import Edit
-from migrator.rules.doubles.callers import parts_of, unit_of
-from migrator.rules.doubles.suite import suite_of
+from migrator.rules.doubles.suite import parts_of, suite_of, unit_of
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.rules.shared.attempt import Refusal, excerpt
 from migrator.syntax.literals import STRINGS, argument_at, arguments, call_of, keyword, string
 from migrator.syntax.scopes import is_target, sole_binding, variable, visible
 from migrator.syntax.tree import Kind, Node, Op

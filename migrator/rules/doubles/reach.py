@@ -1,31 +1,56 @@
 """Test doubles belong to the flow that they reach. They are rewritten with it, or they hold it."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
-from migrator.api.keywords import REQUESTS
-from migrator.api.packages import SDK_CLASS
+from migrator.api.keywords import KEYWORDS, REQUESTS
+from migrator.api.packages import KNOWN_PACKAGES, SDK_CLASS
 from migrator.findings import CODES, Status
+from migrator.rewrite.edits import copied_names, survives
 from migrator.rules.doubles import wire
-from migrator.rules.doubles.callers import is_shown_to_run, may_run
-from migrator.rules.doubles.matching import Double, clients_of, doubles_in, is_the_sdks, may_fake
-from migrator.rules.doubles.moves import Obstacle, is_maker, patch_at
-from migrator.rules.doubles.moving import Mover, fakes_read_with
-from migrator.rules.doubles.suite import suite_of
+from migrator.rules.doubles.matching import (
+    Double,
+    calls_near,
+    clients_of,
+    doubles_in,
+    is_the_sdks,
+    may_fake,
+    share_edits,
+)
+from migrator.rules.doubles.moves import Move, Obstacle, is_maker, patch_at
+from migrator.rules.doubles.replies import plan_reply, texts_of
+from migrator.rules.doubles.suite import (
+    Callers,
+    callers_of,
+    is_shown_to_run,
+    may_run,
+    parts_of,
+    suite_of,
+    tests_in,
+    unit_of,
+)
 from migrator.rules.doubles.wrappers import mocked_wrappers
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Attempt, Draft
+from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait, excerpt
 from migrator.rules.shared.finder import ChatCall
-from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.syntax.literals import spells, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared.classes import OBJECTS
-from migrator.trace.values import Origin
+from migrator.trace.values import Origin, Use, UseKind
 
 _REPLACES = re.compile(rb"""completions(\.\w+)? *=[^=]|ompletions(\.\w+|, *)?["']""")
+
+_POSSIBLE = "possible-test-double"
+_OTHER_PACKAGES = KNOWN_PACKAGES - {"openai", "langfuse"}
+_COMPARING = (
+    UseKind.TESTED,
+    UseKind.NONE_TESTED,
+    UseKind.COMPARED,
+    UseKind.RETURNED,
+    UseKind.UNSEEN,
+)
 
 
 class Doubles:
@@ -129,3 +154,152 @@ def below_the_sdk(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
             yield Obstacle.HTTP.at(fake, f"{excerpt(fake)} answers Chat requests only.")
         elif fake:
             yield Refusal("possible-test-double", fake, f"{excerpt(fake)} may get this call.")
+
+
+class Mover:
+    def __init__(self, draft: Draft, rewrite: Attempt) -> None:
+        self.draft, self.rewrite = draft, rewrite
+        self.analysis = draft.analysis
+
+    def move_double(self, double: Double) -> None:
+        draft, anchor = self.draft, double.move.anchors[0]
+        doubts = draft.options.blocks(_POSSIBLE, draft.call.node.module.path)
+        if draft.call not in double.shown and (
+            double.move.obstacles or not double.shown or not doubts
+        ):
+            self._doubt(anchor, "may reach this call")
+            return
+        # A double that moves would fail whichever of its calls stayed on Chat.
+        self._tie([*double.shown, *(double.possible if doubts else [])], anchor)
+        users = (self.analysis.once(suite_of).users(e.module.path) for e in double.move.edits)
+        for other in (each for path in sorted(set().union(*users)) for each in self._of_file(path)):
+            if share_edits(double, other):
+                self._tie(other.shown, anchor)
+                draft.edits += other.move.edits
+                draft.refusals += other.move.obstacles
+        self.take(double.move)
+
+    def move_arrivals(self) -> None:
+        """The fakes that a test hands to the code that reads the reply."""
+        for made in self.analysis.once(fakes_read_with, self.draft.call):
+            move = Move(self.draft.tracer, frozenset([unit_of(made)]), adds_store=False)
+            move.follow(plan_reply, made)
+            self.take(move)
+
+    def hold_for_strays(self) -> None:
+        """A fake reply that a mock of some other code gives may still be read as this call's."""
+        callers, suite = (
+            self.analysis.once(callers_of, self.draft.call),
+            self.analysis.once(suite_of),
+        )
+        paths = sorted(filter(suite.has, callers.files))
+        spelling = set(self.analysis.containing(b"choices"))
+        near = (path for path in paths if spelling & {path, *suite.supports_of(path)})
+        for module in filter(None, map(self.analysis.index.module, near)):
+            runs = self.analysis.once(tests_in, module).values()
+            for units in (units for units in runs if units & callers.units):
+                nodes = [node for unit in units for node in parts_of(unit)]
+                words = {word for node in nodes for word in (string(node) or node.name).split(".")}
+                fakes = (n for n in nodes if n.name == "choices" and _is_faked(n))
+                left = [
+                    f
+                    for f in fakes
+                    if survives(f, self.draft.edits) and not _is_for_other_code(f, callers)
+                ]
+                if left and not self.draft.refusals and words.isdisjoint(_OTHER_PACKAGES):
+                    first = min(left, key=lambda node: node.order)
+                    self._doubt(first, "gives a Chat reply, which may be read as this call's")
+
+    def take(self, move: Move) -> None:
+        self.draft.edits += move.edits
+        for obstacle in sorted(move.obstacles or self._misfits(move), key=lambda each: each.place):
+            self.draft.hold(obstacle)
+        for use in move.other_uses:
+            self._check_other_use(move, use)
+
+    def _check_other_use(self, move: Move, use: Use) -> None:
+        """A fake may go only to mocks that move, and to code that reads it as a call's reply."""
+        node, path = use.node, use.node.module.path
+        others = (double.move for double in self._of_file(path))
+        is_answer = any(a.statement is node.statement for m in (move, *others) for a in m.answers)
+        near = (c for unit in move.units for c in self.analysis.once(calls_near, unit.module.path))
+        readers = [call for call in near if node in self.analysis.once(reads_of, call)]
+        self._tie(readers, node)
+        is_asserted = node.parent.kind is Kind.ARG and node.parent.parent["func"].name.startswith(
+            "assert"
+        )
+        if not (is_answer or readers or is_asserted or use.how in _COMPARING):
+            message = f"The fake reply also goes to {excerpt(node.statement)}."
+            self.draft.hold(Obstacle.SHARED.at(node, message))
+
+    def _misfits(self, move: Move) -> Iterator[Refusal]:
+        """What the new code asks of a double, and the double lacks once it is moved."""
+        rewrite, request = self.rewrite, self.draft.request
+        for text in move.fields.get("content", ()):
+            if texts_of(move, text) & rewrite.none_vs_empty:
+                message = 'The test tells `None` from "", and Responses does not.'
+                yield Obstacle.IMPOSSIBLE.at(text, message)
+        helpers = {name for names in copied_names(rewrite.edits).values() for name in names}
+        needs = {
+            "tool_calls": Trait.TOOLS in rewrite.traits,
+            "finish_reason": "finish_reason_of" in helpers,
+        }
+        is_stream = Trait.STREAMED in rewrite.traits and not request.may_return_whole
+        for fake in next(iter(move.fields.values()), [])[:1]:
+            if is_stream or rewrite.replays or "assistant_message" in helpers:
+                yield Obstacle.OUTPUT.at(fake, "The new code reads items that this fake lacks.")
+            for name in (
+                name for name, is_read in needs.items() if is_read and name not in move.fields
+            ):
+                message = f"The fake reply does not set `{name}`, which the new code reads."
+                yield Obstacle.INCOMPLETE.at(fake, message)
+        changes = (
+            rewrite.converted or rewrite.replays or rewrite.traits & {Trait.MEDIA, Trait.TOOLS}
+        )
+        sent = {*move.keywords, *request.keywords.entries} & KEYWORDS.keys()
+        for key, node in move.keywords.items():
+            name = KEYWORDS[key].becomes if key in KEYWORDS else ""
+            has_twin = name and sum(KEYWORDS[other].becomes == name for other in sent) > 1
+            is_new = key == "store" and key not in request.keywords and move.adds_store
+            is_converted = Part.KEYWORDS in rewrite.converted and key not in ("model", "max_tokens")
+            if has_twin or is_new or is_converted or (key == "messages" and changes):
+                yield Obstacle.ASSERTION.at(
+                    node, f"The test relies on `{key}`, whose form changes."
+                )
+
+    def _of_file(self, path: str) -> list[Double]:
+        return self.analysis.once(doubles_in, path, not self.draft.options.store)
+
+    def _doubt(self, anchor: Node, why: str) -> None:
+        self.draft.refuse(_POSSIBLE, anchor, f"The test double {excerpt(anchor)} {why}.")
+
+    def _tie(self, calls: Iterable[ChatCall], at: Node) -> None:
+        for call in dict.fromkeys(calls):
+            self.draft.tie(call, at)
+
+
+def _is_faked(choices: Node) -> bool:
+    if choices.kind is Kind.ARG:
+        return is_maker(choices.parent)
+    return any(map(is_target, (choices, *choices.ancestors())))
+
+
+def _is_for_other_code(fake: Node, callers: Callers) -> bool:
+    """Whether it is written inside the patch of something that the way to the call never names."""
+    patch = next(filter(None, map(patch_at, fake.ancestors())), None)
+    return patch is not None and not any(
+        spells(each, patch.name) for each in callers.units - {unit_of(fake)}
+    )
+
+
+def reads_of(analysis: Analysis, call: ChatCall) -> set[Node]:
+    """The expressions from which a field of the call's reply is read."""
+    uses = analysis.tracer.within_budget(lambda: analysis.tracer.uses(call.node), ())
+    return {use.node for use in uses if use.how is UseKind.ATTRIBUTE and not use.path}
+
+
+def fakes_read_with(analysis: Analysis, call: ChatCall) -> list[Node]:
+    suite = analysis.once(suite_of)
+    reads = sorted(analysis.once(reads_of, call), key=lambda n: n.order) if suite.files else []
+    made = (o.node for read in reads for o in analysis.tracer.origins(read) if not o.path)
+    return [node for node in dict.fromkeys(made) if is_maker(node) and suite.has(node.module.path)]

@@ -4,14 +4,11 @@ MagicMock(choices=[MagicMock(message=MagicMock(content="hot"))])  ->  MagicMock(
 reply.choices[0].message.content = "hot"                          ->  reply.output_text = "hot"
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from itertools import starmap
 
-from migrator.api.results import CUT_OFF, Shape, renamed
-from migrator.api.types import TYPES_PACKAGE
+from migrator.api.results import CUT_OFF, TYPES_PACKAGE, Shape, renamed
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Code, Edit, Item, Remove, Rename, Replace, Symbol, called, code
 from migrator.rules.doubles.moves import LIMITS, SDK_REPLY, Move, Obstacle, is_maker, patch_at

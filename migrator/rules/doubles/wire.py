@@ -1,7 +1,5 @@
 """Doubles below the SDK: cassettes, and fakes of the HTTP endpoint. They answer one URL only."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
@@ -9,7 +7,7 @@ from migrator.model import Place
 from migrator.rules.doubles.suite import suite_of
 from migrator.rules.shared.analysis import Analysis
 from migrator.source.errors import Unreadable
-from migrator.source.test_files import is_test
+from migrator.source.paths import is_test
 from migrator.syntax.literals import argument_at, arguments, call_of, dotted_name, string
 from migrator.syntax.scopes import is_target, visible
 from migrator.syntax.tree import Kind, Module, Node

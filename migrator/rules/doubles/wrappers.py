@@ -1,19 +1,15 @@
 """Mocks of the project's own functions, whose arguments or results change with a call."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
 from migrator.api.results import Shape
-from migrator.rules.doubles.callers import callers_of, tests_in, unit_of
 from migrator.rules.doubles.methods import plan_method, plan_patched_method
 from migrator.rules.doubles.moves import Move, Obstacle, is_maker, patch_at, patched_values
-from migrator.rules.doubles.suite import suite_of
+from migrator.rules.doubles.suite import callers_of, suite_of, tests_in, unit_of
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Attempt, Draft
+from migrator.rules.shared.attempt import Attempt, Draft, excerpt
 from migrator.rules.shared.finder import reply_part
-from migrator.rules.shared.refusals import excerpt
 from migrator.syntax.literals import call_of
 from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.shared import calls

@@ -6,24 +6,21 @@
 https://platform.openai.com/docs/guides/images-vision
 """
 
-from __future__ import annotations
-
 from migrator.api.keywords import ASSISTANT_TEXT, CONTENT_PARTS
 from migrator.rewrite import builders
 from migrator.rewrite.edits import Flatten, Insert, Item, Replace, code, set_string
 from migrator.rules.request.unseen_messages import check_far_content, check_unseen_content
 from migrator.rules.shared import none_or_empty, retyping
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Draft, Trait
+from migrator.rules.shared.attempt import Draft, Trait, untraced
 from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.literal_values import is_absent
 from migrator.rules.shared.name_matches import may_have_parts
-from migrator.rules.shared.refusals import untraced
 from migrator.rules.shared.request import Fields, fields_of
 from migrator.syntax.literals import STRINGS, dotted_name, method_name, string
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
-from migrator.trace.library.lookup import library_name
+from migrator.trace.library.rows import library_name
 from migrator.trace.memo import BOUNDED_SHARE
 from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins, unknown
 

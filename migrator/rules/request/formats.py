@@ -12,8 +12,6 @@ Where a handler falls back on any error, a cut-off reply must still reach it:
                                 raise OpenAIError(...)
 """
 
-from __future__ import annotations
-
 from itertools import filterfalse
 
 from migrator.api.results import CUT_OFF_ERRORS
@@ -31,11 +29,10 @@ from migrator.rewrite.edits import (
     if_chain,
     wrap,
 )
-from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
-from migrator.rules.shared.handlers import ANY_ERROR, falls_back
+from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait, untraced
 from migrator.rules.shared.in_place import is_at_hand, require_private, require_private_key
 from migrator.rules.shared.literal_values import is_absent, setting
-from migrator.rules.shared.refusals import untraced
+from migrator.rules.shared.narrowing import ANY_ERROR, falls_back
 from migrator.rules.shared.request import fields_of
 from migrator.syntax.literals import is_none, is_pure, string
 from migrator.syntax.scopes import is_target

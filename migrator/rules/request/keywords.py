@@ -3,8 +3,6 @@
 create(messages=m, max_tokens=50, n=1)  ->  create(input=m, max_output_tokens=50, store=False)
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from itertools import filterfalse, takewhile
@@ -24,12 +22,20 @@ from migrator.model import Place
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Gather, Remove, helper
 from migrator.rules.request import formats, messages, paths, storage, tools
-from migrator.rules.shared.attempt import OVER_BUDGET, Attempt, Draft, Part, Trait
+from migrator.rules.shared.attempt import (
+    OVER_BUDGET,
+    Attempt,
+    Draft,
+    Part,
+    Refusal,
+    Trait,
+    excerpt,
+    untraced,
+)
 from migrator.rules.shared.choices import configured_numbers
 from migrator.rules.shared.in_place import require_private_key
 from migrator.rules.shared.literal_values import is_from_a_request, setting
 from migrator.rules.shared.name_matches import stray_dicts
-from migrator.rules.shared.refusals import Refusal, excerpt, untraced
 from migrator.rules.shared.request import Fields, fields_of
 from migrator.syntax.literals import VARIES, arguments, call_of, constant, is_pure
 from migrator.syntax.scopes import frame_of

@@ -7,8 +7,6 @@ Any other list is valid input as it stands, once its parts and tool turns have t
 https://platform.openai.com/docs/guides/migrate-to-responses
 """
 
-from __future__ import annotations
-
 from migrator.api.keywords import MESSAGE_KEYS, ROLES
 from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
@@ -18,17 +16,24 @@ from migrator.rules.request.replay import is_deque, is_dump
 from migrator.rules.request.unseen_messages import check_speakers, check_unseen_messages
 from migrator.rules.shared import retyping
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import OVER_BUDGET, Attempt, Draft, Part, Trait
+from migrator.rules.shared.attempt import (
+    OVER_BUDGET,
+    Attempt,
+    Draft,
+    Part,
+    Refusal,
+    Trait,
+    untraced,
+)
 from migrator.rules.shared.finder import ChatCall, reply_part
 from migrator.rules.shared.in_place import is_at_hand, require_private_key
 from migrator.rules.shared.literal_values import is_absent, setting
 from migrator.rules.shared.name_matches import stray_dicts
-from migrator.rules.shared.refusals import Refusal, untraced
 from migrator.rules.shared.request import Fields, fields_of
 from migrator.syntax.literals import STRINGS, is_none, string
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
-from migrator.trace.library.lookup import library_name
+from migrator.trace.library.rows import library_name
 from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
 
 _LIST_MAKERS = ("list", "tuple", "sorted", ".copy", "copy.copy")

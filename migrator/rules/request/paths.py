@@ -3,8 +3,6 @@
 response_format=f, verbosity=v  ->  text={"format": f, "verbosity": v}
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 from migrator.api.keywords import KEYWORDS, TOKEN_CAP

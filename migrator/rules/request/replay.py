@@ -9,8 +9,6 @@ Only the account that made it takes it. Reasoning needs `include`, which a model
 reason refuses, and is rejected if nothing follows it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
@@ -36,7 +34,7 @@ from migrator.syntax.literals import (
 )
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import COMPOUND_STATEMENTS, COMPREHENSIONS, Kind, Node, Op
-from migrator.trace.library.lookup import library_name
+from migrator.trace.library.rows import library_name
 from migrator.trace.tracer import Tracer
 from migrator.trace.values import Origin, UseKind
 

@@ -1,7 +1,5 @@
 """What makes every request of a call need Chat, so that bridging it would move nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from migrator.api.keywords import (

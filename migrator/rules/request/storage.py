@@ -3,8 +3,6 @@
 create(model=m)  ->  create(model=m, store=False)
 """
 
-from __future__ import annotations
-
 from migrator.api.sdk import ENCRYPTED_REASONING_SDK
 from migrator.rewrite import builders
 from migrator.rewrite.edits import Append, Edit, Item

@@ -10,8 +10,6 @@ functions=[{"name": n, "parameters": p}]
     parallel_tool_calls=False
 """
 
-from __future__ import annotations
-
 from migrator.rewrite import builders
 from migrator.rewrite.edits import (
     Append,
@@ -28,10 +26,9 @@ from migrator.rewrite.edits import (
 )
 from migrator.rules.request.formats import flatten_spec
 from migrator.rules.shared import retyping
-from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait
+from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait, untraced
 from migrator.rules.shared.in_place import is_at_hand, require_private
 from migrator.rules.shared.literal_values import is_absent, setting
-from migrator.rules.shared.refusals import Refusal, untraced
 from migrator.rules.shared.request import fields_of
 from migrator.syntax.literals import STRINGS, string
 from migrator.syntax.tree import Kind, Node

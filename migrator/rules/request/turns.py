@@ -6,8 +6,6 @@
 https://platform.openai.com/docs/guides/function-calling
 """
 
-from __future__ import annotations
-
 from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Code, Copy, Edit, Remove, Replace, code, if_chain, set_string

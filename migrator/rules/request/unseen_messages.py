@@ -3,8 +3,6 @@
 They are found by the names of their fields, so they can hold a flow whose messages are untraced.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator
@@ -14,10 +12,9 @@ from typing import Any
 from migrator.api.keywords import CONTENT_PARTS, ROLES
 from migrator.model import Place
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.attempt import Draft, excerpt, untraced
 from migrator.rules.shared.literal_values import is_from_a_request
 from migrator.rules.shared.name_matches import any_part, stray_part
-from migrator.rules.shared.refusals import excerpt, untraced
 from migrator.source.errors import Unreadable
 from migrator.syntax.literals import spells, string
 from migrator.syntax.scopes import is_target

@@ -6,8 +6,6 @@ print(choice.message.content)  ->  print(response.output_text)
 message = create(...).choices[0].message  ->  response = create(...)
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

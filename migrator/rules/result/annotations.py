@@ -3,12 +3,9 @@
 reply: ChatCompletion | None = None  ->  reply: Response | None = None
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from migrator.api.results import Shape
-from migrator.api.types import RESULT_TYPES
+from migrator.api.results import RESULT_TYPES, Shape
 from migrator.rewrite.edits import Edit, Remove, Replace
 from migrator.rules.result.reading import Reading
 from migrator.rules.shared import retyping

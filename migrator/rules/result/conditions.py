@@ -3,10 +3,7 @@
 choice.finish_reason == "stop"  ->  response.status == "completed"
 """
 
-from __future__ import annotations
-
-from migrator.api.results import ROWS, Change, Row, Shape
-from migrator.api.types import RESULT_TYPES
+from migrator.api.results import RESULT_TYPES, ROWS, Change, Row, Shape
 from migrator.rewrite.edits import Replace, called, code, helper, set_string
 from migrator.rules.result.finish_reason import Finish, compared_with
 from migrator.rules.result.guards import count_test

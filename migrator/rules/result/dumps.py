@@ -3,19 +3,16 @@
 reply.model_dump()["choices"][0]["message"]["content"]  ->  reply.output_text
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from migrator.api.results import DUMPS, FIRST, JSON_DUMPS, KEYED_FIELDS, ROWS, Row, Shape
-from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.attempt import Draft, Refusal, excerpt, unfollowed
 from migrator.rules.shared.in_place import is_harmless
-from migrator.rules.shared.refusals import Refusal, excerpt, unfollowed
 from migrator.syntax.literals import call_of, constant, is_pure, method_name
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.library.lookup import library_name
+from migrator.trace.library.rows import library_name
 from migrator.trace.shared.access import access_of
 from migrator.trace.values import Use, UseKind
 

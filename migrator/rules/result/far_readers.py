@@ -4,8 +4,6 @@ They are found by the name of the function that returns a result, or of the attr
 it. A match that is not traced to something else holds the flow.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container, Iterator
 from itertools import takewhile

@@ -3,8 +3,6 @@
 if response.choices and is_wanted:  ->  if is_wanted:
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from operator import eq, ge, gt, is_, is_not, le, lt, ne
 from typing import Any

@@ -5,8 +5,6 @@ if message.tool_calls:              tool_calls = [item for item in response.outp
                                         run(tool_calls)
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 

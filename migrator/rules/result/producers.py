@@ -5,15 +5,11 @@ try:                                        try:
 except AttributeError:                      except AttributeError:  # never, now
 """
 
-from __future__ import annotations
-
 from migrator.api.results import ROWS, Change, Shape
 from migrator.rules.result.finish_reason import Finish
-from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.attempt import Draft, excerpt, untraced
 from migrator.rules.shared.finder import ChatCall, reply_part
-from migrator.rules.shared.handlers import caught_at
-from migrator.rules.shared.narrowing import always_runs, rules_out
-from migrator.rules.shared.refusals import excerpt, untraced
+from migrator.rules.shared.narrowing import always_runs, caught_at, rules_out
 from migrator.syntax.literals import STRINGS, VARIES, constant
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Node

@@ -3,8 +3,6 @@
 reply.choices[0].message.content  ->  reply.output_text
 """
 
-from __future__ import annotations
-
 import dataclasses
 import re
 
@@ -33,14 +31,17 @@ from migrator.rules.result.dumps import is_logged
 from migrator.rules.result.far_readers import carriers_of, check_far_readers
 from migrator.rules.result.producers import finish_of, placeholders, producers, require_reply
 from migrator.rules.result.reading import Reading, change
-from migrator.rules.result.rebuilt_message import check_identity
-from migrator.rules.result.tool_calls import check_function_call, check_read, plan_tool_calls
+from migrator.rules.result.tool_calls import (
+    check_function_call,
+    check_identity,
+    check_read,
+    plan_tool_calls,
+)
 from migrator.rules.shared import none_or_empty
-from migrator.rules.shared.attempt import Attempt, Draft, Part
+from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, excerpt, unfollowed
 from migrator.rules.shared.in_place import is_harmless
 from migrator.rules.shared.name_matches import stray_read
 from migrator.rules.shared.narrowing import is_known_as_an_error
-from migrator.rules.shared.refusals import Refusal, excerpt, unfollowed
 from migrator.syntax.literals import call_of, comparison, constant, dotted_name, is_pure, string
 from migrator.syntax.scopes import frame_of, is_target, variable
 from migrator.syntax.tree import Kind, Node

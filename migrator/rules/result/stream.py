@@ -6,24 +6,20 @@ Chat raises when a stream fails midway, and Responses yields an event, so each f
 https://platform.openai.com/docs/api-reference/responses-streaming
 """
 
-from __future__ import annotations
-
-from migrator.api.results import Shape
-from migrator.api.streams import ChunkKind
+from migrator.api.results import ChunkKind, Shape
 from migrator.rewrite import builders
 from migrator.rewrite.edits import Remove, Replace, wrap
-from migrator.rules.result.empty_pieces import EmptyPieces
 from migrator.rules.result.finish_reason import Finish
+from migrator.rules.result.no_ops import EmptyPieces
 from migrator.rules.result.producers import placeholders, producers
 from migrator.rules.result.stream_loop import Follow, Loop, chunk_kinds, chunk_variable, text_helper
 from migrator.rules.result.stream_values import ChunkEvaluator, Const, Value
-from migrator.rules.shared.attempt import Draft, Trait
-from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.rules.shared.attempt import Draft, Refusal, Trait, excerpt
 from migrator.rules.shared.request import Request
 from migrator.syntax.literals import is_none
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.library.lookup import library_name
+from migrator.trace.library.rows import library_name
 from migrator.trace.values import Use, UseKind
 
 

@@ -10,8 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
 
-from migrator.api.results import Shape
-from migrator.api.streams import ChunkKind
+from migrator.api.results import ChunkKind, Shape
 from migrator.rewrite.edits import Code, Copy, Edit, Remove, Replace, SetBody
 from migrator.rules.result.stream_values import (
     ChunkEvaluator,
@@ -20,8 +19,8 @@ from migrator.rules.result.stream_values import (
     Value,
     is_set_elsewhere,
 )
+from migrator.rules.shared.attempt import Refusal
 from migrator.rules.shared.narrowing import JUMPS
-from migrator.rules.shared.refusals import Refusal
 from migrator.syntax.literals import are_alike, is_empty, is_pure
 from migrator.syntax.scopes import is_target, variable
 from migrator.syntax.tree import Kind, Node, Op

@@ -5,14 +5,11 @@ for chunk in stream:                        for event in stream:
                                                     show(event.delta)
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 
 from migrator.api.keywords import REQUESTS
-from migrator.api.results import Shape
-from migrator.api.streams import EVENT_TYPES, FAILURE_TYPES, ChunkKind
+from migrator.api.results import EVENT_TYPES, FAILURE_TYPES, ChunkKind, Shape
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import (
     Code,
@@ -28,15 +25,13 @@ from migrator.rewrite.edits import (
 )
 from migrator.rules.client.instrumented import files_around
 from migrator.rules.result.annotations import plan_chunk_declaration
-from migrator.rules.result.empty_pieces import EmptyPieces
 from migrator.rules.result.finish_reason import Finish
-from migrator.rules.result.idle_lines import IdleLines
+from migrator.rules.result.no_ops import EmptyPieces, IdleLines
 from migrator.rules.result.producers import producers
 from migrator.rules.result.stream_body import Line, Specialiser, as_code
 from migrator.rules.result.stream_values import ChunkEvaluator
 from migrator.rules.shared import retyping
-from migrator.rules.shared.attempt import Draft, may_use_helpers
-from migrator.rules.shared.refusals import Refusal
+from migrator.rules.shared.attempt import Draft, Refusal, may_use_helpers
 from migrator.rules.shared.request import Request
 from migrator.syntax.literals import are_alike, constant, dotted_name, spells
 from migrator.syntax.scopes import frame_of, variable

@@ -1,16 +1,22 @@
 """Constant folding: the value of an expression over a Chat chunk, for one kind of chunk."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from migrator.api.results import FIRST, ROWS, Change, Shape
-from migrator.api.streams import CHUNK_FIELDS, FINAL_FIELDS, ChunkKind, FromEvent
+from migrator.api.results import (
+    CHUNK_FIELDS,
+    FINAL_FIELDS,
+    FIRST,
+    ROWS,
+    Change,
+    ChunkKind,
+    FromEvent,
+    Shape,
+)
 from migrator.rewrite.edits import Code, Copy, Edit, Replace, called, code, helper
 from migrator.rules.result.finish_reason import Finish, compared_with
 from migrator.rules.result.guards import COMPARE
-from migrator.rules.shared.refusals import Refusal, excerpt
+from migrator.rules.shared.attempt import Refusal, excerpt
 from migrator.syntax.literals import (
     VARIES,
     arguments,

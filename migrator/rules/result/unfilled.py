@@ -1,7 +1,5 @@
 """Reads of a field that the bridge cannot fill."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""An attempt at a call, or at one part of it. It is a value: dropping it leaves nothing behind."""
+"""An attempt at a call, and the refusals with which a rule says no. It can be dropped whole."""
 
 from __future__ import annotations
 
@@ -14,11 +14,31 @@ from migrator.rewrite.edits import Code, Edit
 from migrator.rewrite.placement import Home, home_for
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall, Finder
-from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import Request
-from migrator.syntax.scopes import frame_of
-from migrator.syntax.tree import Module, Node
+from migrator.syntax.scopes import frame_of, is_target
+from migrator.syntax.tree import FUNCTIONS, Kind, Module, Node
 from migrator.trace.tracer import Tracer
+from migrator.trace.values import Origin, OriginKind, Use, UseKind
+
+_VERBS = {
+    UseKind.COMPARED: "is compared",
+    UseKind.LOOKED_UP: "is used as a key",
+    UseKind.COUNTED: "is counted",
+    UseKind.ITERATED: "is iterated other than by a plain `for`",
+    UseKind.SLICED: "is sliced",
+    UseKind.SUBSCRIPTED: "is subscripted",
+    UseKind.COPIED: "is copied",
+    UseKind.TYPE_TESTED: "has its type tested",
+    UseKind.STOPPED: "is read",
+    UseKind.DUMPED: "is read with the rest of its object",
+    UseKind.SHOWN: "is printed, logged or displayed",
+    UseKind.RETURNED: "is returned",
+    UseKind.UNSEEN: "may be read outside the project",
+}
+_CODES = {
+    UseKind.SHOWN: "printed-object",
+    UseKind.UNSEEN: "unknown-callers",
+}
 
 P = ParamSpec("P")
 
@@ -28,6 +48,65 @@ _LIFTED_BY_A_CONVERTER = frozenset(
     {"needs-helpers", "untraced-messages", "unknown-callers", "printed-object"}
     | {"skipped-file", "trace-budget"}
 )
+
+
+@dataclass(eq=False)
+class Refusal(Exception):
+    """A rule hands it to `Draft.refuse`, or raises it where the attempt cannot go on."""
+
+    code: str
+    at: Node | Place
+    message: str
+    trail: Sequence[Node] = ()
+    subject: str = ""
+    is_final: bool = False  # no converter lifts it, whatever its code
+
+    @property
+    def place(self) -> Place:
+        return self.at if isinstance(self.at, Place) else self.at.place
+
+    def finding(self, call: Node) -> Finding:
+        if isinstance(self.at, Place):
+            return Finding(self.at, self.code, self.message, subject=self.subject)
+        places = tuple(dict.fromkeys(step.place for step in (call, *self.trail, self.at)))
+        trail = places if len(places) > 2 else ()
+        return Finding(self.at.place, self.code, self.message, trail, self.subject)
+
+
+def excerpt(node: Node) -> str:
+    is_named = node.kind in (*FUNCTIONS, Kind.CLASS_DEF, Kind.PARAM) or node.field == "implicit"
+    text = " ".join((node.name or "lambda" if is_named else node.text).split())
+    return f"`{text}`" if len(text) <= 44 else f"`{text[:41]}...`"
+
+
+def untraced(origin: Origin, what: str, code: str) -> Refusal:
+    """For a value whose source is hidden."""
+    if origin.kind is OriginKind.UNREADABLE:
+        message = f"{what} may come from {origin.file}, which was skipped."
+        return Refusal("skipped-file", origin.node, message, subject=origin.file)
+    if origin.node.kind is Kind.IMPORT_ALIAS:  # the import says less than the value read from it
+        message = f"{what} cannot be traced into `{origin.name or origin.node.name}`."
+    else:
+        reason = f": {origin.note}" if origin.note else ""
+        message = f"{what} cannot be traced past {excerpt(origin.node)}{reason}."
+    return Refusal(code, origin.node, message, origin.trail)
+
+
+def unfollowed(use: Use, what: str, code: str) -> Refusal:
+    """For a use that cannot be rewritten."""
+    if use.how is UseKind.UNREADABLE:
+        message = f"{what} may be used in {use.note}, which was skipped."
+        return Refusal("skipped-file", use.node, message, use.trail, subject=use.note)
+    if use.how is UseKind.ATTRIBUTE:
+        verb = "is changed through" if is_target(use.node.parent) else "is used as"
+        message = f"{what} {verb} {excerpt(use.node.parent)}."
+    elif use.how is UseKind.PASSED:
+        callee = excerpt(use.node.parent.parent["func"])
+        message = f"{what} is passed to {callee}, where it cannot be followed."
+    else:
+        verb = _VERBS.get(use.how, "goes where it cannot be followed")
+        message = f"{what} {verb}{use.note and ': ' + use.note}."
+    return Refusal(_CODES.get(use.how, code), use.node, message, use.trail)
 
 
 class Part(Enum):

@@ -1,7 +1,5 @@
 """What a host, a model or a cap may be in production, by the code and the project's settings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto

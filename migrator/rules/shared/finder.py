@@ -1,7 +1,5 @@
 """Finds the Chat calls, also through aliases, and the call that a value comes from."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial

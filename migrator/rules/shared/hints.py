@@ -1,12 +1,10 @@
 """What the tracer is told about the SDK and its neighbours, of which it knows nothing itself."""
 
-from __future__ import annotations
-
 from migrator.api.hosts import Serves, host_at
 from migrator.api.keywords import REQUESTS
 from migrator.api.models import needs_chat
 from migrator.rules.shared.finder import bridged_client
-from migrator.source.test_files import is_test
+from migrator.source.paths import is_test
 from migrator.syntax.literals import string
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.tracer import Hints, Tracer

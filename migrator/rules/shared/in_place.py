@@ -1,10 +1,7 @@
 """Whether input may be edited in place: it must reach only calls and harmless readers."""
 
-from __future__ import annotations
-
-from migrator.api.types import INPUT_TYPES, RESULT_TYPES
-from migrator.rules.shared.attempt import Draft, Part
-from migrator.rules.shared.refusals import excerpt, unfollowed
+from migrator.api.results import INPUT_TYPES, RESULT_TYPES
+from migrator.rules.shared.attempt import Draft, Part, excerpt, unfollowed
 from migrator.syntax.literals import comparison, spells, string
 from migrator.syntax.scopes import frame_of, is_target
 from migrator.syntax.tree import Kind, Node, Op

@@ -4,8 +4,6 @@ A result may arrive at a read through a computed `getattr`, and a message that i
 may come back out of it. A match of names can block, so such code holds the flow.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from itertools import filterfalse
@@ -15,7 +13,7 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import reply_part
 from migrator.rules.shared.request import Fields, fields_of
-from migrator.source.test_files import is_test_file
+from migrator.source.paths import is_test_file
 from migrator.syntax.literals import STRINGS, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Module, Node

@@ -4,15 +4,18 @@ if message.content is None:  ->  if not response.output_text:
 save(message.content)        ->  save(response.output_text or None)
 """
 
-from __future__ import annotations
-
 from migrator.api.models import never_reasons
 from migrator.api.results import Shape
 from migrator.rewrite.edits import Replace, called, code, helper
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import reply_part
-from migrator.rules.shared.handlers import ANY_ERROR, caught_above, caught_at, falls_back
-from migrator.rules.shared.narrowing import rules_out
+from migrator.rules.shared.narrowing import (
+    ANY_ERROR,
+    caught_above,
+    caught_at,
+    falls_back,
+    rules_out,
+)
 from migrator.syntax.literals import (
     argument_at,
     call_of,

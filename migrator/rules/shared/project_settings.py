@@ -1,7 +1,5 @@
 """What a project sets a key to, in its settings files and by writing to `os.environ`."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The keywords that a call may send, wherever they are written."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, partial

@@ -3,12 +3,10 @@
 reply: ChatCompletion  ->  reply: Response
 """
 
-from __future__ import annotations
-
 import re
 from itertools import filterfalse
 
-from migrator.api.types import CHAT_TYPE_HOMES, INPUT_TYPES, RESULT_TYPES, TYPES_PACKAGE
+from migrator.api.results import CHAT_TYPE_HOMES, INPUT_TYPES, RESULT_TYPES, TYPES_PACKAGE
 from migrator.rewrite.edits import Code, Edit, Rename, Replace, Symbol, called, code
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft

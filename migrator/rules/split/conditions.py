@@ -6,8 +6,6 @@ create(messages=m, stop=stop, **options)  ->  if stop is None and not options:
                                                   create(input=m, store=False)
 """
 
-from __future__ import annotations
-
 import re
 
 from migrator.api.hosts import FIRST_AZURE_VERSION, HOSTS, OPENAI_URL, XAI, Serves, host_at, name_at
@@ -22,10 +20,9 @@ from migrator.rules.client.provider import check_client
 from migrator.rules.doubles.matching import patches_a_real_client
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.request.keywords import plan_keywords
-from migrator.rules.shared.attempt import Attempt, Draft, Part
+from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import setting
-from migrator.rules.shared.refusals import Refusal
 from migrator.rules.shared.request import keywords_of
 from migrator.syntax.literals import is_pure, keyword
 from migrator.syntax.tree import Kind, Node

@@ -7,8 +7,6 @@ return reply.choices[0].message.content      ->      response = client.responses
                                                  return reply.choices[0].message.content
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import reduce
 
@@ -28,8 +26,7 @@ from migrator.rules.request.routing import check_request_for_bridge
 from migrator.rules.request.storage import plan_storage
 from migrator.rules.result.reads import plan_result
 from migrator.rules.result.unfilled import check_result_for_bridge
-from migrator.rules.shared.attempt import Attempt, Draft
-from migrator.rules.shared.refusals import Refusal
+from migrator.rules.shared.attempt import Attempt, Draft, Refusal
 from migrator.rules.split.conditions import plan_host_test, plan_request, unfit
 from migrator.syntax.literals import is_pure
 from migrator.syntax.scopes import frame_of

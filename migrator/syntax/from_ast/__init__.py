@@ -1,7 +1,5 @@
 """Copies Python's own tree into the nodes that `from_libcst` gives, in a fraction of the time."""
 
-from __future__ import annotations
-
 import ast
 
 from migrator.syntax.from_ast.cursor import Unfamiliar

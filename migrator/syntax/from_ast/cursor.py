@@ -4,14 +4,12 @@
 punctuation and comments lie.
 """
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from migrator.source.lexing import COMMENT
+from migrator.source.limits import COMMENT
 from migrator.source.splicing import line_starts
 from migrator.syntax.tree import Field, Kind, Module, Node, Op
 

@@ -1,7 +1,5 @@
 """The statements whose nodes differ between `ast` and LibCST."""
 
-from __future__ import annotations
-
 import ast
 from typing import Any
 

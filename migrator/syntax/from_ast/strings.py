@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from migrator.source.lexing import COMMENT, STRING
+from migrator.source.limits import COMMENT, STRING
 from migrator.syntax.from_ast.cursor import Unfamiliar
 from migrator.syntax.tree import Field, Kind
 

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from migrator.syntax.literals import STRINGS, argument_at, call_of, comparison, string
 from migrator.syntax.scopes import frame_of, is_target, variable
 from migrator.syntax.tree import Kind, Node, Op
-from migrator.trace.library.lookup import insertions, method_row, row_of
-from migrator.trace.library.rows import row_named
+from migrator.trace.library.rows import insertions, method_row, row_named, row_of
 from migrator.trace.memo import query
 from migrator.trace.shared import calls, names
 from migrator.trace.shared.classes import is_decorated

@@ -10,7 +10,7 @@ from migrator.syntax.literals import STRINGS
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward import changes, parameters
-from migrator.trace.library.lookup import library_name
+from migrator.trace.library.rows import library_name
 from migrator.trace.memo import query
 from migrator.trace.shared import attributes, calls, classes, records
 from migrator.trace.shared.edges import edges

@@ -17,7 +17,7 @@ from migrator.syntax.literals import (
 )
 from migrator.syntax.tree import COMPREHENSIONS, Kind, Node, Op
 from migrator.trace.backward import foreign
-from migrator.trace.library.lookup import library_name, row_of
+from migrator.trace.library.rows import library_name, row_of
 from migrator.trace.memo import query
 from migrator.trace.shared import calls, classes, injection, modules, names, reflection
 from migrator.trace.shared.edges import edges

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from migrator.syntax.literals import argument_at, comparison, is_none, string
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Module, Node, Op
-from migrator.trace.library.lookup import library_name, row_of, shows
+from migrator.trace.library.rows import library_name, row_of, shows
 from migrator.trace.values import UseKind
 
 if TYPE_CHECKING:

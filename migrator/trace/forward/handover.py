@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.forward import storage
 from migrator.trace.library.effects import receiver_of
-from migrator.trace.library.lookup import callback_of, insertions, method_row, row_of
+from migrator.trace.library.rows import callback_of, insertions, method_row, row_of
 from migrator.trace.shared import calls, classes, decorators, injection, records
 from migrator.trace.shared.calls import Invocation
 from migrator.trace.shared.edges import follow

@@ -12,7 +12,7 @@ from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.backward.containers import MAX_PATH
 from migrator.trace.forward import handover, storage
 from migrator.trace.forward.contexts import use_in_context
-from migrator.trace.library.lookup import library_name
+from migrator.trace.library.rows import library_name
 from migrator.trace.shared import injection
 from migrator.trace.shared.classes import within
 from migrator.trace.shared.edges import consumer, follow, subscript_step

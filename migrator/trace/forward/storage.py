@@ -9,13 +9,13 @@ from migrator.syntax.literals import is_none
 from migrator.syntax.scopes import Variable, is_target, variable, variable_in
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward import foreign
-from migrator.trace.forward import global_readers
 from migrator.trace.shared import (
     attributes,
     classes,
     decorators,
     holders,
     instances,
+    modules,
     names,
     records,
     reflection,
@@ -131,7 +131,7 @@ def _store_on(walk: Walk, owner: Origin, target: Node, path: Path) -> None:
         spread(walk, attributes.setters(tracer, owner, target.name), path)
         store_attribute(walk, owner, target.name, path)
     elif found := _global_of(walk, owner, target.name):
-        spread(walk, [*found.reads, *global_readers.readers(tracer, found, target)], path)
+        spread(walk, [*found.reads, *modules.readers(tracer, found, target)], path)
     elif not is_none(owner.node):
         walk.report(UseKind.ESCAPED, target, path, "it is stored on an object from elsewhere")
         if foreign.is_holder(tracer, owner):

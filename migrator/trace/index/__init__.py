@@ -10,8 +10,8 @@ import re
 from collections import defaultdict
 from functools import cache, cached_property
 
+from migrator.source.paths import is_test
 from migrator.source.project import Project
-from migrator.source.test_files import is_test
 from migrator.trace.index import patterns
 from migrator.trace.index.import_graph import ImportGraph
 from migrator.trace.index.resolver import stem_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.source.test_files import is_test_file
+from migrator.source.paths import is_test_file
 from migrator.syntax.literals import constant, is_none
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.memo import query

@@ -12,7 +12,7 @@ from migrator.syntax.scopes import scope_of
 from migrator.syntax.tree import Kind, Node, implicit_none
 from migrator.trace.backward import parameters
 from migrator.trace.library.effects import Callback, Given, as_spelled
-from migrator.trace.library.lookup import callback_of, callee_origins, method_row
+from migrator.trace.library.rows import callback_of, callee_origins, method_row
 from migrator.trace.memo import query
 from migrator.trace.shared import attributes, classes, decorators, instances, records
 from migrator.trace.shared.exits import may_return_nothing, return_values, yielded

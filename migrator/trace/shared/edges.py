@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from migrator.syntax.literals import VARIES, comparison, constant, is_none, method_name
 from migrator.syntax.tree import Field, Kind, Op
 from migrator.trace.library.effects import key_of
-from migrator.trace.library.lookup import library_edges
+from migrator.trace.library.rows import library_edges
 from migrator.trace.memo import query
 from migrator.trace.values import COPY, ELEMENT, ENTRY, KEY, Edge, Path, Step, StepKind, entry
 

@@ -6,10 +6,10 @@ import posixpath
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.source.test_files import is_test_file
+from migrator.source.paths import is_test_file
 from migrator.syntax.literals import keyword, spells, string
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.library.lookup import callback_of
+from migrator.trace.library.rows import callback_of
 from migrator.trace.shared import calls, classes
 from migrator.trace.values import OriginKind, Origins, Step, StepKind, union
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import filterfalse
 from typing import TYPE_CHECKING
 
-from migrator.source.test_files import is_test_file
+from migrator.source.paths import is_test_file
 from migrator.syntax.literals import argument_at, call_of, keyword
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.library.lookup import library_name
+from migrator.trace.library.rows import library_name
 from migrator.trace.memo import query
 from migrator.trace.shared import classes, holders, reflection
 from migrator.trace.values import Origin, OriginKind, Origins, Use, UseKind, Uses, union, unknown

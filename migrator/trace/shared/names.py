@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING
 from migrator.syntax.literals import STRINGS, VARIES, arguments, call_of, constant
 from migrator.syntax.scopes import frame_of, variable
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.backward import parameters
-from migrator.trace.backward.changes import removed_keys
-from migrator.trace.forward import global_readers
+from migrator.trace.backward import changes, parameters
 from migrator.trace.memo import query
 from migrator.trace.shared import calls, classes, decorators, modules
 from migrator.trace.values import (
@@ -115,7 +113,7 @@ def name_value(tracer: Tracer, read: Node, inside: Classes) -> Origins:
     if found.is_global and (frame_of(read) is not found.scope or read.module.dotted("modules")):
         values.append(modules.outside_writes(tracer, found))
     origins = union(values) or unknown(read)
-    if read.parent.kind in _SPREADING and (removed := removed_keys(read)):
+    if read.parent.kind in _SPREADING and (removed := changes.removed_keys(read)):
         return tuple(_without(origin, removed) for origin in origins)
     return origins
 
@@ -138,4 +136,4 @@ def readers(tracer: Tracer, binding: Node, as_a_value: bool = False) -> Iterator
             if any(re.search(rf"\b{found.name}\b", text) for text in texts):
                 yield Use(UseKind.ESCAPED, call, note=f"`{name}` names it")
     if found.is_global:
-        yield from global_readers.readers(tracer, found, binding, as_a_value)
+        yield from modules.readers(tracer, found, binding, as_a_value)

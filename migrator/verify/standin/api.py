@@ -1,7 +1,5 @@
 """Takes a request as the hook sends it, routes it to an endpoint, and keeps a record of it."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass, field
@@ -9,16 +7,10 @@ from random import Random
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
-from migrator.verify.standin import (
-    chat_reply,
-    chat_request,
-    providers,
-    responses_reply,
-    responses_request,
-)
+from migrator.verify.standin import chat, providers, responses_reply, responses_request
 from migrator.verify.standin.answer import FAILURE, Answer, answer, markers_in
-from migrator.verify.standin.memory import Memory
 from migrator.verify.standin.neutral import Json, Rejected, digest
+from migrator.verify.standin.responses_input import Memory
 
 _ENDPOINTS = {"chat/completions": "chat", "responses": "responses"}
 _ROUTE = re.compile(r"(.*?)(?:/deployments/([^/]+))?/(chat/completions|responses)/?")
@@ -74,13 +66,13 @@ class StandIn:
             return self._responses(url, body, exchange)
         except Rejected as rejection:
             exchange.rejection, status = str(rejection), rejection.status
-            exchange.null_content = isinstance(rejection, chat_request.NullContent)
+            exchange.null_content = isinstance(rejection, chat.NullContent)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             exchange.rejection, status = f"The request is malformed ({error!r}).", 400
         return _http(status, _error(exchange.rejection, "invalid_request_error"))
 
     def _chat(self, body: Json, exchange: Exchange) -> Json:
-        exchange.request = chat_request.read(body)
+        exchange.request = chat.read(body)
         exchange.stored = bool(body.get("store"))
         markers = self._markers | markers_in(exchange.request)
         exchange.answer = said = answer(exchange.request, markers)
@@ -88,10 +80,10 @@ class StandIn:
         if exchange.obstacle:
             return _obstructed(exchange)
         if body.get("stream"):
-            return _http(200, chat_reply.chunks(body, said), end="data: [DONE]\n\n")
+            return _http(200, chat.chunks(body, said), end="data: [DONE]\n\n")
         if said.failure:
             return _http(500, _error(FAILURE, "server_error"))
-        return _http(200, chat_reply.completion(body, said))
+        return _http(200, chat.completion(body, said))
 
     def _responses(self, url: SplitResult, body: Json, exchange: Exchange) -> Json:
         providers.check_serves_responses(url, body)

@@ -5,8 +5,6 @@ and their results (`result`, `id`). Tools and `format` are flat, and the token c
 Other parameters keep their Chat names. Defaults are left out, so equal requests compare equal.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Iterable

@@ -3,8 +3,6 @@
 These facts are kept apart from the planner's own, so that each can catch a mistake in the other.
 """
 
-from __future__ import annotations
-
 import re
 from urllib.parse import SplitResult, parse_qs
 

@@ -1,7 +1,5 @@
 """Writes an answer as a response, or as its events."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from migrator.verify.standin.answer import ASIDE, CREATED, FAILURE, Answer, logprobs, tokens

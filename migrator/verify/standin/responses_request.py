@@ -1,14 +1,11 @@
 """Reads a Responses request into the neutral form, rejecting what the real endpoint rejects."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import Any
 
 from migrator.verify.standin import neutral, providers, responses_input
-from migrator.verify.standin.memory import Memory
 from migrator.verify.standin.neutral import Json, Rejected, present
-from migrator.verify.standin.responses_input import check_keys
+from migrator.verify.standin.responses_input import Memory, check_keys
 
 PARAMETERS = frozenset(
     {"access_programs", "background", "background_options", "context_management", "conversation"}

@@ -1,6 +1,7 @@
-"""The part of the project's plan that lies within one file."""
+"""The transformers that `apply` runs, as a LibCST codemod command for the flows within one file.
 
-from __future__ import annotations
+python -m libcst.tool codemod -x migrator.codemod.ChatToResponses --no-format src
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import libcst as cst
 from libcst import matchers
+from libcst.codemod import VisitorBasedCodemodCommand
 
 from migrator import config
 from migrator.config import Options
@@ -16,6 +18,7 @@ from migrator.model import Flow, Outcome
 from migrator.pipeline.batch import Batch
 from migrator.pipeline.patching import edits_by_module, homes_of_copies, join_patch
 from migrator.pipeline.scan import may_call, scan
+from migrator.report.view import printable
 from migrator.rewrite.files import new_trees
 from migrator.rules.planner import Planner
 from migrator.source.errors import Unreadable
@@ -24,6 +27,24 @@ from migrator.source.project import Project
 from migrator.syntax.twins import Twins
 
 _NAMELESS = "stdin.py"
+
+
+class ChatToResponses(VisitorBasedCodemodCommand):
+    """Rewrites the flows that need no edit in another file, and warns of the rest.
+
+    It plans on the tree that it is given, so it can follow another transformer. The project's
+    other files, and its configuration, are read from disk, once for each pass over the project.
+    """
+
+    DESCRIPTION = "Moves calls from OpenAI Chat Completions to the Responses API."
+
+    def visit_Module(self, node: cst.Module) -> bool:
+        return False
+
+    def leave_Module(self, original_node: cst.Module, updated_node: cst.Module) -> cst.Module:
+        return migrate(
+            self.context.filename, original_node, lambda text: self.warn(printable(text))
+        )
 
 
 @dataclass

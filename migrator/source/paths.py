@@ -1,4 +1,4 @@
-"""Path patterns, as `--exclude` and `.gitignore` write them.
+"""What a path says: whether it is a test's, and whether an `--exclude` or `.gitignore` matches it.
 
 pathspec is imported only when there is a pattern, so that a check of named files starts fast.
 """
@@ -10,10 +10,28 @@ import re
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
+
+_COLLECTED = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest|tests)\.py$")
+_TEST = re.compile(
+    r"(^|/)(tests?|testing|[a-z0-9]+[_-]tests)/"
+    r"|(^|/)(test_[^/]*|tests\.py|conftest\.py|pytest\.ini|tox\.ini)$"
+    r"|[._-]test(ing)?(\.\w+)?$"
+)
+
+
+@cache
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
+
+
+def is_test_file(path: str) -> bool:
+    """Whether a test runner collects it, and so fills the parameters of its tests."""
+    return bool(_COLLECTED.search(path))
 
 
 def excluded_by(globs: Iterable[str]) -> Callable[[str], bool]:
