@@ -1,4 +1,4 @@
 """Moves Python code from OpenAI Chat Completions to the Responses API."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["__version__"]

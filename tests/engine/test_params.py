@@ -6,7 +6,7 @@ import pytest
 from openai.resources.chat.completions import Completions
 from openai.resources.responses import Responses
 
-from migrator.api.keywords import CHAT_ONLY, DROPPABLE, KEYWORDS, Conversion, having
+from migrator.api.keywords import CHAT_ONLY, DROPPABLE, KEYWORDS, Conversion, Keyword, having
 from migrator.rules.request.keywords import RESHAPERS
 from tests.cli import programs
 from tests.engine.projects import applied, write_tree
@@ -54,3 +54,30 @@ def test_a_zero_that_and_lets_through_is_an_active_seed(tmp_path, unset):
 
     assert moves("idle", unset)
     assert not moves("active", f"int(input()) and {unset}")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        'create(model="m", messages=[], reasoning_summary="auto", reasoning_effort="low")',
+        'create(**{"model": "m", "messages": [], "reasoning_summary": "auto", '
+        '"reasoning_effort": "low"})',
+    ],
+)
+def test_one_row_adds_a_keyword_beside_another_of_its_dict(call, tmp_path, monkeypatch):
+    row = Keyword(Conversion.MOVED, ("reasoning", "summary"))
+    monkeypatch.setitem(KEYWORDS, "reasoning_summary", row)
+    source = f"from openai import OpenAI\nOpenAI().chat.completions.{call}\n"
+    new = applied(write_tree(tmp_path, {"main.py": source}))["main.py"].decode()
+    assert '{"effort": "low", "summary": "auto"}' in new
+    assert new.count("reasoning") == 1
+
+
+def test_a_call_whose_default_always_needs_chat_is_not_bridged(tmp_path):
+    source = (
+        "import os\nfrom openai import OpenAI\nn = int(os.getenv('N', '8'))\n"
+        "keys = dict(model='a', n=n) if os.name else dict(model='b', n=n)\n"
+        "OpenAI().chat.completions.create(messages=[], **keys)\n"
+    )
+    before = {"main.py": source.encode()}
+    assert applied(write_tree(tmp_path, before), "--bridge") == before

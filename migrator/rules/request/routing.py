@@ -1,6 +1,7 @@
 """What makes every request of a call need Chat, so that bridging it would move nothing."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from migrator.api.keywords import (
     CONTENT_PARTS,
@@ -12,7 +13,7 @@ from migrator.api.keywords import (
 )
 from migrator.api.results import CHAT_ONLY_KEYWORDS
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.literal_values import Setting, setting
+from migrator.rules.shared.literal_values import Setting, has_default, setting
 from migrator.rules.shared.request import Fields, fields_of
 from migrator.syntax.literals import are_alike, is_none, string
 from migrator.syntax.tree import Kind, Node, Op
@@ -37,8 +38,11 @@ def _is_always_sent(draft: Draft, entry: Entry) -> bool:
     if entry.site in draft.call.args:
         return True
     spread = (argument["value"] for argument in draft.call.args if argument.star == "**")
-    if any(_sole_origin(draft, value) is entry.site.parent for value in spread):
-        return True
+    having = {each.site.parent for each in draft.request.keywords[entry.key]}
+    for value in spread:
+        origins = draft.tracer.bounded(value, partial(draft.tracer.origins, value), ())
+        if origins and all(o.kind is OriginKind.BUILT and o.node in having for o in origins):
+            return True
     # `if seed is not None: request["seed"] = seed`, which an active value always passes
     test = entry.site.parent["test"] if entry.site.is_in(Kind.IF, "body") else entry.site
     subject = test["left"] if test.operator is Op.IS_NOT and is_none(test.kids[-1]) else test
@@ -75,7 +79,8 @@ def _is_always_active(found: Setting, key: str, row: Keyword) -> bool:
         return False
     if any(value in row.idle for value, _ in found.values):
         return False
-    return all(_is_active(origin, key) for origin in found.others)
+    # As the project ships, a setting has its default.
+    return all(_is_active(o, key) or (found.values and has_default(o)) for o in found.others)
 
 
 def _is_active(origin: Origin, key: str) -> bool:

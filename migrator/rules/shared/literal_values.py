@@ -15,6 +15,7 @@ from migrator.syntax.literals import (
     arguments,
     call_of,
     constant,
+    dotted_name,
     is_none,
     keyword,
     method_name,
@@ -190,6 +191,12 @@ def _offered(origin: Origin) -> Iterator[Node]:
         yield from (each["value"] for each in call.all("args") if each.name in _OFFERING)
         types = (each["value"] for each in call.all("args") if each.name == "type")
         yield from (value for choice in types for value in arguments(choice)[:1])
+
+
+def has_default(origin: Origin) -> bool:
+    """Whether it is a flag or an environment variable, whose default is among the literals."""
+    lookups = (n for n in origin.node.walk() if dotted_name(n.get("func") or n) in _LOOKUPS)
+    return any(_offered(origin)) or any(argument_at(call, 1) for call in lookups)
 
 
 def _declares(call: Node, name: str) -> bool:
