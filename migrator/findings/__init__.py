@@ -2,9 +2,11 @@
 
 import re
 import tomllib
+from collections import UserDict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 
 FAMILIES = ("client", "sdk", "request", "result", "doubles", "flow")
@@ -89,10 +91,20 @@ class Code:
         return "\n".join(blocks)
 
 
-CODES = {
-    code: Code(code, family, Status(entry.pop("status")), **entry)
-    for family in FAMILIES
-    for code, entry in tomllib.loads(
-        Path(__file__).with_name(f"{family}.toml").read_text("utf-8")
-    ).items()
-}
+class _Codes(UserDict[str, Code]):
+    """Read on first use, since most runs of the hook find nothing."""
+
+    def __init__(self) -> None:
+        pass
+
+    @cached_property
+    def data(self) -> dict[str, Code]:  # type: ignore[override]
+        paths = ((each, Path(__file__).with_name(f"{each}.toml")) for each in FAMILIES)
+        return {
+            code: Code(code, family, Status(entry.pop("status")), **entry)
+            for family, path in paths
+            for code, entry in tomllib.loads(path.read_text("utf-8")).items()
+        }
+
+
+CODES = _Codes()

@@ -1,8 +1,7 @@
 """Plans some candidate files. Each call gets the first strategy that is proved and allowed."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import groupby
 
 from migrator.config import Options
 from migrator.model import Call, Finding, Flow, Mention, Place, Skipped
@@ -26,34 +25,32 @@ class Planned:
     half_migrated: set[Finding]
     mentions: set[Mention]
     skipped: set[Skipped]
-    touched: set[str]  # the files of its calls and its edits
+    touched: set[str]  # the files that it planned, and those of its calls and its edits
 
 
 class Batch:
     def __init__(self, scan: Scan, options: Options, planner: Planner) -> None:
         self.scan, self.options, self.planner = scan, options, planner
         self.analysis = self.planner.analysis
+        self.paths: set[str] = set()
         self.modules: list[Module] = []
         self.calls: set[ChatCall] = set()
         self.groups: list[Group] = []
 
-    def plan(self, paths: Sequence[str], tick: Callable[[], None] = lambda: None) -> Planned:
+    def plan(
+        self, regions: Iterable[list[str]], tick: Callable[[], None] = lambda: None
+    ) -> Planned:
         """The outcome of these files, together with those planned here before.
 
         It ticks when a file is parsed, and again when its calls are planned.
         """
-        for path in paths:
-            if module := self.analysis.index.module(path):
-                self.modules.append(module)
-                self.analysis.tracer.renew_budget()
-                self.calls.update(self.analysis.finder.calls_in(module))
-            tick()
-        calls = sorted(self.calls, key=lambda call: call.node.order)
         grouper = Grouper(self.planner, self.scan.selected, self.options)
-        for _, own in groupby(calls, key=lambda call: call.node.module):
-            for call in own:
-                grouper.plan(call)
-            tick()
+        for paths in regions:
+            for calls in [self._calls_in(path, tick) for path in sorted(paths)]:
+                for call in calls:
+                    grouper.plan(call)
+                tick()
+        calls = sorted(self.calls, key=lambda call: call.node.order)
         self.groups = groups = decide(grouper, calls)
         faults = (f for module in self.modules for f in half_migrated(self.analysis.finder, module))
         return Planned(
@@ -64,8 +61,19 @@ class Batch:
             {finding for finding in faults if finding.place.path in self.scan.selected},
             {mention for module in self.modules for mention in _mentions(module)},
             _skipped(self.scan, self.analysis, groups),
-            {path for group in groups for path in group.files},
+            self.paths.union(*(group.files for group in groups)),
         )
+
+    def _calls_in(self, path: str, tick: Callable[[], None]) -> list[ChatCall]:
+        self.paths.add(path)
+        tick()
+        if not (module := self.analysis.index.module(path)):
+            return []
+        self.modules.append(module)
+        self.analysis.tracer.renew_budget()
+        calls = sorted(self.analysis.finder.calls_in(module), key=lambda call: call.node.order)
+        self.calls.update(calls)
+        return calls
 
     def forecast(self, options: Options, places: set[Place]) -> list[Call]:
         """What was traced is remembered, and the new text is not checked, so this is quick."""

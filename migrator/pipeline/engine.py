@@ -1,60 +1,44 @@
 """Shares the candidate files among processes, and joins their outcomes into one `Plan`."""
 
-from __future__ import annotations
-
 import weakref
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, combinations, count
-from typing import TYPE_CHECKING
 
 from migrator.config import Options
 from migrator.model import Call, Flow, Patch, Place, Plan, Skipped, UsageError
 from migrator.pipeline.batch import Batch, Planned
 from migrator.pipeline.patching import join_patch
 from migrator.pipeline.scan import Scan
-from migrator.pipeline.workers import divide
+from migrator.pipeline.workers import Share, Worker, divide
 from migrator.rules.planner import Planner
 from migrator.source.limits import with_deep_stack
-
-if TYPE_CHECKING:
-    from migrator.pipeline.workers import Worker
 
 
 def run(scan: Scan, options: Options, progress: Callable[[int, int], None]) -> Plan:
     batch = Batch(scan, options, Planner(scan.project, options))
-    own, *others = parts = divide(scan, batch.analysis.index)
-    workers = [_start(batch, paths) for paths in others]
-    done = count(1)
+    own, *others = divide(scan, batch.analysis.index)
+    workers = [Worker(batch, partial(batch.plan, share)) for share in others]
+    done, total = count(1), 2 * len(scan.candidates) // (1 + len(others))
 
-    def plan_here(paths: list[str], total: int) -> list[Planned]:
-        ticks = (min(number, 2 * total) for number in done)
-        return [
-            with_deep_stack(lambda: batch.plan(paths, lambda: progress(next(ticks), 2 * total)))
-        ]
+    def plan_here(share: Share) -> Planned:
+        return with_deep_stack(
+            lambda: batch.plan(share, lambda: progress(min(next(done), total), total))
+        )
 
-    outcomes = plan_here(own, len(own))
-    outcomes += [worker.answer() for worker in workers]
-    if workers and not _are_apart(outcomes, parts):
+    outcomes = [plan_here(own), *(worker.answer() for worker in workers)]
+    if workers and not _are_apart(outcomes):
         for worker in workers:
             worker.stop()
         workers = []
-        outcomes = plan_here([path for paths in others for path in paths], len(scan.candidates))
+        outcomes = [plan_here([sorted(set(scan.candidates) - batch.paths)])]
     return _joined(scan, batch, workers, outcomes)
 
 
-def _start(batch: Batch, paths: list[str]) -> Worker:
-    from migrator.pipeline.workers import Worker
-
-    worker = Worker(batch)
-    worker.ask("plan", paths)
-    return worker
-
-
-def _are_apart(outcomes: list[Planned], parts: list[list[str]]) -> bool:
-    """A patch target or a settings file can still lead two parts to one file."""
-    files = [outcome.touched.union(paths) for outcome, paths in zip(outcomes, parts, strict=True)]
-    return all(one.isdisjoint(other) for one, other in combinations(files, 2))
+def _are_apart(outcomes: list[Planned]) -> bool:
+    """A patch target or a settings file can still lead two shares to one file."""
+    return all(one.touched.isdisjoint(other.touched) for one, other in combinations(outcomes, 2))
 
 
 def _joined(scan: Scan, batch: Batch, workers: list[Worker], outcomes: list[Planned]) -> Plan:

@@ -11,7 +11,8 @@ import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -23,29 +24,28 @@ from migrator.trace.index import Index
 BYTES_FOR_A_PROCESS = 50_000  # less code than this is planned faster than a process starts
 _NEIGHBOURS_FOR_A_CANDIDATE = 5  # bytes that take as long to plan
 _MOST_BYTES_PARSED = 3_000_000  # about where a call's budgets end
-
 _MAX_PROCESSES = 4
 
+Share = Iterable[list[str]]  # the files that one process plans, region by region
 
-def divide(scan: Scan, index: Index) -> list[list[str]]:
-    wanted = _size(scan.candidates, index) // BYTES_FOR_A_PROCESS
-    if wanted < 2:
-        return [scan.candidates]
-    from migrator.pipeline.workers import usable_cores
 
-    parts: list[list[str]] = [[] for _ in range(min(usable_cores(), wanted))]
-    if len(parts) == 1:
-        return [scan.candidates]
+def divide(scan: Scan, index: Index) -> list[Share]:
+    """One share for each process that is worth starting."""
+    processes = min(usable_cores(), _size(scan.candidates, index) // BYTES_FOR_A_PROCESS)
+    regions = _regions(scan.candidates, index) if processes > 1 else []
+    if len(regions) < 2:
+        return [[scan.candidates]]
+    regions.sort(key=lambda region: -_load(region[0], region[1], index))
+    taken = multiprocessing.get_context("fork").Value("i", processes - 1)
 
-    loads = [0] * len(parts)
-    regions = _regions(scan.candidates, index)
-    for load, paths in sorted(
-        ((_load(*region, index), region[0]) for region in regions), reverse=True
-    ):
-        lightest = loads.index(min(loads))
-        loads[lightest] += load
-        parts[lightest] += paths
-    return [sorted(part) for part in parts if part]
+    def share(number: int) -> Share:
+        """Size says little of a region's cost, so each process takes the next when it is free."""
+        while number < len(regions):
+            yield regions[number][0]
+            with taken.get_lock():
+                number = taken.value = taken.value + 1
+
+    return [share(first) for first in range(min(processes, len(regions)))]
 
 
 def _size(paths: Iterable[str], index: Index) -> int:
@@ -82,11 +82,13 @@ def usable_cores() -> int:
 
 
 class Worker:
-    def __init__(self, subject: object) -> None:
+    """Answers with the outcome of `first`, and then of each method of `subject` that is asked."""
+
+    def __init__(self, subject: object, first: Callable[[], object]) -> None:
         context = multiprocessing.get_context("fork")
         self._pipe, theirs = context.Pipe()
         self._process = context.Process(
-            target=_serve, args=(subject, theirs, self._pipe), daemon=True
+            target=_serve, args=(subject, first, theirs, self._pipe), daemon=True
         )
         # The progress bar has a thread, whose locks the child never takes.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
@@ -121,17 +123,21 @@ class Worker:
         self._process.kill()
 
 
-def _serve(subject: object, pipe: Connection, parents_end: Connection) -> None:
+def _serve(
+    subject: object, task: Callable[[], object], pipe: Connection, parents_end: Connection
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C, and ends this
     parents_end.close()
     with contextlib.suppress(EOFError, OSError):
         while True:
-            pipe.send(_outcome(subject, *pipe.recv()))
+            pipe.send(_outcome(task))
+            method, arguments = pipe.recv()
+            task = partial(getattr(subject, method), *arguments)
 
 
-def _outcome(subject: object, method: str, arguments: tuple[object, ...]) -> tuple[Any, Any]:
+def _outcome(task: Callable[[], object]) -> tuple[Any, Any]:
     try:
-        return with_deep_stack(lambda: getattr(subject, method)(*arguments)), None
+        return with_deep_stack(task), None
     except UsageError as error:
         return None, error
     except Exception:  # it may hold a tree, which cannot travel

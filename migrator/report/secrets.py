@@ -20,20 +20,17 @@ _NAME = (
     r"(?:keys?|secret|token|password|passwd|pwd|credentials?|authorization|auth|cookie)_?\d*)\b"
 )
 # What shows itself to be a secret, as the group of each pattern.
-_SHAPES = [
-    re.compile(pattern)
-    for pattern in (
-        rf"(?<![\w-])(?:{_PREFIXES})((?=[\w-]{{0,40}}?(?:{_RANDOM.format(8)}|[A-Za-z]{{20}}))[\w-]+)",
-        r"\b((?:AIza|AKIA|eyJ)[\w.-]{16,})",
-        rf"""["'`]((?=[\w+/.-]{{0,40}}?{_RANDOM.format(20)})[\w+/=.-]+)""",
-        r"\bBearer +((?=[a-z.]*[A-Z\d_-])[\w+/=.~-]{4,})",
-        r"""://([^\s/"':]{1,128}:[^\s"']{1,512}|[^\s/"']{1,512})@""",
-        rf"(?:(?<=[\w.]/)|(?<=\s))({_RANDOM.format(28)}[\w-]*)(?![\w(])",  # in a path or a comment
-        r"""://([\w.-]{1,128}:[^\s/"'@]{1,512}?)\.\.\.""",  # cut short before its `@`
-        rf"""[?&](?:[\w-]{{0,32}}?{_NAME}|sig|signature|code)=([^\s&"'`{{]+)""",
-        rf"{_NAME} ?[=:] ?((?=[\w-]{{0,40}}?{_RANDOM.format(8)})[\w+/=-]+)(?![\w.(\[])",
-    )
-]
+_SHAPES = (
+    rf"(?<![\w-])(?:{_PREFIXES})((?=[\w-]{{0,40}}?(?:{_RANDOM.format(8)}|[A-Za-z]{{20}}))[\w-]+)",
+    r"\b((?:AIza|AKIA|eyJ)[\w.-]{16,})",
+    rf"""["'`]((?=[\w+/.-]{{0,40}}?{_RANDOM.format(20)})[\w+/=.-]+)""",
+    r"\bBearer +((?=[a-z.]*[A-Z\d_-])[\w+/=.~-]{4,})",
+    r"""://([^\s/"':]{1,128}:[^\s"']{1,512}|[^\s/"']{1,512})@""",
+    rf"(?:(?<=[\w.]/)|(?<=\s))({_RANDOM.format(28)}[\w-]*)(?![\w(])",  # in a path or a comment
+    r"""://([\w.-]{1,128}:[^\s/"'@]{1,512}?)\.\.\.""",  # cut short before its `@`
+    rf"""[?&](?:[\w-]{{0,32}}?{_NAME}|sig|signature|code)=([^\s&"'`{{]+)""",
+    rf"{_NAME} ?[=:] ?((?=[\w-]{{0,40}}?{_RANDOM.format(8)})[\w+/=-]+)(?![\w.(\[])",
+)
 # A name that is given a value: as a target, keyword or key, or as a lookup with a default.
 # `key == ...` tests a dict's key.
 _GIVEN = re.compile(
@@ -51,7 +48,7 @@ _HOLDS_NO_SECRET = re.compile(r"[A-Z]+(?:_[A-Z]+\d?)+|(?:Bearer |Basic )?(?:\{[^
 
 def masked(text: str) -> str:
     """The text with `MASK` in place of each secret. A known prefix, such as `sk-`, is left."""
-    shaped = (match.span(1) for shape in _SHAPES for match in shape.finditer(text))
+    shaped = (match.span(1) for shape in _SHAPES for match in re.finditer(shape, text))
     pieces, done = [], 0
     for start, end in sorted([*shaped, *_named(text)]):
         if start >= done:

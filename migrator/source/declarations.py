@@ -34,7 +34,7 @@ _ARCHIVE = (
     r"""(?:@|-|/archive/(?:refs/tags/)?|["'],\s*(?:tag|rev)\s*=\s*["'])v?(?P<spec>\d+\.\d+\.\d+)"""
 )
 _LOCKED = (
-    r'(?:^name = "PACKAGE"\r?\nversion = "|"PACKAGE":\s*\{[^{}]*?"version":\s*")(?P<spec>[^"]*)'
+    r'"PACKAGE"(?:(?<=^name = "PACKAGE")\r?\nversion = |:\s*\{[^{}]*?"version":\s*)"(?P<spec>[^"]*)'
 )
 _FLAGS = re.IGNORECASE | re.MULTILINE
 

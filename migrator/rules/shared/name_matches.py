@@ -76,7 +76,8 @@ def _escaping_dicts(analysis: Analysis, module: Module, key: str) -> list[tuple[
 def stray_part(draft: Draft, content: Node) -> Node | None:
     """A content part that goes out of sight, if it may come back as this untraced content."""
     analysis = draft.analysis
-    hidden = next(_doubtful(analysis, content, set()), None)
+    doubts = _doubtful(analysis, content, set())
+    hidden = draft.tracer.bounded((_doubtful, content), lambda: next(doubts, None), content)
     if hidden is None:
         return None
     index, home = analysis.index, draft.call.node.module.path

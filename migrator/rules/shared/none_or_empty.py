@@ -41,7 +41,7 @@ def plan_reply_text(draft: Draft, read: Node) -> None:
         draft.edits.append(test)
     elif default := default_of(read):
         draft.edits += [without_default(read.parent)] if string(default) == "" else []
-    elif (tells := draft.tracer.within_budget(lambda: _meets_none(draft, read), None)) is not False:
+    elif (tells := draft.tracer.bounded(read, lambda: _meets_none(draft, read), None)) is not False:
         is_exact = _may_run_out(draft) or (tells is None and _can_be_exact(draft, read))
         if tells is None and not is_exact:
             message = "The reply's text travels too far to see whether it is tested for `None`."
