@@ -89,9 +89,8 @@ def _in_files(analysis: Analysis, key: str) -> list[tuple[str | None, Place]]:
 
 
 def _assignments(key: str, text: str) -> Iterator[re.Match[str]]:
-    if key not in text:
-        return
-    for match in re.finditer(rf"(?<![\w{{$.]){re.escape(key)}{_SEPARATOR}{_VALUE}", text):
+    name = re.escape(key)  # first in the pattern, which makes the search many times as fast
+    for match in re.finditer(rf"{name}(?<![\w{{$.]{name}){_SEPARATOR}{_VALUE}", text):
         before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
         separator = text[match.start() + len(key) : match.start("quote")]
         is_prose = not separator.strip("\"' \t") and before.split()[-1:] not in (
