@@ -24,7 +24,7 @@ import openai
 
 from migrator.verify.compare import Comparison
 from migrator.verify.hook.intercept import divert_httpx
-from migrator.verify.run import Run
+from migrator.verify.run import Run, settled
 from migrator.verify.standin.api import StandIn
 
 __all__ = ["Run", "difference", "fallbacks", "run_program"]
@@ -71,7 +71,7 @@ def difference(
 
 def fallbacks(run: Run) -> list[str]:
     """Why Responses refused each request that the bridge then sent to Chat."""
-    return [e.refused_first for e in run.settled(run).exchanges if e.refused_first]
+    return [e.refused_first for e in settled(run).exchanges if e.refused_first]
 
 
 def client_on(stand_in: StandIn, **options: Any) -> openai.OpenAI:

@@ -37,7 +37,9 @@ def alerts(view: View, verdict: Verdict | None) -> Iterator[Alert]:
         for first in () if call.is_edited else call.causes[:1]:
             where = "" if first.place == call.place else f"See {view.place(first.place)}."
             sentences += [first.message, where, first.advice]
-        sentences += (note.message for note in call.notes if note.code in GAINS)
+        sentences += (
+            note.message for note in call.notes if note.code in (*GAINS, "model-shutdown")
+        )
         rule = call.causes[0].code if call.causes else READY_CALL
         message = _located(call.place, " ".join(filter(None, sentences)))
         yield Alert(rule, level, call.place, call.last_line, message, call.causes)

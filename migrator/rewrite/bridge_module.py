@@ -76,7 +76,7 @@ def bridge_text(hosts: Iterable[str] = (), store: bool = False) -> str:
 
 @cache
 def version() -> int:
-    return int(ast.literal_eval(_settings(ast.parse(_template()))["VERSION"]))
+    return int(ast.literal_eval(_settings_in(_template())["VERSION"]))
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class _Copy:
         """None if it is edited so far that its settings cannot be read."""
         try:
             text = data.decode("utf-8-sig").replace("\r\n", "\n")
-            values = {k: ast.literal_eval(v) for k, v in _settings(ast.parse(text)).items()}
+            values = {k: ast.literal_eval(v) for k, v in _settings_in(text).items()}
             stamp = _STAMP.search(text)
             is_edited = stamp is None or stamp[1] != checksum(text)
             hosts = tuple(values["HOSTS"])
@@ -126,12 +126,17 @@ def _settings(tree: ast.Module) -> dict[str, ast.expr]:
     return dict(filter(None, map(_setting_of, tree.body)))
 
 
+@cache
+def _settings_in(text: str) -> dict[str, ast.expr]:
+    return _settings(ast.parse(text))
+
+
 def _with_settings(text: str, hosts: Iterable[str], store: bool) -> str:
     names = [json.dumps(host) for host in hosts]
     listed = f"[{', '.join(names)}]"
     if len(f"HOSTS: list[str] = {listed}") > copier.LINE_LENGTH:
         listed = "[\n" + "".join(f"    {name},\n" for name in names) + "]"
-    settings, lines = _settings(ast.parse(text)), text.split("\n")
+    settings, lines = _settings_in(text), text.split("\n")
     changes = [(settings["HOSTS"], listed), (settings["STORE"], str(store))]
     for old, value in sorted(changes, key=lambda change: -change[0].lineno):
         last = (old.end_lineno or old.lineno) - 1

@@ -135,7 +135,7 @@ def uses_of_lost_names(
         if upgrade.old < Version(version) <= upgrade.new
     }
     refusals = []
-    suspects = {path for name in lost for path in analysis.once(_may_import, name)}
+    suspects = analysis.once(_may_import, lost)
     for path in sorted(suspects.union(*(analysis.containing(name.encode()) for name in moved))):
         theirs = requirements.install_of(path)
         is_shared = theirs == install or not set(theirs.files).isdisjoint(install.files)
@@ -151,13 +151,14 @@ def uses_of_lost_names(
     return refusals
 
 
-def _may_import(analysis: Analysis, dotted: str) -> list[str]:
+def _may_import(analysis: Analysis, lost: frozenset[str]) -> set[str]:
     """The files worth parsing: they have the words of a name that is lost."""
-    openings = (b"openai.", b"from openai", b"import httpx")
-    paths = sorted({path for opening in openings for path in analysis.containing(opening)})
-    for word in reversed(dotted.split(".")):
-        paths = analysis.index.mentioning(word, paths)
-    return paths
+    openings, found = (b"openai.", b"from openai", b"import httpx"), set()
+    for path in set().union(*map(analysis.containing, openings)):
+        words = set(re.findall(r"\w+", analysis.index.code(path).decode("latin-1")))
+        if any(words.issuperset(name.split(".")) for name in lost):
+            found.add(path)
+    return found
 
 
 def _imported_uses(module: Module, lost: frozenset[str]) -> Iterator[tuple[Node, str]]:
