@@ -106,6 +106,7 @@ def _warm_up() -> None:
 
 
 def _run_here(root: Path, env: Mapping[str, str]) -> Run:
+    sys.settrace(None)  # what a fork covers is never saved, so measuring it only costs time
     gc.freeze()  # a collection would touch, and so copy, every page shared with the parent
     gc.disable()
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
