@@ -6,7 +6,7 @@ BIN := .venv/bin
 test: lint
 	$(BIN)/pytest -q -n auto --cov
 
-# The tests that run no other program.
+# All but the slow tests, which mostly run other programs.
 quick: .venv/installed
 	$(BIN)/pytest -q -n auto -m "not slow"
 

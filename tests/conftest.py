@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 
 import typer.main
@@ -8,3 +9,7 @@ os.environ["MIGRATOR_DEBUG"] = "1"
 
 # Building the commands from their signatures would take a fifth of each run in this process.
 typer.main.get_command = functools.cache(typer.main.get_command)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks the SDK and every collected case again

@@ -195,6 +195,7 @@ def test_the_baseline_means_the_same_from_a_subfolder(project, monkeypatch):
     assert project.migrator("check", "--baseline", "../baseline.json").status == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "status", "verdict"),
     [("print(app.ask('Hello'))", 0, "Same behaviour."), ("pass", 1, "Nothing was verified.")],

@@ -59,6 +59,7 @@ def transformed(root, path, tree=None):
         return tree.visit(ChatToResponses(context)), context.warnings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", WITHIN_ONE_FILE, ids=str)
 def test_it_gives_what_apply_gives(case, tmp_path):
     configured(case, tmp_path)
@@ -72,6 +73,7 @@ def test_it_gives_what_apply_gives(case, tmp_path):
     assert len(rebuilt) <= max(len(new.body) - len(old.body), 0)  # it gained a neighbour
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ACROSS_FILES, ids=str)
 def test_in_a_larger_project_a_file_is_left_or_becomes_what_apply_makes_it(case, tmp_path):
     configured(case, tmp_path)
@@ -166,6 +168,7 @@ def test_code_with_no_file_name(tmp_path):
     assert "no file name" in context.warnings[0]
 
 
+@pytest.mark.slow
 def test_libcsts_own_command_line_runs_it(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(FIXTURES.parent))
     files = {"pkg/a.py": programs.SIMPLE, "b.py": programs.SEEDED, "c.py": "print(1)\n"}

@@ -28,6 +28,7 @@ def test_the_demo_shows_every_status(demo):
     }
 
 
+@pytest.mark.slow
 def test_verify_passes_on_the_demo_and_leaves_it_alone(demo):
     result = migrator(demo, "verify", "--", sys.executable, "main.py")
     assert result.status == 0, result.out.decode() + result.err

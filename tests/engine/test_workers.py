@@ -10,7 +10,10 @@ from migrator.pipeline import engine, workers
 from tests.engine.cases import CASES
 from tests.engine.projects import audited, migrator, write_tree
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux gets workers")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="only Linux gets workers"),
+]
 
 SHARED = """\
 TOOLS = [{"type": "function", "function": {"name": "stock"}}]

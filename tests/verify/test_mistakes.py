@@ -8,7 +8,7 @@ import pytest
 from migrator.model import Place
 from migrator.verify.standin.answer import ASIDE
 
-pytestmark = pytest.mark.usefixtures("own_server")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_server")]
 
 START = """\
 import openai

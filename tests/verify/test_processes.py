@@ -10,7 +10,7 @@ import pytest
 
 from tests.verify.test_runner import NEW, OLD
 
-pytestmark = pytest.mark.usefixtures("own_server")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_server")]
 
 # Each child holds a pipe open for as long as it lives. One is deaf, and one leaves the group.
 CHILDREN = """

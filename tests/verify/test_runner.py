@@ -12,7 +12,7 @@ import pytest
 from migrator.model import UsageError
 from migrator.verify import hook
 
-pytestmark = pytest.mark.usefixtures("own_server")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_server")]
 
 START = """\
 import httpx2, os, subprocess, sys

@@ -7,7 +7,7 @@ import pytest
 from migrator.verify.outcome import Verdict
 from tests.verify.test_runner import NEW, NEW_CALL, OLD, OLD_CALL, START
 
-pytestmark = pytest.mark.usefixtures("own_server")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_server")]
 
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
 UNITTEST = [sys.executable, "-m", "unittest"]
