@@ -10,6 +10,10 @@ _CHAT_ONLY = re.compile(r"(^|/)(gpt-audio|o1-mini)|-(audio|search)-preview|-sear
 _CHAT_ONLY_ON_AZURE = re.compile(
     r"(?i)gpt-35-turbo|phi-|deepseek|\w*stral|(meta-)?llama|cohere|jamba|kimi|qwen|mai-"
 )
+# Gateways put the vendor before a slash.
+_OF_ANOTHER_VENDOR = re.compile(
+    r"(?i)[\w.-]+/\w|(claude|gemini|gemma|deepseek|\w*stral|(meta-)?llama|qwen|glm|kimi)(\b|\d)"
+)
 _RESPONSES_ONLY = re.compile(
     r"(^|/)((gpt-\d|o\d).*-(pro|codex|deep-research|cyber|rosalind|law|healthcare)\b"
     r"|computer-use-preview|gpt-daybreak|grok-4\.20-multi-agent)"
@@ -52,6 +56,11 @@ SHUTDOWNS = {model: date for date, models in _MODELS_BY_DATE.items() for model i
 
 def needs_chat(model: str, on_azure: bool = False) -> bool:
     return bool(_CHAT_ONLY.search(model) or (on_azure and _CHAT_ONLY_ON_AZURE.match(model)))
+
+
+def is_another_vendors(model: str) -> bool:
+    """Whether neither OpenAI nor xAI knows a model by this name."""
+    return bool(_OF_ANOTHER_VENDOR.match(model))
 
 
 def needs_responses(model: str) -> bool:

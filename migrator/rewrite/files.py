@@ -80,9 +80,12 @@ def _changes(
             continue
         if start not in in_file or end not in in_file:
             raise Conflict
-        yield _trimmed(
+        first, last, added = _trimmed(
             text, starts[in_file[start]], starts[in_file[end]], wanted[new_start:new_end]
         )
+        if first == block[1] and own.endswith("\n"):  # this offset is the next cell's start too
+            first, last, added = first - 1, first - 1, f"\n{added[:-1]}"
+        yield first, last, added
 
 
 def _lines(text: str) -> list[str]:

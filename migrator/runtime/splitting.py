@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, overload
 
 from openai.types.chat import ChatCompletion
 from openai.types.responses import Response
@@ -43,7 +43,11 @@ def fits_responses(**chat: Any) -> bool:
     return not has_two_caps and keywords.get("max_output_tokens", 16) >= 16
 
 
-def to_chat_completion(response: Response) -> ChatCompletion:
+@overload
+def to_chat_completion(response: Response) -> ChatCompletion: ...
+@overload
+def to_chat_completion(response: Any) -> Any: ...
+def to_chat_completion(response: Any) -> Any:
     """For code that reads the replies of both endpoints in one way."""
     from openai.types.chat import ChatCompletion
 

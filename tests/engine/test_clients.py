@@ -428,3 +428,42 @@ def test_a_value_from_a_test_hides_no_fallback(call):
         "test_use.py": 'import main\nclient = main.make("https://api.perplexity.ai")\n',
     }
     assert call(setup, files, "--accept all")["strategy"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("setup", "model", "flags", "strategy"),
+    [
+        (FROM_ENV, '"claude-sonnet-4-6"', "", "none"),
+        (FROM_ENV, '"openai/gpt-4.1-mini"', "", "none"),
+        (FROM_ENV, '"llama3.2"', "", "none"),
+        (FROM_ENV, '"llama3.2"', "--host localhost", "split"),
+        (FROM_ENV, 'os.getenv("MODEL", "llama3.2")', "", "split"),
+        (FROM_ENV, '"gpt-5.2" if os.getenv("BIG") else "qwen3"', "", "split"),
+        (PLAIN, '"gemini-2.5-flash"', "", "direct"),
+    ],
+)
+def test_another_vendors_model_settles_a_host_in_doubt(call, setup, model, flags, strategy):
+    found = call(setup, flags=f"--split {flags}", model=model)
+    assert found["strategy"] == strategy
+    assert ("other-vendor" in codes(found)) == (strategy == "none")
+
+
+@pytest.mark.parametrize(
+    ("stream", "reads", "is_held"),
+    [
+        ("", "json.loads(reply.choices[0].message.content)", True),
+        ("", "parse(reply.choices[0].message.content.strip()[7:-3])", True),
+        ("", 'parse(f"[{reply.choices[0].message.content}]")', True),
+        ("", 'print(reply.choices[0].message.content, parse("{}"))', False),
+        ("", "parse(reply.choices[0].message.tool_calls[0].function.arguments)", False),
+        ("True", 'parse("".join(c.choices[0].delta.content or "" for c in reply))', True),
+        ("True", "t = ''\nfor c in reply:\n    t += c.choices[0].delta.content\nparse(t)", True),
+        ("True", "for c in reply:\n    print(c.choices[0].delta.content)\nparse('1')", False),
+    ],
+)
+def test_commentary_holds_a_text_that_is_parsed(tmp_path, stream, reads, is_held):
+    request = f'model="gpt-5.4", messages=[], stream={stream or False}'
+    code = f"import json\n{HEAD}parse = lambda text: json.loads(text)\n"
+    code += f"reply = OpenAI().chat.completions.create({request})\n{reads}\n"
+    (call,) = audited(write_tree(tmp_path, {"main.py": code}))["calls"]
+    assert ("commentary-in-json" in codes(call)) == is_held

@@ -19,6 +19,7 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent
+from migrator.source.project import Project
 from migrator.syntax.literals import keyword, method_name
 from migrator.syntax.scopes import is_read, is_target, variable
 from migrator.syntax.tree import Kind, Module, Node
@@ -27,6 +28,7 @@ from migrator.trace.shared.classes import OBJECTS, foreign_bases, lineage
 from migrator.trace.values import Origin, OriginKind, Origins, Step, StepKind, UseKind, unknown
 
 _MOCKS = re.compile(r"(unittest\.)?mock\.|types\.SimpleNamespace")
+_LOADING = re.compile(rb"%(run|store|load)\b|magic\(")  # IPython then brings in other names
 _MAX_WRAPPERS = 5
 
 
@@ -128,7 +130,7 @@ class _Reader:
             return [Client(sdk, origin, package=package)]
         if origin.kind in OBJECTS:
             return [self._own_object(origin)]
-        if node.kind is Kind.NAME and _is_undefined(node):
+        if node.kind is Kind.NAME and _is_undefined(self.tracer.index.project, node):
             return [Client(Sdk.NONE, origin)]
         annotation = node.get("annotation")
         declared = self.tracer.origins(annotation) if annotation else ()
@@ -201,11 +203,11 @@ def _may_give_chat(module: Module) -> bool:
     return bool(is_named) or any(map(is_target, module.dotted("chat")))
 
 
-def _is_undefined(name: Node) -> bool:
-    """In a plain file. A notebook, or a file that is run by another, may get it from elsewhere."""
+def _is_undefined(project: Project, name: Node) -> bool:
     module = name.module
     has_star = any(each.kids[-1].kind is Kind.IMPORT_STAR for each in module.imports)
-    is_plain = not module.source.displays and not has_star and not module.named("globals")
+    is_shared = project.sharing_globals_with(module.path) or _LOADING.search(module.source.data)
+    is_plain = not is_shared and not has_star and not module.named("globals")
     return is_plain and is_read(name) and not variable(name).bindings and not module.source.unread
 
 

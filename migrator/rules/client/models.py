@@ -8,16 +8,17 @@ from migrator.rules.client.clients import Sdk, possible_clients
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis, Choice, choices, unpacked_choices
 from migrator.rules.shared.literal_values import setting
-from migrator.syntax.literals import argument_at, call_of
+from migrator.syntax.literals import call_of
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.memo import query
-from migrator.trace.tracer import Tracer
-from migrator.trace.values import OriginKind
+from migrator.trace.values import ELEMENT, Path, UseKind
 
 _MAX_DATES = 3
 
 _PARSERS = ("loads", "literal_eval", "model_validate_json", "validate_json", "parse_raw")
 _MAX_HOPS = 4
+_READS = (UseKind.ATTRIBUTE, UseKind.SUBSCRIPTED, UseKind.SLICED, UseKind.ITERATED)
+_REWORKS = (UseKind.PASSED, UseKind.ESCAPED)
+_NOT_TEXT = ("tool_calls", "function_call", "usage", "finish_reason")
 
 
 def possible_models(draft: Draft) -> list[Choice]:
@@ -91,28 +92,21 @@ def json_reader(draft: Draft) -> Node | None:
     for entry in draft.request.keywords["response_format"]:
         if not setting(draft.tracer, entry.value).is_always(None):
             return entry.site
-    index = draft.analysis.index
-    near = index.neighbours(draft.call.node.module.path)
-    for name in _PARSERS:
-        for module in filter(None, map(index.module, index.mentioning(name, near))):
-            for call in filter(None, map(call_of, (*module.dotted(name), *module.named(name)))):
-                text = argument_at(call, 0)
-                if text and draft.call.node in _text_sources(draft.tracer, text, _MAX_HOPS):
-                    return call
+    pending: list[tuple[Node, Path, int]] = [(draft.call.node, (), _MAX_HOPS)]
+    for value, path, hops in pending:
+        for use in draft.tracer.uses(value, path, copies=True):
+            made = use.node.parent
+            if made.kind in (Kind.ARG, Kind.FORMATTED_STRING_EXPRESSION):
+                made = made.parent
+            if made.kind is Kind.CALL and made["func"].name in _PARSERS:
+                return made
+            if use.how is UseKind.ITERATED:
+                step: tuple[Node, Path, int] = (use.node, (ELEMENT,), hops)
+            elif use.how in _READS and not call_of(made):
+                step = (made, (), hops)
+            else:  # a method such as `strip`, or a join, makes another text
+                step = (call_of(made) or made, (), hops - 1)
+            is_text = use.how in (*_READS, *_REWORKS) and made.name not in _NOT_TEXT
+            if is_text and step[2] >= 0 and step not in pending:
+                pending.append(step)
     return None
-
-
-@query(empty=frozenset())
-def _text_sources(tracer: Tracer, value: Node, hops: int) -> frozenset[Node]:
-    """Through slices, joins and methods such as `strip`. A tool call's arguments are apart."""
-    origins = [o for o in tracer.origins(value) if all(s.key != "arguments" for s in o.path)]
-    made = [o.node for o in origins if o.kind in (OriginKind.BUILT, OriginKind.RESULT)]
-    parts = (part for node in dict.fromkeys(made) for part in _operands(node)) if hops else ()
-    return frozenset(made).union(*(_text_sources(tracer, part, hops - 1) for part in parts))
-
-
-def _operands(node: Node) -> list[Node]:
-    if node.kind is not Kind.CALL:
-        return node.kids
-    receiver = node["func"].all("value")
-    return [*receiver, *(argument["value"] for argument in node.all("args"))]

@@ -52,7 +52,8 @@ def chat_only(draft: Draft, client: Client) -> Share:
         return whole(
             Refusal("ignored", client.node, "The `leave` setting names this client's file.")
         )
-    return by_client(client) | by_model(draft, client) | whole(other_vendor(draft, client))
+    vendor = other_vendor(draft, client) or _other_vendors_model(draft, client)
+    return by_client(client) | by_model(draft, client) | whole(vendor)
 
 
 def by_client(client: Client) -> Share:
@@ -84,6 +85,21 @@ def other_vendor(draft: Draft, client: Client) -> Refusal | None:
     return chat_only_host(url) or Refusal(
         "other-vendor", url.at, f"This client ships for {name}.", subject=name
     )
+
+
+def _other_vendors_model(draft: Draft, client: Client) -> Refusal | None:
+    """Where the host is in doubt, a model that is always another vendor's tells whose it is."""
+    found, address = possible_models(draft), client.address
+    if not found or not all(models.is_another_vendors(each.text) for each in found):
+        return None
+    is_ours = bool(address.urls) and all(
+        host_of(url, address).serves is Serves.FULLY for url in address.urls
+    )
+    paths = draft.call.node.module.path, client.node.module.path
+    is_vouched_for = draft.options.hosts or not draft.options.blocks("unknown-host", *paths)
+    if is_ours or address.has_azure or is_vouched_for or other_sdk(client):
+        return None
+    return Refusal("other-vendor", found[0].at, f"{found[0].text} is another vendor's model.")
 
 
 def is_a_default(url: Choice) -> bool:

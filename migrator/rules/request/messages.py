@@ -56,6 +56,8 @@ def plan_messages(draft: Draft, entry: Entry) -> None:
             trial.edits.append(wrap(value, "list"))
             if not is_own:
                 trial.refuse("needs-helpers", value, "Responses needs a list here.")
+        elif draft.is_split and is_own:
+            trial.edits += retyping.as_any(value, lists)
         trial.edits += _hoisted(trial, entry) or [builders.rename_key(entry, "input")]
 
     converted: list[Edit] = [

@@ -11,7 +11,7 @@ from migrator.rewrite.edits import Code, Edit, Rename, Replace, Symbol, called, 
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall
-from migrator.syntax.literals import string
+from migrator.syntax.literals import spells, string
 from migrator.syntax.scopes import frame_of, variable, visible
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.values import Origin, OriginKind, Origins, UseKind
@@ -87,6 +87,23 @@ def _retyped_as_input(analysis: Analysis, annotation: Node) -> list[Edit]:
 def _is_field(annotation: Node) -> bool:
     """A class's field keeps its type, since pydantic would enforce a new one."""
     return annotation.parent.kind is Kind.ANN_ASSIGN and frame_of(annotation).kind is Kind.CLASS_DEF
+
+
+def as_any(messages: Node, lists: Origins) -> list[Edit]:
+    """Type checkers refuse a list of plain dicts in both APIs. A split must not repeat that."""
+    built = [each.node for each in lists if each.kind is OriginKind.BUILT]
+    if messages.kind is not Kind.NAME:
+        is_refused = messages.kind is Kind.ATTRIBUTE and any(each.kids for each in built)
+    else:
+        bindings = variable(messages).bindings
+        holders = [each if each.kind is Kind.PARAM else each.parent for each in bindings]
+        declared = [annotation for each in holders for annotation in each.all("annotation")]
+        is_inferred = not declared and all(each.kind is not Kind.PARAM for each in holders)
+        is_refused = any(spells(each, "dict", "Dict") for each in declared) or (
+            is_inferred and len(built) == len(lists)
+        )
+    cast = called(Symbol("typing", "cast"), Symbol("typing", "Any"), messages)
+    return [Replace(messages, cast)] * is_refused
 
 
 def as_stream(draft: Draft, stream: Node, producers: list[ChatCall]) -> Code | None:
