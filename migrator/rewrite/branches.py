@@ -7,11 +7,11 @@ return text_of(reply)       ->      reply = create(input=m)
                                 return text_of(reply)
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from migrator.rewrite import layout
-from migrator.rewrite.edits import Code, Copy, Edit, code, if_chain
+from migrator.rewrite.edits import Code, Copy, Edit, Remove, Replace, code, if_chain
 from migrator.syntax.tree import COMPOUND_STATEMENTS, FUNCTIONS, Kind, Node
 
 
@@ -83,7 +83,18 @@ def both_ways(
 ) -> Code:
     """With `may_return`, statements that end the function need no `else`. Both get `shared`."""
     new = tuple(Copy(statement, (*shared, *run.edits)) for statement in run.statements)
-    old = tuple(Copy(statement, shared) for statement in run.statements)
+    old = tuple(Copy(statement, (*shared, *_unannotated(run))) for statement in run.statements)
     if may_return and run.last.kind in (Kind.RETURN, Kind.RAISE):
         return if_chain((test, new)), *old
     return code("if $test:\n    $new\nelse:\n    $old", test=test, new=new, old=old)
+
+
+def _unannotated(run: Run) -> Iterator[Edit]:
+    """mypy refuses a second annotation of one variable, so the later branch goes without."""
+    gone = {
+        edit.node for edit in run.edits if isinstance(edit, Remove) or edit.node.kind is Kind.NAME
+    }
+    for node in (node for each in run.statements for node in each.walk(skip=FUNCTIONS)):
+        is_declared = node.kind is Kind.ANN_ASSIGN and node.get("value")
+        if is_declared and gone.isdisjoint((node, node["target"])):
+            yield Replace(node, code("$name = $value", name=node["target"], value=node["value"]))

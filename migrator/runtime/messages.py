@@ -46,7 +46,10 @@ def _content(role: str, content: Any) -> Any:
     if isinstance(content, Mapping):
         raise ValueError("Cannot convert content that is neither text nor a list")
     parts = ({"type": "text", "text": p} if isinstance(p, str) else p for p in content)
-    return [_content_part(role, _as_dict(part)) for part in parts]
+    converted = [_content_part(role, _as_dict(part)) for part in parts]
+    if [part["type"] for part in converted] == ["output_text"]:
+        return converted[0]["text"]  # every host takes an assistant's text as a string
+    return converted
 
 
 def _content_part(role: str, part: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,9 @@ def serves_responses(client: Any, *hosts: str, azure: bool = True) -> bool:
         owner = getattr(method, "__globals__", {}).get("__name__", "")
         if type(method).__name__ != "method" or not owner.startswith("openai."):
             return False
-    sdk = completions._client
+    sdk: Any = getattr(completions, "_client", None)
+    if sdk is None or not hasattr(client, "responses"):
+        return False
     if not (azure and sdk.base_url.host.endswith(".azure.com")):
         return sdk.base_url.host in ("api.openai.com", "api.x.ai", *hosts)
     if sdk.base_url.path.rstrip("/") == "/openai/v1":
@@ -59,6 +61,8 @@ def to_chat_completion(response: Any) -> Any:
         "completion_tokens_details": dict(response.usage.output_tokens_details),
     }
     message, reason = assistant_message(response), finish_reason_of(response)
+    if reason == "tool_calls" and getattr(response.tool_choice, "name", None):
+        reason = "stop"  # as Chat ends the call of a named function
     return ChatCompletion.model_validate(
         {
             "id": response.id,

@@ -52,11 +52,13 @@ class Tracer(Memo):
         share: int = 1,
         follows_callers: bool = True,
         follows_changes: bool = True,
+        only_in: str = "",
     ) -> None:
         super().__init__(share)
         self.is_side_query = share > 1  # which does not look for reflection itself
         self.follows_callers, self.follows_changes = follows_callers, follows_changes
-        self._sides: dict[tuple[bool, bool], Tracer] = {}
+        self._only_in = only_in
+        self._sides: dict[tuple[bool, bool, str], Tracer] = {}
         self.index = index
         self.hints = hints
         self._edges_by_source: dict[Node, dict[Node, list[Edge]]] = {}
@@ -111,14 +113,15 @@ class Tracer(Memo):
         *,
         follows_callers: bool = True,
         follows_changes: bool = True,
+        only_in: str = "",
     ) -> T:
         """Asked with its own memory and a smaller budget, so that it cannot sink the main query.
 
-        It may stop at parameters, or take as unknown whatever is put in a container later.
+        It may stop at parameters or at one file, or take as unknown what a container gets later.
         """
         if self.is_side_query:
             return question(self)
-        key = follows_callers, follows_changes
+        key = follows_callers, follows_changes, only_in
         if key not in self._sides:
             share = _SIDE_SHARE if follows_callers else _LOCAL_SHARE
             self._sides[key] = Tracer(self.index, self.hints, share, *key)
@@ -134,7 +137,13 @@ class Tracer(Memo):
 
         return self.side_query(origins, unknown(node), follows_callers=False)
 
+    def origins_in_file(self, node: Node) -> Origins:
+        """Some of its origins: what other files give it is left out."""
+        return self.side_query(lambda side: side.origins(node), (), only_in=node.module.path)
+
     def module(self, path: str) -> Module | None:
+        if self._only_in not in ("", path):
+            return None
         self.visit(path)
         return self.index.module(path)
 

@@ -99,7 +99,8 @@ def test_a_part_becomes_what_its_row_says(bridge, server, kind, becomes):
 def test_the_roles_and_their_parts():
     assert {*known._PARTS_BY_ROLE, "function"} == keywords.ROLES
     assert set(known._PARTS_BY_ROLE["user"]) == set(keywords.CONTENT_PARTS)
-    (item,) = to_input_items([{"role": "assistant", "content": [{"type": "text", "text": "a"}]}])
+    parts = [{"type": "text", "text": "a"}] * 2
+    (item,) = to_input_items([{"role": "assistant", "content": parts}])
     assert item["content"][0]["type"] == keywords.ASSISTANT_TEXT
 
 

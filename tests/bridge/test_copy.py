@@ -23,7 +23,7 @@ from tests.engine.projects import write_tree
 
 PATH = "app/responses_bridge.py"
 SOURCES = [path for path in Path(runtime.__file__).parent.glob("*.py") if path.stem != "__init__"]
-CHECKSUMS = {1: "49199b5eb7bdd76b", 2: "fbf81a3b8524fc5e"}
+CHECKSUMS = {1: "49199b5eb7bdd76b", 2: "4dd02c2634882ae1"}
 
 
 def updated(root, data=None, **settings):

@@ -88,9 +88,7 @@ def test_parts_are_converted(caller, server):
         {"type": "input_image", "image_url": "b.png", "detail": "auto"},
         {"type": "input_file", "file_id": "file-1"},
     ]
-    assert answered == item(
-        "assistant", [{"type": "output_text", "text": "Alike.", "annotations": []}]
-    )
+    assert answered == item("assistant", "Alike.")
 
 
 @pytest.mark.parametrize("container", [list, tuple, deque, iter])

@@ -37,6 +37,6 @@ def test_the_command_under_next_moves_the_call(project, monkeypatch):
 def test_no_message_speaks_of_budgets(project, monkeypatch):
     monkeypatch.setattr("migrator.trace.memo.MAX_STEPS", 5)
     project.write("app.py", programs.SIMPLE)
-    screen = project.migrator("audit").out
+    screen = project.migrator("audit", "--all").out
     assert "too much code" in " ".join(screen.split())
     assert "steps" not in screen

@@ -129,3 +129,48 @@ def test_a_host_that_is_too_far_to_trace_still_shows_its_nearer_literals(tmp_pat
     (found,) = audited(write_tree(tmp_path, {"main.py": program}), "--accept", "all")["calls"]
     assert {f["code"] for f in found["findings"]} == {"unknown-host", "sometimes-needs-chat"}
     assert found["strategy"] == "none"
+
+
+def test_a_long_trace_of_one_keyword_hides_no_later_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("migrator.trace.memo.MAX_STEPS", 500)
+    program = (
+        f"{HEADER}tools_0 = []\n{aliases('tools', 1000)}"
+        "reply = client.chat.completions.create(model='m', messages=[], tools=tools_1000, seed=1)\n"
+    )
+    (found,) = audited(write_tree(tmp_path, {"main.py": program}), "--helpers")["calls"]
+    assert found["strategy"] == "none"
+    assert "no-equivalent" in {finding["code"] for finding in found["findings"]}
+
+
+PROVIDER = """
+from openai import OpenAI
+
+class Provider:
+    def __init__(self, url={url!r}):
+        self.client = OpenAI(base_url=url)
+
+    def ask(self, request):
+        return self.client.chat.completions.create(**request)
+"""
+USER = """
+import sys
+from provider import Provider
+
+provider = Provider(sys.argv[1])
+provider.client = provider.client
+print(provider.ask({"model": "m", "messages": []}).choices[0].message.content)
+"""
+
+
+@pytest.mark.parametrize(
+    ("url", "strategy"), [("https://api.deepseek.com", "none"), ("https://api.x.ai/v1", "split")]
+)
+def test_a_class_with_too_many_users_is_judged_by_its_own_file(
+    tmp_path, monkeypatch, url, strategy
+):
+    monkeypatch.setattr("migrator.trace.memo.MAX_FILES", 10)
+    users = {f"user_{number}.py": USER for number in range(20)}
+    write_tree(tmp_path, {"provider.py": PROVIDER.format(url=url), **users})
+    (found,) = audited(tmp_path, "--helpers", "--split")["calls"]
+    assert found["strategy"] == strategy
+    assert ("other-vendor" in {each["code"] for each in found["findings"]}) == (strategy == "none")

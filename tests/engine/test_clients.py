@@ -467,3 +467,17 @@ def test_commentary_holds_a_text_that_is_parsed(tmp_path, stream, reads, is_held
     code += f"reply = OpenAI().chat.completions.create({request})\n{reads}\n"
     (call,) = audited(write_tree(tmp_path, {"main.py": code}))["calls"]
     assert ("commentary-in-json" in codes(call)) == is_held
+
+
+@pytest.mark.parametrize(
+    ("fake", "flags", "strategy"),
+    [
+        ("httpserver", "", "split"),
+        ("httpserver", "--host localhost", "none"),
+        ("respx_mock", "", "none"),
+    ],
+)
+def test_a_tests_own_server_fails_the_test_of_the_host(call, fake, flags, strategy):
+    test = f'import main\n\ndef test_it({fake}):\n    {fake}.post("/chat/completions")\n'
+    found = call(FROM_ENV, {"test_main.py": test}, flags=f"--helpers --split {flags}")
+    assert found["strategy"] == strategy

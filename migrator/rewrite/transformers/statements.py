@@ -57,6 +57,8 @@ class StatementTransformer(Editor):
             made = [] if isinstance(edit, Remove) else self.lines(edit.new, node)
             own = self._statement(node) if isinstance(edit, Insert) else []
         self._headless = headless
+        if isinstance(edit, Replace) and edit.last is None:
+            made = _without_repeats(made)
         if not isinstance(edit, Insert):
             return above + _with_comments(made, [self.twins.line_of(n) for n in _run(edit)])
         if edit.before and isinstance(made[-1], cst.EmptyLine):  # a paragraph of its own
@@ -167,6 +169,15 @@ def _leading(lines: Sequence[Any]) -> list[Line]:
 
 def _blank_start(lines: list[Line]) -> list[Line]:
     return list(takewhile(lambda n: isinstance(n, cst.EmptyLine) and not n.comment, lines))
+
+
+def _without_repeats(lines: list[Line]) -> list[Line]:
+    """A comment that moved with its code to another statement needs no line of its own."""
+    code = "".join(printed(line) for line in lines if not isinstance(line, cst.EmptyLine))
+    comments = (line.comment if isinstance(line, cst.EmptyLine) else None for line in lines)
+    return [
+        n for n, each in zip(lines, comments, strict=True) if not each or each.value not in code
+    ]
 
 
 def _with_comments(new: list[Line], old: list[Any]) -> list[Line]:

@@ -19,7 +19,7 @@ from migrator.rules.shared.choices import (
 )
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.project_settings import run_with, written
-from migrator.rules.shared.request import Fields, fields_of, keywords_of
+from migrator.rules.shared.request import Fields, fields_of, keywords_of, written_keywords
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
@@ -71,7 +71,9 @@ class Addresses:
         self.user = user
 
     def of_constructor(self, set_up: SetUp, is_azure: bool) -> Address:
-        call, keywords = set_up.call, keywords_of(self.tracer, set_up.args)
+        call = set_up.call
+        keywords = self.tracer.bounded(set_up, lambda: keywords_of(self.tracer, set_up.args), None)
+        keywords = keywords or written_keywords(self.tracer, call, set_up.args)
         urls = self._given(keywords, set_up, "base_url", "azure_endpoint")
         later = self._assigned_later(call)
         if any(_follows(value.statement, call.statement) for value in later):
@@ -190,7 +192,9 @@ class Addresses:
         )
         if not index.mentioning("base_url", near, r"(?<!\bself)\.WORD\s*=(?!=)"):
             return []
-        uses = self.tracer.uses(client)
+        uses = self.tracer.within_budget(lambda: self.tracer.uses(client), None)
+        if uses is None:
+            return [client]  # which reads as a value that is known only at run time
         sites = (use.node.parent for use in uses if use.how is UseKind.ATTRIBUTE)
         edges = (assigned(site) for site in sites if site.name == "base_url" and is_target(site))
         return [edge.source for edge in edges if edge]

@@ -1,7 +1,7 @@
 """What the client of a call may be. These are values, and the other modules judge them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
@@ -52,6 +52,7 @@ class Client:
     package: str = ""  # that it comes from, if that is not `openai`
     wrappers: tuple[Origin, ...] = ()  # calls that return the client, with its methods wrapped
     set_ups: tuple[SetUp, ...] = ()  # its constructor, and each `with_options(...)`
+    is_the_rest: bool = False  # stands for any that a spent budget hid, beside the file's own
 
     @property
     def node(self) -> Node:
@@ -76,17 +77,22 @@ def _possible_clients(analysis: Analysis, call: ChatCall) -> list[Client]:
     reader = _Reader(Addresses(analysis, call.node.module.path))
     nodes = [endpoint.client or endpoint.resource["value"] for endpoint in call.endpoints]
 
-    def read() -> list[Client]:
+    def read(origins: Callable[[Node], Origins]) -> list[Client]:
         has_query = bool(analysis.containing(b"extra_query"))
         queries = analysis.request(call).keywords["extra_query"] if has_query else []
         return [
             replace(client, address=reader.addresses.with_query(client.address, queries))
             for node in nodes
-            for client in reader.clients_at(node, 0)
+            for client in reader.clients_at(node, 0, origins)
         ]
 
     untraced = [Client(Sdk.UNTRACED, unknown(node)[0]) for node in nodes or [call.node]]
-    found = analysis.tracer.within_budget(read, otherwise=None) or untraced
+    tracer = analysis.tracer
+    found = tracer.within_budget(lambda: read(tracer.origins), otherwise=[])
+    if not found:
+        near = tracer.within_budget(lambda: read(tracer.origins_in_file), otherwise=[])
+        found = [each for each in near if each.sdk in (Sdk.OPENAI, Sdk.LOOK_ALIKE)]
+        found += [replace(each, is_the_rest=bool(found)) for each in untraced]
     if all(client.sdk is Sdk.TEST_DOUBLE for client in found):
         found += untraced
     return list(dict.fromkeys(found))
@@ -98,10 +104,12 @@ class _Reader:
         self.addresses = addresses
         self.user = addresses.user
 
-    def clients_at(self, node: Node, depth: int) -> Iterator[Client]:
+    def clients_at(
+        self, node: Node, depth: int, trace: Callable[[Node], Origins] | None = None
+    ) -> Iterator[Client]:
         while node.kind is Kind.ATTRIBUTE and node.name in VIEWS:
             node = node["value"]
-        origins = [o for o in self.tracer.origins(node) if not is_absent(o)]
+        origins = [o for o in (trace or self.tracer.origins)(node) if not is_absent(o)]
         origins = [o for o in origins if not _MOCKS.match(o.name)]
         origins = [o for o in origins if not OTHER_INTERFACES.match(o.name)] or origins
         # A test's own client says nothing of production's, but its hand-written fake must move.

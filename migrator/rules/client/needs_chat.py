@@ -41,7 +41,7 @@ def among(found: Sequence[Choice], judge: Callable[[Choice], Refusal | None]) ->
 
 
 def among_clients(draft: Draft, judge: Callable[[Client], Share]) -> Share:
-    shares = list(map(judge, real_clients(draft)))
+    shares = [judge(client) for client in real_clients(draft) if not client.is_the_rest]
     reasons = tuple(reason for share in shares for reason in share.reasons)
     return Share(reasons, all(share.is_all for share in shares))
 

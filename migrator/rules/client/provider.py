@@ -107,7 +107,8 @@ def check_client_for_bridge(draft: Draft) -> None:
 def _check_untraced(draft: Draft) -> None:
     """With no sign of the SDK's client, the bridge would be put around another for nothing."""
     clients = possible_clients(draft.analysis, draft.call)
-    if any(client.sdk is Sdk.OPENAI for client in clients):
+    own = {client.sdk for client in clients if client.node.module is draft.call.node.module}
+    if any(client.sdk is Sdk.OPENAI for client in clients) and Sdk.LOOK_ALIKE not in own:
         return
     doubts = (imitation_in_file(draft, c.origin) for c in clients if c.sdk is Sdk.UNTRACED)
     if doubt := next(filter(None, doubts), None):

@@ -140,7 +140,9 @@ def _may_share_a_client(analysis: Analysis, resource: Node, call: ChatCall) -> b
     return not is_apart or not all(map(is_the_sdks, clients))
 
 
-def below_the_sdk(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
+def below_the_sdk(
+    analysis: Analysis, call: ChatCall, with_listeners: bool = True
+) -> Iterator[Refusal]:
     message = "A cassette replays Chat requests."
     for place in analysis.once(wire.cassettes)[:1]:
         tests = analysis.once(wire.replaying_tests)
@@ -149,7 +151,8 @@ def below_the_sdk(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
         else:
             yield Refusal("possible-test-double", place, message)
     for path in analysis.once(wire.may_fake_http):
-        fake = analysis.once(wire.http_fake, path) if may_run(analysis, path, call) else None
+        is_near = may_run(analysis, path, call)
+        fake = analysis.once(wire.http_fake, path, with_listeners) if is_near else None
         if fake and is_shown_to_run(analysis, path, call):
             yield Obstacle.HTTP.at(fake, f"{excerpt(fake)} answers Chat requests only.")
         elif fake:

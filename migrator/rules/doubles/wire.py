@@ -18,10 +18,10 @@ _INTERCEPTORS = (
     "openai_responses",
 )  # fmt: skip
 # Outside the tests these are the program's own.
-_SERVERS = (
+_TRANSPORTS = ("ASGITransport", "WSGITransport", "BaseTransport", "AsyncBaseTransport")
+_LISTENERS = (
     "HTTPServer", "ThreadingHTTPServer", "BaseHTTPRequestHandler", "httpserver", "make_server",
-    "start_server", "aiohttp_server", "TCPSite", "uvicorn", "ASGITransport", "WSGITransport",
-    "BaseTransport", "AsyncBaseTransport",
+    "start_server", "aiohttp_server", "TCPSite", "uvicorn",
 )  # fmt: skip
 _TRANSPORT = re.compile(
     r"httpx\d?\.(_client\.)?(Async)?Client\.send$|\.handle_(async_)?request$"
@@ -29,7 +29,7 @@ _TRANSPORT = re.compile(
 )
 _PATCHERS = ("patch", "object", "setattr")
 _SENDERS = ("post", "_post", "request", "_request", "send")
-_WORDS = [word.encode() for word in (*_INTERCEPTORS, *_SERVERS)]
+_WORDS = [word.encode() for word in (*_INTERCEPTORS, *_TRANSPORTS, *_LISTENERS)]
 _ABOUT_CHAT = (b"completions", b"choices", b"api.openai", b"http_client", b"openai_responses")
 # Apart, since a search is many times as fast for a pattern with one beginning.
 _PATCHED_SENDERS = [
@@ -71,14 +71,15 @@ def may_fake_http(analysis: Analysis) -> list[str]:
     return found
 
 
-def http_fake(analysis: Analysis, path: str) -> Node | None:
+def http_fake(analysis: Analysis, path: str, with_listeners: bool = True) -> Node | None:
     """Where this file stands in for the Chat endpoint."""
     module = analysis.index.module(path)
     if module is None:
         return None
     found = [*_patched_senders(analysis, module)]
     if _speaks_chat(module):
-        names = (*_INTERCEPTORS, *_SERVERS) if is_test(path) else _INTERCEPTORS
+        servers = (*_TRANSPORTS, *_LISTENERS * with_listeners)
+        names = (*_INTERCEPTORS, *servers) if is_test(path) else _INTERCEPTORS
         found += (node for name in names for node in (*module.named(name), *module.dotted(name)))
     used = [node for node in found if node.statement.kind not in (Kind.IMPORT, Kind.IMPORT_FROM)]
     return min(used, key=lambda node: node.start, default=None)

@@ -57,7 +57,7 @@ _TRIVIAL = (
 
 def plan_keywords(draft: Draft) -> None:
     keywords = draft.request.keywords
-    if draft.request.is_over_budget:
+    if draft.request.is_over_budget and not draft.is_split:  # whose test can try the keywords
         raise Refusal("trace-budget", draft.call.node, OVER_BUDGET)
     if any(key not in _TRIVIAL for key in keywords.entries):
         draft.traits.add(Trait.TUNED)
@@ -138,7 +138,8 @@ def _rewrite(draft: Draft) -> None:
         row = KEYWORDS.get(key)
         for entry in entries:
             if row:
-                _rewrite_entry(draft, entry, row)
+                # Apart, since one that the converter answers must not hide a later one.
+                draft.run(_rewrite_entry, entry, row)
             elif not _is_for_tracing(draft, key):
                 draft.refuse(
                     "no-equivalent",

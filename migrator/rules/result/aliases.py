@@ -142,7 +142,8 @@ def _name_apart(draft: Draft, aliases: Aliases) -> None:
     """A type checker gives a variable one type, and the old branch has its own."""
     call = draft.call.node
     statement = (call.parent if call.parent.kind is Kind.AWAIT else call).parent
-    for binding in (each for each in statement.all("targets") if each.kind is Kind.NAME):
+    annotated = statement.all("target") if statement.kind is Kind.ANN_ASSIGN else []
+    for binding in (n for n in (*statement.all("targets"), *annotated) if n.kind is Kind.NAME):
         reads = plain_reads(draft.tracer, binding)
         if reads is not None and binding not in aliases.renamed:
             name = builders.fresh_name(binding, "response", "reply", "result")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 from typing import Concatenate, ParamSpec
 
@@ -129,6 +129,7 @@ class Trait(Enum):
     HISTORY = auto()
     TOOLS = auto()
     ONE_ACCOUNT = auto()  # one client makes every request, to a host that stores replies
+    HOST_TESTED = auto()  # a split's test compares the client's host with known ones
 
 
 @dataclass(frozen=True)
@@ -195,6 +196,10 @@ class Attempt:
         both.adopt(self)
         both.adopt(other)
         return both
+
+    def within_sight(self) -> Attempt:
+        """For a rule that looks for what the source shows: a spent budget has found nothing."""
+        return replace(self, refusals=[r for r in self.refusals if r.code != "trace-budget"])
 
     def about_the_call(self) -> Attempt:
         """What is still true when a converter takes the place of these edits."""
@@ -301,9 +306,8 @@ class Draft(Attempt):
         return outcome
 
     def search(self, rule: Callable[[Draft], None]) -> Attempt:
-        """Run a rule that looks for what the source shows, so a spent budget has found nothing."""
-        found = self.attempt(rule)
-        found.refusals = [each for each in found.refusals if each.code != "trace-budget"]
+        """Run a rule, and keep what it finds within its budget."""
+        found = self.attempt(rule).within_sight()
         self.adopt(found)
         return found
 

@@ -91,9 +91,13 @@ def setting(tracer: Tracer, node: Node, classes: Classes = ANY_CLASS) -> Setting
     """
     if found := tracer.bounded((node, classes), lambda: _setting(tracer, node, 0, classes), None):
         return found
-    near = tracer.side_query(
-        lambda side: _setting(side, node, 0, classes), Setting(), follows_changes=False
+    ask = partial(
+        tracer.side_query,
+        lambda side: _setting(side, node, 0, classes),
+        None,
+        follows_changes=False,
     )
+    near = ask() or ask(only_in=node.module.path) or Setting()
     return Setting(near.values, unknown(node), near.fragments)
 
 

@@ -59,15 +59,21 @@ def keywords_of(tracer: Tracer, args: tuple[Node, ...] | list[Node]) -> Fields:
     return _grouped(found)
 
 
+def written_keywords(tracer: Tracer, call: Node, args: tuple[Node, ...]) -> Fields:
+    """Those in the call's own file, where the rest are too far to trace."""
+    near = tracer.side_query(lambda side: keywords_of(side, args), None, only_in=call.module.path)
+    named = keywords_of(tracer, [each for each in args if each.name])
+    return Fields((near or named).entries, unknown(call))
+
+
 class Request:
     """Each fact is traced when it is first asked for. One that is past the budget is unknown."""
 
     def __init__(self, tracer: Tracer, call: ChatCall) -> None:
         self._tracer, self._call = tracer, call
         traced = tracer.within_budget(lambda: keywords_of(tracer, call.args), None)
-        written = keywords_of(tracer, [argument for argument in call.args if argument.name])
         self.is_over_budget = traced is None
-        self.keywords = traced or Fields(written.entries, unknown(call.node))
+        self.keywords = traced or written_keywords(tracer, call.node, call.args)
 
     def _is_set(self, *keys: str) -> bool:
         values = (setting(self._tracer, e.value) for key in keys for e in self.keywords[key])

@@ -20,7 +20,7 @@ from migrator.rules.client.provider import check_client
 from migrator.rules.doubles.matching import patches_a_real_client
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.request.keywords import plan_keywords
-from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal
+from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.request import keywords_of
@@ -76,6 +76,8 @@ def plan_host_test(draft: Draft, doubles: Doubles, client: Code) -> None:
         is_patched = is_wrapped or any(map(patches_a_real_client, fakes))
         test = _host_test(draft, real, client, not errors, is_plain and not is_patched, bool(fakes))
         draft.conditions.append(test)
+        if not any(each.address.has_azure for each in real):
+            draft.traits.add(Trait.HOST_TESTED)
     if about_models:
         draft.conditions.append(_model_test(draft, sorted(about_models)))
     if not errors and other_deployments(draft, clients):
@@ -154,6 +156,17 @@ def plan_request(draft: Draft) -> None:
     draft.conditions += [*(each for each in found if each not in trials), *trials[:1]]
 
 
+def unless_streaming(draft: Draft, native: Attempt) -> list[Code]:
+    """Keywords that cannot be traced may ask for a stream, where a whole reply is converted."""
+    if not draft.request.keywords.hidden or any(a.name == "stream" for a in draft.call.args):
+        return []
+    removed = {edit.node for edit in native.edits if isinstance(edit, Remove)}
+    unpacked = [a["value"] for a in draft.call.args if a.star == "**" and a not in removed]
+    if not all(map(is_pure, unpacked)):
+        raise unfit(draft.call.node, "no test of the request tells whether it streams")
+    return [code('not $options.get("stream")', options=each) for each in unpacked]
+
+
 def _is_tested_away(draft: Draft, argument: Node) -> bool:
     """Leaves out of the native call an argument that the test finds idle."""
     value, row = argument["value"], KEYWORDS.get(argument.name)
@@ -163,7 +176,8 @@ def _is_tested_away(draft: Draft, argument: Node) -> bool:
         keywords = draft.tracer.within_budget(lambda: keywords_of(draft.tracer, [argument]), None)
         if keywords and (not keywords.hidden or keywords.entries.keys() & {"model", "messages"}):
             return False
-        if keywords and keywords.entries and draft.options.helpers:
+        has_messages = any(each.name == "messages" for each in draft.call.args)
+        if not has_messages or (keywords and keywords.entries and draft.options.helpers):
             return False
         draft.conditions.append(code("not $options", options=value))
     elif row and row.conversion is Conversion.NONE:

@@ -26,17 +26,21 @@ from migrator.rules.request.routing import check_request_for_bridge
 from migrator.rules.request.storage import plan_storage
 from migrator.rules.result.reads import plan_result
 from migrator.rules.result.unfilled import check_result_for_bridge
-from migrator.rules.shared.attempt import Attempt, Draft, Refusal
-from migrator.rules.split.conditions import plan_host_test, plan_request, unfit
+from migrator.rules.shared.attempt import Attempt, Draft, Refusal, Trait
+from migrator.rules.split.conditions import plan_host_test, plan_request, unfit, unless_streaming
 from migrator.syntax.literals import is_pure
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import COMPREHENSIONS, Kind, Node
 
 MAX_LINES = 28  # that are repeated
 # Where a reply is read is all that these object to, so a Chat completion answers them.
-_ABOUT_THE_PLACE = ("mixed-origins", "unknown-callers", "untraced-text", "needs-helpers")
-
-
+_ABOUT_THE_PLACE = (
+    "mixed-origins",
+    "unknown-callers",
+    "untraced-text",
+    "needs-helpers",
+    "trace-budget",
+)
 _REPEATING = (Kind.FOR, Kind.WHILE, *COMPREHENSIONS)
 
 
@@ -70,7 +74,9 @@ def rewrite_as_split(draft: Draft, doubles: Doubles) -> None:
     draft.run(check_overflow)
     draft.run(gates.check_stored)
     draft.run(gates.check_fallback)
-    for refusal in below_the_sdk(draft.analysis, call):
+    # A test's own server has another address, so a test of the host sends its requests to Chat.
+    with_listeners = Trait.HOST_TESTED not in hosts.traits or bool(draft.options.hosts)
+    for refusal in below_the_sdk(draft.analysis, call, with_listeners):
         draft.hold(refusal)
 
 
@@ -97,8 +103,9 @@ def _with_result(draft: Draft, native: Attempt, meets_whole: bool) -> tuple[Atte
     result = (
         draft.call.node.parent if draft.call.node.parent.kind is Kind.AWAIT else draft.call.node
     )
-    whole = draft.attempt(check_result_for_bridge)
+    whole = draft.attempt(check_result_for_bridge).within_sight()
     whole.edits.append(_as_completion(result))
+    whole.conditions += unless_streaming(draft, native)
     message = "The reply is read elsewhere, so the native branch gives it Chat's form."
     whole.notes.append(Finding(result.place, "reply-converted", message))
     return native + whole, _run(draft, native + whole, [])
@@ -117,15 +124,7 @@ def _may_meet_whole(draft: Draft, has_two_hosts: bool, blockers: list[Refusal]) 
     is_plain = call.method == "create" and not call.view and not is_async
     is_whole = "stream" not in request.keywords or not request.may_stream
     is_read = all(each.code in _ABOUT_THE_PLACE for each in blockers)
-    is_unforced = "named" not in request.forced_choices
-    return (
-        draft.options.helpers
-        and has_two_hosts
-        and is_plain
-        and is_whole
-        and is_read
-        and is_unforced
-    )
+    return draft.options.helpers and has_two_hosts and is_plain and is_whole and is_read
 
 
 def _run(draft: Draft, native: Attempt, reads: list[Node]) -> Run:

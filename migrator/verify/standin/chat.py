@@ -140,11 +140,11 @@ def chunks(body: Json, answer: Answer) -> list[Json]:
     opening = chunk({"role": "assistant", "content": "", "refusal": None})
     if answer.calls and not answer.text:
         opening = chunk({"role": "assistant", "content": None, "refusal": None})
-    if len(answer.calls) == 1 and not answer.text and not answer.failure:
+    if is_lone_call := len(answer.calls) == 1 and not answer.text:
         opening = chunk({**opening["choices"][0]["delta"], **deltas.pop(0)})
     if answer.failure:
         # A call's first delta names it, and the failure comes after the first piece of anything.
-        sent = deltas[: 1 if answer.text or answer.refusal else 2]
+        sent = deltas[: 1 if answer.text or answer.refusal or is_lone_call else 2]
         error = {"message": FAILURE, "type": "server_error", "code": "server_error", "param": None}
         return [opening, *map(chunk, sent), {"error": error}]
     stream = [opening, *map(chunk, deltas), chunk({}, _finish_reason(body, answer))]
