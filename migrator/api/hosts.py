@@ -27,6 +27,14 @@ OPENAI_URL = "https://api.openai.com/v1"
 XAI = Host("xAI", r"(//|[.@])api\.x\.ai(/|:|$)", Serves.FULLY, refuses=("metadata",))
 AZURE = Host("Azure", r"\.(openai|services\.ai|cognitiveservices)\.azure\.com", Serves.FULLY)
 UNKNOWN = Host("this host", "", Serves.PERHAPS)
+# Words in the name of a file, a class or a client that say whom it is written for.
+OTHER_VENDORS = re.compile(
+    r"anthropic|cerebras|claude|dashscope|deep_?seek|doubao|fireworks|gemini|groq|kimi|litellm"
+    r"|llama_?cpp|lm_?studio|minimax|mistral|moonshot|ollama|open_?router|perplexity|qwen"
+    r"|sambanova|siliconflow|together|vllm|zhipu"
+)
+OUR_VENDORS = re.compile(r"open_?ai|azure|xai|grok|gpt")
+
 HOSTS = (
     OPENAI,
     XAI,

@@ -481,3 +481,25 @@ def test_a_tests_own_server_fails_the_test_of_the_host(call, fake, flags, strate
     test = f'import main\n\ndef test_it({fake}):\n    {fake}.post("/chat/completions")\n'
     found = call(FROM_ENV, {"test_main.py": test}, flags=f"--helpers --split {flags}")
     assert found["strategy"] == strategy
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "setup", "strategy"),
+    [
+        ("lm_studio_client.py", "client", FROM_ENV, "none"),
+        ("main.py", "openrouter", FROM_ENV, "none"),
+        ("openai_or_ollama.py", "client", FROM_ENV, "split"),
+        ("ollama.py", "client", PLAIN, "direct"),
+        (
+            "qwen.py",
+            "client",
+            'client = OpenAI(base_url=os.getenv("U", "https://api.x.ai/v1"))',
+            "split",
+        ),
+    ],
+)
+def test_a_name_settles_a_host_in_doubt(tmp_path, path, name, setup, strategy):
+    write_tree(tmp_path, {path: program(setup).replace("client", name)})
+    (call,) = audited(tmp_path, "--split")["calls"]
+    assert call["strategy"] == strategy
+    assert ("other-vendor" in codes(call)) == (strategy == "none")

@@ -64,3 +64,22 @@ def test_a_client_that_only_lends_the_sdks_method_stays_on_chat(tmp_path):
     )
     run = run_program(write_tree(tmp_path, {"main.py": caller}))
     assert (run.exit_status, run.endpoints) == (0, {"chat"})
+
+
+@pytest.mark.parametrize(("more", "endpoint"), [("", "responses"), (', "seed": 1', "chat")])
+def test_options_that_hold_the_model_are_tried_and_not_tested_for_emptiness(
+    tmp_path, more, endpoint
+):
+    program = (
+        "import json, os\nfrom openai import OpenAI\n"
+        'client = OpenAI(base_url=os.getenv("LLM_BASE_URL"))\n'
+        "settings = json.loads(os.environ['SETTINGS'])\n"
+        "reply = client.chat.completions.create(\n"
+        '    messages=[{"role": "user", "content": "a"}], **settings.get("options", {})\n)\n'
+        "print(reply.choices[0].message.content)\n"
+    )
+    env = {"SETTINGS": f'{{"options": {{"model": "gpt-5.2"{more}}}}}'}
+    old = run_program(write_tree(tmp_path, {"main.py": program}), env)
+    applied(tmp_path, "--helpers", "--split")
+    new = run_program(tmp_path, env)
+    assert (difference(old, new), new.endpoints) == (None, {endpoint})

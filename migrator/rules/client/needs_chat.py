@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from posixpath import basename
 
 from migrator.api import models
-from migrator.api.hosts import Serves, host_at, name_at
+from migrator.api.hosts import OTHER_VENDORS, OUR_VENDORS, Serves, host_at, name_at
 from migrator.rules.client.clients import Client, Sdk, real_clients
 from migrator.rules.client.hosts import host_of
 from migrator.rules.client.models import possible_models
@@ -52,7 +53,7 @@ def chat_only(draft: Draft, client: Client) -> Share:
         return whole(
             Refusal("ignored", client.node, "The `leave` setting names this client's file.")
         )
-    vendor = other_vendor(draft, client) or _other_vendors_model(draft, client)
+    vendor = other_vendor(draft, client) or _named_for_another(draft, client)
     return by_client(client) | by_model(draft, client) | whole(vendor)
 
 
@@ -87,19 +88,26 @@ def other_vendor(draft: Draft, client: Client) -> Refusal | None:
     )
 
 
-def _other_vendors_model(draft: Draft, client: Client) -> Refusal | None:
-    """Where the host is in doubt, a model that is always another vendor's tells whose it is."""
-    found, address = possible_models(draft), client.address
-    if not found or not all(models.is_another_vendors(each.text) for each in found):
-        return None
-    is_ours = bool(address.urls) and all(
-        host_of(url, address).serves is Serves.FULLY for url in address.urls
+def _named_for_another(draft: Draft, client: Client) -> Refusal | None:
+    """Where the host is in doubt, the model's name or the code's own names tell whose it is."""
+    address, call = client.address, draft.call.node
+    ours = [url for url in address.urls if host_of(url, address).serves is Serves.FULLY]
+    is_vouched_for = draft.options.hosts or not draft.options.blocks(
+        "unknown-host", call.module.path, client.node.module.path
     )
-    paths = draft.call.node.module.path, client.node.module.path
-    is_vouched_for = draft.options.hosts or not draft.options.blocks("unknown-host", *paths)
+    is_ours = bool(ours) and len(ours) == len(address.urls)
     if is_ours or address.has_azure or is_vouched_for or other_sdk(client):
         return None
-    return Refusal("other-vendor", found[0].at, f"{found[0].text} is another vendor's model.")
+    found = possible_models(draft)
+    if found and all(models.is_another_vendors(each.text) for each in found):
+        return Refusal("other-vendor", found[0].at, f"{found[0].text} is another vendor's model.")
+    if any(url.at is not client.node for url in ours):  # a preset, and not the SDK's default
+        return None
+    owners = (node.name for node in call.ancestors() if node.kind is Kind.CLASS_DEF)
+    for name in (call["func"].text.partition(".chat")[0], *owners, basename(call.module.path)):
+        if OTHER_VENDORS.search(name.lower()) and not OUR_VENDORS.search(name.lower()):
+            return Refusal("other-vendor", call, f"`{name}` is named for another vendor.")
+    return None
 
 
 def is_a_default(url: Choice) -> bool:

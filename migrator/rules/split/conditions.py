@@ -24,7 +24,7 @@ from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.request import keywords_of
-from migrator.syntax.literals import is_pure, keyword
+from migrator.syntax.literals import argument_at, is_pure, keyword, method_name, string
 from migrator.syntax.tree import Kind, Node
 
 _MAX_MODELS = 5
@@ -48,6 +48,16 @@ _CONVERTED = ("messages", "tools", "tool_choice", "response_format")
 
 def unfit(at: Node, why: str) -> Refusal:
     return Refusal("split-unfit", at, f"This call is not split: {why}.")
+
+
+def _is_repeatable(value: Node) -> bool:
+    """Whether the test may evaluate it too, as it may `settings.get("options", {})`."""
+    if value.kind is Kind.ARG:
+        value = value["value"]
+    is_lookup = (
+        value.kind is Kind.CALL and method_name(value) == "get" and string(argument_at(value, 0))
+    )
+    return all(map(is_pure, value.kids)) if is_lookup else is_pure(value)
 
 
 def plan_host_test(draft: Draft, doubles: Doubles, client: Code) -> None:
@@ -138,8 +148,10 @@ def keyword_value(draft: Draft, key: str) -> Code | None:
     given = [each["value"] for each in draft.call.args if each.name == key]
     unpacked = [each["value"] for each in draft.call.args if each.star == "**"]
     if given or len(unpacked) != 1:
-        return given[0] if given and is_pure(given[0]) else None
-    return code(f'$options.get("{key}")', options=unpacked[0]) if is_pure(unpacked[0]) else None
+        return given[0] if given and _is_repeatable(given[0]) else None
+    return (
+        code(f'$options.get("{key}")', options=unpacked[0]) if _is_repeatable(unpacked[0]) else None
+    )
 
 
 def plan_request(draft: Draft) -> None:
@@ -162,7 +174,7 @@ def unless_streaming(draft: Draft, native: Attempt) -> list[Code]:
         return []
     removed = {edit.node for edit in native.edits if isinstance(edit, Remove)}
     unpacked = [a["value"] for a in draft.call.args if a.star == "**" and a not in removed]
-    if not all(map(is_pure, unpacked)):
+    if not all(map(_is_repeatable, unpacked)):
         raise unfit(draft.call.node, "no test of the request tells whether it streams")
     return [code('not $options.get("stream")', options=each) for each in unpacked]
 
@@ -170,14 +182,14 @@ def unless_streaming(draft: Draft, native: Attempt) -> list[Code]:
 def _is_tested_away(draft: Draft, argument: Node) -> bool:
     """Leaves out of the native call an argument that the test finds idle."""
     value, row = argument["value"], KEYWORDS.get(argument.name)
-    if not is_pure(value) or argument.name in draft.options.drop:
+    if not _is_repeatable(value) or argument.name in draft.options.drop:
         return False
     if argument.star == "**":
         keywords = draft.tracer.within_budget(lambda: keywords_of(draft.tracer, [argument]), None)
         if keywords and (not keywords.hidden or keywords.entries.keys() & {"model", "messages"}):
             return False
-        has_messages = any(each.name == "messages" for each in draft.call.args)
-        if not has_messages or (keywords and keywords.entries and draft.options.helpers):
+        is_needed = not {"model", "messages"} <= {each.name for each in draft.call.args}
+        if is_needed or (keywords and keywords.entries and draft.options.helpers):
             return False
         draft.conditions.append(code("not $options", options=value))
     elif row and row.conversion is Conversion.NONE:
@@ -212,7 +224,7 @@ def _test_for(draft: Draft, refusal: Refusal, request: Attempt) -> Code | None:
     if refusal.code == "token-cap-too-low" and len(caps) == 1 and caps[0].site in draft.call.args:
         cap, found = caps[0].value, setting(draft.tracer, caps[0].value)
         test = f"($cap or {MIN_TOKEN_CAP})" if None in dict(found.values) else "$cap"
-        return code(f"{test} >= {MIN_TOKEN_CAP}", cap=cap) if is_pure(cap) else None
+        return code(f"{test} >= {MIN_TOKEN_CAP}", cap=cap) if _is_repeatable(cap) else None
     is_unseen = refusal.code == "unknown-callers" and is_converted
     if not request.converted or not (refusal.code in _FOUND_BY_CONVERTING or is_unseen):
         return None
@@ -220,7 +232,9 @@ def _test_for(draft: Draft, refusal: Refusal, request: Attempt) -> Code | None:
     converted = [
         a for a in draft.call.args if a not in removed and (a.star or a.name in _CONVERTED)
     ]
-    tried = [each for each in converted if is_pure(each) and each["value"].kind is not Kind.LIST]
+    tried = [
+        each for each in converted if _is_repeatable(each) and each["value"].kind is not Kind.LIST
+    ]
     is_about_keywords = is_unseen or refusal.code in ("open-keywords", "token-cap-too-low")
     missed = [
         each for each in converted if each not in tried and (each.star or not is_about_keywords)
