@@ -25,7 +25,10 @@ def test_a_line_added_at_the_end_of_a_cell_stays_in_that_cell(tmp_path, end):
     assert second == cells[1]
 
 
-@pytest.mark.parametrize(("first", "strategy"), [("x = 1", "none"), ("%store -r", "split")])
+@pytest.mark.parametrize(
+    ("first", "strategy"),
+    [("!pip install openai", "none"), ("%store -r", "split"), ("%time client = make()", "split")],
+)
 def test_a_client_that_no_cell_defines_is_left(tmp_path, first, strategy):
     write_tree(tmp_path, {"a.ipynb": notebook(first, ASK)})
     (call,) = audited(tmp_path, "--helpers", "--split")["calls"]

@@ -503,3 +503,10 @@ def test_a_name_settles_a_host_in_doubt(tmp_path, path, name, setup, strategy):
     (call,) = audited(tmp_path, "--split")["calls"]
     assert call["strategy"] == strategy
     assert ("other-vendor" in codes(call)) == (strategy == "none")
+
+
+def test_a_method_that_is_handed_on_has_its_clients_name_too(tmp_path):
+    code = f"{HEAD}import retrying\ngroq = OpenAI(base_url=os.environ['URL'])\n"
+    code += "retrying.run(groq.chat.completions.create)\n"
+    (call,) = audited(write_tree(tmp_path, {"main.py": code}))["calls"]
+    assert "other-vendor" in codes(call)

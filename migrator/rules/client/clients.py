@@ -216,7 +216,8 @@ def _is_undefined(project: Project, name: Node) -> bool:
     has_star = any(each.kids[-1].kind is Kind.IMPORT_STAR for each in module.imports)
     is_shared = project.sharing_globals_with(module.path) or _LOADING.search(module.source.data)
     is_plain = not is_shared and not has_star and not module.named("globals")
-    return is_plain and is_read(name) and not variable(name).bindings and not module.source.unread
+    is_in_a_magic = any(name.name in text or "*" in text for _, text in module.source.unread)
+    return is_plain and is_read(name) and not variable(name).bindings and not is_in_a_magic
 
 
 def _look_alike(origin: Origin, classes: Origins) -> Client | None:

@@ -104,7 +104,8 @@ def _named_for_another(draft: Draft, client: Client) -> Refusal | None:
     if any(url.at is not client.node for url in ours):  # a preset, and not the SDK's default
         return None
     owners = (node.name for node in call.ancestors() if node.kind is Kind.CLASS_DEF)
-    for name in (call["func"].text.partition(".chat")[0], *owners, basename(call.module.path)):
+    spelled = (each.client.text for each in draft.call.endpoints if each.client)
+    for name in (*spelled, *owners, basename(call.module.path)):
         if OTHER_VENDORS.search(name.lower()) and not OUR_VENDORS.search(name.lower()):
             return Refusal("other-vendor", call, f"`{name}` is named for another vendor.")
     return None
