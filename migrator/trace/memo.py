@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 # For each of a call's client, request, result and doubles, whatever the size of the project.
 MAX_STEPS = 10_000
-MAX_FILES = 100
+MAX_FILES = 40
 SIDE_FILES = 8  # for a question that may as well stay open
 MAX_DEPTH = 250
 MAX_ROUNDS = 16
