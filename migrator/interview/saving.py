@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.container import OutOfOrderTableProxy
 
 from migrator import config
 
@@ -25,8 +26,15 @@ def line(key: str, value: Any) -> str:
 def with_answers(file: config.ConfigFile, data: bytes, answers: dict[str, Any]) -> bytes:
     """The items of a list are added to those that the file has."""
     config.parse(data)
-    table = document = tomlkit.parse(data.decode("utf-8-sig"))
+    table = document = tomlkit.parse(text := data.decode("utf-8-sig"))
     if file.path.name == config.PYPROJECT:
+        # Where other tables part those of `tool`, tomlkit loses the keys of one that it adds.
+        if (
+            isinstance(tools := document.get("tool"), OutOfOrderTableProxy)
+            and "migrator" not in tools
+        ):
+            gap = "\n" if text.endswith("\n") else "\n\n"
+            document = tomlkit.parse(f"{text}{gap}[tool.migrator]\n")
         tools = document.setdefault("tool", tomlkit.table(is_super_table=True))
         table = tools.setdefault("migrator", {})
     for key, value in answers.items():
