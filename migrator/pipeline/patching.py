@@ -72,7 +72,8 @@ def write_copies(
 def _is_imported(index: Index, path: str, copies: list[str], after: Files) -> bool:
     """Or named by a build. A file that is seen to import only another copy does not count."""
     project = index.project
-    elsewhere = {file for other in copies if other != path for file in index.importers_of(other)}
+    others = (other for other in copies if other != path and other.endswith(f"{BRIDGE}.py"))
+    elsewhere = {file for other in others for file in index.importers_of(other)}
     skipped = {*copies, *elsewhere.difference(index.importers_of(path))}
     readers = (p for p in project.files if project.is_code(p) or may_install(posixpath.basename(p)))
     texts = (after.get(p) or project.text(p) for p in readers if p not in skipped)
