@@ -150,7 +150,8 @@ class Provider:
         self.client = OpenAI(base_url=url)
 
     def ask(self, request):
-        return self.client.chat.completions.create(**request)
+        reply = self.client.chat.completions.create(**request)
+        return reply.choices[0].message.content or ""
 """
 USER = """
 import sys
@@ -158,7 +159,7 @@ from provider import Provider
 
 provider = Provider(sys.argv[1])
 provider.client = provider.client
-print(provider.ask({"model": "m", "messages": []}).choices[0].message.content)
+print(provider.ask({"model": "m", "messages": []}))
 """
 
 
@@ -174,3 +175,9 @@ def test_a_class_with_too_many_users_is_judged_by_its_own_file(
     (found,) = audited(tmp_path, "--helpers", "--split")["calls"]
     assert found["strategy"] == strategy
     assert ("other-vendor" in {each["code"] for each in found["findings"]}) == (strategy == "none")
+
+
+def test_a_reply_that_travels_too_far_is_not_converted(tmp_path):
+    program = relayed(2 * MAX_DEPTH).replace("OpenAI()", "OpenAI(base_url=input())")
+    (found,) = audited(write_tree(tmp_path, {"main.py": program}), "--helpers", "--split")["calls"]
+    assert (found["strategy"], found["split_blockers"]) == ("none", ["trace-budget"])

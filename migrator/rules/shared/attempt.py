@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from enum import Enum, auto
 from typing import Concatenate, ParamSpec
 
@@ -197,10 +197,6 @@ class Attempt:
         both.adopt(other)
         return both
 
-    def within_sight(self) -> Attempt:
-        """For a rule that looks for what the source shows: a spent budget has found nothing."""
-        return replace(self, refusals=[r for r in self.refusals if r.code != "trace-budget"])
-
     def about_the_call(self) -> Attempt:
         """What is still true when a converter takes the place of these edits."""
         standing = [refusal for refusal in self.refusals if not _is_lifted(refusal)]
@@ -306,8 +302,9 @@ class Draft(Attempt):
         return outcome
 
     def search(self, rule: Callable[[Draft], None]) -> Attempt:
-        """Run a rule, and keep what it finds within its budget."""
-        found = self.attempt(rule).within_sight()
+        """Run a rule that looks for what the source shows, so a spent budget has found nothing."""
+        found = self.attempt(rule)
+        found.refusals = [each for each in found.refusals if each.code != "trace-budget"]
         self.adopt(found)
         return found
 

@@ -34,13 +34,7 @@ from migrator.syntax.tree import COMPREHENSIONS, Kind, Node
 
 MAX_LINES = 28  # that are repeated
 # Where a reply is read is all that these object to, so a Chat completion answers them.
-_ABOUT_THE_PLACE = (
-    "mixed-origins",
-    "unknown-callers",
-    "untraced-text",
-    "needs-helpers",
-    "trace-budget",
-)
+_ABOUT_THE_PLACE = ("mixed-origins", "unknown-callers", "untraced-text", "needs-helpers")
 _REPEATING = (Kind.FOR, Kind.WHILE, *COMPREHENSIONS)
 
 
@@ -103,7 +97,7 @@ def _with_result(draft: Draft, native: Attempt, meets_whole: bool) -> tuple[Atte
     result = (
         draft.call.node.parent if draft.call.node.parent.kind is Kind.AWAIT else draft.call.node
     )
-    whole = draft.attempt(check_result_for_bridge).within_sight()
+    whole = draft.attempt(check_result_for_bridge)
     whole.edits.append(_as_completion(result))
     whole.conditions += unless_streaming(draft, native)
     message = "The reply is read elsewhere, so the native branch gives it Chat's form."
