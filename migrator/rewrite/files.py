@@ -11,7 +11,7 @@ from migrator.rewrite.edits import Edit, Symbol, written
 from migrator.rewrite.imports import Imports, Spellings, removals
 from migrator.rewrite.transformers import Conflict, transform
 from migrator.source.errors import Unreadable
-from migrator.source.reading import Source, compiles, parses, read_unparsed
+from migrator.source.reading import Source, compiles, parses, read_source
 from migrator.source.splicing import Replacement, line_starts
 from migrator.syntax.tree import Node
 from migrator.syntax.twins import Twins
@@ -28,7 +28,7 @@ def rewrite(index: Index, twins: Twins, edits: Iterable[Edit], spellings: Spelli
         trees = new_trees(index, twins, edits, spellings)
         blocks = zip(module.source.blocks, twins.trees, trees, strict=True)
         changes = [change for block in blocks for change in _changes(module.text, *block)]
-        source = read_unparsed(module.path, module.source.splice(changes))
+        source = read_source(module.path, module.source.splice(changes))
     except (Conflict, Unreadable) as error:
         raise Fault("its edits do not fit together") from error
     if not compiles(source) and (compiles(module.source) or not parses(source.text)):

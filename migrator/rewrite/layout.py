@@ -9,6 +9,8 @@ _F_STRINGS = (Kind.FORMATTED_STRING,)
 _QUOTED = (Kind.SIMPLE_STRING, *_F_STRINGS)
 _REST_OF_LINE = re.compile(r"[ \t]*,?[ \t]*(#.*)?(\n|\Z)")
 _COMMENT = re.compile(r"#.*")
+_OPENING, _CLOSING = re.compile(r"\((\s|#.*\n)*+\Z"), re.compile(r"(\s|#.*)*+\)")
+_LONGEST_GAP = 1_000
 
 
 @lru_cache(maxsize=16)
@@ -36,9 +38,21 @@ def comments(node: Node, *, to_line_end: bool = False) -> list[str]:
     return [comment.rstrip() for comment in _COMMENT.findall(text, node.start, end)]
 
 
+def outer(node: Node) -> tuple[int, int]:
+    """Its span with its own parentheses, which those of a call around it are not."""
+    text, start, end = _without_strings(node.module), node.start, node.end
+    call = node.enclosing(Kind.CALL)
+    limit = call.end - 1 if call else len(text)
+    while closing := _CLOSING.match(text, end, limit):
+        if not (opening := _OPENING.search(text, max(start - _LONGEST_GAP, 0), start)):
+            break
+        start, end = opening.start(), closing.end()
+    return start, end
+
+
 def _before(node: Node, bare: bool = False) -> str:
     """What stands on the node's line ahead of it, or with `bare` ahead of it in its parentheses."""
-    text, start = _without_strings(node.module), node.start if bare else node.outer_start
+    text, start = _without_strings(node.module), node.start if bare else outer(node)[0]
     return text[text.rfind("\n", 0, start) + 1 : start].lstrip("\f")
 
 
@@ -51,13 +65,13 @@ def starts_line(node: Node) -> bool:
 
 
 def has_own_lines(node: Node) -> bool:
-    return starts_line(node) and bool(_REST_OF_LINE.match(node.module.text, node.outer_end))
+    return starts_line(node) and bool(_REST_OF_LINE.match(node.module.text, node.end))
 
 
 def stands_apart(node: Node) -> bool:
     """False where its parentheses part it from a keyword, as in `if(a or b):`."""
-    text = node.module.text
-    sides = text[node.outer_start - 1] + text[node.outer_end : node.outer_end + 1]
+    text, (start, end) = node.module.text, outer(node)
+    sides = text[start - 1] + text[end : end + 1]
     return not any(map(str.isalnum, sides))
 
 
@@ -92,4 +106,4 @@ def closing_quote(string: Node) -> str:
 
 def prints_its_source(field: Node) -> bool:
     """As in `f"{value=}"`."""
-    return field.module.text[field["expression"].outer_end : field.end].lstrip().startswith("=")
+    return field.module.text[outer(field["expression"])[1] : field.end].lstrip().startswith("=")

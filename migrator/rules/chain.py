@@ -238,7 +238,7 @@ class _Chain:
                 raise _unfit(statement, "the result's variable is bound again")
             return statement.kids[0].name, []
         is_wrapped = any(wraps(edit) and edit.node.contains(result) for edit in edits)
-        if not is_named or statement["value"].start != result.outer_start or is_wrapped:
+        if not is_named or statement["value"].start != layout.outer(result)[0] or is_wrapped:
             raise _unfit(statement, "the result has no variable")
         name = builders.fresh_name(self.call, "response")
         return name, [builders.named_first(result, name)]

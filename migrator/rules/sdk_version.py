@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
 
@@ -22,6 +22,7 @@ from migrator.source.upgrade import Upgrade
 from migrator.syntax.literals import dotted_name, spells
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Module, Node
+from migrator.trace.index import Index
 
 # Attributes of a client that moved, with the release and their new place.
 MOVED_RESOURCES = {"beta.vector_stores": ("1.66.0", "vector_stores")}
@@ -135,12 +136,12 @@ def uses_of_lost_names(
         if upgrade.old < Version(version) <= upgrade.new
     }
     refusals = []
-    suspects = analysis.once(_may_import, lost)
+    suspects = {*index.importing("openai"), *index.importing("httpx") * ("httpx" in lost)}
     for path in sorted(suspects.union(*(analysis.containing(name.encode()) for name in moved))):
         theirs = requirements.install_of(path)
         is_shared = theirs == install or not set(theirs.files).isdisjoint(install.files)
-        module = index.module(path) if is_shared else None
-        if module is None:
+        is_suspect = is_shared and _may_name(index, path, [*lost, *moved])
+        if (module := index.module(path) if is_suspect else None) is None:
             continue
         for node, name in _imported_uses(module, lost):
             message = f"openai {upgrade.new} no longer comes with `{name}`."
@@ -151,14 +152,10 @@ def uses_of_lost_names(
     return refusals
 
 
-def _may_import(analysis: Analysis, lost: frozenset[str]) -> set[str]:
-    """The files worth parsing: they have the words of a name that is lost."""
-    openings, found = (b"openai.", b"from openai", b"import httpx"), set()
-    for path in set().union(*map(analysis.containing, openings)):
-        words = set(re.findall(r"\w+", analysis.index.code(path).decode("latin-1")))
-        if any(words.issuperset(name.split(".")) for name in lost):
-            found.add(path)
-    return found
+def _may_name(index: Index, path: str, names: Iterable[str]) -> bool:
+    """Whether the file is worth parsing: it has all the words of one of these dotted names."""
+    words = set(re.findall(r"\w+", index.code(path).decode("latin-1")))
+    return any(words.issuperset(name.split(".")) for name in names)
 
 
 def _imported_uses(module: Module, lost: frozenset[str]) -> Iterator[tuple[Node, str]]:

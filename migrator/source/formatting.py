@@ -15,7 +15,7 @@ from pathlib import Path
 
 from migrator.model import UsageError
 from migrator.source.errors import Unreadable
-from migrator.source.reading import parses, python_tree, read_unparsed
+from migrator.source.reading import parses, python_tree, read_source
 
 # Each reads stdin, and finds its settings from the file's name. A file that those settings
 # exclude comes back as it is.
@@ -84,7 +84,7 @@ class Formatter:
 def _program(path: str, data: bytes) -> object:
     """What no formatter may change: the tree, but for the order of imports and for docstrings."""
     try:
-        text = read_unparsed(path, data).text
+        text = read_source(path, data).text
     except Unreadable:
         return None
     if tree := python_tree(text):

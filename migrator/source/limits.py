@@ -7,6 +7,7 @@ are tested on the text.
 import re
 import sys
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
@@ -27,8 +28,7 @@ T = TypeVar("T")
 MAX_LINES = 20_000
 MAX_BYTES = 1_000_000
 MAX_NESTING = 200
-MAX_CHAIN = 500  # operators, adjacent strings, `elif` branches, or steps such as `.x` and `()`
-MAX_HEIGHT = 1_000  # chains within chains, added up
+MAX_DEPTH = 1_000  # operators, adjacent strings, `elif` branches, and steps such as `.x` and `()`
 
 _STACK_BYTES = 128 * 1024 * 1024
 _RECURSION_LIMIT = 10_000
@@ -36,17 +36,12 @@ _FRAME_SLOTS = 1 << 17
 
 _NOT_CODE = re.compile(f"({STRING}|{COMMENT})")
 _FORMAT_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
-_ROUND_BRACKETS = bytes.maketrans(b"[]{}", b"()()")
-_OPEN, _CLOSE, _BACKSLASH = b"()\\"
 _TOKEN = re.compile(
-    r"""(?P<open>[(\[{]) | (?P<close>[)\]}]) | (?P<comma>[,;]) | (?P<step>\.) | (?P<string>")
-    | (?P<operator>\*\*|//|<<|>>|[-+*/%@&|^~] | \b(?:and|or|not|else|for|await)\b
-        | \blambda\b[^:=()\[\]{}]*+)
-    | (?P<gap>[<>=:] | \b(?:if|in|is)\b)""",
-    re.VERBOSE,
+    r"""(?P<open>[(\[{]) | (?P<close>[)\]}]) | (?P<comma>[,;]) | (?P<line>(?<!\\)\n)
+    | (?P<branch>^[ \t\f]*+(?:el)?if\b)
+    | [."+*/%@&|^~-] | << | >> | \b(?:and|or|not|else|for|await)\b | \blambda\b[^:=()\[\]{}]*+""",
+    re.VERBOSE | re.MULTILINE,
 )
-_LINKS = (*'."+-*/%@&|^~<>', "and", "or", "not", "else", "await", "lambda")
-_BRANCH = re.compile(r"^([ \t\f]*+)(if|elif)\b", re.MULTILINE)
 
 
 def check_size(code: bytes) -> None:
@@ -57,14 +52,38 @@ def check_size(code: bytes) -> None:
         raise Unreadable(f"it has {lines:,} lines, over the limit of {MAX_LINES:,}; {remedy}")
 
 
-def check_shape(text: str, cell: int = 0) -> None:
-    """Refuses code that nests or chains too far."""
-    parts = _NOT_CODE.split(text)
-    code = _skeleton(parts)
-    if found := next(_excesses(code), None):
-        line, excess = found
-        where = f"cell {cell}, line {line}" if cell else f"line {line}"
-        raise Unreadable(f"{where} has {excess}; break it up, or exclude the file")
+@dataclass
+class _Level:
+    """The expression being read within one pair of brackets."""
+
+    links: int = 0
+    inner: int = 0  # the depth of its deepest bracketed part
+    depth: int = 0  # that of the deepest expression so far within these brackets
+
+
+def check_shape(text: str) -> None:
+    """Refuses code that nests or chains too far. The count errs upward."""
+    code, levels, branches = _skeleton(_NOT_CODE.split(text)), [_Level()], Counter[str]()
+    for token in _TOKEN.finditer(code):
+        kind, level = token.lastgroup, levels[-1]
+        if kind == "comma" or (kind == "line" and len(levels) == 1):
+            level.links = level.inner = 0
+        elif kind == "close" and len(levels) > 1:
+            levels.pop()
+            levels[-1].inner = max(levels[-1].inner, level.depth)
+        elif kind == "branch":
+            indent = token[0].removesuffix("if").removesuffix("el")
+            branches[indent] = branches[indent] + 1 if "el" in token[0] else 0
+            level.links += branches[indent]
+        elif kind != "line":
+            level.links += 1
+            levels += [_Level()] if kind == "open" else []
+        level = levels[-1]
+        level.depth = max(level.depth, level.links + level.inner)
+        if level.depth > MAX_DEPTH or len(levels) > MAX_NESTING + 1:
+            line = code.count("\n", 0, token.start()) + 1
+            excess = f"more than {MAX_NESTING} brackets or {MAX_DEPTH:,} operators and steps deep"
+            raise Unreadable(f"line {line} is {excess}; break it up, or exclude the file")
 
 
 def _skeleton(parts: list[str]) -> str:
@@ -94,99 +113,6 @@ def _fields(string: str) -> Iterator[str]:
             depth += count
     if depth:
         yield string[start:].replace("\n", " ")
-
-
-def _excesses(code: str) -> Iterator[tuple[int, str]]:
-    lines = code.split("\n")
-    for first, last in _long_statements(code):
-        statement = "\n".join(lines[first : last + 1])
-        if _may_exceed(statement) and (excess := _expression_excess(statement)):
-            yield first + 1, excess
-    if code.count("elif") > MAX_CHAIN:
-        branches: dict[str, int] = {}
-        for branch in _BRANCH.finditer(code):
-            indent, keyword = branch.groups()
-            branches[indent] = branches.get(indent, 0) + 1 if keyword == "elif" else 0
-            if branches[indent] > MAX_CHAIN:
-                line = code.count("\n", 0, branch.start()) + 1
-                yield line, f"a chain of more than {MAX_CHAIN} elif branches"
-
-
-def _long_statements(code: str) -> Iterator[tuple[int, int]]:
-    """The first and last line of each statement that is long enough to pass a limit."""
-    lines = code.encode().translate(_ROUND_BRACKETS, b" \t").split(b"\n")
-    first = size = depth = 0
-    for number, line in enumerate(lines):
-        size += len(line)
-        if _OPEN in line or _CLOSE in line:
-            depth += line.count(_OPEN) - line.count(_CLOSE)
-        if depth <= 0 and _BACKSLASH not in line:
-            if size > 2 * MAX_NESTING:
-                yield first, number
-            first, size, depth = number + 1, 0, 0
-    if size:
-        yield first, len(lines)
-
-
-def _may_exceed(statement: str) -> bool:
-    """An overestimate by counting, which spares nearly every statement a reading by token."""
-    brackets = sum(map(statement.count, "([{"))
-    return brackets > MAX_NESTING or brackets + sum(map(statement.count, _LINKS)) > MAX_CHAIN
-
-
-@dataclass(slots=True)
-class _Level:
-    """The expression being read within one pair of brackets."""
-
-    operators: int = 0
-    steps: int = 0
-    strings: int = 0
-    inner: int = 0  # the height of its tallest bracketed part
-    height: int = 0  # that of the tallest expression so far within these brackets
-
-
-def _expression_excess(statement: str) -> str | None:
-    levels = [level := _Level()]
-    for token in _TOKEN.finditer(statement):
-        kind = token.lastgroup
-        if kind == "open":
-            level.steps += 1
-            levels.append(level := _Level())
-            if len(levels) > MAX_NESTING + 1:
-                return f"brackets nested more than {MAX_NESTING} deep"
-            continue
-        if kind == "close" and len(levels) > 1:
-            closed, level = levels.pop(), levels[-1]
-            level.inner = max(level.inner, closed.height)
-        elif kind == "comma":
-            level.operators = level.steps = level.strings = level.inner = 0
-            continue
-        elif kind == "step":
-            level.steps += 1
-        elif kind == "string":
-            level.strings += 1
-        else:
-            level.operators += kind == "operator"
-            level.steps = level.strings = 0
-        if excess := _chain_excess(level):
-            return excess
-    return None
-
-
-def _chain_excess(level: _Level) -> str | None:
-    height = level.operators + max(level.steps, level.strings) + level.inner
-    level.height = max(level.height, height)
-    if height <= MAX_CHAIN:
-        return None
-    if level.operators > MAX_CHAIN:
-        return f"more than {MAX_CHAIN} operators in one expression"
-    if level.strings > MAX_CHAIN:
-        return f"more than {MAX_CHAIN} adjacent strings"
-    if level.steps > MAX_CHAIN:
-        return f"a chain of more than {MAX_CHAIN // 2} method calls or {MAX_CHAIN} steps"
-    if height > MAX_HEIGHT:
-        return f"an expression more than {MAX_HEIGHT:,} levels deep"
-    return None
 
 
 def with_deep_stack(function: Callable[[], T]) -> T:

@@ -1,8 +1,4 @@
-"""A project's files, each read and parsed at most once.
-
-LibCST is imported only when a file is parsed, so that a check of files that never mention the
-API starts fast.
-"""
+"""A project's files, each read at most once."""
 
 from __future__ import annotations
 
@@ -14,16 +10,12 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from migrator.model import Skipped, UsageError
 from migrator.source import discovery, magics, notebooks
 from migrator.source.discovery import STAGED_SUFFIX, Discovery
 from migrator.source.errors import Unreadable, refuse_binary
 from migrator.source.paths import excluded_by
-
-if TYPE_CHECKING:
-    from migrator.source.reading import Source
 
 __all__ = ["Project", "Unreadable"]
 
@@ -50,7 +42,6 @@ class Project:
         self.unread: list[Skipped] = []  # what `select` was given by name, and passed over
         self._data = dict(self._overlay)
         self._code: dict[str, bytes] = {}
-        self._sources: dict[str, Source | str] = {}
 
     @classmethod
     def find(cls, cwd: Path) -> Project:
@@ -164,19 +155,6 @@ class Project:
             refuse_binary(data)
             self._code[path] = notebooks.code_bytes(data) if notebooks.is_notebook(path) else data
         return self._code[path]
-
-    def source(self, path: str) -> Source:
-        if path not in self._sources:
-            from migrator.source.reading import read_source
-
-            try:
-                self._sources[path] = read_source(path, self.read(path))
-            except Unreadable as error:
-                self._sources[path] = error.reason
-        source = self._sources[path]
-        if isinstance(source, str):
-            raise Unreadable(source)
-        return source
 
     def leftovers(self) -> list[str]:
         """Files that a killed run staged and never renamed."""

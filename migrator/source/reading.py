@@ -1,4 +1,4 @@
-"""A Python file or a notebook as one text and one tree."""
+"""A Python file or a notebook as one text, and the two parsers."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import ast
 import warnings
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import decode_source
@@ -34,17 +34,7 @@ class Source:
         self.data = data
         self.text = text
         self.importable = path.lower().endswith((".py", ".pyw"))
-        self.unread: list[tuple[Place, str]] = []  # code that is not in `tree`
-
-    @cached_property
-    def tree(self) -> libcst.Module:
-        return parse(self.text)
-
-    def take_tree(self) -> libcst.Module:
-        """The tree, which is then no longer kept here."""
-        tree = self.tree
-        del self.tree
-        return tree
+        self.unread: list[tuple[Place, str]] = []  # code that is not in `text`
 
     @property
     def encoding(self) -> str:
@@ -132,28 +122,15 @@ class _Notebook(Source):
 
 
 def read_source(path: str, data: bytes) -> Source:
-    source = read_unparsed(path, data)
-    try:
-        _ = source.tree
-    except Unreadable:
-        if not notebooks.is_notebook(path):
-            raise
-        return _read_notebook(path, data, parses)  # LibCST refuses a cell that Python takes
-    return source
-
-
-def read_unparsed(path: str, data: bytes) -> Source:
-    """Its tree is parsed when first asked for."""
     refuse_binary(data)
     if notebooks.is_notebook(path):
-        return _read_notebook(path, data, lambda code: bool(python_tree(code)) or parses(code))
+        return _read_notebook(path, data)
     limits.check_size(data)
     try:
         # The decoder holds back a final CR, in case an LF follows.
         text = decode_source(data + b"\n" if data.endswith(b"\r") else data)
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise Unreadable(f"Python cannot decode it ({error}); save it as UTF-8") from None
-    limits.check_shape(text)
     source = Source(path, data, text)
     source.unread = [(source.place(at), cell) for at, cell in magics.commented_cells(text)]
     return source
@@ -178,13 +155,13 @@ def python_tree(text: str) -> ast.Module | None:
         return None
 
 
-def _read_notebook(path: str, data: bytes, is_python: Callable[[str], bool]) -> Source:
+def _read_notebook(path: str, data: bytes) -> Source:
     cells = notebooks.code_cells(data)
     limits.check_size("".join(cell.text for cell in cells).encode())
     python_cells = []
     unread = []
     for cell in cells:
-        python = _as_python(cell, is_python)
+        python = _as_python(cell)
         lines = cell.text.split("\n")
         spans = [(m.start, m.end) for m in python.masks] if python else [(0, len(cell.text))]
         starts = line_starts(cell.text)
@@ -197,13 +174,13 @@ def _read_notebook(path: str, data: bytes, is_python: Callable[[str], bool]) -> 
     return _Notebook(path, data, python_cells, unread)
 
 
-def _as_python(cell: notebooks.Cell, is_python: Callable[[str], bool]) -> _PythonCell | None:
+def _as_python(cell: notebooks.Cell) -> _PythonCell | None:
     if not (cell.in_python_kernel and magics.has_python_body(cell.text)):
         return None
     masks = magics.find_masks(cell.text, cell.number)
     code = magics.masked(cell.text, masks)
-    limits.check_shape(code, cell.number)
-    return _PythonCell(cell.number, cell.text.split("\n"), masks, code) if is_python(code) else None
+    is_python = python_tree(code) or parses(code)
+    return _PythonCell(cell.number, cell.text.split("\n"), masks, code) if is_python else None
 
 
 def parses(text: str) -> bool:
@@ -217,6 +194,7 @@ def parses(text: str) -> bool:
 def parse(text: str) -> libcst.Module:
     import libcst  # slow to import, and a file that is only traced never needs it
 
+    limits.check_shape(text)
     try:
         return libcst.parse_module(text)
     except RecursionError:

@@ -1,184 +1,106 @@
-"""Copies a LibCST tree into light nodes.
+"""The nodes that a LibCST tree stands for. It reads the files that Python's own parser cannot."""
 
-LibCST's own position provider is slow, and measures its regenerated text, which is not always the
-file. One walk here follows the tree and the real text side by side.
-"""
-
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple, get_args
 
 import libcst as cst
+from libcst.helpers import get_full_name_for_node
+from libcst.metadata import MetadataWrapper, PositionProvider
 
 from migrator.source.errors import Unreadable
-from migrator.syntax.grammar import (
-    GRAMMAR,
-    KINDS,
-    LEAVES,
-    MARKERS,
-    OPERATORS,
-    PREFIXES,
-    WRAPPERS,
-    Part,
-)
-from migrator.syntax.tree import Field, Kind, Module, Node
+from migrator.source.splicing import line_starts
+from migrator.syntax.tree import Field, Kind, Module, Node, Op
 
-_BINDERS = (cst.FunctionDef, cst.ClassDef, cst.Param)
-_FIELD, _TOKEN, _NAME = Part.FIELD, Part.TOKEN, Part.NAME  # an enum's members are slow to look up
-_NODES = frozenset([*GRAMMAR, *LEAVES])
-_PARENTHESISED = frozenset(
-    kind for kind in _NODES if issubclass(kind, cst.BaseExpression | cst.MatchPattern)
-) | {cst.StarredElement}
-_OPERATIONS = (cst.BinaryOperation, cst.BooleanOperation, cst.UnaryOperation, cst.AugAssign)
-_NOTABLE = frozenset(
-    [
-        *(cst.Attribute, cst.Comparison, cst.FormattedString, cst.TemplatedString, cst.Tuple),
-        *(cst.Import, cst.ImportFrom, cst.ImportAlias, *_BINDERS, *_OPERATIONS, *PREFIXES),
-    ]
-)
-
-
-def copy_trees(trees: Sequence[cst.Module], module: Module) -> Node:
-    """Of a file, or of the cells of a notebook in turn."""
-    walk = _Walk(module)
-    root = walk.node(trees[0], None, "")
-    walk.add([tree.body for tree in trees[1:]], root, "body")
-    return root
+_OTHERS = (
+    cst.MatchAs, cst.MatchStar, cst.MatchList, cst.MatchTuple, cst.MatchOr, cst.MatchMapping,
+    cst.MatchClass, cst.TypeParameters, cst.TypeParam, cst.TypeVar, cst.TemplatedString,
+    cst.TemplatedStringExpression, cst.TemplatedStringText,
+)  # fmt: skip
+# These only hold punctuation around their children, who take their place.
+_WRAPPERS = {
+    cst.SimpleStatementLine, cst.SimpleStatementSuite, cst.IndentedBlock, cst.AssignTarget,
+    cst.Annotation, cst.AsName, cst.NameItem, cst.Element, cst.SubscriptElement, cst.Index,
+    cst.ComparisonTarget, cst.TypeVarTuple, cst.ParamSpec, cst.MatchValue, cst.MatchSingleton,
+    cst.MatchSequenceElement, cst.MatchOrElement, cst.MatchMappingElement, cst.Parameters,
+    cst.ParamStar,
+}  # fmt: skip
+_KINDS = {getattr(cst, kind.name.title().replace("_", ""), None): kind for kind in Kind}
+_KINDS |= dict.fromkeys(_OTHERS, Kind.OTHER)
+_OPERATORS = {operator.name.title().replace("_", ""): operator for operator in Op}
+# The field whose `Name` is the node's own name, and no variable that it reads.
+_NAMED_BY: dict[type, str] = dict.fromkeys((cst.FunctionDef, cst.ClassDef, cst.Param), "name")
+_NAMED_BY |= {cst.Attribute: "attr", cst.Arg: "keyword", cst.MatchKeywordElement: "key"}
+_OWN_ORDER: dict[type, tuple[Field, ...]] = {
+    cst.IfExp: ("body", "test", "orelse"),
+    cst.MatchAs: ("pattern", "name"),
+    cst.ImportAlias: (),
+}
 
 
-class _Walk:
-    def __init__(self, module: Module) -> None:
-        self.module = module
-        self.text = module.text
-        self.cursor = 0
+class Part(NamedTuple):
+    tree: Any
+    kind: Kind
+    field: Field
+    depth: int
+    holder: Any  # the LibCST node that has it as a child
 
-    def seek(self, token: str, word: bool = False) -> int:
-        """Move past the next such token. Only keywords, punctuation and comments lie before it."""
-        text, cursor = self.text, self.cursor
-        while True:
-            start = text.index(token, cursor)
-            end = start + len(token)
-            if start > cursor and (comment := text.find("#", cursor, start)) >= 0:
-                cursor = text.index("\n", comment)
-            elif word and (
-                text[end : end + 1].isalpha() or (start > self.cursor and text[start - 1].isalpha())
-            ):
-                cursor = start + 1
-            else:
-                self.cursor = end
-                return start
 
-    def add(self, value: Any, parent: Node, field: Field) -> None:
-        kind = type(value)
-        if kind in _NODES:
-            parent.kids.append(self.node(value, parent, field))
-        elif kind is tuple or kind is list:
-            for item in value:
-                self.add(item, parent, field)
-        elif kind in WRAPPERS:
-            if kind is cst.SimpleStatementLine and len(value.body) == 1:
-                self.module.lines[value.body[0]] = value
-            inner = WRAPPERS[kind]
-            for name in inner:
-                self.add(getattr(value, name), parent, field if len(inner) == 1 else name)
-        elif kind is cst.LeftParen or kind is cst.RightParen:
-            self.seek("(" if kind is cst.LeftParen else ")")
-        elif isinstance(value, cst.CSTNode) and kind not in MARKERS:
-            raise Unreadable(f"its {kind.__name__} is syntax that migrator does not know")
+def outline(holder: Any, depth: int = 1, field: Field = "") -> Iterator[Part]:
+    """All that lies below a LibCST node, in the order of `Node.walk`. A wrapper has a `field`."""
+    for name in _fields(holder.__class__):
+        value, own = getattr(holder, name), field or name
+        for tree in value if isinstance(value, list | tuple) else (value,):
+            is_keys = own == "slice" and type(tree) is cst.Tuple and tree.elements
+            if type(tree) in _WRAPPERS or is_keys:
+                yield from outline(tree, depth, "" if type(tree) is cst.Parameters else own)
+            elif own == "module" and tree:
+                yield Part(tree, Kind.NAME, own, depth, holder)
+            elif kind := _KINDS.get(type(tree)):
+                yield Part(tree, kind, own, depth, holder)
+                yield from outline(tree, depth + 1)
+            elif isinstance(tree, cst.CSTNode):
+                raise Unreadable(f"its {type(tree).__name__} is syntax that migrator does not know")
 
-    def node(self, tree: Any, parent: Node | None, field: Field) -> Node:
-        node = Node()
-        kind = type(tree)
-        node.kind = KINDS[kind]
-        node.module = module = self.module
-        module.twins[node] = tree
-        node.parent = parent or node
-        node.field = field
-        node.kids = []
-        node.name = node.star = ""
-        node.operator = None
-        node.is_async = False
-        before = self.cursor
-        parentheses = getattr(tree, "lpar", None) if kind in _PARENTHESISED else None
-        opened = min(self.seek("(") for _ in parentheses) if parentheses else -1
-        if kind is cst.Name:
-            node.name = name = tree.value
-            node.start = self.seek(name, True)
-            module.names[name].append(node)
-        elif kind in LEAVES:
-            node.start = self.leaf(node, LEAVES[kind] or tree.value)
-        else:
-            self.parts(node, tree)
-            if kind in _NOTABLE:
-                self.note(node, tree, before)
-        node.end = self.cursor
-        for _ in parentheses or ():
-            self.seek(")")
-        node.outer_start = opened if parentheses else node.start
-        node.outer_end = self.cursor
-        return node
 
-    def leaf(self, node: Node, token: str) -> int:
-        if node.kind is Kind.SIMPLE_STRING:
-            self.module.strings.append(node)
-        elif node.field in ("parts", "format_spec"):  # inside a string, `#` opens no comment
-            start = self.text.index(token, self.cursor)
-            self.cursor = start + len(token)
-            return start
-        return self.seek(token)
+@cache
+def _fields(kind: Any) -> list[Field]:
+    names = _OWN_ORDER.get(kind, get_args(Field))
+    return [n for n in names if n in kind.__dataclass_fields__ and n != _NAMED_BY.get(kind)]
 
-    def parts(self, node: Node, tree: Any) -> None:
-        start, kids = -1, node.kids
-        for part, word in GRAMMAR[type(tree)]:
-            if part is _FIELD:
-                if value := getattr(tree, word, None):
-                    self.add(value, node, word)
-                at = kids[0].outer_start if kids else -1
-            elif part is _TOKEN:
-                at = self.seek(word)
-            elif part is _NAME:
-                name = getattr(tree, word)
-                node.name = name.value if name else ""
-                at = self.seek(node.name, True) if name else -1
-            elif part is Part.SPELLED:
-                at = self.seek(getattr(tree, word))
-            elif part is Part.ASYNC:
-                node.is_async = bool(tree.asynchronous)
-                at = self.seek("async") if node.is_async else -1
-            else:
-                at = self.seek("elif" if node.field == "orelse" else "if")
-            if start < 0:
-                start = at
-        node.start = start if start >= 0 else self.cursor
 
-    def note(self, node: Node, tree: Any, before: int) -> None:
-        """Keep what the rules ask of this kind of node."""
-        kind, module = type(tree), self.module
-        if kind is cst.Attribute:
-            module.attributes[node.name].append(node)
-        elif kind is cst.Arg or kind is cst.Param:
-            node.star = tree.star if isinstance(tree.star, str) else ""
-        elif kind in _OPERATIONS:
-            node.operator = OPERATORS[type(tree.operator)]
-        elif kind is cst.Comparison:
-            node.operator = OPERATORS[type(tree.comparisons[0].operator)]
-        elif kind is cst.FormattedString or kind is cst.TemplatedString:
-            module.strings.append(node)
-        elif kind is cst.Import or kind is cst.ImportFrom:
-            module.imports.append(node)
-        elif kind is cst.ImportAlias:
-            self.import_alias(node, tree)
-        elif kind is cst.Tuple and node.kids and isinstance(tree.elements[-1].comma, cst.Comma):
-            self.seek(",")
-        if kind in _BINDERS:
+def copy_tree(tree: cst.Module, module: Module) -> None:
+    if tree.code != module.text:  # LibCST measures the text that it prints
+        raise Unreadable("it has rare syntax, and spacing that LibCST loses; format the file")
+    places = MetadataWrapper(tree, unsafe_skip_copy=True).resolve(PositionProvider)
+    starts, parents = [0, *line_starts(module.text)], [module.root]
+    for part in outline(tree):
+        at = places[part.tree]
+        start, end = starts[at.start.line] + at.start.column, starts[at.end.line] + at.end.column
+        parents[part.depth :] = [Node(part.kind, parents[part.depth - 1], part.field, start, end)]
+        _note(parents[-1], part.tree)
+
+
+def _note(node: Node, tree: Any) -> None:
+    """Keep what the rules ask of this kind of node."""
+    module = node.module
+    name = tree if node.kind is Kind.NAME else getattr(tree, _NAMED_BY.get(type(tree), "_"), None)
+    node.name = (name and get_full_name_for_node(name)) or ""
+    node.star = tree.star if isinstance(getattr(tree, "star", None), str) else ""
+    node.is_async = bool(getattr(tree, "asynchronous", None))
+    operation = tree.comparisons[0] if node.kind is Kind.COMPARISON else tree
+    if sign := getattr(operation, "operator", None):
+        node.operator = _OPERATORS.get(type(sign).__name__, Op.OTHER)
+    match tree if node.field != "module" else None:
+        case cst.Name() | cst.FunctionDef() | cst.ClassDef() | cst.Param():
             module.names[node.name].append(node)
-        if kind in PREFIXES and (prefix := PREFIXES[kind](tree)):
-            node.start = self.text.rindex(prefix, before, node.start)
-
-    def import_alias(self, node: Node, tree: cst.ImportAlias) -> None:
-        """An import binds one name. The words of its path are no variables."""
-        dotted, alias = tree.evaluated_name, tree.evaluated_alias
-        words = dotted.split(".")
-        node.start = min(self.seek(word, True) for word in ([*words, alias] if alias else words))
-        node.name = alias or words[0]
-        self.module.names[node.name].append(node)
-        self.module.imported[node] = dotted, bool(alias)
+        case cst.Attribute():
+            module.attributes[node.name].append(node)
+        case cst.SimpleString() | cst.FormattedString() | cst.TemplatedString():
+            module.strings.append(node)
+        case cst.Import() | cst.ImportFrom():
+            module.imports.append(node)
+        case cst.ImportAlias():
+            module.note_import(node, tree.evaluated_name, tree.evaluated_alias)
+        case cst.Decorator():
+            node.parent.start = min(node.parent.start, node.start)

@@ -118,7 +118,7 @@ def are_alike(one: Node, other: Node) -> bool:
     """Whether two expressions are the same, apart from layout, comments and parentheses."""
     if (one.kind, one.name, one.operator) != (other.kind, other.name, other.operator):
         return False
-    if not one.kids and not other.kids:
+    if one.operator is Op.OTHER or not (one.kids or other.kids):
         return one.text == other.text
     return len(one.kids) == len(other.kids) and all(map(are_alike, one.kids, other.kids))
 

@@ -108,7 +108,7 @@ class _Name:
     def __init__(self, module: Module, name: str) -> None:
         self.of_node: dict[Node, Variable] = {}
         self.of_scope = {module.root: Variable(name, module.root)}
-        nodes = [(node, scope_of(node)) for node in module.named(name) if _is_variable(node)]
+        nodes = [(node, scope_of(node)) for node in module.named(name)]
         self._declared = {s: n.parent.kind for n, s in nodes if n.parent.kind in _DECLARATIONS}
         for node, scope in nodes:
             if scope not in self._declared and (node.kind is not Kind.NAME or is_target(node)):
@@ -130,10 +130,6 @@ class _Name:
                 scope.module.root if self._declared.get(scope) is Kind.GLOBAL else scope_of(scope)
             )
         return self.of_scope[scope]
-
-
-def _is_variable(node: Node) -> bool:
-    return node.kind is not Kind.NAME or node.statement.kind is not Kind.IMPORT_FROM
 
 
 def _gives_a_value(target: Node) -> bool:

@@ -4,34 +4,26 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from copy import copy
-from enum import IntEnum, auto
+from enum import Enum, IntEnum, auto
 from functools import cache
-from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from migrator.model import Place
-from migrator.source.reading import Source, python_tree
+from migrator.source.reading import Source, parse, python_tree
 
-if TYPE_CHECKING:
-    import libcst
-
-# The root's field is empty.
+# In the order in which they stand in any node that has them. The root's field is empty.
 Field = Literal[
-    "", "annotation", "args", "asname", "bases", "body", "bound", "cases", "cause", "cls",
-    "comparisons", "decorator", "decorators", "default", "elements", "elt", "exc", "expression",
-    "finalbody", "for_in", "format_spec", "func", "guard", "handlers", "ifs", "implicit",
-    "inner_for_in", "item", "items", "iter", "key", "keywords", "kwds", "kwonly_params", "left",
-    "lower", "module", "msg", "name", "names", "orelse", "param", "params", "parts", "pattern",
-    "patterns", "posonly_params", "rest", "returns", "right", "slice", "star_arg", "star_kwarg",
-    "step", "subject", "target", "targets", "test", "type", "type_parameters", "upper", "value",
+    "", "decorators", "decorator", "type", "name", "type_parameters", "bases", "posonly_params",
+    "params", "star_arg", "kwonly_params", "star_kwarg", "returns", "module", "names", "func",
+    "args", "keywords", "subject", "cls", "patterns", "kwds", "elements", "rest", "elt", "key",
+    "pattern", "guard", "targets", "target", "param", "annotation", "bound", "default", "iter",
+    "left", "right", "comparisons", "comparator", "value", "slice", "lower", "upper", "step",
+    "expression", "parts", "format_spec", "items", "item", "asname", "exc", "cause", "test", "msg",
+    "ifs", "for_in", "inner_for_in", "cases", "body", "handlers", "orelse", "finalbody", "implicit",
 ]  # fmt: skip
 
-_FACTS = attrgetter(
-    *("kind", "field", "name", "operator", "star", "is_async"),
-    *("start", "end", "outer_start", "outer_end"),
-)
 _DOTS = re.compile(r"(?<=\Afrom)[ .]+")
 
 
@@ -69,8 +61,6 @@ class Kind(IntEnum):
     CONCATENATED_STRING = auto()
     FORMATTED_STRING = auto()
     FORMATTED_STRING_EXPRESSION = auto()
-    TEMPLATED_STRING = auto()
-    TEMPLATED_STRING_EXPRESSION = auto()
     EXPR = auto()
     ASSIGN = auto()
     ANN_ASSIGN = auto()
@@ -85,9 +75,6 @@ class Kind(IntEnum):
     IMPORT_FROM = auto()
     IMPORT_ALIAS = auto()
     TYPE_ALIAS = auto()
-    TYPE_PARAMETERS = auto()
-    TYPE_PARAM = auto()
-    TYPE_VAR = auto()
     IF = auto()
     ELSE = auto()
     FOR = auto()
@@ -104,14 +91,6 @@ class Kind(IntEnum):
     CLASS_DEF = auto()
     MATCH = auto()
     MATCH_CASE = auto()
-    MATCH_AS = auto()
-    MATCH_STAR = auto()
-    MATCH_LIST = auto()
-    MATCH_TUPLE = auto()
-    MATCH_OR = auto()
-    MATCH_MAPPING = auto()
-    MATCH_MAPPING_ELEMENT = auto()
-    MATCH_CLASS = auto()
     MATCH_KEYWORD_ELEMENT = auto()
     NAME = auto()
     SIMPLE_STRING = auto()
@@ -119,57 +98,44 @@ class Kind(IntEnum):
     FLOAT = auto()
     IMAGINARY = auto()
     FORMATTED_STRING_TEXT = auto()
-    TEMPLATED_STRING_TEXT = auto()
     ELLIPSIS = auto()
     PASS = auto()
     BREAK = auto()
     CONTINUE = auto()
     IMPORT_STAR = auto()
+    OTHER = auto()  # a pattern, a type parameter or a t-string: only the names in it count
 
 
-class Op(IntEnum):
-    ADD = auto()
-    BIT_AND = auto()
-    BIT_OR = auto()
-    BIT_XOR = auto()
-    DIVIDE = auto()
-    FLOOR_DIVIDE = auto()
-    LEFT_SHIFT = auto()
-    MATRIX_MULTIPLY = auto()
-    MODULO = auto()
-    MULTIPLY = auto()
-    POWER = auto()
-    RIGHT_SHIFT = auto()
-    SUBTRACT = auto()
-    AND = auto()
-    OR = auto()
-    BIT_INVERT = auto()
-    MINUS = auto()
-    NOT = auto()
-    PLUS = auto()
-    EQUAL = auto()
-    GREATER_THAN = auto()
-    GREATER_THAN_EQUAL = auto()
-    IN = auto()
-    IS = auto()
-    IS_NOT = auto()
-    LESS_THAN = auto()
-    LESS_THAN_EQUAL = auto()
-    NOT_EQUAL = auto()
-    NOT_IN = auto()
-    ADD_ASSIGN = auto()
-    BIT_AND_ASSIGN = auto()
-    BIT_OR_ASSIGN = auto()
-    BIT_XOR_ASSIGN = auto()
-    DIVIDE_ASSIGN = auto()
-    FLOOR_DIVIDE_ASSIGN = auto()
-    LEFT_SHIFT_ASSIGN = auto()
-    MATRIX_MULTIPLY_ASSIGN = auto()
-    MODULO_ASSIGN = auto()
-    MULTIPLY_ASSIGN = auto()
-    POWER_ASSIGN = auto()
-    RIGHT_SHIFT_ASSIGN = auto()
-    SUBTRACT_ASSIGN = auto()
+class Op(Enum):
+    """The operators that rules ask about. The values are their names in `ast`."""
+
+    ADD = "Add"
+    SUBTRACT = "Sub"
+    MULTIPLY = "Mult"
+    MODULO = "Mod"
+    BIT_OR = "BitOr"
+    AND = "And"
+    OR = "Or"
+    NOT = "Not"
+    MINUS = "USub"
+    EQUAL = "Eq"
+    NOT_EQUAL = "NotEq"
+    GREATER_THAN = "Gt"
+    GREATER_THAN_EQUAL = "GtE"
+    LESS_THAN = "Lt"
+    LESS_THAN_EQUAL = "LtE"
+    IN = "In"
+    NOT_IN = "NotIn"
+    IS = "Is"
+    IS_NOT = "IsNot"
+    ADD_ASSIGN = "AddAssign"
+    MULTIPLY_ASSIGN = "MultAssign"
+    BIT_OR_ASSIGN = "BitOrAssign"
+    OTHER = ""
+
+    @classmethod
+    def _missing_(cls, value: object) -> Op:
+        return cls.OTHER
 
 
 FUNCTIONS = (Kind.FUNCTION_DEF, Kind.LAMBDA)
@@ -186,25 +152,31 @@ STATEMENTS = COMPOUND_STATEMENTS | frozenset([
 
 
 class Node:
-    """`start:end` leaves out the node's own parentheses, and `outer_start:outer_end` has them."""
+    """`start:end` leaves out the node's own parentheses."""
 
     __slots__ = (
-        "end", "field", "is_async", "kids", "kind", "module", "name", "operator", "outer_end",
-        "outer_start", "parent", "star", "start",
+        "end", "field", "is_async", "kids", "kind", "module", "name", "operator", "parent", "star",
+        "start",
     )  # fmt: skip
-    kind: Kind
-    operator: Op | None  # of an operation, or the first of a comparison
-    star: str  # of an argument or a parameter
-    is_async: bool  # of a function, a `for` or a `with`
-    module: Module
-    parent: Node  # the root is its own parent
-    field: Field  # which field of the parent holds it
-    kids: list[Node]
-    name: str  # of a name, attribute, keyword, parameter or definition; else empty
-    start: int
-    end: int
-    outer_start: int
-    outer_end: int
+
+    def __init__(
+        self, kind: Kind, parent: Node, field: Field, start: int = 0, end: int = 0, name: str = ""
+    ) -> None:
+        self.kind, self.start, self.end = kind, start, end
+        self.parent = parent  # the root is its own parent
+        self.field = field  # which field of the parent holds it
+        self.name = name  # of a name, attribute, keyword, parameter or definition; else empty
+        self.module: Module = parent.module
+        self.kids: list[Node] = []
+        self.operator: Op | None = None  # of an operation, or the first of a comparison
+        self.star = ""  # of an argument or a parameter
+        self.is_async = False  # of a function, a `for` or a `with`
+        parent.kids.append(self)
+
+    def fitted(self) -> Node:
+        """With the span of its children."""
+        self.start, self.end = self.kids[0].start, self.kids[-1].end
+        return self
 
     def __repr__(self) -> str:
         return f"<{self.kind.name} {self.module.path}:{self.place.line} {self.text[:40]!r}>"
@@ -296,8 +268,8 @@ def implicit_none(function: Node) -> Node:
 class Module:
     """One parsed file, with its nodes indexed by name."""
 
-    def __init__(self, source: Source, trees: Sequence[libcst.Module] = ()) -> None:
-        """With no trees, Python's own parser is tried first, being many times as fast."""
+    def __init__(self, source: Source) -> None:
+        """Python's own parser is tried first, being many times as fast."""
         self.source = source
         self.path = source.path
         self.text = source.text
@@ -305,21 +277,14 @@ class Module:
         self.implicit: dict[Node, Node] = {}
         self.variables: dict[str, Any] = {}  # this and the next are filled on demand by `scopes`
         self.scopes: dict[Node, Node] = {}
-        self.twins: dict[Node, libcst.CSTNode] = {}  # this and the next only with `trees`
-        self.lines: dict[libcst.CSTNode, libcst.SimpleStatementLine] = {}
-        if trees or not self._copy_pythons_tree():
-            from migrator.syntax.from_libcst import copy_trees
+        if not self._copy_pythons_tree():
+            self._copy_libcsts_tree()
 
-            self._start_index()
-            self.root = copy_trees(trees or [source.take_tree()], self)
-            if not trees:  # LibCST's tree is let go of, since it is three times the size
-                self.twins, self.lines = {}, {}
-        self.root.start, self.root.end = 0, len(self.text)
-        for path in (path for statement in self.imports for path in statement.all("module")):
-            for part in (part for part in path.walk() if part.kind is Kind.ATTRIBUTE):
-                self.attributes[part.name].remove(part)  # it is no attribute of a value
-
-    def _start_index(self) -> None:
+    def _start_afresh(self) -> None:
+        self.root = root = Node.__new__(Node)
+        root.module = self
+        Node.__init__(root, Kind.MODULE, root, "", 0, len(self.text))
+        root.kids.clear()
         self.names: dict[str, list[Node]] = defaultdict(list)  # uses and bindings alike
         self.attributes: dict[str, list[Node]] = defaultdict(list)
         self.imports: list[Node] = []
@@ -327,20 +292,28 @@ class Module:
         self.imported: dict[Node, tuple[str, bool]] = {}
 
     def _copy_pythons_tree(self) -> bool:
-        from migrator.syntax.from_ast import Unfamiliar, copy_tree
+        from migrator.syntax.from_ast import copy_tree
 
-        self._start_index()
+        self._start_afresh()
         if (tree := python_tree(self.text)) is None:
             return False
         try:
-            self.root = copy_tree(tree, self)
-        except (Unfamiliar, ValueError):  # the second: a name that Python has normalised
+            copy_tree(tree, self)
+        except ValueError:  # unfamiliar syntax, or a name that Python has normalised
             return False
         return True
 
-    def outline(self) -> list[tuple[object, ...]]:
-        nodes = (node for statement in self.root.kids for node in statement.walk())
-        return list(map(_FACTS, nodes))
+    def _copy_libcsts_tree(self) -> None:
+        from migrator.syntax.from_libcst import copy_tree
+
+        self._start_afresh()
+        copy_tree(parse(self.text), self)
+
+    def note_import(self, alias: Node, dotted: str, new_name: str | None) -> None:
+        """An import binds one name. The words of its path are no variables."""
+        alias.kind, alias.name = Kind.IMPORT_ALIAS, new_name or dotted.partition(".")[0]
+        self.names[alias.name].append(alias)
+        self.imported[alias] = dotted, bool(new_name)
 
     def named(self, name: str) -> list[Node]:
         return self.names.get(name, [])

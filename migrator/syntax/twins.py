@@ -6,6 +6,7 @@ from typing import Any
 import libcst as cst
 
 from migrator.source.reading import parse
+from migrator.syntax.from_libcst import outline
 from migrator.syntax.tree import Module, Node
 
 
@@ -18,21 +19,21 @@ class Twins:
         """A notebook has a tree for each cell."""
         self.module = module
         self.trees = trees or [parse(module.text[start:end]) for start, end in module.source.blocks]
-        copy = Module(module.source, self.trees)
-        if copy.outline() != module.outline():
+        parts = [part for tree in self.trees for part in outline(tree)]
+        nodes = list(module.root.walk())[1:]
+        if [(part.kind, part.field) for part in parts] != [(n.kind, n.field) for n in nodes]:
             raise Disagreement
-        pairs = zip(list(module.root.walk())[1:], list(copy.root.walk())[1:], strict=True)
-        self._twins: dict[Node, cst.CSTNode] = {ours: copy.twins[its] for ours, its in pairs}
-        self.nodes = {twin: node for node, twin in self._twins.items()}
-        self._lines = copy.lines
+        self._parts = dict(zip(nodes, parts, strict=True))
+        self.nodes = {part.tree: node for node, part in self._parts.items()}
 
-    def of(self, node: Node) -> cst.CSTNode:
-        return self._twins[node]
+    def of(self, node: Node) -> Any:
+        return self._parts[node].tree
 
     def line_of(self, statement: Node) -> Any:
         """The statement with its comments. One that shares its line has none of its own."""
-        twin = self._twins[statement]
-        if isinstance(twin, cst.BaseSmallStatement):
-            alone = twin.with_changes(semicolon=cst.MaybeSentinel.DEFAULT)
-            return self._lines.get(twin) or cst.SimpleStatementLine([alone])
-        return twin
+        twin, holder = self.of(statement), self._parts[statement].holder
+        if not isinstance(twin, cst.BaseSmallStatement):
+            return twin
+        if isinstance(holder, cst.SimpleStatementLine) and len(holder.body) == 1:
+            return holder
+        return cst.SimpleStatementLine([twin.with_changes(semicolon=cst.MaybeSentinel.DEFAULT)])

@@ -1,4 +1,4 @@
-"""The places that `trace.syntax` gives its nodes, against those of Python's own parser."""
+"""Both parsers give the same nodes, in the places that Python's own tree has."""
 
 import ast
 import sysconfig
@@ -10,8 +10,9 @@ import pytest
 
 from migrator.source.errors import Unreadable
 from migrator.source.reading import read_source
-from migrator.syntax.grammar import WRAPPERS
+from migrator.syntax import from_libcst
 from migrator.syntax.tree import Kind, Module
+from migrator.syntax.twins import Twins
 
 KINDS = {
     ast.Assign: Kind.ASSIGN,
@@ -30,8 +31,8 @@ KINDS = {
     ast.Return: Kind.RETURN,
     ast.Subscript: Kind.SUBSCRIPT,
     ast.UnaryOp: Kind.UNARY_OPERATION,
-    ast.keyword: Kind.ARG,
 }
+EXACT = {*KINDS.values(), Kind.SIMPLE_STRING, Kind.FORMATTED_STRING, Kind.IMPORT}
 AWKWARD = """\
 größe = ( (a) ).b [ (c) : ] ( * (d), ** e , )  # a ( in a comment
 x = (  # ) and another
@@ -44,12 +45,29 @@ for_ = in_ \\
 async def n():
     with (o as p, q as r): return(await(s))
 match t:
-    case {"u": [v, *w]} | X(y=z): raise(v)from(w)
+    case {"u": [v, *w], **x} | X(1, y=z) if z: raise(v)from(w)
+    case (None, a.b as c, *_): pass
 """
 
 
 def by_libcst(source):
-    return Module(source, [source.tree])
+    module = Module(source)
+    module._copy_libcsts_tree()
+    return module
+
+
+def facts(module):
+    """A node that only LibCST has may start at its keyword, or at its first child."""
+    nodes = list(module.root.walk())
+    exact = [node for node in nodes if node.kind in EXACT and node.field != "module"]
+    return (
+        [(n.kind, n.field, n.name, n.operator, n.star, n.is_async, n.parent.kind) for n in nodes],
+        [(node.start, node.end) for node in exact],
+        {name: len(nodes) for name, nodes in module.names.items()},
+        {name: sorted(node.end for node in each) for name, each in module.attributes.items()},
+        sorted(node.start for node in module.strings),
+        list(module.imported.values()),
+    )
 
 
 def outside_f_strings(tree):
@@ -112,22 +130,27 @@ def libraries():
     return [Path(sysconfig.get_path("stdlib"), f"{name}.py").read_text("utf-8") for name in names]
 
 
-@pytest.mark.parametrize("text", [AWKWARD.partition("match t")[0], STRINGS, *libraries()], ids=len)
+@pytest.mark.parametrize("text", [AWKWARD, STRINGS, *libraries()], ids=len)
 def test_pythons_parser_gives_the_nodes_that_libcst_gives(text):
     module = Module(read_source("sample.py", text.encode()))
     assert module._copy_pythons_tree()
-    assert module.outline() == by_libcst(module.source).outline()
+    assert facts(module) == facts(by_libcst(module.source))
 
 
-@pytest.mark.parametrize("text", [AWKWARD, "with (a): pass\n", "type A = int\n"], ids=len)
+@pytest.mark.parametrize("text", ["a[*b]\n", "type A = int\n", "def f[T](a: T): pass\n"])
 def test_rare_and_new_syntax_goes_to_libcst(text):
     module = Module(read_source("sample.py", text.encode()))
-    assert module.outline() == by_libcst(module.source).outline()
+    assert len(Twins(module).nodes) == len(list(module.root.walk())) - 1
     assert not module._copy_pythons_tree()
 
 
+def test_new_syntax_in_a_file_that_libcst_prints_otherwise_is_refused():
+    with pytest.raises(Unreadable, match="format the file"):
+        Module(read_source("sample.py", b"type A = int\ntry: a\nexcept (A, B) : pass\n"))
+
+
 def test_a_node_with_no_row_is_an_error(monkeypatch):
-    monkeypatch.delitem(WRAPPERS, cst.Element)
+    monkeypatch.setattr(from_libcst, "_WRAPPERS", from_libcst._WRAPPERS - {cst.Element})
     with pytest.raises(Unreadable, match="Element"):
         by_libcst(read_source("sample.py", b"[a]\n"))
 

@@ -7,39 +7,40 @@ import pytest
 
 from migrator.source.errors import Unreadable
 from migrator.source.limits import check_shape, with_deep_stack
-from migrator.source.reading import read_source
+from migrator.source.reading import parse, read_source
+from migrator.syntax.tree import Module
 from tests.source.support import notebook
 
-# Each shape by its size, its limit, and the words of its refusal.
+# Each shape by its size, and the largest that is taken.
 SHAPES = {
-    "dicts": (lambda n: "x = " + "{1:\n" * n + "1" + "}" * n, 200, "nested"),
-    "calls": (lambda n: "f(" * n + ")" * n, 200, "nested"),
-    "sum": (lambda n: "x = a.b" + " + a.b" * n, 500, "operators"),
-    "or": (lambda n: "x = a == 1" + " \\\n or a == 1" * n, 500, "operators"),
-    "conditional": (lambda n: "x = " + "a if b else " * n + "c", 500, "operators"),
-    "lambda": (lambda n: "x = " + "lambda a, b: " * n + "c", 500, "operators"),
-    "elif": (lambda n: "if a: b\n" + "elif a:\n  if b: c\n" * n, 500, "elif"),
-    "methods": (lambda n: "x = a" + ".b()" * n, 250, "method calls"),
-    "strings": (lambda n: "x = (\n" + "  'a (' # b\n" * n + ")", 500, "adjacent strings"),
+    "dicts": (lambda n: "x = " + "{1:\n" * n + "1" + "}" * n, 200),
+    "calls": (lambda n: "f(" * n + ")" * n, 200),
+    "sum": (lambda n: "x = a.b" + " + a.b" * n, 499),
+    "or": (lambda n: "x = a == 1" + " \\\n or a == 1" * n, 1_000),
+    "conditional": (lambda n: "x = " + "a if b else " * n + "c", 1_000),
+    "lambda": (lambda n: "x = " + "lambda a, b: " * n + "c", 1_000),
+    "elif": (lambda n: "if a: b\n" + "elif a:\n  if b: c\n" * n, 1_000),
+    "methods": (lambda n: "x = a" + ".b()" * n, 500),
+    "strings": (lambda n: "x = (\n" + "  'a (' # b\n" * n + ")", 999),
 }
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_code_at_a_limit_can_be_parsed_and_walked(shape):
-    build, limit, _ = SHAPES[shape]
+    build, limit = SHAPES[shape]
     code = build(limit) + "\n"
 
     def round_trip():
-        return read_source("a.py", code.encode()).tree.visit(libcst.CSTTransformer()).code
+        return parse(code).visit(libcst.CSTTransformer()).code
 
     assert with_deep_stack(round_trip) == code
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_code_past_a_limit_is_refused(shape):
-    build, limit, words = SHAPES[shape]
-    with pytest.raises(Unreadable, match=words):
-        read_source("a.py", build(limit + 1).encode())
+    build, limit = SHAPES[shape]
+    with pytest.raises(Unreadable, match="deep; break it up"):
+        parse(build(limit + 1))
 
 
 @pytest.mark.parametrize(
@@ -55,8 +56,8 @@ def test_code_past_a_limit_is_refused(shape):
     ids=["nested", "unclosed", "unary", "nested in f-string", "sum in f-string", "compound"],
 )
 def test_what_would_overflow_the_parser_is_refused_first(code):
-    with pytest.raises(Unreadable, match="line 4 has"):
-        read_source("a.py", f"'''\n'''\n# a\n{code}".encode())
+    with pytest.raises(Unreadable, match="line 4 is more than"):
+        with_deep_stack(lambda: Module(read_source("a.py", f"'''\n'''\n# a\n{code}".encode())))
 
 
 def test_wide_code_and_long_text_are_within_the_limits():
@@ -82,8 +83,8 @@ def test_size(data, words):
 
 def test_a_notebook_is_measured_by_its_code():
     assert read_source("n.ipynb", notebook("md:" + "a\n" * 200_000, "b")).text == "b\n"
-    with pytest.raises(Unreadable, match="cell 2, line 1 has brackets"):
-        read_source("n.ipynb", notebook("a", "[" * 300 + "]" * 300))
+    [(place, _)] = read_source("n.ipynb", notebook("a", "[" * 300 + "]" * 300)).unread
+    assert place.cell == 2
 
 
 def test_deep_stack_passes_on_errors_and_restores_the_limit():

@@ -8,6 +8,7 @@ from migrator.model import UsageError
 from migrator.source.discovery import Discovery
 from migrator.source.errors import Unreadable
 from migrator.source.project import Project
+from migrator.source.reading import read_source
 from tests.source.support import git, make, notebook
 
 
@@ -205,7 +206,7 @@ def test_files_that_one_session_runs_share_their_globals(tmp_path):
 def test_a_databricks_cell_saved_as_comments_is_unread_code(tmp_path):
     code = "# MAGIC %python\n# MAGIC print(reply)\n"
     make(tmp_path, {"a.py": f"# Databricks notebook source\n# MAGIC %md\n# MAGIC reply\n\n{code}"})
-    [(place, text)] = Project(tmp_path).source("a.py").unread
+    [(place, text)] = read_source("a.py", Project(tmp_path).read("a.py")).unread
     assert (place.line, text) == (5, code)
 
 
@@ -251,16 +252,12 @@ def test_an_overlay_stands_in_for_files(tmp_path):
     assert [project.read(path) for path in project.files] == [b"new", b"unsaved"]
 
 
-def test_a_file_is_read_and_parsed_once(tmp_path):
-    make(tmp_path, {"a.py": "a = 1\n", "bad.py": "a b\n"})
+def test_a_file_is_read_once(tmp_path):
+    make(tmp_path, {"a.py": "a = 1\n"})
     project = Project(tmp_path)
-    source = project.source("a.py")
-    for _ in range(2):
-        with pytest.raises(Unreadable, match="line 1"):
-            project.source("bad.py")
-        make(tmp_path, {"a.py": "", "bad.py": ""})
-    assert project.source("a.py") is source
-    assert project.read("a.py") == b"a = 1\n"
+    first = project.read("a.py")
+    make(tmp_path, {"a.py": ""})
+    assert project.read("a.py") == first == b"a = 1\n"
 
 
 def test_prefiltering_imports_no_heavy_library(tmp_path):

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from migrator.source.errors import Unreadable
-from migrator.source.reading import compiles, read_source
+from migrator.source.reading import compiles, parse, read_source
 from tests.source.forms import FORMS
 from tests.source.support import applied, random_replacements, replaced
 
@@ -39,7 +39,7 @@ def test_any_replacements_give_the_text_they_describe(form):
 def test_text_has_no_bom_and_one_kind_of_line_end():
     source = read_source("a.py", b"\xef\xbb\xbfa = 1\r\nb = 2\rc = 3\n")
     assert source.text == "a = 1\nb = 2\nc = 3\n"
-    assert len(source.tree.body) == 3
+    assert len(parse(source.text).body) == 3
 
 
 def test_new_lines_end_like_the_line_they_replace():
@@ -99,7 +99,7 @@ def test_importable(path, importable):
 )
 def test_refusals_name_the_cause_in_one_line(data, reason):
     with pytest.raises(Unreadable) as refusal:
-        read_source("a.py", data)
+        parse(read_source("a.py", data).text)
     assert reason in refusal.value.reason
     assert refusal.value.reason.isprintable()
 

@@ -90,7 +90,7 @@ def _is_displayed(statement: Node) -> bool:
     source = statement.module.source
     if not source.displays or statement.parent.kind is not Kind.MODULE:
         return False
-    after = statement.module.text[statement.outer_end : source.block(statement.start)[1]]
+    after = statement.module.text[statement.end : source.block(statement.start)[1]]
     return all(not line.strip() or line.strip().startswith("#") for line in after.split("\n"))
 
 

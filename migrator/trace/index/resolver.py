@@ -13,7 +13,7 @@ from functools import cache, cached_property
 
 from migrator.source.errors import Unreadable
 from migrator.source.project import Project
-from migrator.source.reading import read_unparsed
+from migrator.source.reading import read_source
 from migrator.syntax.tree import Module
 from migrator.trace.index.patterns import WordSearch
 
@@ -38,18 +38,12 @@ class Files:
         if path not in self._modules:
             self._modules[path] = None
             try:
-                self._modules[path] = self._parse(path)
+                self._modules[path] = Module(read_source(path, self.project.read(path)))
             except Unreadable as error:
                 self.skipped[path] = error.reason
             except RecursionError:
                 self.skipped[path] = "nested too deeply to analyse; split its longest expression"
         return self._modules[path]
-
-    def _parse(self, path: str) -> Module:
-        try:
-            return Module(read_unparsed(path, self.project.read(path)))
-        except Unreadable:  # a notebook may still be readable without one of its cells
-            return Module(self.project.source(path))
 
     def code(self, path: str) -> bytes:
         try:

@@ -6,7 +6,6 @@ import re
 from typing import NamedTuple
 
 from migrator.source.limits import COMMENT, STRING
-from migrator.syntax.from_ast.cursor import Unfamiliar
 from migrator.syntax.tree import Field, Kind
 
 _LITERAL = re.compile(rf"(?:[\s\\]|{COMMENT})*+(([A-Za-z]{{0,2}})(?:{STRING}))")
@@ -14,6 +13,10 @@ _TEXT = re.compile(r"(?:[^{}]|\{\{|\}\})+")
 _SPEC_TEXT = re.compile(r"[^{}]+")
 _IN_CODE = re.compile(rf"{STRING}|[=!<>]=|[][(){{}}:=!#]")
 _AFTER_CODE = re.compile(r"(?:=\s*)?(?:![rsa])?")
+
+
+class Unfamiliar(ValueError):
+    """Rare syntax, which is left to LibCST."""
 
 
 class Piece(NamedTuple):
