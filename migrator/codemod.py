@@ -72,7 +72,7 @@ def migrate(filename: str | None, tree: cst.Module, warn: Callable[[str], None])
     planner = _planner_for(root, path, tree.bytes, options)
     found = scan(planner.analysis.index.project, [file], options)
     batch = Batch(found, replace(options, only=only, formatter=""), planner)
-    outcome = with_deep_stack(lambda: batch.plan([found.candidates]))
+    outcome = with_deep_stack(lambda: batch.plan(found.candidates))
     for skipped in sorted({*found.skipped, *outcome.skipped}):
         warn(f"skipped {skipped.path}: {skipped.reason}")
     chosen = []

@@ -47,6 +47,8 @@ class Options:
             return rule.status is not Status.READY
         if code == "sdk-too-old" and self.upgrade:
             return False
+        if not self.accept:
+            return True
         names = [code] if rule.by_name_only else [code, "all"]
         places = [f":{each}" for path in paths for each in (path, *PurePosixPath(path).parents)]
         return self.accept.isdisjoint(name + place for name in names for place in ("", *places))

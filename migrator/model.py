@@ -217,6 +217,14 @@ class Patch:
 
 
 @dataclass(frozen=True)
+class Ahead:
+    """What a command is going to ask of its plan, so that trees can be let go of early."""
+
+    switches: tuple[str, ...] | None = None  # the forecast with the native switches, and these
+    patch: bool = False  # that of every flow which is ready
+
+
+@dataclass(frozen=True)
 class Plan:
     root: Path
     flows: tuple[Flow, ...] = ()

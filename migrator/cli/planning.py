@@ -11,7 +11,7 @@ import typer
 
 from migrator import config
 from migrator.cli import output
-from migrator.model import Complexity, UsageError
+from migrator.model import Ahead, Complexity, UsageError
 from migrator.report.view import View
 
 Paths = Annotated[
@@ -52,6 +52,7 @@ class Planner:
     def plan(
         self,
         paths: Sequence[str] | None,
+        ahead: Ahead | None = None,
         *,
         finish: bool = False,
         staged: bool = True,
@@ -70,7 +71,7 @@ class Planner:
             options = replace(options, only=(), max_complexity=Complexity.COMPLEX)
         with output.progress_bar() as progress:
             targets = [Path(path) for path in paths or ["."]]
-            plan = make_plan(cwd, targets, options, progress=progress, overlay=overlay)
+            plan = make_plan(cwd, targets, options, progress=progress, overlay=overlay, ahead=ahead)
         typed = tuple(path for path in paths if list(paths) != ["."])
         return View(plan, options, cwd, typed, self._words())
 

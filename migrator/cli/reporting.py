@@ -12,7 +12,7 @@ import typer
 
 from migrator.cli import output
 from migrator.cli.planning import Paths, Planner, finish
-from migrator.model import UsageError
+from migrator.model import Ahead, UsageError
 from migrator.report import baseline, gate
 from migrator.report.view import View, counted, printable
 
@@ -50,7 +50,8 @@ def audit(
 ) -> int:
     """Show what will happen to the calls, and what holds the rest."""
     output.check_target(file)
-    view = planner.plan(paths)
+    forecasts = {Format.TERMINAL: (), Format.MARKDOWN: (), Format.JSON: ("bridge",)}
+    view = planner.plan(paths, Ahead(forecasts.get(style)))
     if style is Format.TERMINAL:
         from migrator.report.audit import draw
 
@@ -93,7 +94,7 @@ def check(
     known: baseline.Counts = Counter()
     if baseline_file and (baseline_file.exists() or not update):
         known = baseline.read(baseline_file)
-    view = planner.plan(paths)
+    view = planner.plan(paths, Ahead())
     was_examined = _examined(view)
     if update and baseline_file:
         _update(baseline_file, known, baseline.refreshed(known, view.plan, was_examined), view)

@@ -11,7 +11,7 @@ import typer
 
 from migrator.cli import output
 from migrator.cli.planning import Paths, Planner, finish
-from migrator.model import Call, Flow, Patch, UsageError
+from migrator.model import Ahead, Call, Flow, Patch, UsageError
 from migrator.report.view import View, counted
 
 _FinishFlag = Annotated[
@@ -36,7 +36,7 @@ def diff(
     from migrator.source.patches import unified
 
     output.check_target(file)
-    view = planner.plan(paths, finish=ends_coexistence)
+    view = planner.plan(paths, Ahead(patch=True), finish=ends_coexistence)
     patch = view.plan.patch(view.rewritten)
     shown = [view.path(change.path) for change in patch.changes]
     if file is None and sys.stdout.isatty():
@@ -76,7 +76,7 @@ def apply(
     if interactive and ends_coexistence:
         raise UsageError("--finish cannot be combined with --interactive; stage it with PATHS")
     output.check_target(summary_file)
-    view = planner.plan(paths, finish=ends_coexistence)
+    view = planner.plan(paths, Ahead(patch=True), finish=ends_coexistence)
     flows, refusals = _writable(view)
     is_asked = interactive and bool(flows)
     if is_asked:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from migrator.config import Options
-from migrator.model import Plan, UsageError
+from migrator.model import Ahead, Plan, UsageError
 from migrator.pipeline.scan import scan
 from migrator.source.project import Project
 
@@ -22,16 +22,16 @@ def plan(
     *,
     progress: Callable[[int, int], None] | None = None,
     overlay: Mapping[str, bytes] | None = None,
+    ahead: Ahead | None = None,
 ) -> Plan:
     found = scan(Project(Project.find(cwd).root, overlay), paths, options)
     if found.candidates or found.copies:
-        # Trees live until the end, and each collection would walk all of them, at exit too.
+        # Trees live until their region ends, and a collection would walk them all, at exit too.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
-        from migrator.pipeline.engine import run
+        from migrator.pipeline.engine import Engine
 
-        tick = progress or (lambda done, total: None)
-        return run(found, options, tick)
+        return Engine(found, options).run(progress or (lambda done, total: None), ahead)
     if options.only:
         raise UsageError(f"--only: no call at {options.only[0].path}:{options.only[0].line}")
     return Plan(

@@ -1,6 +1,6 @@
 """Plans some candidate files. Each call gets the first strategy that is proved and allowed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from migrator.config import Options
@@ -32,24 +32,17 @@ class Batch:
     def __init__(self, scan: Scan, options: Options, planner: Planner) -> None:
         self.scan, self.options, self.planner = scan, options, planner
         self.analysis = self.planner.analysis
-        self.paths: set[str] = set()
         self.modules: list[Module] = []
         self.calls: set[ChatCall] = set()
         self.groups: list[Group] = []
 
-    def plan(
-        self, regions: Iterable[list[str]], tick: Callable[[], None] = lambda: None
-    ) -> Planned:
-        """The outcome of these files, together with those planned here before.
-
-        It ticks when a file is parsed, and again when its calls are planned.
-        """
+    def plan(self, paths: Collection[str], tick: Callable[[], None] = lambda: None) -> Planned:
+        """It ticks when a file is parsed, and again when its calls are planned."""
         grouper = Grouper(self.planner, self.scan.selected, self.options)
-        for paths in regions:
-            for calls in [self._calls_in(path, tick) for path in sorted(paths)]:
-                for call in calls:
-                    grouper.plan(call)
-                tick()
+        for calls in [self._calls_in(path, tick) for path in sorted(paths)]:
+            for call in calls:
+                grouper.plan(call)
+            tick()
         calls = sorted(self.calls, key=lambda call: call.node.order)
         self.groups = groups = decide(grouper, calls)
         faults = (f for module in self.modules for f in half_migrated(self.analysis.finder, module))
@@ -61,11 +54,10 @@ class Batch:
             {finding for finding in faults if finding.place.path in self.scan.selected},
             {mention for module in self.modules for mention in _mentions(module)},
             _skipped(self.scan, self.analysis, groups),
-            self.paths.union(*(group.files for group in groups)),
+            set(paths).union(*(group.files for group in groups)),
         )
 
     def _calls_in(self, path: str, tick: Callable[[], None]) -> list[ChatCall]:
-        self.paths.add(path)
         tick()
         if not (module := self.analysis.index.module(path)):
             return []
@@ -75,7 +67,7 @@ class Batch:
         self.calls.update(calls)
         return calls
 
-    def forecast(self, options: Options, places: set[Place]) -> list[Call]:
+    def forecast(self, options: Options, places: Collection[Place]) -> list[Call]:
         """What was traced is remembered, and the new text is not checked, so this is quick."""
         calls = sorted(
             (c for c in self.calls if c.node.place in places), key=lambda c: c.node.order
@@ -89,7 +81,9 @@ class Batch:
         return rewrite_flows(self.planner, self.chosen(numbers), switches)
 
     def chosen(self, numbers: Iterable[int]) -> list[Group]:
-        return [each for number in numbers for each in self.groups[number].chosen(self.options)]
+        return [
+            each for number in sorted(numbers) for each in self.groups[number].chosen(self.options)
+        ]
 
 
 def _mentions(module: Module) -> list[Mention]:

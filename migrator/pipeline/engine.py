@@ -1,83 +1,126 @@
-"""Shares the candidate files among processes, and joins their outcomes into one `Plan`."""
+"""Plans the candidate files region by region, and joins the outcomes into one `Plan`."""
 
-import weakref
+import gc
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
-from functools import partial
-from itertools import chain, combinations, count
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
 
 from migrator.config import Options
-from migrator.model import Call, Flow, Patch, Place, Plan, Skipped, UsageError
+from migrator.model import Ahead, Call, Flow, Outcome, Patch, Place, Plan, Skipped, UsageError
 from migrator.pipeline.batch import Batch, Planned
 from migrator.pipeline.patching import join_patch
 from migrator.pipeline.scan import Scan
-from migrator.pipeline.workers import Share, Worker, divide
+from migrator.pipeline.workers import Region, divide, in_workers, merged
 from migrator.rules.planner import Planner
 from migrator.source.limits import with_deep_stack
 
+_OBJECTS_WORTH_COLLECTING = 300_000
 
-def run(scan: Scan, options: Options, progress: Callable[[int, int], None]) -> Plan:
-    batch = Batch(scan, options, Planner(scan.project, options))
-    own, *others = divide(scan, batch.analysis.index)
-    workers = [Worker(batch, partial(batch.plan, share)) for share in others]
-    done, total = count(1), 2 * len(scan.candidates) // (1 + len(others))
 
-    def plan_here(share: Share) -> Planned:
+@dataclass
+class _Part:
+    """One region's outcome, and what its batch has answered. The batch itself may be gone."""
+
+    region: Region
+    planned: Planned
+    answers: dict[tuple[Any, ...], Any] = field(default_factory=dict)
+
+
+class Engine:
+    def __init__(self, scan: Scan, options: Options) -> None:
+        self.scan, self.options = scan, options
+        self._planner = Planner(scan.project, options)
+        self._index = self._planner.analysis.index
+        self._batches: dict[Region, Batch] = {}
+        self._parts: list[_Part] = []
+        self._owners: list[tuple[_Part, Flow]] = []  # in the order of the plan's flows
+
+    def run(self, progress: Callable[[int, int], None], ahead: Ahead | None) -> Plan:
+        """With nothing known `ahead`, any question may follow, so every tree is kept."""
+        paths, done = self.scan.candidates, count(1)
+        regions = divide(paths, self._index) if ahead else [tuple(paths)]
+        if not ahead or len(regions) == 1:
+            self._parts = [self._plan(regions[0], lambda: progress(next(done), 2 * len(paths)))]
+            return self._joined()
+        gc.collect(0)  # so that later ones do not walk what is made so far
+        while regions:
+            for part in in_workers(lambda region: self._plan_and_release(region, ahead), regions):
+                self._parts.append(part)
+                progress(sum(len(each.region) for each in self._parts), len(paths))
+            # A patch target or a settings file can still lead two regions to one file.
+            apart = dict(merged((part.region, part.planned.touched) for part in self._parts))
+            self._parts = [part for part in self._parts if apart.pop(part.region, None)]
+            regions = list(apart)
+        return self._joined()
+
+    def _plan(self, region: Region, tick: Callable[[], None] = lambda: None) -> _Part:
+        """No trace is shared with another region, so the order of the regions does not matter."""
+        batch = self._batches[region] = Batch(self.scan, self.options, self._planner.afresh())
+        return _Part(region, with_deep_stack(lambda: batch.plan(region, tick)))
+
+    def _plan_and_release(self, region: Region, ahead: Ahead) -> _Part:
+        part = self._plan(region)
+        flows = part.planned.flows.values()
+        if ahead.switches is not None:
+            calls = (call for flow in flows for call in flow.calls)
+            waiting = frozenset(c.place for c in calls if c.outcome is Outcome.NEEDS_YOU)
+            if waiting and (hopeful := self.options.hopeful(*ahead.switches)) != self.options:
+                self._ask(part, Batch.forecast, hopeful, waiting)
+        if ahead.patch:
+            self._ask(part, Batch.rewrite, frozenset(f.id for f in flows if f.rewritten_calls))
+        self._batches.clear()
+        self._index.forget_trees()
+        if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
+            gc.collect(0)
+        return part
+
+    def _ask(self, part: _Part, method: Callable[..., Any], *arguments: object) -> Any:
+        """A question that was not foreseen has its region planned again."""
+        if (key := (method.__name__, *arguments)) not in part.answers:
+            if part.region not in self._batches:
+                self._plan(part.region)
+            batch = self._batches[part.region]
+            part.answers[key] = with_deep_stack(lambda: method(batch, *arguments))
+        return part.answers[key]
+
+    def _patch(self, chosen: Sequence[Flow]) -> Patch:
+        owners, rewritten = [self._owners[flow.id - 1] for flow in chosen], []
+        for part in self._parts:
+            numbers = frozenset(flow.id for owner, flow in owners if owner is part)
+            if numbers or self.options.finish:
+                rewritten.append(self._ask(part, Batch.rewrite, numbers))
         return with_deep_stack(
-            lambda: batch.plan(share, lambda: progress(min(next(done), total), total))
+            lambda: join_patch(self._index, rewritten, self.options, self.scan.copies)
         )
 
-    outcomes = [plan_here(own), *(worker.answer() for worker in workers)]
-    if workers and not _are_apart(outcomes):
-        for worker in workers:
-            worker.stop()
-        workers = []
-        outcomes = [plan_here([sorted(set(scan.candidates) - batch.paths)])]
-    return _joined(scan, batch, workers, outcomes)
+    def _forecast(self, options: Options, places: Collection[Place]) -> dict[Place, Call]:
+        found: list[Call] = []
+        for part in self._parts:
+            own = (call.place for flow in part.planned.flows.values() for call in flow.calls)
+            if asked := frozenset(own).intersection(places):
+                found += self._ask(part, Batch.forecast, options, asked)
+        return {call.place: call for call in found}
 
-
-def _are_apart(outcomes: list[Planned]) -> bool:
-    """A patch target or a settings file can still lead two shares to one file."""
-    return all(one.touched.isdisjoint(other.touched) for one, other in combinations(outcomes, 2))
-
-
-def _joined(scan: Scan, batch: Batch, workers: list[Worker], outcomes: list[Planned]) -> Plan:
-    found = {key: (n, flow) for n, each in enumerate(outcomes) for key, flow in each.flows.items()}
-    ordered = [found[key] for key in sorted(found)]
-    flows = tuple(replace(flow, id=number) for number, (_, flow) in enumerate(ordered, 1))
-    for place in batch.options.only:
-        if not any(call.is_at(place) for flow in flows for call in flow.calls):
-            raise UsageError(f"--only: no call at {place.path}:{place.line}")
-
-    def patch(chosen: Sequence[Flow]) -> Patch:
-        numbers: list[list[int]] = [[] for _ in outcomes]
-        for owner, flow in (ordered[flow.id - 1] for flow in chosen):
-            numbers[owner].append(flow.id)
-        for worker, theirs in zip(workers, numbers[1:], strict=True):
-            worker.ask("rewrite", theirs)
-        own = with_deep_stack(lambda: batch.rewrite(numbers[0]))
-        parts = [own, *(worker.answer() for worker in workers)]
-        return with_deep_stack(
-            lambda: join_patch(batch.analysis.index, parts, batch.options, scan.copies)
+    def _joined(self) -> Plan:
+        scan, outcomes = self.scan, [part.planned for part in self._parts]
+        found = {
+            at: (part, flow) for part in self._parts for at, flow in part.planned.flows.items()
+        }
+        self._owners = [found[at] for at in sorted(found)]
+        flows = tuple(replace(flow, id=n) for n, (_, flow) in enumerate(self._owners, 1))
+        for place in self.options.only:
+            if not any(call.is_at(place) for flow in flows for call in flow.calls):
+                raise UsageError(f"--only: no call at {place.path}:{place.line}")
+        leftovers = scan.project.leftovers()
+        stale = [Skipped(path, "left by an interrupted run; delete it") for path in leftovers]
+        return Plan(
+            scan.project.root,
+            flows,
+            tuple(sorted({finding for each in outcomes for finding in each.half_migrated})),
+            tuple(sorted(set(scan.mentions).union(*(each.mentions for each in outcomes)))),
+            tuple(sorted({*scan.skipped, *stale}.union(*(each.skipped for each in outcomes)))),
+            forecast=self._forecast,
+            unread=scan.unread,
+            patch=self._patch,
         )
-
-    def forecast(options: Options, places: Collection[Place]) -> dict[Place, Call]:
-        for worker in workers:
-            worker.ask("forecast", options, set(places))
-        own = with_deep_stack(lambda: batch.forecast(options, set(places)))
-        return {call.place: call for call in chain(own, *(each.answer() for each in workers))}
-
-    for worker in workers:
-        weakref.finalize(patch, worker.stop)
-    leftovers = scan.project.leftovers()
-    stale = [Skipped(path, "left by an interrupted run; delete it") for path in leftovers]
-    return Plan(
-        scan.project.root,
-        flows,
-        tuple(sorted({finding for each in outcomes for finding in each.half_migrated})),
-        tuple(sorted(set(scan.mentions).union(*(each.mentions for each in outcomes)))),
-        tuple(sorted({*scan.skipped, *stale}.union(*(each.skipped for each in outcomes)))),
-        forecast=forecast,
-        unread=scan.unread,
-        patch=patch,
-    )

@@ -22,7 +22,7 @@ _IMPORT = re.compile(
     rb"|(?:import_module|__import__)\(\s*[\"'](\.*)([\w.]+)[\"']",
     re.MULTILINE,
 )
-_LAUNCHER = rb"(python[\d.]*|\brun|\bpy)\W"
+_LAUNCHER = rb"(python[\d.]*|\brun|\bpy)[^\w\n]"
 _LONGEST_LAUNCH_FILE = 200_000  # a longer one is data, or a lock
 _LAUNCH_FILE = re.compile(
     r"(^|/)(Dockerfile[^/]*|Procfile|Makefile|[Jj]ustfile|README[^/]*|[^/]+\.(toml|cfg|ini|sh|bat"
@@ -66,6 +66,7 @@ class ImportPaths:
         self._index = index
         self._imports_in = cache(self._read_imports)
         self.reach = cache(self._reach)
+        self._launching = cache(self._lines_naming)
 
     def always_imported(self, module: Module) -> list[Import]:
         """What the file cannot be loaded without."""
@@ -93,22 +94,19 @@ class ImportPaths:
         """Whether a Dockerfile takes the package by name, and so not what is put beside it."""
         name = re.escape(posixpath.basename(package).encode())
         command = re.compile(rb"^(COPY|ADD) (\S+ )*?(\S*/)?%s/? " % name, re.MULTILINE)
-        return bool(command.search(self._launch_text))
+        return bool(command.search(self._launching(posixpath.basename(package))))
 
     def is_launched_by_path(self, path: str) -> bool:
         """Whether a README, a Dockerfile or the like runs the file as a script."""
         name = posixpath.basename(path).encode()
         command = _LAUNCHER + rb"[^\n]*?(?<![\w-])" + re.escape(name)
-        return any(name in line and re.search(command, line) for line in self._launch_lines)
+        return bool(re.search(command, self._launching(name.decode())))
 
-    @cached_property
-    def _launch_lines(self) -> list[bytes]:
-        lines = self._launch_text.split(b"\n")
-        return [
-            line
-            for line in lines
-            if (b"py" in line or b"run" in line) and re.search(_LAUNCHER, line)
-        ]
+    def _lines_naming(self, name: str) -> bytes:
+        """Of the files that may launch the program."""
+        text, starts = self._launch_text, re.finditer(re.escape(name.encode()), self._launch_text)
+        lines = {(text.rfind(b"\n", 0, at.end()) + 1, text.find(b"\n", at.end())) for at in starts}
+        return b"\n".join(text[start:end] for start, end in lines)
 
     def _reach(self, path: str) -> Reach:
         """Also through relative imports, which pass on the way that their own file is reached."""
@@ -175,10 +173,10 @@ class ImportPaths:
     def _roots_named_for(self, path: str) -> Iterator[str]:
         """As in `uvicorn app.main:app`, `python -m app.worker` or an entry point."""
         stem = stem_of(path)
+        texts = (self._launching(posixpath.basename(stem)), self._index.code(path))
         for root in list(folders_upward(posixpath.dirname(stem)))[1:]:
             dotted = stem.removeprefix(root).lstrip("/").replace("/", ".").encode()
             spelled = rb"(?<![\w./-])%s(?![\w/-])" % re.escape(dotted)
-            texts = (self._launch_text, self._index.code(path))
             if any(dotted in text and re.search(spelled, text) for text in texts):
                 yield root
 
@@ -186,7 +184,7 @@ class ImportPaths:
     def _launch_text(self) -> bytes:
         project = self._index.project
         texts = (project.text(path) for path in filter(_LAUNCH_FILE.search, project.files))
-        return b"\n".join(text for text in texts if len(text) < _LONGEST_LAUNCH_FILE)
+        return b"".join(text + b"\n" for text in texts if len(text) < _LONGEST_LAUNCH_FILE)
 
 
 def _with_source(source: str, names: list[str]) -> list[str]:

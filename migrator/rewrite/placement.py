@@ -1,5 +1,6 @@
 """Where a copied module goes, so that a file can import it in every way that the file is run."""
 
+import os
 import posixpath
 from dataclasses import dataclass
 from functools import lru_cache
@@ -25,7 +26,7 @@ def home_for(index: Index, module: Module, name: str) -> Home | None:
     """
 
     def exists(path: str) -> bool:
-        return (index.project.root / path).exists()
+        return os.path.exists(f"{index.project.root}/{path}")
 
     def is_taken(path: str) -> bool:
         is_foreign = name == BRIDGE and exists(path) and not is_bridge(index.project.text(path))

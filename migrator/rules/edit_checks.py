@@ -65,7 +65,7 @@ def _check_imports(draft: Draft, edits: list[Edit]) -> None:
 def _build_without(analysis: Analysis, path: str, name: str) -> Place | None:
     """The line of a build that names this file, unless that build has the new module too."""
     stem = posixpath.basename(path).removesuffix(".py")
-    for file, text in analysis.once(_listing_builds).items():
+    for file, text in analysis.survey(_listing_builds).items():
         is_above = path.startswith(posixpath.dirname(file)) or path in text
         if not is_above or name in text or stem not in text:
             continue

@@ -2,9 +2,11 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 from packaging.version import Version
 
@@ -54,7 +56,7 @@ class CallPlan:
     clients: tuple[ClientSite, ...] = ()
     reach: tuple[Reaches, str] = (Reaches.RESPONSES, "")
 
-    @property
+    @cached_property
     def is_kept(self) -> bool:
         return any(finding.status is Status.KEEP for finding in self.findings)
 
@@ -65,11 +67,21 @@ class CallPlan:
 
 class Planner:
     def __init__(self, project: Project, options: Options) -> None:
-        tracer = Tracer(Index(project, KNOWN_PACKAGES, frozenset(bridge_copies(project))), HINTS)
-        finder = Finder(tracer)
-        self.requirements = Requirements(project)
-        self._doubles = Doubles(adds_store=not options.store)
-        self.analysis = self._doubles.analysis = Analysis(finder, self._doubles)
+        index = Index(project, KNOWN_PACKAGES, frozenset(bridge_copies(project)))
+        self._adds_store, self.requirements = not options.store, Requirements(project)
+        self._start(index, {})
+
+    def _start(self, index: Index, surveys: dict[Hashable, Any]) -> None:
+        self._doubles = Doubles(self._adds_store)
+        finder = Finder(Tracer(index, HINTS))
+        self.analysis = Analysis(finder, self._doubles, self.requirements, surveys)
+        self._doubles.analysis = self.analysis
+
+    def afresh(self) -> Self:
+        """One that knows what the project's bytes show, and no trace."""
+        planner = copy(self)
+        planner._start(self.analysis.index, self.analysis.surveys)
+        return planner
 
     def directly(
         self, call: ChatCall, options: Options, forced: frozenset[Part] = frozenset()
@@ -91,7 +103,8 @@ class Planner:
         return self._with_final_refusals(draft)
 
     def through_bridge(self, call: ChatCall, options: Options) -> CallPlan:
-        draft = Draft(self.analysis, call, replace(options, hosts=options.hosts | self._vouched))
+        hosts = options.hosts | self.analysis.survey(_vouched_hosts)
+        draft = Draft(self.analysis, call, replace(options, hosts=hosts))
         self._run(draft, lambda: draft.run(rewrite_through_bridge, self._doubles))
         return self._with_final_refusals(draft)
 
@@ -103,13 +116,6 @@ class Planner:
             return plan
         unknown = Reaches.DEPENDS, "the client"
         return replace(plan, reach=draft.tracer.within_budget(lambda: reach_of(draft), unknown))
-
-    @cached_property
-    def _vouched(self) -> set[str]:
-        """The hosts that the project's copies of the bridge list."""
-        index = self.analysis.index
-        copies = (bridge_file(index, path) for path in bridge_copies(index.project))
-        return {host.partition(":")[0] for copy in copies for host in copy.hosts}
 
     def _run(self, draft: Draft, strategy: Callable[[], object]) -> None:
         """A rule that fails on code it did not expect holds this call, and no other."""
@@ -126,8 +132,14 @@ class Planner:
     def _completed(self, draft: Draft) -> CallPlan:
         sdk = max({FIRST_SDK, *draft.floors}, key=Version)
         if draft.edits:
-            draft.run(check_sdk, self.requirements, sdk)
+            draft.run(check_sdk, sdk)
         return CallPlan(draft.call, draft, _findings(draft), sdk, draft.forced)
+
+
+def _vouched_hosts(analysis: Analysis) -> set[str]:
+    """Those that the project's copies of the bridge list."""
+    copies = (bridge_file(analysis.index, path) for path in bridge_copies(analysis.index.project))
+    return {host.partition(":")[0] for copy in copies for host in copy.hosts}
 
 
 def _findings(draft: Draft) -> tuple[Finding, ...]:

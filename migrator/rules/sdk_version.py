@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 
@@ -17,12 +17,11 @@ from migrator.rewrite.imports import is_exported
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft, Refusal, Trait
 from migrator.rules.shared.literal_values import setting
-from migrator.source.requirements import Install, Requirements
+from migrator.source.requirements import Install
 from migrator.source.upgrade import Upgrade
 from migrator.syntax.literals import dotted_name, spells
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Module, Node
-from migrator.trace.index import Index
 
 # Attributes of a client that moved, with the release and their new place.
 MOVED_RESOURCES = {"beta.vector_stores": ("1.66.0", "vector_stores")}
@@ -47,7 +46,8 @@ def add_floors(draft: Draft, rewrite: Attempt) -> None:
         draft.floors.add(sdk.PARSED_REPLAY_SDK)
 
 
-def check_sdk(draft: Draft, requirements: Requirements, needed: str) -> None:
+def check_sdk(draft: Draft, needed: str) -> None:
+    requirements = draft.analysis.requirements
     install = requirements.install_of(draft.call.node.module.path)
     upgrade = requirements.upgrade(install, Version(needed))
     if upgrade.is_legacy:
@@ -58,7 +58,7 @@ def check_sdk(draft: Draft, requirements: Requirements, needed: str) -> None:
     _check_own_version(draft, upgrade)
     _check_other_packages(draft, upgrade)
     _check_pythons(draft, upgrade)
-    for refusal in draft.analysis.once(uses_of_lost_names, requirements, install, Version(needed)):
+    for refusal in draft.analysis.once(uses_of_lost_names, install, Version(needed)):
         _check_lost_name(draft, refusal)
 
 
@@ -120,11 +120,9 @@ def _check_pythons(draft: Draft, upgrade: Upgrade) -> None:
         draft.note("python-needs-newer-sdk", each.place, message)
 
 
-def uses_of_lost_names(
-    analysis: Analysis, requirements: Requirements, install: Install, needed: Version
-) -> list[Refusal]:
+def uses_of_lost_names(analysis: Analysis, install: Install, needed: Version) -> list[Refusal]:
     """Any file that shares the SDK may break, whether or not it has a call."""
-    upgrade, index = requirements.upgrade(install, needed), analysis.index
+    upgrade, index = analysis.requirements.upgrade(install, needed), analysis.index
     if upgrade.old >= upgrade.new:
         return []
     lost = lost_between(upgrade.old, upgrade.new)
@@ -136,12 +134,10 @@ def uses_of_lost_names(
         if upgrade.old < Version(version) <= upgrade.new
     }
     refusals = []
-    suspects = {*index.importing("openai"), *index.importing("httpx") * ("httpx" in lost)}
-    for path in sorted(suspects.union(*(analysis.containing(name.encode()) for name in moved))):
-        theirs = requirements.install_of(path)
+    for path in analysis.survey(_may_name, lost.union(moved)):
+        theirs = analysis.requirements.install_of(path)
         is_shared = theirs == install or not set(theirs.files).isdisjoint(install.files)
-        is_suspect = is_shared and _may_name(index, path, [*lost, *moved])
-        if (module := index.module(path) if is_suspect else None) is None:
+        if (module := index.module(path) if is_shared else None) is None:
             continue
         for node, name in _imported_uses(module, lost):
             message = f"openai {upgrade.new} no longer comes with `{name}`."
@@ -152,10 +148,16 @@ def uses_of_lost_names(
     return refusals
 
 
-def _may_name(index: Index, path: str, names: Iterable[str]) -> bool:
-    """Whether the file is worth parsing: it has all the words of one of these dotted names."""
-    words = set(re.findall(r"\w+", index.code(path).decode("latin-1")))
-    return any(words.issuperset(name.split(".")) for name in names)
+def _may_name(analysis: Analysis, names: frozenset[str]) -> list[str]:
+    """The files worth parsing: they have all the words of one of these dotted names."""
+    index, found = analysis.index, set[str]()
+    for first, *words in (name.split(".") for name in names):
+        is_imported = first in ("openai", "httpx")
+        paths = index.importing(first) if is_imported else analysis.containing(words[0].encode())
+        for word in reversed(words):
+            paths = index.mentioning(word, paths)
+        found.update(paths)
+    return sorted(found)
 
 
 def _imported_uses(module: Module, lost: frozenset[str]) -> Iterator[tuple[Node, str]]:

@@ -124,7 +124,8 @@ class Project:
     def read(self, path: str) -> bytes:
         if path not in self._data:
             try:
-                self._data[path] = (self.root / path).read_bytes()
+                with open(f"{self.root}/{path}", "rb", buffering=0) as file:
+                    self._data[path] = file.read()
             except OSError as error:
                 reason = f"it cannot be read ({error.strerror}); make it readable, or exclude it"
                 raise Unreadable(reason) from None

@@ -86,7 +86,8 @@ class _Copier:
 
     def span(self, tree: Any) -> tuple[int, int]:
         first, start, last, end = tree.lineno, tree.col_offset, tree.end_lineno, tree.end_col_offset
-        if self.lines:  # `ast` counts bytes
+        if self.lines and not (self.lines[first].isascii() and self.lines[last].isascii()):
+            # `ast` counts bytes.
             start = len(self.lines[first].encode()[:start].decode())
             end = len(self.lines[last].encode()[:end].decode())
         return self.starts[first] + start, self.starts[last] + end
@@ -100,8 +101,7 @@ class _Copier:
                 self.add(tree.value, parent, field)
                 continue
             kind, fields, finish = row
-            start, end = self.span(tree)
-            node = Node(kind, parent, field, start, end)
+            node = Node(kind, parent, field, *self.span(tree))
             for attribute, its_field in fields:
                 self.add(getattr(tree, attribute), node, its_field)
             if finish:
@@ -127,7 +127,8 @@ class _Copier:
         if isinstance(tree.value, str | bytes):
             self.copy_joinedstr(tree, node)
         elif tree.value is None or isinstance(tree.value, bool):
-            self.copy_name(ast.Name(str(tree.value)), node)
+            node.name = str(tree.value)
+            self.module.names[node.name].append(node)
         else:
             node.kind = _NUMBERS.get(type(tree.value), Kind.ELLIPSIS)
 
@@ -138,9 +139,11 @@ class _Copier:
 
     def piece(self, piece: Piece, node: Node) -> None:
         node.kind = piece.kind
-        if piece.code:
-            start, end = piece.code
-            source = f"({self.text[start:end]},)"
+        code = self.text[slice(*piece.code)] if piece.code else ""
+        if piece.code and code.isidentifier():  # most are, and a parse is slow
+            self.word(code, node, "expression", piece.code[0])
+        elif piece.code:
+            start, source = piece.code[0], f"({code},)"
             tree: Any = python_tree(source)
             if tree is None or len(tree.body[0].value.elts) != 1:
                 raise Unfamiliar

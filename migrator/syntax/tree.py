@@ -24,6 +24,7 @@ Field = Literal[
     "ifs", "for_in", "inner_for_in", "cases", "body", "handlers", "orelse", "finalbody", "implicit",
 ]  # fmt: skip
 
+_NO_KIDS: list[Node] = []  # shared, since half of all nodes are leaves
 _DOTS = re.compile(r"(?<=\Afrom)[ .]+")
 
 
@@ -167,11 +168,14 @@ class Node:
         self.field = field  # which field of the parent holds it
         self.name = name  # of a name, attribute, keyword, parameter or definition; else empty
         self.module: Module = parent.module
-        self.kids: list[Node] = []
+        self.kids = _NO_KIDS
         self.operator: Op | None = None  # of an operation, or the first of a comparison
         self.star = ""  # of an argument or a parameter
         self.is_async = False  # of a function, a `for` or a `with`
-        parent.kids.append(self)
+        if parent.kids:
+            parent.kids.append(self)
+        else:
+            parent.kids = [self]
 
     def fitted(self) -> Node:
         """With the span of its children."""
@@ -284,7 +288,7 @@ class Module:
         self.root = root = Node.__new__(Node)
         root.module = self
         Node.__init__(root, Kind.MODULE, root, "", 0, len(self.text))
-        root.kids.clear()
+        root.kids = []
         self.names: dict[str, list[Node]] = defaultdict(list)  # uses and bindings alike
         self.attributes: dict[str, list[Node]] = defaultdict(list)
         self.imports: list[Node] = []

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+# For each of a call's client, request, result and doubles, whatever the size of the project.
 from collections.abc import Callable, Hashable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 
-# For each of a call's client, request, result and doubles, whatever the size of the project.
 MAX_STEPS = 10_000
 MAX_FILES = 40
 SIDE_FILES = 8  # for a question that may as well stay open
@@ -39,8 +39,7 @@ class Memo:
         self._limit = MAX_STEPS // self._share
         self._files: set[str] = set()
         self._most_files = MAX_FILES if self._share == 1 else SIDE_FILES
-        self._open: dict[Hashable, int] = {}
-        self._opened_at: dict[Hashable, int] = {}
+        self._open: dict[Hashable, tuple[int, int, int]] = {}  # depth, steps and files at its start
         self._guesses: dict[Hashable, Any] = {}
         self._unsettled: dict[Hashable, tuple[Any, int]] = {}
         self._guessed: set[Hashable] = set()
@@ -73,20 +72,26 @@ class Memo:
     def spend(self, steps: int = 1) -> None:
         self._steps += steps
         if self._steps > self._limit or len(self._open) >= MAX_DEPTH:
-            costs = ((key, self._steps - self._opened_at[key]) for key in self._open)
-            self._hopeless.update(key for key, cost in costs if cost > MAX_STEPS // 2)
-            raise BudgetSpent
+            self._give_up()
 
     def visit(self, path: str) -> None:
         """A file counts whether or not an earlier question has parsed it."""
         self._files.add(path)
         if len(self._files) > self._most_files:
-            raise BudgetSpent
+            self._give_up()
+
+    def _give_up(self) -> NoReturn:
+        """An open question that took half of a whole budget is not tried again."""
+        files = MAX_FILES if self._share == 1 else SIDE_FILES
+        for key, (_, steps, visited) in self._open.items():
+            if self._steps - steps > MAX_STEPS // 2 or len(self._files) - visited > files // 2:
+                self._hopeless.add(key)
+        raise BudgetSpent
 
     def solve(self, key: Hashable, compute: Callable[[], T], empty: T) -> T:
         answer: T
         if key in self._open:
-            self._lowest = min(self._lowest, self._open[key])
+            self._lowest = min(self._lowest, self._open[key][0])
             self._guessed.add(key)
             answer = self._guesses.setdefault(key, empty)
         elif key in self._unsettled:
@@ -100,8 +105,8 @@ class Memo:
         self.spend()
         if key in self._hopeless:
             raise BudgetSpent
-        self._opened_at[key] = self._steps
-        depth = self._open[key] = len(self._open)
+        depth = len(self._open)
+        self._open[key] = depth, self._steps, len(self._files)
         outer, earlier = self._lowest, len(self._unsettled)
         for _ in range(MAX_ROUNDS):
             self._lowest = MAX_DEPTH

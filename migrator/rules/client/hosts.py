@@ -58,7 +58,7 @@ def _doubt(draft: Draft, url: Choice, host: Host) -> Refusal | None:
         spelling = f": {excerpt(url.at)}" if isinstance(url.at, Node) else ""
         return Refusal("unknown-host", url.at, f"The host is known only at run time{spelling}.")
     doubt = not_vouched_for(draft, url)
-    if doubt and is_own_machine(url.text) and (server := draft.analysis.once(_chat_only_server)):
+    if doubt and is_own_machine(url.text) and (server := draft.analysis.survey(_chat_only_server)):
         message = f"This may be {server}, which serves only Chat."
         return Refusal("sometimes-needs-chat", url.at, message, subject=doubt.subject)
     return doubt

@@ -9,7 +9,6 @@ from packaging.version import Version
 from migrator.api.packages import INSTRUMENTORS, Instrumentor, is_harmless
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Refusal, excerpt
-from migrator.source.requirements import Requirements
 from migrator.syntax.literals import call_of, keyword
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.values import OriginKind
@@ -60,7 +59,7 @@ def instrumentations(analysis: Analysis, user: str, may_stream: bool) -> Iterato
             yield from judged(analysis, row, node, may_stream, always_runs(analysis, node, user))
         if row.starts_itself and not switches:
             yield from _declared_only(analysis, row, user)
-    for module in modules_near(analysis, user, analysis.once(_files_with_a_switch)):
+    for module in modules_near(analysis, user, analysis.survey(_files_with_a_switch)):
         yield from _of_unlisted_packages(analysis, module)
 
 
@@ -79,7 +78,7 @@ def judged(
 ) -> Iterator[Wrapping]:
     """With no pin, the newest release is taken to be installed."""
     name = row.distribution
-    declared = analysis.once(_requirements).declared(node.module.path, name)
+    declared = analysis.requirements.declared(node.module.path, name)
     if not row.covering:
         message = f"{name} is not known to wrap Responses in any release."
         yield Wrapping(Refusal("patched-create", node, message, subject=name), is_always)
@@ -94,13 +93,9 @@ def judged(
         yield Wrapping(Refusal("patched-create", node, message, subject=name))
 
 
-def _requirements(analysis: Analysis) -> Requirements:
-    return Requirements(analysis.index.project)
-
-
 def _declared_only(analysis: Analysis, row: Instrumentor, user: str) -> Iterator[Wrapping]:
     name = row.distribution
-    for pin in analysis.once(_requirements).declared(user, name):
+    for pin in analysis.requirements.declared(user, name):
         if not row.covering or pin.constraint.stops_below(Version(row.covering)):
             message = f"A launcher may turn on {name}, which is not known to wrap Responses."
             yield Wrapping(Refusal("wrapped-client", pin.place, message, subject=name))

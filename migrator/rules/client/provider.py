@@ -145,7 +145,7 @@ def doubt_about(draft: Draft, origin: Origin) -> Refusal:
     if refusal.code != "unknown-client" or _is_declared(draft.tracer, origin):
         return refusal
     user = draft.call.node.module.path
-    for package, path in draft.analysis.once(_look_alikes):
+    for package, path in draft.analysis.survey(_look_alikes):
         if draft.analysis.index.speaks_for(path, user):
             message = f"{refusal.message[:-1]}, and the project also imports `{package}`."
             return replace(refusal, code="unknown-sdk", message=message, subject=package)
@@ -157,7 +157,7 @@ def imitation_in_file(draft: Draft, origin: Origin) -> Refusal | None:
     path = draft.call.node.module.path
     if path in draft.analysis.index.importing("openai") or _is_declared(draft.tracer, origin):
         return None
-    for package, importer in draft.analysis.once(_look_alikes):
+    for package, importer in draft.analysis.survey(_look_alikes):
         if importer == path:
             message = f"The client cannot be traced, and this file imports `{package}` alone."
             return Refusal("unknown-sdk", draft.call.node, message, subject=package)

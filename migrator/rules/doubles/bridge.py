@@ -28,7 +28,7 @@ def check_doubles_for_bridge(draft: Draft, doubles: Doubles) -> None:
     analysis, call = doubles.analysis, draft.call
     for refusal in (*_cassettes(analysis, call), *_http_fakes(analysis, call)):
         draft.hold(refusal)
-    if loader := loader_of(analysis.once(suite_of), call.node.module.path):
+    if loader := loader_of(analysis.survey(suite_of), call.node.module.path):
         message = f"{excerpt(loader)} loads this file where it could not import the bridge."
         draft.refuse("loaded-by-path", loader, message)
     fake = draft.tracer.within_budget(lambda: doubles.client_fake(call), None)
@@ -37,15 +37,15 @@ def check_doubles_for_bridge(draft: Draft, doubles: Doubles) -> None:
 
 
 def _cassettes(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
-    for cassette in analysis.once(wire.cassettes)[:1]:
+    for cassette in analysis.survey(wire.cassettes)[:1]:
         # With no test that names its cassettes, a plugin may replay them for any.
-        tests = analysis.once(wire.replaying_tests) or analysis.once(suite_of).files
+        tests = analysis.survey(wire.replaying_tests) or analysis.survey(suite_of).files
         if not tests or any(_is_exposed(analysis, path, call) for path in tests):
             yield Refusal("http-double", cassette, "A cassette replays Chat requests only.")
 
 
 def _http_fakes(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
-    for path in analysis.once(wire.may_fake_http):
+    for path in analysis.survey(wire.may_fake_http):
         fake = analysis.once(wire.http_fake, path) if may_run(analysis, path, call) else None
         if fake and _is_exposed(analysis, path, call):
             yield Refusal("http-double", fake, f"{excerpt(fake)} answers Chat requests only.")
@@ -53,7 +53,7 @@ def _http_fakes(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
 
 def _is_exposed(analysis: Analysis, path: str, call: ChatCall) -> bool:
     """Whether a test that has this file's doubles may run the call with the bridge on."""
-    suite = analysis.once(suite_of)
+    suite = analysis.survey(suite_of)
     if not may_run(analysis, path, call) or is_switched_off(suite, path):
         return False
     running = [user for user in suite.users(path) - {path} if may_run(analysis, user, call)]

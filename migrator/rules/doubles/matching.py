@@ -28,20 +28,20 @@ class Double:
 
 def may_fake(analysis: Analysis) -> list[str]:
     """The tests that are worth parsing: they, or what they build on, spell the way."""
-    suite = analysis.once(suite_of)
+    suite = analysis.survey(suite_of)
     spelling = filter(suite.has, analysis.containing(b"ompletions"))
     return sorted({user for path in spelling for user in suite.users(path) if suite.has(user)})
 
 
 def calls_near(analysis: Analysis, path: str) -> list[ChatCall]:
-    scope = analysis.once(suite_of).scope_of(path)
+    scope = analysis.survey(suite_of).scope_of(path)
     paths = (each for each in analysis.files_with_calls() if each in scope)
     modules = filter(None, map(analysis.index.module, paths))
     return [c for module in modules for c in analysis.finder.calls_in(module) if not c.is_legacy]
 
 
 def doubles_in(analysis: Analysis, path: str, adds_store: bool) -> list[Double]:
-    module, found = analysis.index.module(path) if path in analysis.once(may_fake) else None, []
+    module, found = analysis.index.module(path) if path in analysis.survey(may_fake) else None, []
     for test, units in analysis.once(tests_in, module).items() if module else ():
         move = Move(analysis.tracer, units, adds_store)
         calls = (c for each in {u.module for u in units} for c in analysis.finder.calls_in(each))
@@ -63,7 +63,7 @@ def share_edits(one: Double, other: Double) -> bool:
 
 
 def _match(analysis: Analysis, double: Double) -> None:
-    suite, path, units = analysis.once(suite_of), double.test.module.path, double.move.units
+    suite, path, units = analysis.survey(suite_of), double.test.module.path, double.move.units
     near = {call: analysis.once(callers_of, call) for call in analysis.once(calls_near, path)}
     nodes = list(double.move.nodes())
     texts = (text for text in map(string, nodes) if text and text.endswith(".py"))

@@ -197,7 +197,7 @@ def patched_values(analysis: Analysis, patch: Patch) -> tuple[str, Origins]:
         files = (analysis.index.file_of(o.file) for o in owners if o.kind is OriginKind.MODULE)
         file = next(filter(None, files), "")
         return file, tracer.select(owners, Step(StepKind.ATTRIBUTE, patch.name))
-    file, names = analysis.once(suite_of).file_named(patch.call.module.path, patch.dotted) or (
+    file, names = analysis.survey(suite_of).file_named(patch.call.module.path, patch.dotted) or (
         "",
         [],
     )

@@ -63,8 +63,8 @@ class Doubles:
 
     def reaching(self, call: ChatCall) -> list[Double]:
         """The doubles of Chat's method that may get this call."""
-        suite, home = self.analysis.once(suite_of), call.node.module.path
-        paths = (path for path in self.analysis.once(may_fake) if home in suite.scope_of(path))
+        suite, home = self.analysis.survey(suite_of), call.node.module.path
+        paths = (path for path in self.analysis.survey(may_fake) if home in suite.scope_of(path))
         found = (d for path in paths for d in self.analysis.once(doubles_in, path, self.adds_store))
         return [double for double in found if call in (*double.shown, *double.possible)]
 
@@ -83,7 +83,7 @@ class Doubles:
     def rewrites(self, origin: Origin) -> bool:
         """Whether a value is a test's fake, which either moves with the flow or holds it."""
         node = origin.node
-        if not self.analysis.once(suite_of).has(node.module.path):
+        if not self.analysis.survey(suite_of).has(node.module.path):
             return False
         if node.kind is Kind.CLASS_DEF:
             return any(part.name == "completions" for part in node.walk())
@@ -110,8 +110,8 @@ def plan_doubles(draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
 
 def _in_the_program(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
     """Outside the tests, a stand-in for the method is part of what the program does."""
-    suite, index = analysis.once(suite_of), analysis.index
-    for path in analysis.once(_replacing_files):
+    suite, index = analysis.survey(suite_of), analysis.index
+    for path in analysis.survey(_replacing_files):
         module = index.module(path) if call.node.module.path in suite.scope_of(path) else None
         for resource in module.dotted("completions") if module else ():
             is_set = is_target(resource) or (
@@ -126,7 +126,7 @@ def _in_the_program(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
 
 
 def _replacing_files(analysis: Analysis) -> list[str]:
-    paths = filterfalse(analysis.once(suite_of).has, analysis.containing(b"ompletions"))
+    paths = filterfalse(analysis.survey(suite_of).has, analysis.containing(b"ompletions"))
     return [path for path in paths if _REPLACES.search(analysis.index.code(path))]
 
 
@@ -144,13 +144,13 @@ def below_the_sdk(
     analysis: Analysis, call: ChatCall, with_listeners: bool = True
 ) -> Iterator[Refusal]:
     message = "A cassette replays Chat requests."
-    for place in analysis.once(wire.cassettes)[:1]:
-        tests = analysis.once(wire.replaying_tests)
+    for place in analysis.survey(wire.cassettes)[:1]:
+        tests = analysis.survey(wire.replaying_tests)
         if any(is_shown_to_run(analysis, path, call) for path in tests):
             yield Refusal("test-double", place, message, subject=Obstacle.HTTP.value)
         else:
             yield Refusal("possible-test-double", place, message)
-    for path in analysis.once(wire.may_fake_http):
+    for path in analysis.survey(wire.may_fake_http):
         is_near = may_run(analysis, path, call)
         fake = analysis.once(wire.http_fake, path, with_listeners) if is_near else None
         if fake and is_shown_to_run(analysis, path, call):
@@ -174,7 +174,7 @@ class Mover:
             return
         # A double that moves would fail whichever of its calls stayed on Chat.
         self._tie([*double.shown, *(double.possible if doubts else [])], anchor)
-        users = (self.analysis.once(suite_of).users(e.module.path) for e in double.move.edits)
+        users = (self.analysis.survey(suite_of).users(e.module.path) for e in double.move.edits)
         for other in (each for path in sorted(set().union(*users)) for each in self._of_file(path)):
             if share_edits(double, other):
                 self._tie(other.shown, anchor)
@@ -193,7 +193,7 @@ class Mover:
         """A fake reply that a mock of some other code gives may still be read as this call's."""
         callers, suite = (
             self.analysis.once(callers_of, self.draft.call),
-            self.analysis.once(suite_of),
+            self.analysis.survey(suite_of),
         )
         paths = sorted(filter(suite.has, callers.files))
         spelling = set(self.analysis.containing(b"choices"))
@@ -302,7 +302,7 @@ def reads_of(analysis: Analysis, call: ChatCall) -> set[Node]:
 
 
 def fakes_read_with(analysis: Analysis, call: ChatCall) -> list[Node]:
-    suite = analysis.once(suite_of)
+    suite = analysis.survey(suite_of)
     reads = sorted(analysis.once(reads_of, call), key=lambda n: n.order) if suite.files else []
     made = (o.node for read in reads for o in analysis.tracer.origins(read) if not o.path)
     return [node for node in dict.fromkeys(made) if is_maker(node) and suite.has(node.module.path)]

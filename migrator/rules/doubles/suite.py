@@ -162,7 +162,7 @@ def parts_of(unit: Node) -> Iterator[Node]:
 
 def tests_in(analysis: Analysis, module: Module) -> dict[Node, frozenset[Node]]:
     """Each test, with the units that it may run. A file without tests counts as one."""
-    suite = analysis.once(suite_of)
+    suite = analysis.survey(suite_of)
     others = filter(None, map(analysis.index.module, sorted(suite.supports_of(module.path))))
     members = [unit for each in dict.fromkeys([module, *others]) for unit in each.root.kids]
     by_name: dict[str, list[Node]] = defaultdict(list)
@@ -229,7 +229,7 @@ def callers_of(analysis: Analysis, call: ChatCall) -> Callers:
 
 
 def _climb(analysis: Analysis, call: ChatCall, found: Callers) -> bool:
-    suite = analysis.once(suite_of)
+    suite = analysis.survey(suite_of)
     pending, seen = [call.node], set()
     while pending:
         site = pending.pop()
@@ -258,12 +258,12 @@ def _is_for_scripts(site: Node) -> bool:
 
 def is_shown_to_run(analysis: Analysis, path: str, call: ChatCall) -> bool:
     """Whether code that has this file's doubles is seen to lead to the call."""
-    suite, files = analysis.once(suite_of), analysis.once(callers_of, call).files
+    suite, files = analysis.survey(suite_of), analysis.once(callers_of, call).files
     return bool(files & suite.users(path)) or call.node.module.path in suite.named_files(path)
 
 
 def may_run(analysis: Analysis, path: str, call: ChatCall) -> bool:
-    scope = analysis.once(suite_of).scope_of(path)
+    scope = analysis.survey(suite_of).scope_of(path)
     if call.node.module.path not in scope:
         return False
     is_open = bool(analysis.once(callers_of, call).open_files & scope)

@@ -130,7 +130,7 @@ def _is_own_class(analysis: Analysis, patched: Node) -> bool:
     if (target := string(patched)) is None:
         origins = tracer.within_budget(lambda: tracer.origins(patched), ())
     else:
-        file, rest = analysis.once(suite_of).file_named(patched.module.path, target) or ("", [])
+        file, rest = analysis.survey(suite_of).file_named(patched.module.path, target) or ("", [])
         module = analysis.index.module(file) if len(rest) == 2 else None
         bindings = visible(module.root, rest[0]).bindings if module else []
         origins = tracer.within_budget(lambda: union(map(tracer.bound_value, bindings)), ())

@@ -22,7 +22,7 @@ _ASKING = re.compile(r"(call|await)_args|assert_\w+_with|assert_any|assert_has|s
 
 
 def mocked_wrappers(draft: Draft, rewrite: Attempt) -> Iterator[Move]:
-    analysis, suite = draft.analysis, draft.analysis.once(suite_of)
+    analysis, suite = draft.analysis, draft.analysis.survey(suite_of)
     # What is written inside the call is seen by no other function.
     outside = [edit.node for edit in rewrite.edits if not draft.call.node.contains(edit.node)]
     edited = {each: True for node in outside for each in _definitions_around(node)}

@@ -35,7 +35,7 @@ _Fields = dict[str, Node]
 
 def check_unseen_messages(draft: Draft, hidden: Origin) -> None:
     """A converter raises on a speaker's name, and other keys need a converter."""
-    for place, turn in draft.analysis.once(_stored_dicts) if _is_decoded(hidden) else ():
+    for place, turn in draft.analysis.survey(_stored_dicts) if _is_decoded(hidden) else ():
         if (
             not isinstance(turn.get("role"), str)
             or turn["role"] not in ROLES
@@ -62,7 +62,7 @@ def check_unseen_content(draft: Draft, value: Node) -> None:
             draft.hold(
                 untraced(origin, "This content, which may be a list of parts,", "untraced-messages")
             )
-    stored = draft.analysis.once(_stored_dicts)
+    stored = draft.analysis.survey(_stored_dicts)
     parts = [place for place, part in stored if _is_part(part)]
     if parts and any(map(_is_decoded, draft.tracer.origins(value))):
         message = f"This file holds content parts, and {excerpt(value)} may be a list of them."
@@ -71,7 +71,7 @@ def check_unseen_content(draft: Draft, value: Node) -> None:
 
 def check_far_content(draft: Draft, value: Node) -> None:
     """Content that comes from too far to trace is text only if the project shows no part."""
-    stored = (place for place, part in draft.analysis.once(_stored_dicts) if _is_part(part))
+    stored = (place for place, part in draft.analysis.survey(_stored_dicts) if _is_part(part))
     if part := any_part(draft, value) or next(stored, None):
         message = f"{excerpt(value)} comes from too far to trace, and may hold this content part."
         draft.refuse("needs-helpers", part, message, [value])

@@ -23,7 +23,7 @@ def plan_annotation(draft: Draft, annotation: Node, shape: Shape) -> bool:
     """False if it names no Chat type."""
     edits = retyping.retype(draft.analysis, annotation, RESULT_TYPES)
     draft.edits += edits
-    if edits and is_validated(draft.tracer, annotation) and draft.analysis.once(_loads_models):
+    if edits and is_validated(draft.tracer, annotation) and draft.analysis.survey(_loads_models):
         message = "This model may also be loaded from data that has Chat's form."
         draft.refuse("result-escapes", annotation, message)
     for part in annotation.walk() if edits and shape is Shape.CHOICES else ():

@@ -48,7 +48,7 @@ def _readers(analysis: Analysis, name: str, user: str) -> list[Node | Place]:
         found += (site for site in module.dotted(name) if _is_untraced_read(analysis, site))
         examples = (text for text in module.strings if ">>>" in text.text)
         found += (text for text in examples if pattern.search(text.text))
-    for path in analysis.once(_templates):
+    for path in analysis.survey(_templates):
         text = index.code(path).decode(errors="replace")
         found += (
             Place(path, 0, text.count("\n", 0, m.start()) + 1) for m in pattern.finditer(text)

@@ -7,6 +7,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from migrator.rules.shared.finder import ENTRY_POINT, ChatCall, Finder
 from migrator.rules.shared.request import Request
+from migrator.source.requirements import Requirements
 from migrator.trace.values import Origin
 
 P = ParamSpec("P")
@@ -24,9 +25,15 @@ class Doubles(Protocol):
 
 
 class Analysis:
-    def __init__(self, finder: Finder, doubles: Doubles) -> None:
-        self.finder = finder
-        self.doubles = doubles
+    def __init__(
+        self,
+        finder: Finder,
+        doubles: Doubles,
+        requirements: Requirements,
+        surveys: dict[Hashable, Any],
+    ) -> None:
+        self.finder, self.doubles = finder, doubles
+        self.requirements, self.surveys = requirements, surveys
         self.tracer = finder.tracer
         self.index = finder.tracer.index
         self._answers: dict[Hashable, Any] = {}
@@ -41,11 +48,20 @@ class Analysis:
         answer: T = self._answers[key]
         return answer
 
+    def survey(
+        self, question: Callable[Concatenate[Analysis, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """The same for a search of bytes. Its answer holds no tree, so all regions share it."""
+        if (key := (question, *args)) not in self.surveys:
+            self.surveys[key] = question(self, *args, **kwargs)
+        answer: T = self.surveys[key]
+        return answer
+
     def request(self, call: ChatCall) -> Request:
         return self.once(_request, call)
 
     def containing(self, text: bytes) -> list[str]:
-        return self.once(_containing, text)
+        return self.survey(_containing, text)
 
     def files_with_calls(self) -> list[str]:
         """Those that may have a Chat call, bridged or not."""

@@ -52,7 +52,7 @@ def written(analysis: Analysis, key: str, user: str) -> list[Written]:
 def _written(analysis: Analysis, key: str, user: str) -> list[Written]:
     found = [
         Written(value, place, _is_loaded(analysis, place.path, user))
-        for value, place in analysis.once(_in_files, key)
+        for value, place in analysis.survey(_in_files, key)
         if governs(analysis, place.path, user)
     ]
     index = analysis.index
@@ -75,7 +75,7 @@ def _texts(analysis: Analysis) -> dict[str, str]:
 
 def _in_files(analysis: Analysis, key: str) -> list[tuple[str | None, Place]]:
     found = []
-    for path, text in analysis.once(_texts).items():
+    for path, text in analysis.survey(_texts).items():
         for match in _assignments(key, text):
             if path.endswith(_INFRASTRUCTURE) and not match["quote"]:
                 value_match = _declaration(match["value"].removeprefix("var."), text)
@@ -116,14 +116,14 @@ def _value(match: re.Match[str]) -> str | None:
 
 def governs(analysis: Analysis, path: str, user: str) -> bool:
     """Whether a settings file lies around `user`, or around a program that imports it."""
-    folder = analysis.once(_governed_folder, path)
+    folder = analysis.survey(_governed_folder, path)
     return any(file.startswith(folder) for file in analysis.index.dependents(user))
 
 
 def run_with(analysis: Analysis, user: str) -> frozenset[str]:
     """The files that may run in one program with `user`. A framework loads its settings by name."""
     index = analysis.index
-    loaded = (path for path in analysis.once(_start_up_files) if governs(analysis, path, user))
+    loaded = (path for path in analysis.survey(_start_up_files) if governs(analysis, path, user))
     return index.neighbours(user).union(loaded)
 
 

@@ -87,7 +87,8 @@ class Index(ImportGraph):
         """Plugins live in their loader's program and top folder, or in a folder that it names."""
         if "/" not in loader:
             return True
-        shared = posixpath.commonpath([loader, folder])
+        is_near = loader.partition("/")[0] == folder.partition("/")[0]
+        shared = posixpath.commonpath([loader, folder]) if is_near else ""
         if shared and f"{folder}/".startswith(self._program_folder(loader)):
             return True
         fork = folder.removeprefix(shared).lstrip("/").partition("/")[0]

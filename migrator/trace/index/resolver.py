@@ -45,6 +45,9 @@ class Files:
                 self.skipped[path] = "nested too deeply to analyse; split its longest expression"
         return self._modules[path]
 
+    def forget_trees(self) -> None:
+        self._modules.clear()
+
     def code(self, path: str) -> bytes:
         try:
             return self.project.code_bytes(path)
