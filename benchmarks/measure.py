@@ -94,15 +94,16 @@ def _run(command: Command, *, watch: bool) -> Cost:
 
 
 def _resident_bytes(root: int) -> int:
-    """Summed over a process and its descendants, each with its shared pages. 0 without /proc."""
+    """Summed over a process and its descendants, a shared page counting once. 0 without /proc."""
     children: defaultdict[int, list[int]] = defaultdict(list)
-    pages: dict[int, int] = {}
     for folder in Path("/proc").glob("[0-9]*"):
         with suppress(OSError, IndexError):  # it has just ended
             fields = (folder / "stat").read_bytes().rpartition(b")")[2].split()
-            pages[int(folder.name)] = int(fields[21])
             children[int(fields[1])].append(int(folder.name))
-    family = [root]
+    family, kilobytes = [root], 0
     for pid in family:
         family += children[pid]
-    return sum(pages.get(pid, 0) for pid in family) * os.sysconf("SC_PAGE_SIZE")
+        with suppress(OSError, IndexError):
+            rollup = Path(f"/proc/{pid}/smaps_rollup").read_bytes()
+            kilobytes += int(rollup.partition(b"\nPss:")[2].split()[0])
+    return kilobytes * 1024

@@ -14,6 +14,7 @@ from migrator.pipeline.scan import Scan
 from migrator.pipeline.workers import Region, divide, in_workers, merged
 from migrator.rules.planner import Planner
 from migrator.source.limits import with_deep_stack
+from migrator.syntax.twins import twins_of
 
 _OBJECTS_WORTH_COLLECTING = 300_000
 
@@ -48,7 +49,7 @@ class Engine:
             for part in in_workers(lambda region: self._plan_and_release(region, ahead), regions):
                 self._parts.append(part)
                 progress(sum(len(each.region) for each in self._parts), len(paths))
-            # A patch target or a settings file can still lead two regions to one file.
+            # A cut, or a patch's target, can lead two regions to one file. They are then joined.
             apart = dict(merged((part.region, part.planned.touched) for part in self._parts))
             self._parts = [part for part in self._parts if apart.pop(part.region, None)]
             regions = list(apart)
@@ -71,6 +72,7 @@ class Engine:
             self._ask(part, Batch.rewrite, frozenset(f.id for f in flows if f.rewritten_calls))
         self._batches.clear()
         self._index.forget_trees()
+        twins_of.cache_clear()
         if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
             gc.collect(0)
         return part

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from migrator.config import Options
 from migrator.pipeline.grouping import Group
-from migrator.pipeline.patching import edits_by_module, twins_of
+from migrator.pipeline.patching import edits_by_module
 from migrator.rewrite.files import Fault, rewrite
 from migrator.rules.leftovers import leftover_keywords, leftover_reads, request_fault
 from migrator.rules.shared.analysis import Analysis
@@ -13,7 +13,7 @@ from migrator.rules.shared.attempt import Refusal
 from migrator.source.errors import Unreadable
 from migrator.source.reading import Source
 from migrator.syntax.tree import Module
-from migrator.syntax.twins import Disagreement
+from migrator.syntax.twins import Disagreement, twins_of
 
 _Check = Callable[[Module, list[Group]], str | None]
 
@@ -56,7 +56,7 @@ def hold_unrenderable(analysis: Analysis, groups: list[Group], checked: Iterable
 def _is_confirmed(analysis: Analysis, module: Module, editors: list[Group]) -> bool:
     """Whether LibCST reads the file as it was planned on. If not, its flows are held."""
     try:
-        return bool(analysis.once(twins_of, module))
+        return bool(twins_of(module))
     except Disagreement:
         code, message = "faulty-rewrite", f"The two parsers read {module.path} differently."
     except Unreadable as error:
@@ -72,7 +72,7 @@ def _is_confirmed(analysis: Analysis, module: Module, editors: list[Group]) -> b
 
 def _rewritten(analysis: Analysis, module: Module, groups: list[Group]) -> Source:
     edits = edits_by_module(groups)[module]
-    return rewrite(analysis.index, analysis.once(twins_of, module), edits, {})
+    return rewrite(analysis.index, twins_of(module), edits, {})
 
 
 def _by_module(groups: list[Group]) -> dict[Module, list[Group]]:

@@ -17,13 +17,12 @@ from migrator.rewrite.edits import Edit, copied_names
 from migrator.rewrite.files import Fault, rewrite
 from migrator.rewrite.placement import Home, home_for
 from migrator.rules.planner import Planner
-from migrator.rules.shared.analysis import Analysis
 from migrator.source.declarations import may_install
 from migrator.source.discovery import git
 from migrator.source.formatting import Formatter
 from migrator.source.project import Project
 from migrator.syntax.tree import Module
-from migrator.syntax.twins import Twins
+from migrator.syntax.twins import twins_of
 from migrator.trace.index import Index
 
 Files = dict[str, bytes | None]  # by path; None for a file that goes
@@ -105,10 +104,6 @@ def homes_of_copies(index: Index, module: Module, edits: list[Edit]) -> dict[str
     return {name: home for name, home in homes.items() if home}
 
 
-def twins_of(analysis: Analysis, module: Module) -> Twins:
-    return Twins(module)
-
-
 def edits_by_module(groups: Iterable[Group]) -> dict[Module, list[Edit]]:
     edits: dict[Module, list[Edit]] = defaultdict(list)
     runs = defaultdict(list)
@@ -135,7 +130,7 @@ def rewrite_flows(planner: Planner, groups: list[Group], switches: list[Module])
         for (_, name), wanted in copied_names(own).items():
             result.copies += [Import(path, frozenset(wanted)) for path in homes[name].paths]
         try:
-            source = rewrite(analysis.index, analysis.once(twins_of, module), own, spellings)
+            source = rewrite(analysis.index, twins_of(module), own, spellings)
         except Fault as fault:  # the plan checked its flows together, and these are only some
             raise UsageError(
                 f"cannot rewrite these flows of {module.path} alone: {fault}"

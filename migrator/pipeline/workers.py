@@ -16,6 +16,7 @@ from migrator.trace.index import Index
 BYTES_FOR_REGIONS = 100_000  # less code than this is planned faster than a process starts
 _NEIGHBOURS_FOR_A_CANDIDATE = 5  # bytes that take as long to plan
 _MOST_BYTES_PARSED = 3_000_000  # about where a call's budgets end
+_MOST_CANDIDATES = 50  # for memory's sake; the engine joins again what a flow spans
 _MAX_PROCESSES = 4
 
 T = TypeVar("T")
@@ -36,7 +37,9 @@ def divide(paths: list[str], index: Index) -> list[Region]:
     if size(paths) < BYTES_FOR_REGIONS:
         return [tuple(paths)]
     regions = merged(((path,), set(index.neighbours(path))) for path in paths)
-    return [region for region, _ in sorted(regions, key=load, reverse=True)]
+    ordered = [sorted(region) for region, _ in sorted(regions, key=load, reverse=True)]
+    cuts = ((each, at) for each in ordered for at in range(0, len(each), _MOST_CANDIDATES))
+    return [tuple(each[at : at + _MOST_CANDIDATES]) for each, at in cuts]
 
 
 def merged(regions: Iterable[tuple[Region, set[str]]]) -> list[tuple[Region, set[str]]]:

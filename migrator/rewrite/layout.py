@@ -1,9 +1,8 @@
 """How the owner lays out code: indentation, quotes, lines and comments."""
 
 import re
-from functools import lru_cache
 
-from migrator.syntax.tree import Kind, Module, Node
+from migrator.syntax.tree import Kind, Module, Node, remembered
 
 _F_STRINGS = (Kind.FORMATTED_STRING,)
 _QUOTED = (Kind.SIMPLE_STRING, *_F_STRINGS)
@@ -13,7 +12,7 @@ _OPENING, _CLOSING = re.compile(r"\((\s|#.*\n)*+\Z"), re.compile(r"(\s|#.*)*+\)"
 _LONGEST_GAP = 1_000
 
 
-@lru_cache(maxsize=16)
+@remembered
 def _string_spans(module: Module) -> list[tuple[int, int]]:
     outermost: list[tuple[int, int]] = []
     for start, end in sorted((node.start, node.end) for node in module.strings):
@@ -22,7 +21,7 @@ def _string_spans(module: Module) -> list[tuple[int, int]]:
     return outermost
 
 
-@lru_cache(maxsize=16)
+@remembered
 def _without_strings(module: Module) -> str:
     """The text with its strings blanked, so that a line end or a `#` in one counts for nothing."""
     parts, cursor = [], 0
@@ -93,7 +92,7 @@ def quote_at(node: Node) -> str:
     return ("'" if usual == '"' else '"') if usual in taken else usual
 
 
-@lru_cache(maxsize=16)
+@remembered
 def _usual_quote(module: Module) -> str:
     spans = _string_spans(module)
     return "'" if 2 * sum(module.text[end - 1] == "'" for _, end in spans) > len(spans) else '"'

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from migrator.syntax.reaching import reaching_definitions
-from migrator.syntax.tree import COMPREHENSIONS, FUNCTIONS, Kind, Module, Node
+from migrator.syntax.tree import COMPREHENSIONS, FUNCTIONS, Kind, Module, Node, remembered
 
 _TARGET_FIELDS = ("target", "targets", "asname", "rest")
 _UNPACKING = (Kind.TUPLE, Kind.LIST, Kind.STARRED_ELEMENT)
@@ -138,11 +138,7 @@ def _gives_a_value(target: Node) -> bool:
     return target.statement.kind is not Kind.DEL
 
 
-def _lookup(module: Module, name: str) -> _Name:
-    found: _Name | None = module.variables.get(name)
-    if found is None:
-        found = module.variables[name] = _Name(module, name)
-    return found
+_lookup = remembered(_Name)
 
 
 def variable(node: Node) -> Variable:

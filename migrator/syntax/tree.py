@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from copy import copy
 from enum import Enum, IntEnum, auto
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, ParamSpec, TypeVar
 
 from migrator.model import Place
 from migrator.source.reading import Source, parse, python_tree
@@ -24,6 +24,8 @@ Field = Literal[
     "ifs", "for_in", "inner_for_in", "cases", "body", "handlers", "orelse", "finalbody", "implicit",
 ]  # fmt: skip
 
+P = ParamSpec("P")
+T = TypeVar("T")
 _NO_KIDS: list[Node] = []  # shared, since half of all nodes are leaves
 _DOTS = re.compile(r"(?<=\Afrom)[ .]+")
 
@@ -259,16 +261,6 @@ class Node:
                 pending.extend(reversed(node.kids))
 
 
-def implicit_none(function: Node) -> Node:
-    """The `None` that a function returns without spelling it."""
-    found: Node | None = function.module.implicit.get(function)
-    if found is None:
-        found = function.module.implicit[function] = copy(function)
-        found.kind, found.name, found.kids = Kind.NAME, "None", []
-        found.parent, found.field = function, "implicit"
-    return found
-
-
 class Module:
     """One parsed file, with its nodes indexed by name."""
 
@@ -278,9 +270,8 @@ class Module:
         self.path = source.path
         self.text = source.text
         self.place = cache(source.place)  # the trails of findings share most of their steps
-        self.implicit: dict[Node, Node] = {}
-        self.variables: dict[str, Any] = {}  # this and the next are filled on demand by `scopes`
-        self.scopes: dict[Node, Node] = {}
+        self.scopes: dict[Node, Node] = {}  # filled on demand by `scope_of`
+        self.memo: dict[Hashable, Any] = {}
         if not self._copy_pythons_tree():
             self._copy_libcsts_tree()
 
@@ -324,3 +315,26 @@ class Module:
 
     def dotted(self, name: str) -> list[Node]:
         return self.attributes.get(name, [])
+
+
+def remembered(function: Callable[P, T]) -> Callable[P, T]:
+    """A cache that goes when the tree does. The first argument is a module, or one of its nodes."""
+
+    def ask(*args: P.args, **kwargs: P.kwargs) -> T:
+        owner: Any = args[0]
+        memo, key = getattr(owner, "module", owner).memo, (function, *args)
+        if key not in memo:
+            memo[key] = function(*args, **kwargs)
+        answer: T = memo[key]
+        return answer
+
+    return ask
+
+
+@remembered
+def implicit_none(function: Node) -> Node:
+    """The `None` that a function returns without spelling it."""
+    found = copy(function)
+    found.kind, found.name, found.kids = Kind.NAME, "None", []
+    found.parent, found.field = function, "implicit"
+    return found

@@ -1,6 +1,7 @@
 """Each node's twin in the file's LibCST tree, which is what the transformers change."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import libcst as cst
@@ -37,3 +38,6 @@ class Twins:
         if isinstance(holder, cst.SimpleStatementLine) and len(holder.body) == 1:
             return holder
         return cst.SimpleStatementLine([twin.with_changes(semicolon=cst.MaybeSentinel.DEFAULT)])
+
+
+twins_of = lru_cache(maxsize=8)(Twins)  # LibCST's trees are several times the size of ours

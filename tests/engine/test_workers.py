@@ -1,4 +1,4 @@
-"""A project that is planned in several processes gets the same plan and patch as in one."""
+"""A project that is planned region by region gets the same plan and patch as in one piece."""
 
 import os
 import signal
@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from migrator.pipeline import engine, workers
+from migrator.pipeline.engine import Engine
 from tests.engine.cases import CASES
 from tests.engine.projects import audited, migrator, write_tree
 
@@ -37,7 +38,7 @@ print({read})
 
 READER = "shared.text_of(reply)"
 TOOLS = ", tools=shared.TOOLS"
-# The first and the last of three scripts, which go to different processes.
+# The first and the last of three scripts.
 APART = {
     "plain": (script(), script(", seed=1")),
     "one floor raised for both": (script(), script(', verbosity="low"')),
@@ -56,66 +57,71 @@ TIED = {
 
 @pytest.fixture
 def compare(tmp_path, monkeypatch):
-    """Plans a project both ways, and tells whether the workers' plans could be used."""
+    """Plans a project both ways, and gives the regions of each round."""
 
     def outcome(flags):
         return audited(tmp_path, *flags), migrator(tmp_path, "diff", *flags)
 
     def run(files, *flags):
         write_tree(tmp_path, files)
-        monkeypatch.setattr(workers, "usable_cores", lambda: 1)
-        serial = outcome(flags)
-        verdicts, are_apart = [], engine._are_apart
+        monkeypatch.setattr(workers, "BYTES_FOR_REGIONS", 10**9)
+        whole, rounds = outcome(flags), []
 
-        def spy(*arguments):
-            verdicts.append(are_apart(*arguments))
-            return verdicts[-1]
+        def spy(task, regions):
+            rounds.append(sorted(map(sorted, regions)))
+            return workers.in_workers(task, regions)
 
-        monkeypatch.setattr(engine, "_are_apart", spy)
-        monkeypatch.setattr(workers, "BYTES_FOR_A_PROCESS", 1)
+        monkeypatch.setattr(engine, "in_workers", spy)
+        monkeypatch.setattr(workers, "BYTES_FOR_REGIONS", 1)
         monkeypatch.setattr(workers, "usable_cores", lambda: 3)
-        assert outcome(flags) == serial
-        assert verdicts, "no worker was started"
-        return all(verdicts)
+        assert outcome(flags) == whole
+        return rounds
 
     return run
 
 
 def project(first, last):
     scripts = {"a.py": first, "b.py": script(), "c.py": last}
-    # Files of one size are cut apart evenly.
-    padded = {path: code.ljust(400, "#") + "\n" for path, code in scripts.items()}
-    return {**padded, "shared.py": SHARED, "requirements.txt": "openai>=1.40\n"}
+    return {**scripts, "shared.py": SHARED, "requirements.txt": "openai>=1.40\n"}
+
+
+EACH_ALONE = [["a.py"], ["b.py"], ["c.py"]]
 
 
 @pytest.mark.parametrize("name", APART)
-def test_flows_that_are_apart_stay_with_their_workers(name, compare):
-    assert compare(project(*APART[name]), "--helpers")
+def test_flows_that_are_apart_are_planned_once(name, compare):
+    assert compare(project(*APART[name]), "--helpers") == [EACH_ALONE, EACH_ALONE]
 
 
 @pytest.mark.parametrize("name", TIED)
-def test_files_with_a_neighbour_in_common_go_to_one_process(name, compare):
-    assert compare(project(*TIED[name]))
+def test_files_with_a_neighbour_in_common_are_one_region(name, compare):
+    assert compare(project(*TIED[name]))[0] == [["a.py", "c.py"], ["b.py"]]
 
 
-@pytest.mark.parametrize("name", TIED)
-def test_a_flow_that_spans_the_cut(name, compare, monkeypatch):
-    monkeypatch.setattr(workers, "_regions", lambda paths, _: [([p], {p}) for p in paths])
-    kept_apart = compare(project(*TIED[name]))
-    # An ignored call joins no flow, so it alone may stay with its worker.
-    assert not kept_apart or "ignored" in name
+@pytest.mark.parametrize("name", ["a reader", "a reader, with a held call", "tools"])
+def test_a_flow_that_spans_a_cut_is_planned_again_in_one_piece(name, compare, monkeypatch):
+    monkeypatch.setattr(workers, "_MOST_CANDIDATES", 1)
+    assert compare(project(*TIED[name]))[:2] == [EACH_ALONE, [["a.py", "c.py"]]]
 
 
 @pytest.mark.parametrize("flags", [(), ("--helpers", "--accept", "all"), ("--coexist",)], ids=str)
 def test_many_scripts(flags, compare):
     cases = [case for case in CASES if list(case.before) == ["main.py"]][::6]
     files = {f"part_{n % 3}/script_{n}.py": case.before["main.py"] for n, case in enumerate(cases)}
-    assert compare(files, *flags)
+    assert len(compare(files, *flags)[0]) > 3
+
+
+def test_a_question_that_was_not_foreseen_gets_the_same_answer(tmp_path, monkeypatch):
+    write_tree(tmp_path, project(*APART["plain"]))
+    whole = migrator(tmp_path, "audit", "--format", "markdown")
+    monkeypatch.setattr(workers, "BYTES_FOR_REGIONS", 1)
+    assert b"--drop seed" in whole.out  # which only a second forecast shows
+    assert migrator(tmp_path, "audit", "--format", "markdown") == whole
 
 
 def test_a_killed_worker_gives_its_cause(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "BYTES_FOR_A_PROCESS", 1)
+    monkeypatch.setattr(workers, "BYTES_FOR_REGIONS", 1)
     monkeypatch.setattr(workers, "usable_cores", lambda: 2)
-    monkeypatch.setattr(workers, "_outcome", lambda *given: os.kill(os.getpid(), signal.SIGKILL))
+    monkeypatch.setattr(Engine, "_plan", lambda *given: os.kill(os.getpid(), signal.SIGKILL))
     result = migrator(write_tree(tmp_path, project(*APART["plain"])), "apply")
-    assert (result.status, "SIGKILL" in result.err) == (2, True)
+    assert (result.status, "want of memory" in result.err) == (2, True)

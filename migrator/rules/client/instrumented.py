@@ -64,11 +64,15 @@ def instrumentations(analysis: Analysis, user: str, may_stream: bool) -> Iterato
 
 
 def _files_with_a_switch(analysis: Analysis) -> list[str]:
-    """Those worth parsing: a line names the SDK beside a word such as `instrument`."""
+    """Those worth parsing: a line, or one name's import, has the SDK beside a word like `trace`."""
     switch, found = re.compile(_SWITCH.encode()), []
     for path in {*analysis.containing(b"openai"), *analysis.containing(b"OpenAI")}:
-        lines = analysis.index.code(path).lower().splitlines()
-        if any(b"openai" in line and switch.search(line) for line in lines):
+        lines = (
+            each for each in analysis.index.code(path).lower().splitlines() if b"openai" in each
+        )
+        parted = (line.partition(b" import ") for line in lines)
+        texts = (head + name for head, _, names in parted for name in names.split(b","))
+        if any(b"openai" in text and switch.search(text) for text in texts):
             found.append(path)
     return sorted(found)
 

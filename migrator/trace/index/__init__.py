@@ -8,7 +8,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from migrator.source.paths import is_test
 from migrator.source.project import Project
@@ -37,8 +37,9 @@ class Index(ImportGraph):
         self._reach_of_loaders = cache(
             lambda loaders: self.reach(frozenset[str]().union(*map(self.dependents, loaders)))
         )
+        self._spells = cache(lambda path, text: text.encode() in self.code(path))
         self.neighbours = cache(self._neighbours)
-        self.project_around = cache(self._project_around)
+        self.project_around = lru_cache(maxsize=64)(self._project_around)
         self.is_test = cache(self._is_test)
 
     def speaks_for(self, path: str, user: str) -> bool:
@@ -92,7 +93,7 @@ class Index(ImportGraph):
         if shared and f"{folder}/".startswith(self._program_folder(loader)):
             return True
         fork = folder.removeprefix(shared).lstrip("/").partition("/")[0]
-        return fork.encode() in self.code(loader)
+        return self._spells(loader, fork)
 
     def _find_program_folder(self, path: str) -> str:
         """The one that holds all the files which run with this one, and their whole package."""

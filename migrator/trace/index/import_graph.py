@@ -65,6 +65,8 @@ class ImportGraph(Resolver):
     def _imports_of(self, path: str) -> frozenset[str]:
         wanted: list[tuple[int, str]] = []
         for head, tail, origin in self._imports(path):
+            if origin and not origin[0] and origin[1].partition(".")[0] in self._installed:
+                continue
             words = _DOTTED.findall(_NOT_IMPORTED.sub("", tail))
             if origin:
                 level, source = origin

@@ -96,6 +96,8 @@ class Resolver(Files):
 
     def _resolve(self, importer: str, level: int, dotted: str) -> tuple[str, ...]:
         """The stems that an import may mean: none if it leaves the project."""
+        if not self.project.aliases:
+            return self._resolve_at(importer, level, dotted)
         stems = (self._resolve_at(path, level, dotted) for path in self.project.paths_to(importer))
         # A link gives a file several stems, and one of them is enough.
         by_file = {self.file_of(stem) or stem: stem for stem in reversed(sum(stems, ()))}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from migrator.syntax.literals import VARIES, argument_at, arguments, constant, keyword
-from migrator.syntax.tree import Kind, Node, implicit_none
+from migrator.syntax.tree import Kind, Node, implicit_none, remembered
 from migrator.trace.values import (
     COPY,
     ELEMENT,
@@ -167,20 +167,20 @@ def default_as_entry(call: Node) -> Iterator[Edge]:
     return (Edge(value, (), (entry(key_of(values[0])),)) for value in values[1:2])
 
 
-def _made_by(factory: Node | None) -> Node | None:
+@remembered
+def _made_by(factory: Node) -> Node | None:
     """One node that stands for all that a factory makes: a lambda's body, or an empty display."""
-    if factory is None or factory.kind is Kind.LAMBDA:
-        return factory and factory["body"]
+    if factory.kind is Kind.LAMBDA:
+        return factory["body"]
     if factory.kind is not Kind.NAME or factory.name not in _DISPLAYS:
         return None
-    if factory not in factory.module.implicit:
-        display = factory.module.implicit[factory] = copy(factory)
-        display.kind, display.name = _DISPLAYS[factory.name], ""
-    return factory.module.implicit[factory]
+    display = copy(factory)
+    display.kind, display.name = _DISPLAYS[factory.name], ""
+    return display
 
 
 def default_entries(call: Node) -> Iterator[Edge]:
-    if (made := _made_by(first(call))) and len(call.all("args")) == 1:
+    if (factory := first(call)) and (made := _made_by(factory)) and len(call.all("args")) == 1:
         yield Edge(made, (), (ENTRY,))
 
 

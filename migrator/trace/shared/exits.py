@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from migrator.syntax.reaching import completes
-from migrator.syntax.tree import FUNCTIONS, Kind, Node
+from migrator.syntax.tree import FUNCTIONS, Kind, Node, remembered
 from migrator.trace.values import ELEMENT, Edge
 
 _NESTED = (*FUNCTIONS, Kind.CLASS_DEF)
 
 
+@remembered
 def _exits(function: Node) -> list[Node]:
-    key = f"exits at {function.start}"
-    found: list[Node] | None = function.module.variables.get(key)
-    if found is None:
-        own = (statement for statement in function.all("body") if statement.kind not in _NESTED)
-        nodes = (node for statement in own for node in statement.walk(skip=_NESTED))
-        found = [node for node in nodes if node.kind in (Kind.RETURN, Kind.YIELD)]
-        function.module.variables[key] = found
-    return found
+    own = (statement for statement in function.all("body") if statement.kind not in _NESTED)
+    nodes = (node for statement in own for node in statement.walk(skip=_NESTED))
+    return [node for node in nodes if node.kind in (Kind.RETURN, Kind.YIELD)]
 
 
 def _values(function: Node, kind: Kind) -> list[Node]:

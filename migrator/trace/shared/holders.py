@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import call_of, method_name, string
 from migrator.syntax.scopes import is_read, is_target, spellings_of
-from migrator.syntax.tree import Kind, Module, Node
+from migrator.syntax.tree import Kind, Module, Node, remembered
 from migrator.trace.index import patterns, stem_of
 from migrator.trace.index.patterns import Spelling
 from migrator.trace.library.effects import as_spelled
@@ -204,7 +204,7 @@ def named_reads(tracer: Tracer, holder: Origin, name: str) -> Iterator[Use]:
     index = tracer.index
     paths = index.mentioning(name, _naming_files(tracer, surroundings(tracer, holder)))
     for module in filter(None, map(tracer.module, paths)):
-        for node in (node for named, node in _named_in(tracer, module) if named == name):
+        for node in (node for named, node in _named_in(module) if named == name):
             yield Use(UseKind.ESCAPED, node, note=f"`{name}` is read by its name")
 
 
@@ -214,8 +214,8 @@ def _naming_files(tracer: Tracer, near: frozenset[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(path for paths in found for path in paths))
 
 
-@query()
-def _named_in(tracer: Tracer, module: Module) -> tuple[tuple[str, Node], ...]:
+@remembered
+def _named_in(module: Module) -> tuple[tuple[str, Node], ...]:
     return tuple((name, node) for node in module.root.walk() for name in _names(node))
 
 

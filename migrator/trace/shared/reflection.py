@@ -21,7 +21,7 @@ from migrator.syntax.scopes import (
     variable,
     variable_in,
 )
-from migrator.syntax.tree import Kind, Module, Node
+from migrator.syntax.tree import Kind, Module, Node, remembered
 from migrator.trace.index import stem_of
 from migrator.trace.memo import query
 from migrator.trace.shared import holders, names
@@ -69,6 +69,7 @@ SPELLINGS = {
 }
 
 
+@remembered
 def reflections_in(module: Module) -> tuple[Reflection, ...]:
     return (
         *_settings(module),
@@ -162,11 +163,6 @@ def _holds_code(table: Node) -> bool:
     return is_lookup and lookup is not None and _is_called(lookup)
 
 
-@query()
-def _all_reflections(tracer: Tracer, module: Module) -> tuple[Reflection, ...]:
-    return reflections_in(module)
-
-
 def _files(tracer: Tracer, holder: Origin, way: Way) -> list[str]:
     """The holder's own files, and those that spell this way of reaching some other object."""
     index, homes = tracer.index, holders.homes(tracer, holder)
@@ -188,7 +184,7 @@ def _reflections(tracer: Tracer, holder: Origin, way: Way) -> tuple[Reflection, 
     if tracer.is_side_query:
         return ()
     modules = filter(None, map(tracer.module, _files(tracer, holder, way)))
-    found = (each for module in modules for each in _all_reflections(tracer, module))
+    found = (each for module in modules for each in reflections_in(module))
     return tuple(
         each for each in found if each.way is way and holders.may_be(tracer, each.owner, holder)
     )
@@ -236,7 +232,7 @@ def rewritten_by(tracer: Tracer, taker: Node) -> bool:
         code = origin.node
         if origin.kind is OriginKind.CLASS and any(variable_in(code, name) for name in _BUILDERS):
             return True
-        setting = (each for each in _all_reflections(tracer, code.module) if each.way is Way.SET)
+        setting = (each for each in reflections_in(code.module) if each.way is Way.SET)
         if origin.kind in (*CODE, OriginKind.CLASS) and any(code.contains(s.node) for s in setting):
             return True
     return False
