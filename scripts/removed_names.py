@@ -46,7 +46,7 @@ def _names(version: str) -> set[str]:
     root, names = sdk(version), set()
     for file in (root / "openai").rglob("*.py"):
         parts = file.relative_to(root).with_suffix("").parts
-        module = ".".join(parts).removesuffix(".__init__")
+        module = ".".join(parts).removesuffix(".__init__").removesuffix(".__main__")
         if parts[1] != "cli":
             names |= {module, *(f"{module}.{name}" for name in _members(file.read_bytes()))}
     return names

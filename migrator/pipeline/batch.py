@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from migrator.config import Options
-from migrator.model import Call, Finding, Flow, Mention, Place, Skipped
+from migrator.model import Call, Finding, Flow, Mention, Outcome, Place, Skipped
 from migrator.pipeline.describing import calls_of, describe
 from migrator.pipeline.grouping import Group, Grouper
 from migrator.pipeline.last_check import hold_faulty, hold_unrenderable
@@ -12,7 +12,7 @@ from migrator.pipeline.patching import Rewritten, rewrite_flows
 from migrator.pipeline.scan import Scan
 from migrator.rules import mentions
 from migrator.rules.leftovers import half_migrated
-from migrator.rules.planner import Planner
+from migrator.rules.planner import CallPlan, Planner
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
 from migrator.source.paths import excluded_by
@@ -72,7 +72,18 @@ class Batch:
         calls = sorted(
             (c for c in self.calls if c.node.place in places), key=lambda c: c.node.order
         )
+        plans = (plan for group in self.groups for plan in group.plans if plan.call in calls)
+        held = {plan.call: plan for plan in plans if _is_held_by_its_client(plan, options)}
+        found = self._foreseen(options, calls, held)
+        # Where no other strategy takes a call, what holds its direct rewrite is the answer.
+        waiting = {call.place for call in found if call.outcome is Outcome.NEEDS_YOU}
+        return found + self._foreseen(options, [c for c in held if c.node.place in waiting], {})
+
+    def _foreseen(
+        self, options: Options, calls: list[ChatCall], known: dict[ChatCall, CallPlan]
+    ) -> list[Call]:
         grouper = Grouper(self.planner, self.scan.selected, options)
+        grouper.plans |= known
         groups = decide(grouper, calls, with_last_check=False)
         return [call for group in groups for call in calls_of(group, self.calls, options)]
 
@@ -84,6 +95,13 @@ class Batch:
         return [
             each for number in sorted(numbers) for each in self.groups[number].chosen(self.options)
         ]
+
+
+def _is_held_by_its_client(plan: CallPlan, options: Options) -> bool:
+    """Then no switch gives it a direct rewrite, so a forecast need not attempt one."""
+    doubts = (f for f in plan.blockers(options) if f.code in ("unknown-host", "unknown-client"))
+    is_alone = all(tie.other is plan.call for tie in plan.attempt.ties)
+    return is_alone and any(finding.subject not in options.hosts for finding in doubts)
 
 
 def _mentions(module: Module) -> list[Mention]:

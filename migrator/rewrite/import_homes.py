@@ -118,7 +118,7 @@ class Homes:
             return not _has_one_at_the_top(own)
         index, path = self._index, self._module.path
         near = index.mentioning(SDK, index.neighbours(path) - {path}, r"\b(from|import) WORD\b")
-        theirs = [_sdk_imports(other) for other in filter(None, map(index.module, near))]
+        theirs = [_sdk_imports(other) for other in index.modules(near)]
         return any(theirs) and not any(map(_has_one_at_the_top, theirs))
 
 

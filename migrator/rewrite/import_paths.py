@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from migrator.rewrite.import_homes import source_of
-from migrator.rewrite.loaders import folders_upward, is_within
+from migrator.source.paths import folders_upward, is_within
 from migrator.syntax.tree import Kind, Module
 from migrator.trace.index import Index, stem_of
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from migrator.source.paths import folders_upward, is_within
 from migrator.trace.index import Index
 
 _LOADS = re.compile(
@@ -135,15 +136,3 @@ class Loaders:
         is_package = posixpath.basename(path) == "__init__.py"
         if (is_package or not named) and _OWN_FOLDER.search(code):
             yield posixpath.dirname(path)
-
-
-def is_within(path: str, folder: str) -> bool:
-    return not folder or f"{path}/".startswith(f"{folder}/")
-
-
-def folders_upward(folder: str) -> Iterator[str]:
-    """The folder, then each above it, down to the project's root as an empty string."""
-    while folder:
-        yield folder
-        folder = posixpath.dirname(folder)
-    yield ""

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from migrator.rewrite.copies import BRIDGE, is_bridge
 from migrator.rewrite.import_homes import source_of
-from migrator.rewrite.loaders import is_within
 from migrator.rewrite.places import Place, Places
+from migrator.source.paths import is_within
 from migrator.syntax.tree import Module
 from migrator.trace.index import Index, stem_of
 

@@ -12,8 +12,8 @@ from functools import cached_property, lru_cache
 from itertools import dropwhile
 
 from migrator.rewrite.import_paths import ImportPaths, Reach
-from migrator.rewrite.loaders import Loaders, folders_upward, is_within
-from migrator.source.paths import is_test_file
+from migrator.rewrite.loaders import Loaders
+from migrator.source.paths import folders_upward, is_test_file, is_within
 from migrator.syntax.tree import Kind, Module
 from migrator.trace.index import Index
 

@@ -77,7 +77,8 @@ def _build_without(analysis: Analysis, path: str, name: str) -> Place | None:
 def _listing_builds(analysis: Analysis) -> dict[str, str]:
     project = analysis.index.project
     texts = ((file, decoded(project.text(file))) for file in filter(_BUILDS.search, project.files))
-    return {file: text for file, text in texts if "py" in text and not _WHOLE_FOLDER.search(text)}
+    listing = ((file, text) for file, text in texts if ".py" in text or "modules" in text)
+    return {file: text for file, text in listing if not _WHOLE_FOLDER.search(text)}
 
 
 def _check_built_ins(draft: Draft, at: Node, new_code: list[str]) -> None:

@@ -14,7 +14,7 @@ from migrator.rewrite import coexist, layout
 from migrator.rules.shared.attempt import Attempt, Draft
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import setting
-from migrator.rules.shared.project_settings import governs
+from migrator.rules.shared.project_settings import governing
 from migrator.syntax.literals import call_of, keyword
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node
@@ -62,7 +62,7 @@ def _check_form(draft: Draft, problem: str | None) -> None:
 def _has_response_model(draft: Draft) -> bool:
     """What a call unpacks is not worth tracing in a project that never names instructor."""
     is_written = any(argument.name == "response_model" for argument in draft.call.args)
-    may_be_unpacked = bool(draft.analysis.containing(b"instructor"))
+    may_be_unpacked = bool(draft.analysis.index.importing("instructor"))
     return is_written or (may_be_unpacked and "response_model" in draft.request.keywords)
 
 
@@ -157,7 +157,7 @@ def check_unreadable(draft: Draft, rewrite: Attempt) -> None:
     """Such a file may name another host, or rely on a value that leaves the call's function."""
     project, frame = draft.analysis.index.project, frame_of(draft.call.node)
     user = frame.module.path
-    paths = [path for path in project.closed_settings if governs(draft.analysis, path, user)]
+    paths = governing(draft.analysis, project.closed_settings, user)
     if not all(frame.contains(edit.node) for edit in rewrite.edits):
         paths += project.closed_code
     for path in paths:

@@ -153,7 +153,11 @@ def _may_name(analysis: Analysis, names: frozenset[str]) -> list[str]:
     index, found = analysis.index, set[str]()
     for first, *words in (name.split(".") for name in names):
         is_imported = first in ("openai", "httpx")
-        paths = index.importing(first) if is_imported else analysis.containing(words[0].encode())
+        paths = (
+            index.importing(first)
+            if is_imported
+            else analysis.containing(".".join([first, *words]).encode())
+        )
         for word in reversed(words):
             paths = index.mentioning(word, paths)
         found.update(paths)

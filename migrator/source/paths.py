@@ -8,7 +8,7 @@ from __future__ import annotations
 import posixpath
 import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
@@ -64,3 +64,15 @@ def _as_ignore_line(glob: str) -> str:
     start = "/" if "/" in glob.rstrip("/") else "**/"
     end = "/" if glob.endswith("/") else ""
     return "**" if path == "." else start + path + end
+
+
+def folders_upward(folder: str) -> Iterator[str]:
+    """The folder, then each above it, down to the project's root as an empty string."""
+    while folder:
+        yield folder
+        folder = posixpath.dirname(folder)
+    yield ""
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or f"{path}/".startswith(f"{folder}/")

@@ -28,8 +28,8 @@ def _evaluate(spelling: str) -> object:
 def constant(node: Node) -> object:
     """The value of a string, number, `None` or boolean literal, else `VARIES`."""
     match node.kind:
-        case Kind.SIMPLE_STRING if node.text[0] in "'\"" and "\\" not in node.text:
-            return node.text[3:-3] if node.text[:3] in _TRIPLES else node.text[1:-1]
+        case Kind.SIMPLE_STRING if (text := node.text)[0] in "'\"" and "\\" not in text:
+            return text[3:-3] if text[:3] in _TRIPLES else text[1:-1]
         case Kind.SIMPLE_STRING | Kind.INTEGER | Kind.FLOAT:
             return _evaluate(node.text)
         case Kind.NAME:

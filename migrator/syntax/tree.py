@@ -304,6 +304,14 @@ class Module:
         self._start_afresh()
         copy_tree(parse(self.text), self)
 
+    def dismantle(self) -> None:
+        """Without its cycles a tree is freed at once, which is far quicker than a collection."""
+        nodes = [self.root]
+        for node in nodes:
+            nodes += node.kids
+            node.kids = _NO_KIDS
+        vars(self).clear()
+
     def note_import(self, alias: Node, dotted: str, new_name: str | None) -> None:
         """An import binds one name. The words of its path are no variables."""
         alias.kind, alias.name = Kind.IMPORT_ALIAS, new_name or dotted.partition(".")[0]

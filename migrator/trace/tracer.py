@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
@@ -146,6 +146,13 @@ class Tracer(Memo):
             return None
         self.visit(path)
         return self.index.module(path)
+
+    def modules(self, paths: Iterable[str]) -> list[Module]:
+        """All count before any is parsed, so a search that is too wide ends at no cost."""
+        paths = [path for path in paths if self._only_in in ("", path)]
+        for path in paths:
+            self.visit(path)
+        return list(self.index.modules(paths))
 
     def edges_from(self, taker: Node, source: Node) -> list[Edge]:
         if taker.kind is Kind.CALL and source.parent.field == "func" and source.field == "value":

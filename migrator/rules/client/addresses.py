@@ -23,6 +23,7 @@ from migrator.rules.shared.request import Fields, fields_of, keywords_of, writte
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
+from migrator.trace.index.patterns import is_written_from_outside
 from migrator.trace.shared.names import assigned
 from migrator.trace.values import ANY_CLASS, Classes, UseKind
 
@@ -186,11 +187,7 @@ class Addresses:
 
     def _assigned_later(self, client: Node) -> list[Node]:
         """`client.base_url = ...`, through any alias."""
-        index = self.analysis.index
-        near = index.neighbours(client.module.path).intersection(
-            self.analysis.containing(b".base_url")
-        )
-        if not index.mentioning("base_url", near, r"(?<!\bself)\.WORD\s*=(?!=)"):
+        if not self.analysis.index.near(client.module.path, "base_url", is_written_from_outside):
             return []
         uses = self.tracer.within_budget(lambda: self.tracer.uses(client), None)
         if uses is None:
@@ -201,16 +198,10 @@ class Addresses:
 
     def _module_setting(self, alias: Node, name: str) -> list[Choice]:
         index = self.analysis.index
-        paths = self.analysis.containing(f".{name}".encode())
-        near = (path for path in paths if path in self.analysis.once(run_with, alias.module.path))
-        modules = filter(
-            None,
-            (
-                index.module(path)
-                for path in near
-                if self.analysis.index.speaks_for(path, self.user)
-            ),
+        paths = index.mentioning(
+            name, self.analysis.once(run_with, alias.module.path), is_written_from_outside
         )
+        modules = index.modules(path for path in paths if index.speaks_for(path, self.user))
         values = [
             edge.source
             for module in modules

@@ -186,7 +186,7 @@ def _is_a_setting_of_the_sdk(analysis: Analysis, target: Node) -> bool:
 
 def _assistants(analysis: Analysis, client: Node) -> Node | None:
     """The Assistants API changed its shapes between versions."""
-    if not analysis.containing(b".beta."):
+    if not analysis.index.near(client.module.path, "beta", r"\.WORD\."):
         return None
     uses = analysis.tracer.within_budget(lambda: analysis.tracer.uses(client), otherwise=None)
     if uses is None:
@@ -340,9 +340,8 @@ def _is_same_variable(name: Node, place: Node) -> bool:
 def assertion_of(analysis: Analysis, literal: Node) -> Node | None:
     """An assertion with the same text, in a test that can reach the literal's file."""
     text, index = string(literal), analysis.index
-    paths = filter(is_test, analysis.containing(text.encode())) if text else ()
-    near = (path for path in paths if path in index.dependents(literal.module.path))
-    for module in filter(None, map(index.module, near)):
+    tests = sorted(filter(is_test, index.dependents(literal.module.path)))
+    for module in index.modules(p for p in tests if text and text.encode() in index.code(p)):
         for node in module.strings:
             if string(node) == text and _is_expected(node):
                 return node.statement

@@ -78,7 +78,7 @@ def _possible_clients(analysis: Analysis, call: ChatCall) -> list[Client]:
     nodes = [endpoint.client or endpoint.resource["value"] for endpoint in call.endpoints]
 
     def read(origins: Callable[[Node], Origins]) -> list[Client]:
-        has_query = bool(analysis.containing(b"extra_query"))
+        has_query = analysis.index.near(call.node.module.path, "extra_query")
         queries = analysis.request(call).keywords["extra_query"] if has_query else []
         return [
             replace(client, address=reader.addresses.with_query(client.address, queries))

@@ -28,16 +28,12 @@ def files_around(
 ) -> list[Module]:
     """The files with this word, and any other, that may run in one program with `user`."""
     index = analysis.index
-    paths = index.mentioning(word, index.neighbours(user), pattern)
+    paths = index.near(user, word, pattern)
     return modules_near(analysis, user, [p for p in paths if also.encode() in index.code(p)])
 
 
 def modules_near(analysis: Analysis, user: str, paths: list[str]) -> list[Module]:
-    index = analysis.index
-    near = (
-        path for path in paths if path in index.neighbours(user) and index.speaks_for(path, user)
-    )
-    return [module for module in map(index.module, near) if module]
+    return list(analysis.index.modules(p for p in paths if analysis.index.speaks_for(p, user)))
 
 
 def always_runs(analysis: Analysis, node: Node, user: str) -> bool:
@@ -59,22 +55,18 @@ def instrumentations(analysis: Analysis, user: str, may_stream: bool) -> Iterato
             yield from judged(analysis, row, node, may_stream, always_runs(analysis, node, user))
         if row.starts_itself and not switches:
             yield from _declared_only(analysis, row, user)
-    for module in modules_near(analysis, user, analysis.survey(_files_with_a_switch)):
+    paths = sorted(p for p in analysis.index.neighbours(user) if analysis.survey(_has_a_switch, p))
+    for module in modules_near(analysis, user, paths):
         yield from _of_unlisted_packages(analysis, module)
 
 
-def _files_with_a_switch(analysis: Analysis) -> list[str]:
-    """Those worth parsing: a line, or one name's import, has the SDK beside a word like `trace`."""
-    switch, found = re.compile(_SWITCH.encode()), []
-    for path in {*analysis.containing(b"openai"), *analysis.containing(b"OpenAI")}:
-        lines = (
-            each for each in analysis.index.code(path).lower().splitlines() if b"openai" in each
-        )
-        parted = (line.partition(b" import ") for line in lines)
-        texts = (head + name for head, _, names in parted for name in names.split(b","))
-        if any(b"openai" in text and switch.search(text) for text in texts):
-            found.append(path)
-    return sorted(found)
+def _has_a_switch(analysis: Analysis, path: str) -> bool:
+    """Worth parsing: a line, or one name's import, has the SDK beside a word like `trace`."""
+    code = analysis.index.code(path).lower()
+    lines = (line for line in code.splitlines() if b"openai" in line) if b"openai" in code else ()
+    parted = (line.partition(b" import ") for line in lines)
+    texts = (head + name for head, _, names in parted for name in names.split(b","))
+    return any(b"openai" in text and re.search(_SWITCH.encode(), text) for text in texts)
 
 
 def judged(

@@ -63,8 +63,8 @@ def _is_exposed(analysis: Analysis, path: str, call: ChatCall) -> bool:
 def loader_of(suite: Suite, path: str) -> Node | None:
     """Where a test runs this file's code without the modules that lie beside it."""
     for test in suite.naming(posixpath.basename(path)):
-        module = suite.index.module(test)
-        if module is None or test == path or not _names(module, path):
+        module = suite.index.module(test) if path in suite.named_files(test) else None
+        if module is None or test == path:
             continue
         # Code that is cut out of its file leaves the imports behind.
         if (cut := _calls(module, "exec")) and module.named("ast"):
@@ -73,11 +73,6 @@ def loader_of(suite: Suite, path: str) -> Node | None:
         if loaders and not _finds_neighbours(suite, module, path):
             return loaders[0]
     return None
-
-
-def _names(module: Module, path: str) -> bool:
-    tails = ((string(node) or "").lstrip("./") for node in module.strings)
-    return any(tail and f"/{path}".endswith(f"/{tail}") for tail in tails)
 
 
 def _calls(module: Module, *names: str) -> list[Node]:
@@ -91,7 +86,7 @@ def _finds_neighbours(suite: Suite, test: Module, path: str) -> bool:
         return not _stubs_the_project(suite, test)
     if posixpath.dirname(path) == posixpath.dirname(test.path):
         return True
-    modules = filter(None, map(index.module, [test.path, *suite.conftests_of(test.path)]))
+    modules = index.modules([test.path, *suite.conftests_of(test.path)])
     return any(map(_extends_the_path, modules))
 
 

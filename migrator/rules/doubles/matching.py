@@ -36,7 +36,7 @@ def may_fake(analysis: Analysis) -> list[str]:
 def calls_near(analysis: Analysis, path: str) -> list[ChatCall]:
     scope = analysis.survey(suite_of).scope_of(path)
     paths = (each for each in analysis.files_with_calls() if each in scope)
-    modules = filter(None, map(analysis.index.module, paths))
+    modules = analysis.index.modules(paths)
     return [c for module in modules for c in analysis.finder.calls_in(module) if not c.is_legacy]
 
 

@@ -191,14 +191,10 @@ class Mover:
 
     def hold_for_strays(self) -> None:
         """A fake reply that a mock of some other code gives may still be read as this call's."""
-        callers, suite = (
-            self.analysis.once(callers_of, self.draft.call),
-            self.analysis.survey(suite_of),
-        )
-        paths = sorted(filter(suite.has, callers.files))
-        spelling = set(self.analysis.containing(b"choices"))
-        near = (path for path in paths if spelling & {path, *suite.supports_of(path)})
-        for module in filter(None, map(self.analysis.index.module, near)):
+        suite, call = self.analysis.survey(suite_of), self.draft.call
+        paths = list(filter(suite.may_fake_replies, suite.loading(call.node.module.path)))
+        callers = self.analysis.once(callers_of, call) if paths else Callers()
+        for module in self.analysis.index.modules(sorted(callers.files.intersection(paths))):
             runs = self.analysis.once(tests_in, module).values()
             for units in (units for units in runs if units & callers.units):
                 nodes = [node for unit in units for node in parts_of(unit)]

@@ -47,6 +47,7 @@ class Suite:
         self.users = cache(self._users)
         self.scope_of = cache(self._scope_of)
         self.loading = cache(self._loading)
+        self.may_fake_replies = cache(self._may_fake_replies)
 
     def _has(self, path: str) -> bool:
         return is_test(path) or any(each.search(self.index.code(path)) for each in _TESTING_IMPORTS)
@@ -66,6 +67,9 @@ class Suite:
     def supports_of(self, path: str) -> set[str]:
         """The test files whose fixtures and helpers this one may use."""
         return {*self.conftests_of(path), *filter(self.has, self.index.imports_of(path))}
+
+    def _may_fake_replies(self, path: str) -> bool:
+        return bool(self.index.mentioning("choices", {path, *self.supports_of(path)}))
 
     def file_named(self, user: str, dotted: str) -> tuple[str, list[str]] | None:
         """The project's file that a dotted name leads into, and the names that are left."""
@@ -163,7 +167,7 @@ def parts_of(unit: Node) -> Iterator[Node]:
 def tests_in(analysis: Analysis, module: Module) -> dict[Node, frozenset[Node]]:
     """Each test, with the units that it may run. A file without tests counts as one."""
     suite = analysis.survey(suite_of)
-    others = filter(None, map(analysis.index.module, sorted(suite.supports_of(module.path))))
+    others = analysis.index.modules(sorted(suite.supports_of(module.path)))
     members = [unit for each in dict.fromkeys([module, *others]) for unit in each.root.kids]
     by_name: dict[str, list[Node]] = defaultdict(list)
     for member in members:

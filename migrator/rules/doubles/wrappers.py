@@ -27,6 +27,8 @@ def mocked_wrappers(draft: Draft, rewrite: Attempt) -> Iterator[Move]:
     outside = [edit.node for edit in rewrite.edits if not draft.call.node.contains(edit.node)]
     edited = {each: True for node in outside for each in _definitions_around(node)}
     inputs = {each for node in outside if node.kind in _INPUT for each in _definitions_around(node)}
+    if not inputs and edited.keys() <= {unit_of(draft.call.node)}:
+        return  # no value crosses a function's border in its new form
     is_tested = suite.loading(draft.call.node.module.path)
     on_the_way = analysis.once(callers_of, draft.call).functions if is_tested else []
     for definition in dict.fromkeys([*on_the_way, *edited]):
@@ -40,7 +42,7 @@ def mocked_wrappers(draft: Draft, rewrite: Attempt) -> Iterator[Move]:
             if shapes or is_given_input
             else ()
         )
-        for module in filter(None, map(analysis.index.module, sorted(filter(suite.has, users)))):
+        for module in analysis.index.modules(sorted(filter(suite.has, users))):
             for units in analysis.once(tests_in, module).values():
                 move = Move(draft.tracer, units, adds_store=False, sees_requests=False)
                 for mock in _mocks(analysis, move, definition):

@@ -181,12 +181,7 @@ def check_parse(draft: Draft) -> None:
     call, analysis, index = draft.call.node, draft.analysis, draft.analysis.index
     draft.traits.add(Trait.STRUCTURED)
     for error in CUT_OFF_ERRORS:
-        near = (
-            p
-            for p in analysis.containing(error.encode())
-            if p in index.neighbours(call.module.path)
-        )
-        for module in filter(None, map(index.module, near)):
+        for module in index.modules(index.near(call.module.path, error)):
             spellings = (*module.named(error), *module.dotted(error))
             if uses := [
                 node for node in spellings if node.kind is not Kind.IMPORT_ALIAS or node.is_renamed

@@ -92,7 +92,7 @@ def _check_far_callers(draft: Draft) -> None:
     far = index.project_around(method.module.path) - index.neighbours(method.module.path)
     passing = rf"\.WORD\([^)]*\b({'|'.join(sorted(keys - {'messages'}))})="
     paths = index.mentioning(method.name, far, passing) if keys - {"messages"} else []
-    for module in filter(None, map(index.module, filterfalse(index.is_test, paths))):
+    for module in index.modules(filterfalse(index.is_test, paths)):
         for site in filter(call_of, module.dotted(method.name)):
             if any(
                 o.is_opaque and not o.name and o.path

@@ -112,7 +112,7 @@ def check_speakers(draft: Draft) -> None:
 def _names(analysis: Analysis, user: str) -> list[Node]:
     index = analysis.index
     near = (path for path in index.neighbours(user) if index.speaks_for(path, user))
-    modules = filter(None, map(index.module, index.mentioning("role", near, _NAME_BESIDE_ROLE)))
+    modules = index.modules(index.mentioning("role", near, _NAME_BESIDE_ROLE))
     return [
         fields["name"]
         for module in modules

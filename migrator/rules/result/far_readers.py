@@ -44,7 +44,7 @@ def _readers(analysis: Analysis, name: str, user: str) -> list[Node | Place]:
     index, found = analysis.index, list[Node | Place]()
     pattern = re.compile(_READ.replace("WORD", re.escape(name)))
     paths = index.project_around(user)
-    for module in filter(None, map(index.module, index.mentioning(name, paths, _READ))):
+    for module in index.modules(index.mentioning(name, paths, _READ)):
         found += (site for site in module.dotted(name) if _is_untraced_read(analysis, site))
         examples = (text for text in module.strings if ">>>" in text.text)
         found += (text for text in examples if pattern.search(text.text))

@@ -66,7 +66,7 @@ def _check_read(draft: Draft, use: Use, shape: Shape) -> None:
 def _unfilled_reads(analysis: Analysis, path: str) -> dict[ChatCall, list[Access]]:
     index, found = analysis.index, defaultdict(list)
     for name in UNFILLED_FIELDS:
-        for other in index.mentioning(name, index.neighbours(path), r"""[."']WORD\b"""):
+        for other in index.near(path, name, r"""[."']WORD\b"""):
             module = index.module(other)
             for read in _reads(module, name) if module else ():
                 question = partial(_producers, analysis.finder, read.owner, _MAX_METHODS)

@@ -47,7 +47,7 @@ def stray_read(analysis: Analysis, path: str) -> Node | None:
 
 def _stray_reads(analysis: Analysis, path: str) -> Iterator[Node]:
     index = analysis.index
-    for other in index.mentioning("choices", index.neighbours(path), _READ):
+    for other in index.near(path, "choices", _READ):
         module = index.module(other)
         for read in module.dotted("choices") if module else ():
             is_indexed = read.is_in(Kind.SUBSCRIPT, "value") and read.parent.parent.name != "text"
@@ -83,20 +83,20 @@ def stray_part(draft: Draft, content: Node) -> Node | None:
     index, home = analysis.index, draft.call.node.module.path
     near = index.dependents(home) | index.dependencies(home) | index.imports_of(hidden.module.path)
     paths = index.mentioning("type", near | {hidden.module.path}, _PART)
-    modules = filter(None, map(index.module, filterfalse(is_test_file, paths)))
+    modules = index.modules(filterfalse(is_test_file, paths))
     return next(filter(None, (analysis.once(_lost_part, module) for module in modules)), None)
 
 
 def may_have_parts(analysis: Analysis, path: str) -> bool:
     """Whether a file near this one spells a content part's type."""
-    return bool(analysis.index.mentioning("type", analysis.index.neighbours(path), _PART))
+    return bool(analysis.index.near(path, "type", _PART))
 
 
 def any_part(draft: Draft, content: Node) -> Node | None:
     """A content part in any file that this content may come from."""
     index = draft.analysis.index
-    paths = index.mentioning("type", index.neighbours(content.module.path), _PART)
-    modules = filter(None, map(index.module, filterfalse(is_test_file, paths)))
+    paths = index.near(content.module.path, "type", _PART)
+    modules = index.modules(filterfalse(is_test_file, paths))
     return next((part for module in modules for part in _parts_in(module)), None)
 
 

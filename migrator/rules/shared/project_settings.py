@@ -3,12 +3,11 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 from migrator.model import UNQUOTED_VALUE, Place
 from migrator.rules.shared.analysis import Analysis
-from migrator.source.errors import Unreadable
+from migrator.source.paths import folders_upward
 from migrator.source.settings import decoded
 from migrator.syntax.literals import arguments, call_of, keyword, spells, string
 from migrator.syntax.scopes import is_target, variable
@@ -51,9 +50,9 @@ def written(analysis: Analysis, key: str, user: str) -> list[Written]:
 
 def _written(analysis: Analysis, key: str, user: str) -> list[Written]:
     found = [
-        Written(value, place, _is_loaded(analysis, place.path, user))
-        for value, place in analysis.survey(_in_files, key)
-        if governs(analysis, place.path, user)
+        Written(value, place, _is_loaded(analysis, path, user))
+        for path in analysis.once(settings_of, user)
+        for value, place in analysis.survey(_in_file, key, path)
     ]
     index = analysis.index
     for path in (
@@ -65,26 +64,14 @@ def _written(analysis: Analysis, key: str, user: str) -> list[Written]:
     return [each for each in found if analysis.index.speaks_for(each.place.path, user)]
 
 
-def _texts(analysis: Analysis) -> dict[str, str]:
-    project, texts = analysis.index.project, {}
-    for path in project.settings_files:
-        with suppress(Unreadable):
-            texts[path] = decoded(project.read(path))
-    return texts
-
-
-def _in_files(analysis: Analysis, key: str) -> list[tuple[str | None, Place]]:
-    found = []
-    for path, text in analysis.survey(_texts).items():
-        for match in _assignments(key, text):
-            if path.endswith(_INFRASTRUCTURE) and not match["quote"]:
-                value_match = _declaration(match["value"].removeprefix("var."), text)
-            else:
-                value_match = match
-            line = text.count("\n", 0, (value_match or match).start("value")) + 1
-            # The line itself is left out: it may hold a secret.
-            place = Place(path, 0, line, key + UNQUOTED_VALUE)
-            found.append((_value(value_match) if value_match else None, place))
+def _in_file(analysis: Analysis, key: str, path: str) -> list[tuple[str | None, Place]]:
+    found, text = [], decoded(analysis.index.project.text(path))
+    for match in _assignments(key, text):
+        is_named = path.endswith(_INFRASTRUCTURE) and not match["quote"]
+        given = _declaration(match["value"].removeprefix("var."), text) if is_named else match
+        line = text.count("\n", 0, (given or match).start("value")) + 1
+        # The line itself is left out: it may hold a secret.
+        found.append((given and _value(given), Place(path, 0, line, key + UNQUOTED_VALUE)))
     return found
 
 
@@ -114,34 +101,40 @@ def _value(match: re.Match[str]) -> str | None:
     return None if not value or value[0] in "${%" else value.rstrip("}]")
 
 
-def governs(analysis: Analysis, path: str, user: str) -> bool:
-    """Whether a settings file lies around `user`, or around a program that imports it."""
-    folder = analysis.survey(_governed_folder, path)
-    return any(file.startswith(folder) for file in analysis.index.dependents(user))
+def settings_of(analysis: Analysis, user: str) -> list[str]:
+    return governing(analysis, analysis.index.project.settings_files, user)
+
+
+def governing(analysis: Analysis, paths: list[str], user: str) -> list[str]:
+    """Those of the files that lie around `user`, or around a program that imports it."""
+    folders = {posixpath.dirname(file) for file in analysis.index.dependents(user)}
+    around = {each for folder in folders for each in folders_upward(folder)}
+    return [path for path in paths if analysis.survey(_governed_folder, path) in around]
 
 
 def run_with(analysis: Analysis, user: str) -> frozenset[str]:
     """The files that may run in one program with `user`. A framework loads its settings by name."""
-    index = analysis.index
-    loaded = (path for path in analysis.survey(_start_up_files) if governs(analysis, path, user))
-    return index.neighbours(user).union(loaded)
+    loaded = governing(analysis, analysis.survey(_start_up_files), user)
+    return analysis.index.neighbours(user).union(loaded)
 
 
 def _start_up_files(analysis: Analysis) -> list[str]:
     """Those that set up the environment or the SDK, and lead to no call of their own."""
     index, calling = analysis.index, set(analysis.files_with_calls())
-    setting_up = {*analysis.containing(b"environ"), *analysis.containing(b"openai.")}
-    idle = (path for path in setting_up if _START_UP.search(path))
+    named = filter(_START_UP.search, index.code_files)
+    idle = (path for path in named if any(w in index.code(path) for w in (b"environ", b"openai.")))
     return [path for path in idle if calling.isdisjoint(index.dependencies(path))]
 
 
 def _governed_folder(analysis: Analysis, path: str) -> str:
     """The nearest folder around a settings file that holds a program which may load it."""
-    callers = analysis.files_with_calls()
-    folder = posixpath.dirname(path)
-    while folder and not any(file.startswith(f"{folder}/") for file in callers):
-        folder = posixpath.dirname(folder)
-    return posixpath.join(folder, "")
+    programs = analysis.survey(_folders_with_calls)
+    return next((each for each in folders_upward(posixpath.dirname(path)) if each in programs), "")
+
+
+def _folders_with_calls(analysis: Analysis) -> set[str]:
+    folders = set(map(posixpath.dirname, analysis.files_with_calls()))
+    return {each for folder in folders for each in folders_upward(folder)}
 
 
 def _is_loaded(analysis: Analysis, path: str, user: str) -> bool:

@@ -57,7 +57,9 @@ def _retype_string(analysis: Analysis, literal: Node, types: dict[str, str]) -> 
 
 def follow_input(draft: Draft, values: Origins) -> None:
     """Retype what holds these input values. Calls that share an annotation go together."""
-    if not any(draft.analysis.containing(home.encode()) for home in CHAT_TYPE_HOMES):
+    if not draft.analysis.index.near(
+        draft.call.node.module.path, "openai", r"WORD\.(types|resources)\b"
+    ):
         return
     for value in values:
         is_typed = value.kind in (OriginKind.BUILT, OriginKind.UNSEEN, OriginKind.RESULT)

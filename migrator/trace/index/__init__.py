@@ -51,11 +51,15 @@ class Index(ImportGraph):
         is_loose = path.endswith(".py") and not is_test(posixpath.dirname(path) + "/")
         return is_test(path) and (not is_loose or bool(_TESTING.search(self.code(path))))
 
+    def near(self, path: str, word: str, pattern: patterns.Spelling = r"\bWORD\b") -> list[str]:
+        """The neighbours of a file in which the word stands as in the pattern."""
+        return self.mentioning(word, self.neighbours(path), pattern)
+
     def may_define(self, name: str, importer: str) -> bool:
         """Whether the project may give this attribute to an object that the file meets."""
         if (name, importer) not in self._defined:
             pattern = patterns.is_function if name in _BUILT_IN_METHODS else patterns.is_defined
-            found = self.mentioning(name, self.neighbours(importer), pattern)
+            found = self.near(importer, name, pattern)
             self._defined[name, importer] = bool(found) or name in self._stems_by_name
         return self._defined[name, importer]
 

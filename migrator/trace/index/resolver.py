@@ -9,6 +9,7 @@ import posixpath
 import re
 import sys
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
 from migrator.source.errors import Unreadable
@@ -45,7 +46,12 @@ class Files:
                 self.skipped[path] = "nested too deeply to analyse; split its longest expression"
         return self._modules[path]
 
+    def modules(self, paths: Iterable[str]) -> Iterator[Module]:
+        return filter(None, map(self.module, paths))
+
     def forget_trees(self) -> None:
+        for module in filter(None, self._modules.values()):
+            module.dismantle()
         self._modules.clear()
 
     def code(self, path: str) -> bytes:

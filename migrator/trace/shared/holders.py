@@ -117,7 +117,7 @@ def _given_near(tracer: Tracer, param: Node, homes: frozenset[str]) -> tuple[Edg
     name = function.parent.name if function.name == "__init__" else function.name
     knowing = frozenset([param.module.path]).union(*map(index.dependents, homes))
     paths = index.mentioning(name, knowing, r"\bWORD(\(| as )") if name else []
-    modules = filter(None, map(tracer.module, paths))
+    modules = tracer.modules(paths)
     return tuple(edge for module in modules for edge in _given_in(tracer, param, name, module))
 
 
@@ -171,12 +171,11 @@ def _sites(tracer: Tracer, holder: Origin, name: str, written: bool) -> Iterator
     index, own = tracer.index, homes(tracer, holder)
     pattern = patterns.is_written_from_outside if written else patterns.is_read_from_outside
     others = index.mentioning(name, surroundings(tracer, holder), pattern)
-    for path in sorted(own.union(others)):
-        module = tracer.module(path)
-        if module is None:
-            if any(path in index.dependents(home) | index.dependencies(home) for home in own):
-                yield Use(UseKind.UNREADABLE, holder.node, note=path)
-            continue
+    modules = tracer.modules(sorted(own.union(others)))
+    for path in filter(index.skipped.__contains__, others):
+        if any(path in index.dependents(home) | index.dependencies(home) for home in own):
+            yield Use(UseKind.UNREADABLE, holder.node, note=path)
+    for module in modules:
         for node, owner in _named_sites(tracer, module, name, written):
             if site := _site(tracer, holder, node, owner):
                 yield site
@@ -203,7 +202,7 @@ def named_reads(tracer: Tracer, holder: Origin, name: str) -> Iterator[Use]:
     """Reads that name the attribute in a pattern or a string, and do not show whose it is."""
     index = tracer.index
     paths = index.mentioning(name, _naming_files(tracer, surroundings(tracer, holder)))
-    for module in filter(None, map(tracer.module, paths)):
+    for module in tracer.modules(paths):
         for node in (node for named, node in _named_in(module) if named == name):
             yield Use(UseKind.ESCAPED, node, note=f"`{name}` is read by its name")
 

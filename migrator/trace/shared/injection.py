@@ -49,7 +49,7 @@ def _is_dependency(tracer: Tracer, node: Node) -> bool:
 
 def _is_overridden(tracer: Tracer, dependency: Node) -> bool:
     index = tracer.index
-    overriding = index.mentioning("dependency_overrides", index.neighbours(dependency.module.path))
+    overriding = index.near(dependency.module.path, "dependency_overrides")
     return not all(map(is_test_file, overriding))
 
 
@@ -98,6 +98,6 @@ def requests_of(tracer: Tracer, fixture: Node) -> Iterator[Node]:
     if posixpath.basename(paths[0]) == _CONFTEST:
         folder = paths[0].removesuffix(_CONFTEST)
         paths = [p for p in index.code_files if p.startswith(folder) and is_test_file(p)]
-    for module in filter(None, map(tracer.module, index.mentioning(_name_of(fixture), paths))):
+    for module in tracer.modules(index.mentioning(_name_of(fixture), paths)):
         params = (node for node in module.named(_name_of(fixture)) if node.kind is Kind.PARAM)
         yield from (param for param in params if _fixture_for(tracer, param) is fixture)

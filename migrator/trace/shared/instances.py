@@ -84,7 +84,7 @@ def _listings(tracer: Tracer, cls: Node) -> Iterator[Node]:
     index = tracer.index
     ancestors = [Origin(OriginKind.CLASS, each) for each in classes.lineage(tracer, cls)[1:]]
     near = index.neighbours(cls.module.path) if ancestors else ()
-    for module in filter(None, map(tracer.module, index.mentioning("__subclasses__", near))):
+    for module in tracer.modules(index.mentioning("__subclasses__", near)):
         for listing in module.dotted("__subclasses__"):
             if any(holders.may_be(tracer, listing["value"], each) for each in ancestors):
                 yield listing
@@ -176,7 +176,7 @@ def borrowed_receivers(tracer: Tracer, method: Node) -> Origins:
     near = index.dependents(method.module.path)
     paths = index.mentioning(method.name, near, rf"\b{owner.name}\.WORD\b")
     found: list[Origins] = []
-    for module in filter(None, map(tracer.module, filterfalse(is_test_file, paths))):
+    for module in tracer.modules(filterfalse(is_test_file, paths)):
         for read in (
             each for each in module.dotted(method.name) if each["value"].name == owner.name
         ):

@@ -161,7 +161,7 @@ def _written_attributes(tracer: Tracer, found: Variable) -> Iterator[Node]:
     home = found.scope.module
     own = [home.path] if home.dotted("modules") else []
     paths = own + others_mentioning(tracer, found, patterns.is_written_from_outside)
-    for module in filter(None, map(tracer.module, paths)):
+    for module in tracer.modules(paths):
         yield from module_attributes(tracer, found, module, is_target)
 
 
@@ -207,18 +207,18 @@ def _foreign_readers(tracer: Tracer, found: Variable, as_a_value: bool) -> tuple
     for path in index.mentioning(found.name, index.runners_of(home.path)):
         seen.append(Use(UseKind.ESCAPED, at, note=f"{path} runs this file, and names it"))
     dotting = others_mentioning(tracer, found, patterns.is_read_from_outside)
-    for path in others_mentioning(tracer, found):
-        is_importer = index.may_import(path, found.name, home.path)
-        if not (is_importer or path in dotting or may_have_cells(path, index.code(path))):
-            continue
-        if as_a_value and not _may_hand_on(tracer, path, found.name):
-            continue
-        if (module := tracer.module(path)) is None:
-            seen.append(Use(UseKind.UNREADABLE, at, note=path))
-            continue
-        seen += module_attributes(tracer, found, module, is_read) if path in dotting else ()
+    paths = [
+        path
+        for path in others_mentioning(tracer, found)
+        if path in dotting
+        or index.may_import(path, found.name, home.path)
+        or may_have_cells(path, index.code(path))
+        if not as_a_value or _may_hand_on(tracer, path, found.name)
+    ]
+    for module in tracer.modules(paths):
+        seen += module_attributes(tracer, found, module, is_read) if module.path in dotting else ()
         seen += _imports_in(tracer, module, found)
-    return tuple(seen)
+    return (*seen, *(Use(UseKind.UNREADABLE, at, note=p) for p in paths if p in index.skipped))
 
 
 def _may_hand_on(tracer: Tracer, path: str, name: str) -> bool:

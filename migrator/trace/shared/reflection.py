@@ -183,7 +183,7 @@ def _files(tracer: Tracer, holder: Origin, way: Way) -> list[str]:
 def _reflections(tracer: Tracer, holder: Origin, way: Way) -> tuple[Reflection, ...]:
     if tracer.is_side_query:
         return ()
-    modules = filter(None, map(tracer.module, _files(tracer, holder, way)))
+    modules = tracer.modules(_files(tracer, holder, way))
     found = (each for module in modules for each in reflections_in(module))
     return tuple(
         each for each in found if each.way is way and holders.may_be(tracer, each.owner, holder)
@@ -200,7 +200,7 @@ def class_reads(tracer: Tracer, holder: Origin) -> Iterator[Node]:
     near = holders.surroundings(tracer, holder)
     calling = index.mentioning("type", near, rf"\bWORD\({NOT_SELF}[\w.]+\)\(")
     calling += index.mentioning("__class__", near, r"(?<!\bself)\.WORD\(")
-    for module in filter(None, map(tracer.module, sorted(homes.union(calling)))):
+    for module in tracer.modules(sorted(homes.union(calling))):
         calls = filter(None, map(call_of, module.named("type")))
         found = [(call, arguments(call)[0]) for call in calls if len(arguments(call)) == 1]
         found += [(read, read["value"]) for read in module.dotted("__class__")]
