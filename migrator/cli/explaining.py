@@ -17,8 +17,7 @@ from migrator.report.view import View
 def explain(
     planner: Planner,
     subject: Annotated[
-        str | None,
-        typer.Argument(metavar="CODE|PATH:LINE", help="In a notebook, PATH:CELL:LINE."),
+        str | None, typer.Argument(metavar="CODE|PATH:LINE", help="In a notebook, PATH:CELL:LINE.")
     ] = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Show every place of a call, and the way to each.")

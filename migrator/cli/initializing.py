@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 
 def init(
     yes: Annotated[
-        bool,
-        typer.Option("--yes", "-y", help="Take what needs no assumption, and not the bridge."),
+        bool, typer.Option("--yes", "-y", help="Take what needs no assumption, and not the bridge.")
     ] = False,
 ) -> None:
     """Ask what matters to this project, and save the answers.

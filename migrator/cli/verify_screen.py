@@ -277,10 +277,7 @@ def shown() -> Iterator[Callable[[Progress], None]]:
 
 class Narrator:
     def __init__(
-        self,
-        show: Callable[[str], None],
-        pause: float,
-        clock: Callable[[], float] = time.monotonic,
+        self, show: Callable[[str], None], pause: float, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._show = show
         self._pause = pause

@@ -31,7 +31,7 @@ class Group:
 
     @property
     def files(self) -> set[str]:
-        called = {plan.call.node.module.path for plan in self.plans}
+        called = {plan.call.path for plan in self.plans}
         later = (
             path for each in (*self.splits.values(), *self.bridges.values()) for path in each.files
         )
@@ -48,7 +48,7 @@ class Group:
     def blockers(self, options: Options) -> list[Finding]:
         final = {finding for plan in self.plans for finding in plan.unacceptable}
         final.update(f for plan in self.plans for f in plan.blockers(options))
-        own = self.plans[0].call.node.module.path
+        own = self.plans[0].call.path
         final.update(f for f in self.findings if options.blocks(f.code, own, f.place.path))
         return [finding for finding in self.all_findings if finding in final]
 

@@ -38,7 +38,7 @@ class Raised:
 def needs_of(requirements: Requirements, plans: Iterable[CallPlan]) -> Needs:
     plans = list(plans)
     settings = {change for plan in plans for change in plan.attempt.settings}
-    versions = {(plan.call.node.module.path, plan.sdk) for plan in plans}
+    versions = {(plan.call.path, plan.sdk) for plan in plans}
     moves = (move for path, sdk in versions for move in requirements.assess(path, sdk).edits)
     paths = {each.place.path for each in settings} | {move.declaration.place.path for move in moves}
     return Needs(versions, paths, settings)

@@ -41,7 +41,7 @@ def rewrite_through_bridge(draft: Draft, doubles: Doubles) -> None:
 
 def _drop_keywords(draft: Draft) -> None:
     for key in sorted(draft.options.drop):
-        for entry in draft.request.keywords[key]:
+        for entry in draft.keywords[key]:
             draft.note("dropped-parameter", entry.site, f"`{key}` is removed, as --drop asks.", key)
             remove(draft, entry)
 
@@ -58,7 +58,7 @@ def _wrap_client(draft: Draft) -> None:
 
 def _lacks_its_copy(draft: Draft, bridged: Node) -> bool:
     """As after `git commit -a`. Wrapping the client anew then brings the copy back."""
-    copies = [f"/{path}" for path in bridge_copies(draft.analysis.index.project)]
+    copies = [f"/{path}" for path in bridge_copies(draft.index.project)]
     for source in (s for s in map(source_of, bridged.module.imports) if s.endswith(BRIDGE)):
         dotted = source.lstrip(".")
         path = f"/{dotted.replace('.', '/')}.py"
@@ -72,7 +72,7 @@ def _lacks_its_copy(draft: Draft, bridged: Node) -> bool:
 
 def _check_storage(draft: Draft, edits: list[Edit]) -> None:
     """One copy serves many calls, and its setting holds for all of them."""
-    index = draft.analysis.index
+    index = draft.index
     for module in dict.fromkeys(edit.module for edit in edits):
         home = draft.analysis.once(home_of, module, BRIDGE)
         for path in home.paths if home else ():

@@ -14,7 +14,6 @@ from migrator.rewrite.edits import Edit, Insert, Replace, code, wraps
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.request.storage import add_keyword
 from migrator.rules.shared.attempt import Attempt, Draft, Refusal, Trait
-from migrator.rules.shared.finder import reply_part
 from migrator.rules.shared.narrowing import JUMPS
 from migrator.rules.shared.request import fields_of
 from migrator.syntax.literals import are_alike, call_of, spells, string
@@ -56,7 +55,7 @@ class _Chain:
         self.rewrite = rewrite
         if not draft.is_one_account:
             raise _unfit(self.call, "no single provider is known to keep it")
-        entry = draft.request.keywords.sole("messages")
+        entry = draft.keywords.sole("messages")
         if (
             not entry
             or entry.site.parent is not self.call
@@ -64,7 +63,7 @@ class _Chain:
             or rewrite.needs_converter
         ):
             raise _unfit(self.call, "it is not passed to the call as it stands")
-        if "store" in draft.request.keywords or draft.request.may_stream:
+        if "store" in draft.keywords or draft.request.may_stream:
             raise _unfit(self.call, "the call streams, or sets `store` itself")
         self.history = entry.value
         self.starts = [self.start_of(origin) for origin in self.tracer.origins(self.history)]
@@ -80,10 +79,7 @@ class _Chain:
 
     def start_of(self, origin: Origin) -> Node:
         statement = origin.node.parent
-        is_plain = origin.node.kind is Kind.LIST and statement.kind in (
-            Kind.ASSIGN,
-            Kind.ANN_ASSIGN,
-        )
+        is_plain = origin.node.kind is Kind.LIST and statement.is_assignment
         is_named = (
             is_plain
             and are_alike(statement.kids[0], self.history)
@@ -116,12 +112,7 @@ class _Chain:
 
     def refuse_edited_turns(self) -> None:
         turns = self.tracer.select(self.tracer.origins(self.history), ELEMENT)
-        for use in (
-            u
-            for turn in turns
-            if turn.kind is OriginKind.BUILT
-            for u in self.tracer.uses(turn.node)
-        ):
+        for use in (u for turn in turns if turn.is_built for u in self.tracer.uses(turn.node)):
             if not use.path and use.how is not UseKind.ANNOTATED:
                 raise _unfit(use.node, "other code holds one of its turns, and may change it")
 
@@ -147,7 +138,7 @@ class _Chain:
         if not all(map(self.is_fresh, text.value.walk())):
             return False
         origins = [o for o in self.tracer.origins(text.value) if not _is_blank_default(o.node)]
-        parts = {reply_part(self.draft.finder, origin) for origin in origins}
+        parts = {self.draft.finder.reply_part(origin) for origin in origins}
         return parts == {(self.draft.call, Shape.CONTENT)}
 
     def is_fresh(self, node: Node) -> bool:
@@ -229,10 +220,8 @@ class _Chain:
     def response(self, edits: list[Edit]) -> tuple[str, list[Edit]]:
         """A name for the Response, and the edits that give it one."""
         statement = self.call.statement
-        result = self.call.parent if self.call.parent.kind is Kind.AWAIT else self.call
-        is_named = (
-            statement.kind in (Kind.ASSIGN, Kind.ANN_ASSIGN) and statement.kids[0].kind is Kind.NAME
-        )
+        result = self.call.awaited
+        is_named = statement.is_assignment and statement.kids[0].kind is Kind.NAME
         if is_named and (statement["value"] is result or statement["value"].name == "message"):
             if len(variable(statement.kids[0]).bindings) > 1:
                 raise _unfit(statement, "the result's variable is bound again")

@@ -24,7 +24,7 @@ _TRAITS_OF_KEYWORDS = {
 
 
 def rewrite_directly(draft: Draft, doubles: Doubles) -> None:
-    call, keywords = draft.call, draft.request.keywords
+    call, keywords = draft.call, draft.keywords
     if draft.request.may_stream and ("stream" in keywords or call.method == "stream"):
         draft.traits.add(Trait.STREAMED)
     form = draft.run(gates.check_form)

@@ -39,7 +39,7 @@ def check_edits(draft: Draft, edits: list[Edit]) -> None:
 
 def _check_star_imports(draft: Draft, at: Node, names: list[str]) -> None:
     """A new global would take the place of one that an importer has from elsewhere."""
-    index, module = draft.analysis.index, at.module
+    index, module = draft.index, at.module
     names = [
         name for name in names if name and not module.named(name) and not module.named("__all__")
     ]

@@ -32,12 +32,12 @@ def to_responses(resource: Node, client: Node) -> Edit:
 def _check_callee(draft: Draft) -> None:
     """A method that travels as a value must not share its name with another function."""
     callee = callee_and_arguments(draft.tracer, draft.call.node)[0]
-    for origin in draft.tracer.origins(callee):
+    for origin in draft.origins(callee):
         steps = [origin.name, *(str(step.key) for step in origin.path)]
         is_method = (
             "completions" in ".".join(steps)
             or bridged_client(origin.node)
-            or (origin.is_opaque and origin.kind is not OriginKind.RESULT and origin.path)
+            or (origin.is_opaque and not origin.is_result and origin.path)
         )
         if not is_method and origin.kind is not OriginKind.PARTIAL and not is_absent(origin):
             draft.refuse(

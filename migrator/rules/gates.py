@@ -13,7 +13,6 @@ from migrator.api.keywords import (
 from migrator.rewrite import coexist, layout
 from migrator.rules.shared.attempt import Attempt, Draft
 from migrator.rules.shared.finder import ChatCall
-from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.project_settings import governing
 from migrator.syntax.literals import call_of, keyword
 from migrator.syntax.scopes import frame_of
@@ -62,8 +61,8 @@ def _check_form(draft: Draft, problem: str | None) -> None:
 def _has_response_model(draft: Draft) -> bool:
     """What a call unpacks is not worth tracing in a project that never names instructor."""
     is_written = any(argument.name == "response_model" for argument in draft.call.args)
-    may_be_unpacked = bool(draft.analysis.index.importing("instructor"))
-    return is_written or (may_be_unpacked and "response_model" in draft.request.keywords)
+    may_be_unpacked = bool(draft.index.importing("instructor"))
+    return is_written or (may_be_unpacked and "response_model" in draft.keywords)
 
 
 def _unbridgeable_form(draft: Draft) -> str | None:
@@ -131,10 +130,10 @@ def check_fallback(draft: Draft) -> None:
 
 
 def _same_features(draft: Draft, other: Node) -> bool:
-    if any(argument.star for argument in other.all("args")) or draft.request.keywords.hidden:
+    if any(argument.star for argument in other.all("args")) or draft.keywords.hidden:
         return True
     pairs = (("stream",), ("tools",), ("response_format", "text", "text_format"))
-    ours = draft.request.keywords
+    ours = draft.keywords
     return all((keys[0] in ours) == any(keyword(other, key) for key in keys) for keys in pairs)
 
 
@@ -155,7 +154,7 @@ def _other_branches(node: Node) -> Iterator[Node]:
 
 def check_unreadable(draft: Draft, rewrite: Attempt) -> None:
     """Such a file may name another host, or rely on a value that leaves the call's function."""
-    project, frame = draft.analysis.index.project, frame_of(draft.call.node)
+    project, frame = draft.index.project, frame_of(draft.call.node)
     user = frame.module.path
     paths = governing(draft.analysis, project.closed_settings, user)
     if not all(frame.contains(edit.node) for edit in rewrite.edits):
@@ -168,13 +167,11 @@ def check_unreadable(draft: Draft, rewrite: Attempt) -> None:
 def check_stored(draft: Draft) -> None:
     """A completion that is stored for later must stay where the project looks for it."""
     stores = [
-        e
-        for e in draft.request.keywords["store"]
-        if not setting(draft.tracer, e.value).is_always(False, None)
+        e for e in draft.keywords["store"] if not draft.setting(e.value).is_always(False, None)
     ]
     pattern = re.compile(rf"completions\.({'|'.join(STORED_METHODS)}|messages)\b".encode())
     paths = draft.analysis.containing(b"completions") if stores else []
-    if any(pattern.search(draft.analysis.index.code(path)) for path in paths):
+    if any(pattern.search(draft.index.code(path)) for path in paths):
         draft.refuse(
             "unsupported-method", stores[0].site, "The project reads stored Chat completions back."
         )

@@ -14,10 +14,10 @@ from migrator.rewrite.edits import Edit, Gather, survives
 from migrator.rules.gates import ignore_reason
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import OVER_BUDGET, Refusal, excerpt
-from migrator.rules.shared.finder import ChatCall, Finder, reply_part
+from migrator.rules.shared.finder import ChatCall, Finder
 from migrator.rules.shared.request import Fields, fields_of, keywords_of
-from migrator.syntax.literals import call_of, is_condition, method_name, string
-from migrator.syntax.scopes import is_target, variable
+from migrator.syntax.literals import call_of, is_condition, string
+from migrator.syntax.scopes import is_in_target, variable
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.tracer import Tracer
@@ -76,7 +76,7 @@ def _storage_settings(module: Module) -> int:
 
 def _is_converted(argument: Node) -> bool:
     value = argument["value"]
-    return value.kind is Kind.CALL and _CONVERTER in value["func"].name
+    return value.kind is Kind.CALL and _CONVERTER in value.callee
 
 
 def leftover_keywords(analysis: Analysis, call: ChatCall, edits: list[Edit]) -> Iterator[Refusal]:
@@ -112,14 +112,14 @@ def leftover_reads(
 def _chat_shaped(module: Module) -> Iterator[Node]:
     for name in ("choices", *renamed(Shape.USAGE)):
         for read in module.dotted(name):
-            if not call_of(read) and not any(map(is_target, (read, *read.ancestors()))):
+            if not call_of(read) and not is_in_target(read):
                 yield read
 
 
 def _sources(analysis: Analysis, value: Node) -> list[ChatCall | None]:
     """The calls that a value may come from. None stands for a source that is hidden."""
     origins = analysis.tracer.origins(value)
-    parts = (reply_part(analysis.finder, origin) for origin in origins)
+    parts = (analysis.finder.reply_part(origin) for origin in origins)
     found: list[ChatCall | None] = [part[0] for part in parts if part]
     if not origins or any(origin.kind in _HIDDEN for origin in origins):
         found.append(None)
@@ -133,7 +133,7 @@ def _reads_a_choice(choices: Node) -> bool:
 
 def _may_leave(call: Node) -> bool:
     """False if the result is only read where it stands, or through one variable."""
-    result = call.parent if call.parent.kind is Kind.AWAIT else call
+    result = call.awaited
     targets = result.parent.all("targets")
     is_named = len(targets) == 1 and targets[0].kind is Kind.NAME
     reads = variable(targets[0]).reads_of(targets[0]) if is_named else [result]
@@ -184,7 +184,7 @@ def _shared_with_chat(tracer: Tracer, entry: Entry) -> bool:
 
 
 def _dicts(tracer: Tracer, origins: Origins) -> Iterator[Fields]:
-    return (fields_of(tracer, origin) for origin in origins if origin.kind is OriginKind.BUILT)
+    return (fields_of(tracer, origin) for origin in origins if origin.is_built)
 
 
 def _values(tracer: Tracer, entries: list[Entry]) -> Iterator[Fields]:
@@ -248,15 +248,15 @@ def _reads(tracer: Tracer, call: Node, path: Path) -> Iterator[Finding]:
             wrong += [n for n in _attributes(tracer, read, ()) if n.name in renamed(Shape.USAGE)]
         for node in wrong:
             origins = tracer.origins(node["value"])
-            sources = [origin.node for origin in origins if origin.kind is not OriginKind.BUILT]
+            sources = [origin.node for origin in origins if not origin.is_built]
             if sources and all(map(_is_responses_call, sources)):
                 message = f"A Responses result has no `{node.name}`."
                 yield Finding(node.place, "half-migrated-read", message, subject=node.name)
 
 
 def _is_responses_call(node: Node) -> bool:
-    is_request = node.kind is Kind.CALL and method_name(node) in REQUESTS
-    return is_request and node["func"]["value"].name == "responses"
+    is_request = node.method in REQUESTS
+    return is_request and node.receiver.name == "responses"
 
 
 def _attributes(tracer: Tracer, node: Node, path: Path) -> list[Node]:

@@ -61,7 +61,7 @@ class CallPlan:
         return any(finding.status is Status.KEEP for finding in self.findings)
 
     def blockers(self, options: Options) -> list[Finding]:
-        own = self.call.node.module.path
+        own = self.call.path
         return [f for f in self.findings if options.blocks(f.code, own, f.place.path)]
 
 

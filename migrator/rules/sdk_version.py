@@ -16,7 +16,6 @@ from migrator.api.results import INPUT_TYPES, RESULT_TYPES
 from migrator.rewrite.imports import is_exported
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft, Refusal, Trait
-from migrator.rules.shared.literal_values import setting
 from migrator.source.requirements import Install
 from migrator.source.upgrade import Upgrade
 from migrator.syntax.literals import dotted_name, spells
@@ -35,7 +34,7 @@ def add_floors(draft: Draft, rewrite: Attempt) -> None:
     late = sdk.LATE_KEYWORDS.get(method, {})
     draft.floors.update(version for name, version in late.items() if name in request.keywords)
     for entry in request.keywords["reasoning_effort"]:
-        effort = setting(draft.tracer, entry.value)
+        effort = draft.setting(entry.value)
         if effort.others or len(effort.texts) < len(effort.values):
             draft.floors.add(sdk.NESTED_OMISSION_SDK)
     if method == "create":
@@ -48,7 +47,7 @@ def add_floors(draft: Draft, rewrite: Attempt) -> None:
 
 def check_sdk(draft: Draft, needed: str) -> None:
     requirements = draft.analysis.requirements
-    install = requirements.install_of(draft.call.node.module.path)
+    install = requirements.install_of(draft.call.path)
     upgrade = requirements.upgrade(install, Version(needed))
     if upgrade.is_legacy:
         for each in upgrade.too_old:

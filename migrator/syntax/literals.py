@@ -83,11 +83,6 @@ def keyword(call: Node, name: str) -> Node | None:
     return next((kid["value"] for kid in call.all("args") if kid.name == name), None)
 
 
-def method_name(call: Node) -> str:
-    function = call["func"]
-    return function.name if function.kind is Kind.ATTRIBUTE else ""
-
-
 def call_of(function: Node) -> Node | None:
     return function.parent if function.is_in(Kind.CALL, "func") else None
 

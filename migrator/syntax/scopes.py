@@ -62,6 +62,11 @@ def is_target(node: Node) -> bool:
     return node.field in _TARGET_FIELDS or node.field == "name"
 
 
+def is_in_target(node: Node) -> bool:
+    """As `a.b` is in `a.b[0].c = 1`."""
+    return any(map(is_target, (node, *node.ancestors())))
+
+
 def is_read(node: Node) -> bool:
     return not is_target(node) or node.parent.kind is Kind.AUG_ASSIGN
 
@@ -163,6 +168,11 @@ def spellings_of(module: Module, name: str) -> list[Node]:
     return [node for each in (name, *aliases) for node in module.named(each)] + module.dotted(name)
 
 
+def bindings_of(node: Node) -> list[Node]:
+    """All those of its variable, if it is a name."""
+    return variable(node).bindings if node.kind is Kind.NAME else []
+
+
 def sole_binding(read: Node) -> Node | None:
-    bindings = variable(read).bindings_at(read)
+    bindings = variable(read).bindings_at(read) if read.kind is Kind.NAME else []
     return bindings[0] if len(bindings) == 1 else None

@@ -222,6 +222,37 @@ class Node:
         return node
 
     @property
+    def callee(self) -> str:
+        """Of a call, the last name of what it calls; else empty."""
+        return self.kids[0].name if self.kind is Kind.CALL else ""
+
+    @property
+    def method(self) -> str:
+        """The same, but only for the call of an attribute."""
+        return self.callee if self.kids and self.kids[0].kind is Kind.ATTRIBUTE else ""
+
+    @property
+    def receiver(self) -> Node:
+        """Of a method's call."""
+        return self["func"]["value"]
+
+    @property
+    def awaited(self) -> Node:
+        return self.parent if self.parent.kind is Kind.AWAIT else self
+
+    @property
+    def is_assignment(self) -> bool:
+        return self.kind in (Kind.ASSIGN, Kind.ANN_ASSIGN)
+
+    @property
+    def is_loop(self) -> bool:
+        return self.kind in (Kind.FOR, Kind.WHILE)
+
+    @property
+    def targets(self) -> list[Node]:
+        return self.all("targets") or self.all("target")
+
+    @property
     def imported(self) -> str:
         """Of an import's alias: the dotted name before any `as`."""
         return self.module.imported[self][0]
@@ -323,6 +354,9 @@ class Module:
 
     def dotted(self, name: str) -> list[Node]:
         return self.attributes.get(name, [])
+
+    def spelled(self, *names: str) -> list[Node]:
+        return [node for name in names for node in self.named(name) + self.dotted(name)]
 
 
 def remembered(function: Callable[P, T]) -> Callable[P, T]:

@@ -104,6 +104,14 @@ class Origin(_OriginIdentity):
     trail: Sequence[Node] = ()  # the nearest hop first; no part of its identity
 
     @property
+    def is_built(self) -> bool:
+        return self.kind is OriginKind.BUILT
+
+    @property
+    def is_result(self) -> bool:
+        return self.kind is OriginKind.RESULT
+
+    @property
     def is_opaque(self) -> bool:
         return self.kind in OPAQUE
 

@@ -22,7 +22,7 @@ from migrator.rules.client.instrumented import files_around
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft, Refusal, excerpt
 from migrator.rules.shared.choices import Basis, Choice, lookup_keys
-from migrator.rules.shared.literal_values import is_fixed, setting
+from migrator.rules.shared.literal_values import is_fixed
 from migrator.rules.shared.project_settings import written
 from migrator.source.discovery import git
 from migrator.source.paths import is_test
@@ -87,7 +87,7 @@ def raise_version(draft: Draft, client: Client, version: Choice) -> Refusal | No
 
 def _raise_line(draft: Draft, place: Place, old: str) -> bool:
     """In a tracked settings file. Other services have versions of the same form."""
-    index = draft.analysis.index
+    index = draft.index
     is_ours = old in AZURE_VERSIONS or (old.endswith("-preview") and not _is_generic(place))
     if not is_ours or not _is_tracked(draft, place) or old.encode() not in index.code(place.path):
         return False
@@ -98,7 +98,7 @@ def _raise_line(draft: Draft, place: Place, old: str) -> bool:
 
 def _is_tracked(draft: Draft, place: Place) -> bool:
     """A `.env` holds keys, which a diff would show, so git itself must say that it has it."""
-    project = draft.analysis.index.project
+    project = draft.index.project
     is_private = re.search(r"(^|/)(\.env(\.local)?|secrets\.toml)$", place.path)
     is_listed = place.path in project.files
     return is_listed and (not is_private or bool(git(project.root, "ls-files", "--", place.path)))
@@ -111,7 +111,7 @@ def _is_generic(place: Place) -> bool:
 
 def raise_in_templates(draft: Draft, client: Client) -> None:
     """A sample file says nothing of a run, but a new user starts from it."""
-    user = draft.call.node.module.path
+    user = draft.call.path
     values = (
         v.at
         for v in client.address.versions
@@ -133,7 +133,7 @@ def _own_argument(draft: Draft, client: Client, literal: Node) -> Node | None:
     value = keyword(client.node, "api_version") if client.node.kind is Kind.CALL else None
     if value is None or value.kind not in (Kind.NAME, Kind.ATTRIBUTE):
         return None
-    origins = draft.tracer.bounded(value, lambda: draft.tracer.origins(value), ())
+    origins = draft.tracer.bounded(value, lambda: draft.origins(value), ())
     return value if [origin.node for origin in origins] == [literal] else None
 
 
@@ -155,7 +155,7 @@ def _other_user(analysis: Analysis, literal: Node) -> Node | None:
 def _lookup_with_default(use: Use) -> Node | None:
     call = use.node.parent.parent
     is_given = use.how is UseKind.PASSED and call.kind is Kind.CALL and not use.path
-    return call if is_given and call["func"].name in _GIVING_A_DEFAULT else None
+    return call if is_given and call.callee in _GIVING_A_DEFAULT else None
 
 
 def _is_harmless(analysis: Analysis, use: Use) -> bool:
@@ -215,9 +215,7 @@ def with_endpoint(draft: Draft, client: Client) -> Client:
 
 def other_deployments(draft: Draft, clients: list[Client]) -> list[Entry]:
     deployments = (entry for client in clients for entry in client.address.deployments)
-    return [
-        e for e in deployments if not _is_the_model(draft, e.value, draft.request.keywords["model"])
-    ]
+    return [e for e in deployments if not _is_the_model(draft, e.value, draft.keywords["model"])]
 
 
 def plan_deployment(draft: Draft, clients: list[Client]) -> None:
@@ -271,14 +269,14 @@ def _is_the_model(draft: Draft, deployment: Node, models: list[Entry]) -> bool:
 
 def _name_in_request(draft: Draft, clients: list[Client], deployments: list[Entry]) -> bool:
     """Only where every request goes to one deployment, and the call spells its own `model`."""
-    model = draft.request.keywords.sole("model")
+    model = draft.keywords.sole("model")
     real = [client for client in clients if client.sdk is not Sdk.TEST_DOUBLE]
     if model is None or model.site.parent is not draft.call.node or not is_pure(model.value):
         return False
     if not all(_always_has_one(client) for client in real):
         return False
     spellings = {e.value.text: _spelling_at(draft, e.value, model.value) for e in deployments}
-    literals = [node for _, node in setting(draft.tracer, model.value).texts]
+    literals = [node for _, node in draft.setting(model.value).texts]
     if len(deployments) != len(real) or len(spellings) != 1 or not (new := spellings.popitem()[1]):
         return False
     if any(assertion_of(draft.analysis, literal) for literal in literals):
@@ -297,7 +295,7 @@ def _always_has_one(client: Client) -> bool:
 
 def _spelling_at(draft: Draft, deployment: Node, model: Node) -> Code:
     """An expression for the deployment that may stand in the place of `model`; else empty."""
-    found = setting(draft.tracer, deployment)
+    found = draft.setting(deployment)
     is_literal = not found.others and len(found.values) == len(found.texts) == 1
     if _means_the_same_at(draft, deployment, model):
         if is_literal or _is_required(draft, deployment):
@@ -310,7 +308,7 @@ def _spelling_at(draft: Draft, deployment: Node, model: Node) -> Code:
 
 def _is_required(draft: Draft, lookup: Node) -> bool:
     """`os.environ[...]` raises where `os.getenv(...)` gives None."""
-    return all(each.name == "os.environ" and each.path for each in draft.tracer.origins(lookup))
+    return all(each.name == "os.environ" and each.path for each in draft.origins(lookup))
 
 
 def _means_the_same_at(draft: Draft, value: Node, place: Node) -> bool:
@@ -354,4 +352,4 @@ def _is_expected(node: Node) -> bool:
     nearest = next(around, None)
     if nearest is None:
         return False
-    return nearest.kind is Kind.COMPARISON or nearest["func"].name.startswith(("assert", "call"))
+    return nearest.kind is Kind.COMPARISON or nearest.callee.startswith(("assert", "call"))

@@ -20,7 +20,7 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent
 from migrator.source.project import Project
-from migrator.syntax.literals import keyword, method_name
+from migrator.syntax.literals import keyword
 from migrator.syntax.scopes import is_read, is_target, variable
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.shared.calls import invocations
@@ -74,11 +74,11 @@ def real_clients(draft: Draft) -> list[Client]:
 
 
 def _possible_clients(analysis: Analysis, call: ChatCall) -> list[Client]:
-    reader = _Reader(Addresses(analysis, call.node.module.path))
+    reader = _Reader(Addresses(analysis, call.path))
     nodes = [endpoint.client or endpoint.resource["value"] for endpoint in call.endpoints]
 
     def read(origins: Callable[[Node], Origins]) -> list[Client]:
-        has_query = analysis.index.near(call.node.module.path, "extra_query")
+        has_query = analysis.index.near(call.path, "extra_query")
         queries = analysis.request(call).keywords["extra_query"] if has_query else []
         return [
             replace(client, address=reader.addresses.with_query(client.address, queries))
@@ -162,14 +162,14 @@ class _Reader:
     def _derived(self, origin: Origin, depth: int) -> list[Client]:
         """The clients that a call returns, changed or wrapped, if it is such a call."""
         call = origin.node
-        if method_name(call) in ("with_options", "copy"):
+        if call.method in ("with_options", "copy"):
             return [
                 replace(
                     client,
                     address=self.addresses.changed_by(SetUp.at(call), client.address),
                     set_ups=(*client.set_ups, SetUp.at(call)),
                 )
-                for client in self.clients_at(call["func"]["value"], depth)
+                for client in self.clients_at(call.receiver, depth)
             ]
         if wrapper_called(origin.name) and (first := call.get("args")):
             inner = self.clients_at(first["value"], depth)

@@ -32,9 +32,7 @@ def check_azure_errors(draft: Draft) -> None:
 
 def check_overflow(draft: Draft) -> None:
     """Responses words it in another way, and in a stream reports it as an event after HTTP 200."""
-    for module in files_around(
-        draft.analysis, draft.call.node.module.path, "length", _CHAT_WORDING
-    ):
+    for module in files_around(draft.analysis, draft.call.path, "length", _CHAT_WORDING):
         for node in module.strings:
             is_sought = node.parent.kind is not Kind.EXPR and re.search(
                 _CHAT_WORDING.replace("WORD", "length"), node.text
@@ -43,7 +41,7 @@ def check_overflow(draft: Draft) -> None:
                 draft.refuse(
                     "error-wording", node, "This tests the wording of one of Chat's errors."
                 )
-    if "stream" in draft.request.keywords and draft.request.may_stream:
+    if "stream" in draft.keywords and draft.request.may_stream:
         caught = caught_above(draft.analysis, draft.call.node)
         if caught & {"BadRequestError", "APIStatusError"}:
             message = (
@@ -60,7 +58,7 @@ def _may_be_azure(client: Client) -> bool:
 
 def _check_filter_details(draft: Draft) -> None:
     for word in _FILTER_DETAILS:
-        for module in files_around(draft.analysis, draft.call.node.module.path, word):
+        for module in files_around(draft.analysis, draft.call.path, word):
             for node in (*module.dotted(word), *(n for n in module.strings if string(n) == word)):
                 message = f"Azure's filter error may lack `{word}` on Responses."
                 draft.refuse("azure-filter-error", node, message)
@@ -79,10 +77,10 @@ def _check_rate_limits(draft: Draft, client: Client) -> None:
 
 def _rate_limit_handlers(draft: Draft) -> Iterator[Node]:
     """In the call's file, its callers', and those from which it may import a retry decorator."""
-    index, path = draft.analysis.index, draft.call.node.module.path
+    index, path = draft.index, draft.call.path
     related = index.dependents(path) | index.imports_of(path)
     for module in files_around(draft.analysis, path, "RateLimitError"):
-        nodes = (*module.named("RateLimitError"), *module.dotted("RateLimitError"))
+        nodes = module.spelled("RateLimitError")
         if module.path in related:
             yield from filter(_singles_out_rate_limits, nodes)
     for module in files_around(draft.analysis, path, "429"):

@@ -5,9 +5,8 @@ from migrator.rules.client.addresses import Address
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft, Refusal, excerpt
 from migrator.rules.shared.choices import Choice
-from migrator.rules.shared.literal_values import setting
 from migrator.source.paths import is_test
-from migrator.syntax.literals import argument_at, method_name, string
+from migrator.syntax.literals import argument_at, string
 from migrator.syntax.tree import Kind, Node
 
 _END_OF_A_PATH = r"""/WORD/?["']"""
@@ -30,8 +29,8 @@ def check_hosts(draft: Draft, address: Address) -> None:
         if host.needs_item_types:
             message = f"{host.name} rejects a message that has no `type`."
             draft.refuse("foundry-project", url.at, message)
-        for entry in (entry for key in host.refuses for entry in draft.request.keywords[key]):
-            if not setting(draft.tracer, entry.value).is_always(None, "auto"):
+        for entry in (entry for key in host.refuses for entry in draft.keywords[key]):
+            if not draft.setting(entry.value).is_always(None, "auto"):
                 message = f"{host.name} does not honour `{entry.key}` on Responses."
                 draft.refuse("unsupported-input", entry.site, message, subject=entry.key)
 
@@ -86,4 +85,4 @@ def _is_route(path: Node) -> bool:
     if call.kind is not Kind.CALL or argument_at(call, 0) is not path:
         return False
     is_decorator = call.parent.kind is Kind.DECORATOR or call.field == "func"
-    return method_name(call) in _REGISTERING or (method_name(call) == "post" and is_decorator)
+    return call.method in _REGISTERING or (call.method == "post" and is_decorator)

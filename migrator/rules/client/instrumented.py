@@ -103,7 +103,7 @@ def _switch(analysis: Analysis, module: Module, row: Instrumentor) -> Node | Non
     alias = next(imports, None)
     if alias is None or not row.switch:
         return alias
-    for node in (*module.dotted(row.switch), *module.named(row.switch)):
+    for node in module.spelled(row.switch):
         names = (origin.name for origin in analysis.tracer.origins(node))
         if node.field == "func" and any(name.startswith(row.module) for name in names):
             return node

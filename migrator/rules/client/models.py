@@ -7,7 +7,6 @@ from migrator.rules.client.addresses import Address
 from migrator.rules.client.clients import Sdk, possible_clients
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis, Choice, choices, unpacked_choices
-from migrator.rules.shared.literal_values import setting
 from migrator.syntax.literals import call_of
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.values import ELEMENT, Path, UseKind
@@ -22,11 +21,11 @@ _NOT_TEXT = ("tool_calls", "function_call", "usage", "finish_reason")
 
 
 def possible_models(draft: Draft) -> list[Choice]:
-    analysis, call, user = draft.analysis, draft.call, draft.call.node.module.path
+    analysis, call, user = draft.analysis, draft.call, draft.call.path
     if spelled := [argument["value"] for argument in call.args if argument.name == "model"]:
         found = [choice for value in spelled for choice in choices(analysis, value, user)]
     else:
-        keywords = draft.request.keywords
+        keywords = draft.keywords
         found = [c for entry in keywords["model"] for c in choices(analysis, entry.value, user)]
         found += unpacked_choices(analysis, call.node, ["model"], user) if keywords.hidden else []
     # A default of None is replaced on the way, since no request goes without a model.
@@ -68,7 +67,7 @@ def _may_be_openai(url: Choice, address: Address) -> bool:
 
 def _has_tools_that_chat_refuses(draft: Draft, model: str) -> bool:
     def is_given(key: str, *idle: object) -> bool:
-        values = (setting(draft.tracer, entry.value) for entry in draft.request.keywords[key])
+        values = (draft.setting(entry.value) for entry in draft.keywords[key])
         return not all(value.is_always(None, *idle) for value in values)
 
     if not models.refuses_tools_on_chat(model, "high") or not is_given("tools"):
@@ -89,16 +88,16 @@ def _check_commentary(draft: Draft, model: Choice) -> None:
 
 def json_reader(draft: Draft) -> Node | None:
     """The format that the call asks for, or the code that parses its text."""
-    for entry in draft.request.keywords["response_format"]:
-        if not setting(draft.tracer, entry.value).is_always(None):
+    for entry in draft.keywords["response_format"]:
+        if not draft.setting(entry.value).is_always(None):
             return entry.site
     pending: list[tuple[Node, Path, int]] = [(draft.call.node, (), _MAX_HOPS)]
     for value, path, hops in pending:
-        for use in draft.tracer.uses(value, path, copies=True):
+        for use in draft.uses(value, path, copies=True):
             made = use.node.parent
             if made.kind in (Kind.ARG, Kind.FORMATTED_STRING_EXPRESSION):
                 made = made.parent
-            if made.kind is Kind.CALL and made["func"].name in _PARSERS:
+            if made.callee in _PARSERS:
                 return made
             if use.how is UseKind.ITERATED:
                 step: tuple[Node, Path, int] = (use.node, (ELEMENT,), hops)

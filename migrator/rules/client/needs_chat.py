@@ -79,7 +79,7 @@ def other_vendor(draft: Draft, client: Client) -> Refusal | None:
         return None
     is_fixed = len(named) == len(usual(urls))
     defaults = [u for u in named if is_fixed or (is_a_default(u) and not client.address.is_azure)]
-    own = draft.call.node.module.path
+    own = draft.call.path
     if not defaults or not draft.options.blocks("unknown-host", own, defaults[0].place.path):
         return None
     url, name = defaults[0], name_at(defaults[0].text)

@@ -37,7 +37,7 @@ _PATCH = r"""\.WORD\s*=(?!=)|[."']WORD["']\s*,"""
 
 
 def wrappings(draft: Draft, client: Client) -> list[Wrapping]:
-    analysis, user = draft.analysis, draft.call.node.module.path
+    analysis, user = draft.analysis, draft.call.path
     may_stream = draft.request.may_stream
     found = list(analysis.once(_around, user, may_stream))
     for wrapper in client.wrappers:
@@ -140,7 +140,7 @@ def own_hooks(analysis: Analysis, client: Client) -> Iterator[Wrapping]:
 
 def _is_test_for_chat(text: Node) -> bool:
     call = text.parent.parent
-    is_suffix = call.kind is Kind.CALL and call["func"].name == "endswith"
+    is_suffix = call.callee == "endswith"
     return "completions" in (string(text) or "") and (
         is_suffix or text.parent.kind is Kind.COMPARISON
     )
@@ -174,6 +174,6 @@ def _names_the_method(analysis: Analysis, text: Node, method: str) -> bool:
     owner, _, name = (string(text) or "").rpartition(".")
     if name != method or call.kind is not Kind.CALL or len(call.all("args")) < 3:
         return False
-    if call["func"].name in ("object", "getattr") or text not in arguments(call)[1:2]:
+    if call.callee in ("object", "getattr") or text not in arguments(call)[1:2]:
         return False
     return owner.endswith(_RESOURCES) or _is_resource(analysis, arguments(call)[0])

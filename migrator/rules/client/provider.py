@@ -38,7 +38,7 @@ from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared.classes import OBJECTS, foreign_bases
 from migrator.trace.shared.names import assigned
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Origin, OriginKind
+from migrator.trace.values import Origin
 
 _IMPORT = r"\b(import|from) +WORD\b"
 
@@ -138,15 +138,15 @@ def _off_route(draft: Draft, url: Choice) -> Refusal | None:
 
 def doubt_about(draft: Draft, origin: Origin) -> Refusal:
     refusal = untraced(origin, "The client", "unknown-client")
-    if origin.kind is OriginKind.RESULT and origin.path:
+    if origin.is_result and origin.path:
         read = _read_out_of(draft, origin)
         message = f"The source does not show which client is put in {excerpt(read)}."
         refusal = replace(refusal, at=read, message=message)
     if refusal.code != "unknown-client" or _is_declared(draft.tracer, origin):
         return refusal
-    user = draft.call.node.module.path
+    user = draft.call.path
     for package, path in draft.analysis.survey(_look_alikes):
-        if draft.analysis.index.speaks_for(path, user):
+        if draft.index.speaks_for(path, user):
             message = f"{refusal.message[:-1]}, and the project also imports `{package}`."
             return replace(refusal, code="unknown-sdk", message=message, subject=package)
     return refusal
@@ -154,8 +154,8 @@ def doubt_about(draft: Draft, origin: Origin) -> Refusal:
 
 def imitation_in_file(draft: Draft, origin: Origin) -> Refusal | None:
     """A file that imports an imitation, and not the SDK, is taken to be written for that one."""
-    path = draft.call.node.module.path
-    if path in draft.analysis.index.importing("openai") or _is_declared(draft.tracer, origin):
+    path = draft.call.path
+    if path in draft.index.importing("openai") or _is_declared(draft.tracer, origin):
         return None
     for package, importer in draft.analysis.survey(_look_alikes):
         if importer == path:
@@ -170,7 +170,7 @@ def _read_out_of(draft: Draft, holder: Origin) -> Node:
     sites = (
         site for module in (call.node.module, holder.node.module) for site in module.dotted(key)
     )
-    reads = (site for site in sites if not is_target(site) and holder in draft.tracer.origins(site))
+    reads = (site for site in sites if not is_target(site) and holder in draft.origins(site))
     return next(reads, call.endpoints[0].client or call.node)
 
 

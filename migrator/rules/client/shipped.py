@@ -12,7 +12,6 @@ from migrator.rules.client.needs_chat import by_model, is_a_default
 from migrator.rules.client.patched import wrappings
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis, Choice, usual
-from migrator.rules.shared.literal_values import setting
 from migrator.syntax.literals import dotted_name
 from migrator.syntax.tree import Node
 
@@ -52,9 +51,9 @@ def _doubts(draft: Draft) -> Iterator[str]:
             yield _setting(address.versions) or "api_version"
         if by_model(draft, client).reasons:
             yield "model"
-    keywords = draft.request.keywords
+    keywords = draft.keywords
     for key in sorted(keywords.entries.keys() & DROPPABLE - draft.options.drop):
-        values = (setting(draft.tracer, entry.value) for entry in keywords[key])
+        values = (draft.setting(entry.value) for entry in keywords[key])
         if not all(value.is_always(*KEYWORDS[key].idle) for value in values):
             yield key
     if keywords.hidden:

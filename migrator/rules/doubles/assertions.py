@@ -57,12 +57,7 @@ def _recorded_call(move: Move, record: Node, path: Path) -> None:
         node, parent = use.node, use.node.parent
         unpacked = parent.get("targets") or parent.get("target")
         expected = _compared_with(node)
-        if (
-            expected
-            and not use.path
-            and expected.kind is Kind.CALL
-            and expected["func"].name == "call"
-        ):
+        if expected and not use.path and expected.callee == "call":
             _expected_call(move, expected)
         elif use.path and use.how in (UseKind.SUBSCRIPTED, UseKind.ITERATED, UseKind.COUNTED):
             continue
@@ -113,9 +108,7 @@ def _path_of(move: Move, key: str, at: Node, expected: Node | None = None) -> tu
 
 def _asserted_with(value: Node, *methods: str) -> Node | None:
     call = value.parent.parent
-    is_asserted = (
-        value.parent.kind is Kind.ARG and call.get("func") and call["func"].name in methods
-    )
+    is_asserted = value.parent.kind is Kind.ARG and call.get("func") and call.callee in methods
     return (
         next((each for each in arguments(call)[:2] if each is not value), None)
         if is_asserted

@@ -28,7 +28,7 @@ def check_doubles_for_bridge(draft: Draft, doubles: Doubles) -> None:
     analysis, call = doubles.analysis, draft.call
     for refusal in (*_cassettes(analysis, call), *_http_fakes(analysis, call)):
         draft.hold(refusal)
-    if loader := loader_of(analysis.survey(suite_of), call.node.module.path):
+    if loader := loader_of(analysis.survey(suite_of), call.path):
         message = f"{excerpt(loader)} loads this file where it could not import the bridge."
         draft.refuse("loaded-by-path", loader, message)
     fake = draft.tracer.within_budget(lambda: doubles.client_fake(call), None)
@@ -76,7 +76,7 @@ def loader_of(suite: Suite, path: str) -> Node | None:
 
 
 def _calls(module: Module, *names: str) -> list[Node]:
-    functions = (node for name in names for node in (*module.named(name), *module.dotted(name)))
+    functions = (node for name in names for node in module.spelled(name))
     return list(filter(None, map(call_of, functions)))
 
 
@@ -141,7 +141,7 @@ def _value_given(name: Node) -> Node | None:
         return parent["value"]
     if parent.kind is Kind.SUBSCRIPT and is_target(parent):
         return parent.statement.get("value")
-    if parent.kind is Kind.ARG and parent.parent["func"].name in _SETTERS:
+    if parent.kind is Kind.ARG and parent.parent.callee in _SETTERS:
         return arguments(parent.parent)[-1]
     return None
 

@@ -75,7 +75,7 @@ def _match(analysis: Analysis, double: Double) -> None:
             double.shown.append(call)
     for call, callers in near.items():
         clients = analysis.once(clients_of, call)
-        is_placed = bool(patched & {call.node.module.path, *(c.node.module.path for c in clients)})
+        is_placed = bool(patched & {call.path, *(c.node.module.path for c in clients)})
         # A call that makes its own client elsewhere is out of the way of a patch in the project.
         is_apart = not is_placed and "" not in patched and all(map(is_the_sdks, clients))
         is_hidden = bool(callers.open_files & suite.scope_of(path)) or (

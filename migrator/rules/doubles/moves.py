@@ -93,7 +93,7 @@ def is_maker(node: Node, makers: tuple[str, ...] = _MAKERS) -> bool:
     if node.kind is not Kind.CALL:
         return False
     function = node["func"]
-    binding = sole_binding(function) if function.kind is Kind.NAME else None
+    binding = sole_binding(function)
     is_imported = binding is not None and binding.kind is Kind.IMPORT_ALIAS
     return (binding.imported if binding and is_imported else function.name) in makers
 

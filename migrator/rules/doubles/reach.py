@@ -35,7 +35,7 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait, excerpt
 from migrator.rules.shared.finder import ChatCall
 from migrator.syntax.literals import spells, string
-from migrator.syntax.scopes import is_target
+from migrator.syntax.scopes import is_in_target, is_target
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared.classes import OBJECTS
 from migrator.trace.values import Origin, Use, UseKind
@@ -63,7 +63,7 @@ class Doubles:
 
     def reaching(self, call: ChatCall) -> list[Double]:
         """The doubles of Chat's method that may get this call."""
-        suite, home = self.analysis.survey(suite_of), call.node.module.path
+        suite, home = self.analysis.survey(suite_of), call.path
         paths = (path for path in self.analysis.survey(may_fake) if home in suite.scope_of(path))
         found = (d for path in paths for d in self.analysis.once(doubles_in, path, self.adds_store))
         return [double for double in found if call in (*double.shown, *double.possible)]
@@ -112,7 +112,7 @@ def _in_the_program(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
     """Outside the tests, a stand-in for the method is part of what the program does."""
     suite, index = analysis.survey(suite_of), analysis.index
     for path in analysis.survey(_replacing_files):
-        module = index.module(path) if call.node.module.path in suite.scope_of(path) else None
+        module = index.module(path) if call.path in suite.scope_of(path) else None
         for resource in module.dotted("completions") if module else ():
             is_set = is_target(resource) or (
                 resource.parent.name in REQUESTS and is_target(resource.parent)
@@ -166,7 +166,7 @@ class Mover:
 
     def move_double(self, double: Double) -> None:
         draft, anchor = self.draft, double.move.anchors[0]
-        doubts = draft.options.blocks(_POSSIBLE, draft.call.node.module.path)
+        doubts = draft.options.blocks(_POSSIBLE, draft.call.path)
         if draft.call not in double.shown and (
             double.move.obstacles or not double.shown or not doubts
         ):
@@ -192,7 +192,7 @@ class Mover:
     def hold_for_strays(self) -> None:
         """A fake reply that a mock of some other code gives may still be read as this call's."""
         suite, call = self.analysis.survey(suite_of), self.draft.call
-        paths = list(filter(suite.may_fake_replies, suite.loading(call.node.module.path)))
+        paths = list(filter(suite.may_fake_replies, suite.loading(call.path)))
         callers = self.analysis.once(callers_of, call) if paths else Callers()
         for module in self.analysis.index.modules(sorted(callers.files.intersection(paths))):
             runs = self.analysis.once(tests_in, module).values()
@@ -224,7 +224,7 @@ class Mover:
         near = (c for unit in move.units for c in self.analysis.once(calls_near, unit.module.path))
         readers = [call for call in near if node in self.analysis.once(reads_of, call)]
         self._tie(readers, node)
-        is_asserted = node.parent.kind is Kind.ARG and node.parent.parent["func"].name.startswith(
+        is_asserted = node.parent.kind is Kind.ARG and node.parent.parent.callee.startswith(
             "assert"
         )
         if not (is_answer or readers or is_asserted or use.how in _COMPARING):
@@ -280,7 +280,7 @@ class Mover:
 def _is_faked(choices: Node) -> bool:
     if choices.kind is Kind.ARG:
         return is_maker(choices.parent)
-    return any(map(is_target, (choices, *choices.ancestors())))
+    return is_in_target(choices)
 
 
 def _is_for_other_code(fake: Node, callers: Callers) -> bool:

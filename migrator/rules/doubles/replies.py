@@ -14,7 +14,7 @@ from migrator.rewrite.edits import Code, Edit, Item, Remove, Rename, Replace, Sy
 from migrator.rules.doubles.moves import LIMITS, SDK_REPLY, Move, Obstacle, is_maker, patch_at
 from migrator.rules.shared.literal_values import setting
 from migrator.syntax.literals import constant, is_empty, is_none, spells, string
-from migrator.syntax.scopes import frame_of, is_target, sole_binding, variable
+from migrator.syntax.scopes import frame_of, is_in_target, is_target, sole_binding, variable
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.values import Origin, UseKind
 
@@ -193,7 +193,7 @@ def plan_reply(move: Move, reply: Node) -> None:
 
 
 def _is_set(step: Node) -> bool:
-    return any(map(is_target, (step, *step.ancestors())))
+    return is_in_target(step)
 
 
 def _assignment(move: Move, step: Node) -> None:

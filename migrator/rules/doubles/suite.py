@@ -208,7 +208,7 @@ def _names_given_by(statement: Node) -> list[str]:
         is_set_up = statement.name.lower().startswith(("setup", "pytest_"))
         aliases = filter(None, (string(keyword(mark, "name")) for mark in marks))
         return [statement.name, *aliases, *[""] * (is_automatic or is_set_up)]
-    targets = statement.all("targets") or statement.all("target")
+    targets = statement.targets
     return [node.name for each in targets for node in each.walk() if node.kind is Kind.NAME] or [""]
 
 
@@ -228,7 +228,7 @@ def callers_of(analysis: Analysis, call: ChatCall) -> Callers:
     """What the budget does not cover may be called from anywhere."""
     found = Callers()
     if not analysis.tracer.within_budget(lambda: _climb(analysis, call, found), otherwise=False):
-        found.open_files.add(call.node.module.path)
+        found.open_files.add(call.path)
     return found
 
 
@@ -263,12 +263,12 @@ def _is_for_scripts(site: Node) -> bool:
 def is_shown_to_run(analysis: Analysis, path: str, call: ChatCall) -> bool:
     """Whether code that has this file's doubles is seen to lead to the call."""
     suite, files = analysis.survey(suite_of), analysis.once(callers_of, call).files
-    return bool(files & suite.users(path)) or call.node.module.path in suite.named_files(path)
+    return bool(files & suite.users(path)) or call.path in suite.named_files(path)
 
 
 def may_run(analysis: Analysis, path: str, call: ChatCall) -> bool:
     scope = analysis.survey(suite_of).scope_of(path)
-    if call.node.module.path not in scope:
+    if call.path not in scope:
         return False
     is_open = bool(analysis.once(callers_of, call).open_files & scope)
     return is_open or is_shown_to_run(analysis, path, call)

@@ -80,7 +80,7 @@ def http_fake(analysis: Analysis, path: str, with_listeners: bool = True) -> Nod
     if _speaks_chat(module):
         servers = (*_TRANSPORTS, *_LISTENERS * with_listeners)
         names = (*_INTERCEPTORS, *servers) if is_test(path) else _INTERCEPTORS
-        found += (node for name in names for node in (*module.named(name), *module.dotted(name)))
+        found += (node for name in names for node in module.spelled(name))
     used = [node for node in found if node.statement.kind not in (Kind.IMPORT, Kind.IMPORT_FROM)]
     return min(used, key=lambda node: node.start, default=None)
 
@@ -99,7 +99,7 @@ def _speaks_chat(module: Module) -> bool:
 def _patched_senders(analysis: Analysis, module: Module) -> Iterator[Node]:
     """A replaced transport, or a replaced `post` of the SDK's client."""
     for name in _PATCHERS:
-        for call in filter(None, map(call_of, (*module.named(name), *module.dotted(name)))):
+        for call in filter(None, map(call_of, module.spelled(name))):
             if arguments(call) and _patches_a_sender(analysis, call):
                 yield call
     for name in _SENDERS:

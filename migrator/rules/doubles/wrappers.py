@@ -9,11 +9,10 @@ from migrator.rules.doubles.moves import Move, Obstacle, is_maker, patch_at, pat
 from migrator.rules.doubles.suite import callers_of, suite_of, tests_in, unit_of
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft, excerpt
-from migrator.rules.shared.finder import reply_part
 from migrator.syntax.literals import call_of
 from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.shared import calls
-from migrator.trace.values import CODE, ELEMENT, ENTRY, OriginKind, Step, StepKind
+from migrator.trace.values import CODE, ELEMENT, ENTRY, Step, StepKind
 
 _MOCKED = r"""[."']WORD["']|\.WORD\.(return_value|side_effect|assert_|call_|await_)|\bWORD *=[^=]"""
 _SAME_SHAPES = (None, Shape.CONTENT, Shape.FINISH, Shape.TOOL_TYPE)
@@ -29,7 +28,7 @@ def mocked_wrappers(draft: Draft, rewrite: Attempt) -> Iterator[Move]:
     inputs = {each for node in outside if node.kind in _INPUT for each in _definitions_around(node)}
     if not inputs and edited.keys() <= {unit_of(draft.call.node)}:
         return  # no value crosses a function's border in its new form
-    is_tested = suite.loading(draft.call.node.module.path)
+    is_tested = suite.loading(draft.call.path)
     on_the_way = analysis.once(callers_of, draft.call).functions if is_tested else []
     for definition in dict.fromkeys([*on_the_way, *edited]):
         home, name = definition.module.path, definition.name
@@ -58,16 +57,16 @@ def _definitions_around(node: Node) -> list[Node]:
     unit = unit_of(node)
     if unit.kind is Kind.FUNCTION_DEF:
         return [unit]
-    return unit.all("targets") + unit.all("target") if unit.get("value") else []
+    return unit.targets if unit.get("value") else []
 
 
 def _shapes_given(draft: Draft, function: Node) -> set[Shape | None]:
     """The parts of the call's reply that a function returns. None stands for one in a container."""
     tracer, found = draft.tracer, set[Shape | None]()
     returned = calls.returned(tracer, function) if function.kind in FUNCTIONS else ()
-    built = tuple(origin for origin in returned if origin.kind is OriginKind.BUILT)
+    built = tuple(origin for origin in returned if origin.is_built)
     for origin in (*returned, *tracer.select(built, ELEMENT), *tracer.select(built, ENTRY)):
-        call, shape = reply_part(draft.finder, origin) or (None, None)
+        call, shape = draft.finder.reply_part(origin) or (None, None)
         if call is draft.call and shape not in _SAME_SHAPES:
             found.add(shape if origin in returned else None)
     return found

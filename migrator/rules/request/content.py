@@ -16,11 +16,10 @@ from migrator.rules.shared.attempt import Draft, Trait, untraced
 from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.literal_values import is_absent
 from migrator.rules.shared.name_matches import may_have_parts
-from migrator.rules.shared.request import Fields, fields_of
-from migrator.syntax.literals import STRINGS, dotted_name, method_name, string
+from migrator.rules.shared.request import Fields
+from migrator.syntax.literals import STRINGS, dotted_name, string
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
-from migrator.trace.library.rows import library_name
 from migrator.trace.memo import BOUNDED_SHARE
 from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins, unknown
 
@@ -48,18 +47,14 @@ def _is_list(draft: Draft, origin: Origin) -> bool:
         node = (current := pending.pop()).node
         if current.kind is OriginKind.MAPPED:
             return True
-        if current.kind is not OriginKind.BUILT:
+        if not current.is_built:
             continue
-        if node.kind in _LISTS or (
-            node.kind is Kind.CALL and node["func"].name in ("list", "sorted")
-        ):
+        if node.kind in _LISTS or (node.callee in ("list", "sorted")):
             return True
         if any(kid.kind in STRINGS for kid in node.kids):
             continue
         sources = [edge.source for edge in draft.tracer.edges(node) if edge.taken]
-        fresh = {
-            o: None for source in sources for o in draft.tracer.origins(source) if o not in seen
-        }
+        fresh = {o: None for source in sources for o in draft.origins(source) if o not in seen}
         seen.update(fresh)
         pending += fresh
     return False
@@ -69,9 +64,7 @@ def is_text(draft: Draft, value: Node) -> bool:
     origins = draft.analysis.once(_origins, value)
     if origins is None:
         return False
-    is_odd = any(
-        is_absent(o) or (o.kind is OriginKind.BUILT and o.node.kind is Kind.DICT) for o in origins
-    )
+    is_odd = any(is_absent(o) or (o.is_built and o.node.kind is Kind.DICT) for o in origins)
     return not is_odd and not lists_among(draft, value)
 
 
@@ -81,10 +74,10 @@ def may_be_empty(draft: Draft, value: Node, depth: int = 3) -> bool:
         node = origin.node
         if origin.kind is OriginKind.UNSEEN and not origin.path:
             continue
-        is_filled = node.kind is Kind.CALL and method_name(node) == "format"
-        if origin.path or not depth or (origin.kind is not OriginKind.BUILT and not is_filled):
+        is_filled = node.method == "format"
+        if origin.path or not depth or (not origin.is_built and not is_filled):
             return True
-        parts = [node["func"]["value"]] if is_filled else node.kids
+        parts = [node.receiver] if is_filled else node.kids
         has_words = string(node) or any(kid.kind is Kind.FORMATTED_STRING_TEXT for kid in parts)
         is_joined = is_filled or node.kind in (Kind.BINARY_OPERATION, Kind.CONCATENATED_STRING)
         if not has_words and (
@@ -115,18 +108,18 @@ def plan_content(draft: Draft, entry: Entry, roles: set[str]) -> None:
 
 def is_typed(draft: Draft, node: Node) -> bool:
     """Whether one of the SDK's `TypedDict`s builds it, whose keys are Chat's."""
-    return node.kind is Kind.CALL and library_name(draft.tracer, node).startswith("openai.types.")
+    return node.kind is Kind.CALL and draft.library_name(node).startswith("openai.types.")
 
 
 def _sole_text(draft: Draft, value: Node) -> Node | None:
     if value.kind is not Kind.LIST or len(value.kids) != 1 or value.kids[0].kind is not Kind.DICT:
         return None
-    text = fields_of(draft.tracer, Origin(OriginKind.BUILT, value.kids[0])).sole("text")
+    text = draft.fields(value.kids[0]).sole("text")
     return text.value if text and text.site.parent is value.kids[0] else None
 
 
 def _plan_part(draft: Draft, part: Origin, roles: set[str]) -> None:
-    fields = fields_of(draft.tracer, part)
+    fields = draft.fields(part)
     label = fields.sole("type")
     kind = string(label.value) if label else None
     if kind != "text":
@@ -136,14 +129,14 @@ def _plan_part(draft: Draft, part: Origin, roles: set[str]) -> None:
     elif kind not in CONTENT_PARTS:
         draft.refuse("unsupported-input", part.node, f"Responses has no `{kind}` content part.")
     elif fields.entries.keys() != {"type", kind} or is_typed(draft, part.node):
-        draft.refuse("needs-helpers", part.node, "The content part has a form of its own.")
+        draft.cannot_edit(part.node, "The content part has a form of its own.")
     else:
         require_private(draft, label.value, "The content part must change, but its `type`")
         if new_kind := _REWRITES[kind](draft, fields, roles):
             draft.edits.append(set_string(label.value, new_kind))
         else:
             message = "The content part's new form is known only at run time."
-            draft.refuse("needs-helpers", part.node, message)
+            draft.cannot_edit(part.node, message)
 
 
 def _text(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
@@ -159,7 +152,7 @@ def _details(draft: Draft, fields: Fields, key: str) -> tuple[Entry, Fields] | N
     if not nested or not _is_plain_dict(nested.value) or not builders.is_item(nested):
         return None
     require_private(draft, nested.value, f"The content part must change, but its `{key}`")
-    details = fields_of(draft.tracer, Origin(OriginKind.BUILT, nested.value))
+    details = draft.fields(nested.value)
     return (nested, details) if details.entries and not details.hidden else None
 
 

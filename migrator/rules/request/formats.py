@@ -38,7 +38,7 @@ from migrator.syntax.literals import is_none, is_pure, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
-from migrator.trace.values import Origin, OriginKind, UseKind
+from migrator.trace.values import Origin, UseKind
 
 _DICT_READERS = ("get", "keys", "values", "items", "copy")
 _LAX_DEFAULTS = (Item("parameters", "None"), Item("strict", "False"))
@@ -46,18 +46,18 @@ _LAX_DEFAULTS = (Item("parameters", "None"), Item("strict", "False"))
 
 def may_be_json_object(draft: Draft) -> bool:
     """Responses looks for the word "json" in `input`, and not in `instructions`."""
-    if draft.request.keywords.hidden:
+    if draft.keywords.hidden:
         return True
-    values = (entry.value for entry in draft.request.keywords["response_format"])
-    origins = [o for value in values for o in draft.tracer.origins(value) if not is_absent(o)]
+    values = (entry.value for entry in draft.keywords["response_format"])
+    origins = [o for value in values for o in draft.origins(value) if not is_absent(o)]
     if draft.call.method == "parse":
-        origins = [origin for origin in origins if origin.kind is OriginKind.BUILT]
+        origins = [origin for origin in origins if origin.is_built]
     return any(_kind(draft, origin) not in ("text", "json_schema") for origin in origins)
 
 
 def _kind(draft: Draft, origin: Origin) -> str | None:
-    entry = fields_of(draft.tracer, origin).sole("type")
-    found = setting(draft.tracer, entry.value) if entry else None
+    entry = draft.fields(origin).sole("type")
+    found = draft.setting(entry.value) if entry else None
     if found and found.values and not found.others and found.is_always("text", "json_object"):
         return "text" if found.is_always("text") else "json_object"
     return string(entry.value) if entry else None
@@ -65,11 +65,9 @@ def _kind(draft: Draft, origin: Origin) -> str | None:
 
 def plan_special(draft: Draft, entry: Entry) -> bool:
     """Handle the default format, which goes, and a class for `parse`."""
-    origins = draft.tracer.origins(entry.value)
+    origins = draft.origins(entry.value)
     given = [origin for origin in origins if not is_absent(origin)]
-    is_default = all(
-        origin.kind is OriginKind.BUILT and _kind(draft, origin) == "text" for origin in given
-    )
+    is_default = all(origin.is_built and _kind(draft, origin) == "text" for origin in given)
     if (
         is_default
         and is_pure(entry.value)
@@ -81,18 +79,18 @@ def plan_special(draft: Draft, entry: Entry) -> bool:
         return True
     if not is_default:
         draft.traits.add(Trait.STRUCTURED)
-    dicts = [origin for origin in given if origin.kind is OriginKind.BUILT]
+    dicts = [origin for origin in given if origin.is_built]
     if draft.call.method != "parse" or (dicts and dicts == given):
         return False
     if dicts or any(is_none(origin.node) for origin in origins):
-        draft.refuse("needs-helpers", entry.site, "`response_format` is not always a class.")
+        draft.cannot_edit(entry.site, "`response_format` is not always a class.")
     require_private_key(draft, entry)
     draft.edits.append(builders.rename_key(entry, "text_format"))
     return True
 
 
 def plan_format(draft: Draft, entry: Entry, value: Node) -> None:
-    origins = draft.tracer.origins(value)
+    origins = draft.origins(value)
 
     def directly(trial: Draft) -> None:
         absent = [origin.node for origin in origins if is_absent(origin)]
@@ -109,7 +107,7 @@ def plan_format(draft: Draft, entry: Entry, value: Node) -> None:
 
 
 def _plan_format(draft: Draft, origin: Origin) -> None:
-    fields, kind = fields_of(draft.tracer, origin), _kind(draft, origin)
+    fields, kind = draft.fields(origin), _kind(draft, origin)
     if fields.hidden or kind is None:
         draft.hold(untraced(next(iter(fields.hidden), origin), "The format", "needs-helpers"))
     elif kind == "json_schema" and (nested := fields.sole("json_schema")):
@@ -127,18 +125,14 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
         for origin in spec.hidden:
             draft.hold(untraced(origin, "The schema", "needs-helpers"))
         for key in spec.entries.keys() - allowed:
-            draft.refuse(
-                "needs-helpers", spec[key][0].site, f"Responses rejects the key `{key}` here."
-            )
+            draft.cannot_edit(spec[key][0].site, f"Responses rejects the key `{key}` here.")
         for entry in spec["strict"]:
             if not setting(tracer, entry.value).is_always(True, False):
-                draft.refuse(
-                    "needs-helpers", entry.site, "`strict` may be `None`, whose meaning differs."
-                )
+                draft.cannot_edit(entry.site, "`strict` may be `None`, whose meaning differs.")
         if schema_key == "schema" and "schema" not in spec and not spec.hidden:
             draft.refuse("unsupported-input", value, "Responses needs a `schema` in this format.")
     if change := _later_change(draft, value):
-        draft.refuse("needs-helpers", change, "The schema is changed after it is built.")
+        draft.cannot_edit(change, "The schema is changed after it is built.")
     # A key that comes with `**`, or is set later, may be absent.
     made = zip(tracer.origins(value), specs, strict=True)
     certain = [
@@ -148,9 +142,7 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
     lacks = {key for key in ("strict", schema_key) if any(key not in keys for keys in certain)}
     extra = tuple(default for default in _LAX_DEFAULTS if default.key in lacks)
     if nested.site.kind is not Kind.DICT_ELEMENT:
-        draft.refuse(
-            "needs-helpers", nested.site, f"`{nested.key}` is not written in a dict display."
-        )
+        draft.cannot_edit(nested.site, f"`{nested.key}` is not written in a dict display.")
     elif _is_plain_display(value):
         draft.edits.append(Flatten(nested.site, extra))
     else:
@@ -159,8 +151,8 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
 
 def _later_change(draft: Draft, spec: Node) -> Node | None:
     """Flattening copies the schema's keys, so a later change to them would not be seen."""
-    for origin in draft.tracer.origins(spec):
-        uses = draft.tracer.uses(origin.node) if origin.kind is OriginKind.BUILT else ()
+    for origin in draft.origins(spec):
+        uses = draft.uses(origin.node) if origin.is_built else ()
         for use in (use for use in uses if not use.path):
             parent = use.node.parent
             is_method = use.how is UseKind.ATTRIBUTE and parent.name not in _DICT_READERS
@@ -178,11 +170,11 @@ def _is_plain_display(node: Node) -> bool:
 
 
 def check_parse(draft: Draft) -> None:
-    call, analysis, index = draft.call.node, draft.analysis, draft.analysis.index
+    call, analysis, index = draft.call.node, draft.analysis, draft.index
     draft.traits.add(Trait.STRUCTURED)
     for error in CUT_OFF_ERRORS:
         for module in index.modules(index.near(call.module.path, error)):
-            spellings = (*module.named(error), *module.dotted(error))
+            spellings = module.spelled(error)
             if uses := [
                 node for node in spellings if node.kind is not Kind.IMPORT_ALIAS or node.is_renamed
             ]:
@@ -190,7 +182,7 @@ def check_parse(draft: Draft) -> None:
                 draft.refuse("parse-error-caught", uses[0], message)
                 return
     caught = falls_back(analysis, call)
-    statement = (call.parent if call.parent.kind is Kind.AWAIT else call).parent
+    statement = call.awaited.parent
     names = [each for each in statement.all("targets") if each.kind is Kind.NAME]
     if ANY_ERROR in caught and names and "OpenAIError" not in caught:
         text = code('f"The reply is incomplete: {$reply.incomplete_details}"', reply=names[0])

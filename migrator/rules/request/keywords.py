@@ -34,9 +34,9 @@ from migrator.rules.shared.attempt import (
 )
 from migrator.rules.shared.choices import configured_numbers
 from migrator.rules.shared.in_place import require_private_key
-from migrator.rules.shared.literal_values import is_from_a_request, setting
+from migrator.rules.shared.literal_values import is_from_a_request
 from migrator.rules.shared.name_matches import stray_dicts
-from migrator.rules.shared.request import Fields, fields_of
+from migrator.rules.shared.request import Fields
 from migrator.syntax.literals import VARIES, arguments, call_of, constant, is_pure
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node, Op
@@ -56,7 +56,7 @@ _TRIVIAL = (
 
 
 def plan_keywords(draft: Draft) -> None:
-    keywords = draft.request.keywords
+    keywords = draft.keywords
     if draft.request.is_over_budget and not draft.is_split:  # whose test can try the keywords
         raise Refusal("trace-budget", draft.call.node, OVER_BUDGET)
     if any(key not in _TRIVIAL for key in keywords.entries):
@@ -85,7 +85,7 @@ def plan_keywords(draft: Draft) -> None:
 
 def _check_far_callers(draft: Draft) -> None:
     """A framework may hand the object to a file that imports nothing of it."""
-    index, method = draft.analysis.index, frame_of(draft.call.node)
+    index, method = draft.index, frame_of(draft.call.node)
     if method.parent.kind is not Kind.CLASS_DEF or method.kind is not Kind.FUNCTION_DEF:
         return
     keys = CHAT_ONLY if method.get("star_kwarg") else CHAT_ONLY & {kid.name for kid in method.kids}
@@ -109,7 +109,7 @@ def _check_stray(draft: Draft, fields: Fields) -> None:
     for key, entries in fields.entries.items():
         row = KEYWORDS.get(key, Keyword(Conversion.SAME))
         for entry in entries if row.conversion is Conversion.NONE else ():
-            if not setting(draft.tracer, entry.value).is_always(*row.idle):
+            if not draft.setting(entry.value).is_always(*row.idle):
                 _plan_active(draft, entry, entry.site)
 
 
@@ -119,7 +119,7 @@ def _convert(draft: Draft, direct: Attempt) -> None:
     draft.notes += direct.notes  # the same keywords are sent, only under their new names
     draft.floors |= direct.floors
     for key in sorted(draft.options.drop):
-        for entry in draft.request.keywords[key]:
+        for entry in draft.keywords[key]:
             remove(draft, entry)
     arguments = list(draft.call.args)
     leading = list(takewhile(lambda argument: argument.name in _UNCHANGED, arguments))
@@ -131,7 +131,7 @@ def _convert(draft: Draft, direct: Attempt) -> None:
 
 
 def _rewrite(draft: Draft) -> None:
-    keywords = draft.request.keywords
+    keywords = draft.keywords
     for origin in keywords.hidden:
         draft.hold(untraced(origin, "The call's keywords", "needs-helpers"))
     for key, entries in keywords.entries.items():
@@ -185,9 +185,7 @@ def remove(draft: Draft, entry: Entry) -> None:
     if (builders.is_item(entry) or is_plain_store) and _is_droppable(entry.value):
         draft.edits.append(Remove(_with_its_condition(site)))
     else:
-        draft.refuse(
-            "needs-helpers", site, f"`{entry.key}` must go, but computing it may have an effect."
-        )
+        draft.cannot_edit(site, f"`{entry.key}` must go, but computing it may have an effect.")
 
 
 def _with_its_condition(site: Node) -> Node:
@@ -204,11 +202,11 @@ def _is_droppable(value: Node) -> bool:
     acts = any(node.kind in (Kind.AWAIT, Kind.YIELD, Kind.NAMED_EXPR) for node in value.walk())
     keys = (key for node in value.walk() for key in node.all("slice"))
     may_raise = any(constant(key) is VARIES for key in keys)
-    return not acts and not may_raise and all(call["func"].name in readers for call in calls)
+    return not acts and not may_raise and all(call.callee in readers for call in calls)
 
 
 def _remove_if_idle(draft: Draft, entry: Entry, row: Keyword) -> None:
-    key, found = entry.key, setting(draft.tracer, entry.value)
+    key, found = entry.key, draft.setting(entry.value)
     active = [node for value, node in found.values if value not in row.idle]
     others = [origin for origin in found.others if not _is_idle_container(draft, origin, row, key)]
     unseen = [origin for origin in others if origin.kind is OriginKind.UNSEEN and found.values]
@@ -226,15 +224,14 @@ def _remove_if_idle(draft: Draft, entry: Entry, row: Keyword) -> None:
 
 
 def _is_idle_container(draft: Draft, origin: Origin, row: Keyword, key: str) -> bool:
-    if origin.kind is not OriginKind.BUILT or key == "web_search_options":
+    if not origin.is_built or key == "web_search_options":
         return False
     if origin.node.kind is Kind.DICT:
         return not draft.tracer.entries(origin)
     held = draft.tracer.select((origin,), ELEMENT)
     is_list = origin.node.kind in (Kind.LIST, Kind.TUPLE)
     return is_list and all(
-        o.kind is OriginKind.BUILT and setting(draft.tracer, o.node).is_always(*row.idle[1:])
-        for o in held
+        o.is_built and draft.setting(o.node).is_always(*row.idle[1:]) for o in held
     )
 
 
@@ -250,18 +247,18 @@ def _plan_active(draft: Draft, entry: Entry, node: Node) -> None:
         entry.key,
     )
     if draft.is_split:  # the converter leaves it out, once the split's test has found it idle
-        draft.refuse("needs-helpers", entry.site, f"`{entry.key}` is not always sent.")
+        draft.cannot_edit(entry.site, f"`{entry.key}` is not always sent.")
     if entry.key == "web_search_options":
         draft.note("web-search-tool", entry.site, "Responses searches the web through a tool.")
 
 
 def _check_cap(draft: Draft, entry: Entry) -> None:
-    caps: list[tuple[object, Node | Place]] = [*setting(draft.tracer, entry.value).values]
+    caps: list[tuple[object, Node | Place]] = [*draft.setting(entry.value).values]
     for value, at in (*caps, *configured_numbers(draft.analysis, entry.value)):
         if isinstance(value, int) and value < MIN_TOKEN_CAP:
             message = f"Responses rejects a token cap of {value}; the least is {MIN_TOKEN_CAP}."
             draft.refuse("token-cap-too-low", at, message, [entry.site])
-    for origin in filter(partial(_may_be_small, draft), setting(draft.tracer, entry.value).others):
+    for origin in filter(partial(_may_be_small, draft), draft.setting(entry.value).others):
         message = f"Responses rejects a token cap below {MIN_TOKEN_CAP}, and this one is computed."
         draft.refuse("token-cap-too-low", origin.node, message, [entry.site], "computed")
     if entry.key == "max_tokens" and draft.request.reasons:
@@ -275,7 +272,7 @@ def _may_be_small(draft: Draft, cap: Origin, depth: int = 3) -> bool:
         return True
     if node.kind is not Kind.BINARY_OPERATION and cap.name not in ("int", "min", "round"):
         return False
-    parts = [setting(draft.tracer, part) for part in (arguments(node) or node.kids)]
+    parts = [draft.setting(part) for part in (arguments(node) or node.kids)]
     if node.operator is Op.ADD and any(not part.others and part.values for part in parts):
         return all(
             isinstance(v, int) and v < MIN_TOKEN_CAP for part in parts for v, _ in part.values
@@ -286,8 +283,8 @@ def _may_be_small(draft: Draft, cap: Origin, depth: int = 3) -> bool:
 
 
 def _remove_stream_options(draft: Draft, entry: Entry) -> None:
-    for origin in draft.tracer.origins(entry.value):
-        if set(fields_of(draft.tracer, origin).entries) - {"include_usage"}:
+    for origin in draft.origins(entry.value):
+        if set(draft.fields(origin).entries) - {"include_usage"}:
             message = f"{excerpt(entry.value)} holds more than `include_usage`."
             draft.refuse("unsupported-input", entry.site, message)
     remove(draft, entry)

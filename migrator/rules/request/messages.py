@@ -25,15 +25,14 @@ from migrator.rules.shared.attempt import (
     Trait,
     untraced,
 )
-from migrator.rules.shared.finder import ChatCall, reply_part
+from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.in_place import is_at_hand, require_private_key
-from migrator.rules.shared.literal_values import is_absent, setting
+from migrator.rules.shared.literal_values import is_absent
 from migrator.rules.shared.name_matches import stray_dicts
-from migrator.rules.shared.request import Fields, fields_of
+from migrator.rules.shared.request import Fields
 from migrator.syntax.literals import STRINGS, is_none, string
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
-from migrator.trace.library.rows import library_name
 from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
 
 _LIST_MAKERS = ("list", "tuple", "sorted", ".copy", "copy.copy")
@@ -43,7 +42,7 @@ def plan_messages(draft: Draft, entry: Entry) -> None:
     require_private_key(draft, entry)
     paths.check_parameters(draft, entry, "input")
     value, is_own = entry.value, is_at_hand(draft, entry)
-    lists = tuple(origin for origin in draft.tracer.origins(value) if not is_absent(origin))
+    lists = tuple(origin for origin in draft.origins(value) if not is_absent(origin))
 
     def directly(trial: Draft) -> None:
         for origin in lists:
@@ -55,7 +54,7 @@ def plan_messages(draft: Draft, entry: Entry) -> None:
         if any(_is_other_iterable(trial, origin) for origin in lists):
             trial.edits.append(wrap(value, "list"))
             if not is_own:
-                trial.refuse("needs-helpers", value, "Responses needs a list here.")
+                trial.cannot_edit(value, "Responses needs a list here.")
         elif draft.is_split and is_own:
             trial.edits += retyping.as_any(value, lists)
         trial.edits += _hoisted(trial, entry) or [builders.rename_key(entry, "input")]
@@ -70,11 +69,11 @@ def plan_messages(draft: Draft, entry: Entry) -> None:
 
 def _is_other_iterable(draft: Draft, origin: Origin) -> bool:
     node = origin.node
-    if origin.kind is not OriginKind.BUILT:
+    if not origin.is_built:
         return origin.kind is OriginKind.MAPPED
     if node.kind is Kind.CALL:
-        name = library_name(draft.tracer, node)
-        copied = draft.tracer.origins(node["func"]["value"]) if name == ".copy" else ()
+        name = draft.library_name(node)
+        copied = draft.origins(node.receiver) if name == ".copy" else ()
         return name not in _LIST_MAKERS or any(is_deque(draft.tracer, each) for each in copied)
     return node.kind in (Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
 
@@ -101,16 +100,16 @@ def _plan_message(draft: Draft, message: Origin) -> None:
         draft.traits.add(Trait.HISTORY)
         draft.tie(producer, message.node, Part.REPLY)
         return
-    if message.kind is OriginKind.BUILT and message.node.kind in (*STRINGS, Kind.NAME):
+    if message.is_built and message.node.kind in (*STRINGS, Kind.NAME):
         return  # Chat rejects it too
-    fields = fields_of(draft.tracer, message)
+    fields = draft.fields(message)
     if fields.hidden:
         draft.hold(untraced(fields.hidden[0], "The messages", "untraced-messages"))
         check_speakers(draft)
         check_unseen_messages(draft, fields.hidden[0])
         for node, stray in stray_dicts(draft, fields.hidden[0], "role"):
             _check_stray(draft, node, stray)
-    found = [setting(draft.tracer, entry.value) for entry in fields["role"]]
+    found = [draft.setting(entry.value) for entry in fields["role"]]
     roles = {role for each in found for role, _ in each.texts}
     if roles & {"assistant", "tool"}:
         draft.traits.add(Trait.HISTORY)
@@ -129,21 +128,21 @@ def _plan_message(draft: Draft, message: Origin) -> None:
 
 def _check_stray(draft: Draft, message: Node, fields: Fields) -> None:
     """It may be among the untraced messages, where only the helper can change it."""
-    roles = {role for e in fields["role"] for role, _ in setting(draft.tracer, e.value).texts}
+    roles = {role for e in fields["role"] for role, _ in draft.setting(e.value).texts}
     if not roles & ROLES or not _check_keys(draft, fields, roles, message):
         return
     has_parts = any(content.lists_among(draft, entry.value) for entry in fields["content"])
     if has_parts or "tool" in roles or "tool_calls" in fields:
         why = "This message must change, and may be among the untraced ones."
-        draft.refuse("needs-helpers", message, why)
+        draft.cannot_edit(message, why)
 
 
 def _producer(draft: Draft, message: Origin) -> ChatCall | None:
     """The call whose reply this message is, as an object or as its dump."""
     sources: Origins = (message,)
-    if message.kind is OriginKind.RESULT and not message.path and is_dump(message.node):
-        sources = draft.tracer.origins(message.node["func"]["value"])
-    parts = [reply_part(draft.finder, origin) for origin in sources]
+    if message.is_result and not message.path and is_dump(message.node):
+        sources = draft.origins(message.node.receiver)
+    parts = [draft.finder.reply_part(origin) for origin in sources]
     calls = [part[0] for part in parts if part and part[1] is Shape.MESSAGE]
     for call in calls[1:]:
         draft.tie(call, message.node, Part.REPLY)
@@ -157,15 +156,15 @@ def _check_keys(draft: Draft, fields: Fields, roles: set[str], node: Node) -> bo
     if "audio" in fields:
         draft.refuse("unsupported-input", node, "Responses has no place for a message's `audio`.")
     for entry in fields["name"] if "tool" not in roles else ():
-        if setting(draft.tracer, entry.value).is_always(None):
-            draft.refuse("needs-helpers", entry.site, "Responses rejects the key `name`.")
+        if draft.setting(entry.value).is_always(None):
+            draft.cannot_edit(entry.site, "Responses rejects the key `name`.")
         else:
             draft.refuse("message-name", entry.site, "Responses has no `name` on a message.")
     for key in sorted(fields.entries.keys() - MESSAGE_KEYS):
-        draft.refuse("needs-helpers", fields[key][0].site, f"Responses rejects the key `{key}`.")
+        draft.cannot_edit(fields[key][0].site, f"Responses rejects the key `{key}`.")
     is_empty = any(is_none(entry.value) for entry in fields["content"])
     if is_empty and "tool_calls" not in fields:
-        draft.refuse("needs-helpers", node, "Responses rejects a message whose content is `None`.")
+        draft.cannot_edit(node, "Responses rejects a message whose content is `None`.")
     return True
 
 
@@ -173,7 +172,7 @@ def _plain_text(draft: Draft, message: Node, role: str) -> Node | None:
     """The content of a message written in place with just this role and a text."""
     if message.kind not in (Kind.DICT, Kind.CALL):
         return None
-    fields = fields_of(draft.tracer, Origin(OriginKind.BUILT, message))
+    fields = draft.fields(message)
     speaker, text = fields.sole("role"), fields.sole("content")
     if not speaker or not text or len(fields.entries) > 2 or string(speaker.value) != role:
         return None

@@ -34,7 +34,7 @@ def plan_paths(draft: Draft, entries: list[Entry]) -> dict[Entry, Node]:
         elif not _are_alternatives(group):
             what = "token caps" if name == TOKEN_CAP else f"values of `{name}`"
             message = f"The call may be given two {what}."
-            draft.refuse("needs-helpers", group[-1].site, message)
+            draft.cannot_edit(group[-1].site, message)
         else:
             placed |= {entry: _move(draft, entry) for entry in group}
     return placed
@@ -85,7 +85,7 @@ def _beside_a_marker(draft: Draft, value: Node) -> Node:
 
 
 def _is_marker(draft: Draft, value: Node) -> bool:
-    origins = draft.tracer.origins(value)
+    origins = draft.origins(value)
     return bool(origins) and all(is_absent(each) and not is_none(each.node) for each in origins)
 
 
@@ -97,4 +97,4 @@ def check_parameters(draft: Draft, entry: Entry, name: str) -> None:
     parameters = (node for module in modules for node in module.named(name))
     if any(node.kind is Kind.PARAM and node.parent.get("star_kwarg") for node in parameters):
         message = f"The new keyword `{name}` is also the name of a parameter on its way."
-        draft.refuse("needs-helpers", entry.site, message)
+        draft.cannot_edit(entry.site, message)

@@ -21,17 +21,9 @@ from migrator.rules.client.clients import possible_clients
 from migrator.rules.client.models import possible_models
 from migrator.rules.shared.attempt import Draft, Part, Replay
 from migrator.rules.shared.choices import Basis
-from migrator.rules.shared.finder import ChatCall, reply_part
+from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.in_place import require_private
-from migrator.syntax.literals import (
-    comparison,
-    is_empty,
-    is_none,
-    is_pure,
-    method_name,
-    spells,
-    string,
-)
+from migrator.syntax.literals import comparison, is_empty, is_none, is_pure, spells, string
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import COMPOUND_STATEMENTS, COMPREHENSIONS, Kind, Node, Op
 from migrator.trace.library.rows import library_name
@@ -56,15 +48,13 @@ def assistant_turn(text: Code) -> Code:
 
 
 def is_dump(node: Node) -> bool:
-    return node.kind is Kind.CALL and method_name(node) in ("model_dump", "to_dict", "dict")
+    return node.method in ("model_dump", "to_dict", "dict")
 
 
 def appending(item: Node) -> Node | None:
     """The statement `history.append(item)`."""
     call = item.parent.parent
-    is_append = (
-        item.parent.kind is Kind.ARG and call.kind is Kind.CALL and method_name(call) == "append"
-    )
+    is_append = item.parent.kind is Kind.ARG and call.method == "append"
     return call.parent if is_append and call.parent.kind is Kind.EXPR else None
 
 
@@ -72,7 +62,7 @@ def enters_history(draft: Draft, item: Node) -> bool:
     """Whether the item is put, right here, in a list that a call takes as its messages."""
     if not appending(item) and not item.is_in(Kind.LIST, "elements"):
         return False
-    passed = (use.node for use in draft.tracer.uses(item) if use.how is UseKind.PASSED and use.path)
+    passed = (use.node for use in draft.uses(item) if use.how is UseKind.PASSED and use.path)
     return any(map(draft.finder.receiving, passed))
 
 
@@ -86,11 +76,11 @@ def spread(item: Node, items: Code) -> list[Edit]:
 def require_room(draft: Draft, item: Node, what: str, theirs: Part | None = None) -> None:
     """For a turn that becomes several items, which no history with a bound would count alike."""
     require_private(draft, item, what, resized=True, theirs=theirs)
-    uses = [use for use in draft.tracer.uses(item) if use.path]
-    holders = [origin.node for use in uses for origin in draft.tracer.origins(use.node)]
+    uses = [use for use in draft.uses(item) if use.path]
+    holders = [origin.node for use in uses for origin in draft.origins(use.node)]
     for node in dict.fromkeys([*holders, *(step for use in uses for step in use.trail)]):
         if node.kind is Kind.CALL and _has_bound(draft.tracer, node):
-            draft.refuse("needs-helpers", node, f"{what} keeps only some of its turns.")
+            draft.cannot_edit(node, f"{what} keeps only some of its turns.")
 
 
 def is_deque(tracer: Tracer, origin: Origin) -> bool:
@@ -117,7 +107,7 @@ def replay(draft: Draft, item: Node, response: Node, with_calls: bool) -> None:
     require_room(draft, item, what, Part.MESSAGES)
     if draft.call.method == "parse":
         message = "Some SDK versions cannot replay the output of `parse`."
-        draft.refuse("needs-helpers", item, message)
+        draft.cannot_edit(item, message)
     is_whole = can_replay_output(draft, item, response)
     draft.replays.append(Replay(item, is_whole))
     if is_whole:
@@ -129,7 +119,7 @@ def replay(draft: Draft, item: Node, response: Node, with_calls: bool) -> None:
 def _rebuild(draft: Draft, item: Node, response: Node) -> None:
     """The text and the calls, which is all that Chat sent."""
     statement = appending(item)
-    history = statement["value"]["func"]["value"] if statement else item
+    history = statement["value"].receiver if statement else item
     is_plain = is_pure(history) and is_pure(response)
     # The converters do the same in two words, so they are taken where they are allowed.
     if (
@@ -139,7 +129,7 @@ def _rebuild(draft: Draft, item: Node, response: Node) -> None:
         or draft.options.helpers
     ):
         message = "This reply's reasoning may be rejected, so its text and calls must be rebuilt."
-        draft.refuse("needs-helpers", item, message)
+        draft.cannot_edit(item, message)
         return
     name = "call" if spells(response, "item") else "item"
     text = code("$response.output_text", response=response)
@@ -164,8 +154,8 @@ class _Reply(NamedTuple):
 def can_replay_output(draft: Draft, item: Node, response: Node) -> bool:
     """The answer is the same for every call that makes the reply or takes the history."""
     finder = draft.finder
-    parts = [reply_part(finder, origin) for origin in draft.tracer.origins(response)]
-    passed = (use.node for use in draft.tracer.uses(item) if use.how is UseKind.PASSED)
+    parts = [finder.reply_part(origin) for origin in draft.origins(response)]
+    passed = (use.node for use in draft.uses(item) if use.how is UseKind.PASSED)
     consumers = list(filter(None, map(finder.receiving, passed)))
     calls = {draft.call, *consumers, *(part[0] for part in parts if part)}
     clients = {client.node for call in calls for client in possible_clients(draft.analysis, call)}
@@ -229,7 +219,7 @@ def _ends_without_calls(reply: _Reply, item: Node, consumers: list[ChatCall]) ->
     values = (
         e.value for c in consumers for e in reply.draft.analysis.request(c).keywords["messages"]
     )
-    starts = [origin.node for value in values for origin in reply.draft.tracer.origins(value)]
+    starts = [origin.node for value in values for origin in reply.draft.origins(value)]
     return all(
         frame_of(start) is frame and start.enclosing(*_LOOPS) in (loop, loop.enclosing(*_LOOPS))
         for start in starts
@@ -277,6 +267,6 @@ def _shows_calls(reply: _Reply, test: Node, outcome: bool) -> bool:
 
 
 def _is_part(reply: _Reply, value: Node, shape: Shape) -> bool:
-    origins = [o for o in reply.draft.tracer.origins(value) if not is_empty(o.node, Kind.LIST)]
-    parts = [reply_part(reply.draft.finder, origin) for origin in origins]
+    origins = [o for o in reply.draft.origins(value) if not is_empty(o.node, Kind.LIST)]
+    parts = [reply.draft.finder.reply_part(origin) for origin in origins]
     return bool(parts) and set(parts) == {(maker, shape) for maker in reply.makers}

@@ -13,22 +13,22 @@ from migrator.api.keywords import (
 )
 from migrator.api.results import CHAT_ONLY_KEYWORDS
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.literal_values import Setting, has_default, setting
-from migrator.rules.shared.request import Fields, fields_of
+from migrator.rules.shared.literal_values import Setting, has_default
+from migrator.rules.shared.request import Fields
 from migrator.syntax.literals import are_alike, is_none, string
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.backward.containers import Entry
-from migrator.trace.values import Origin, OriginKind
+from migrator.trace.values import Origin
 
 _DISPLAYS = (Kind.LIST, Kind.TUPLE, Kind.DICT)
 _NUMBER_MAKERS = ("int", "hash", "random.randint", "random.randrange", "random.getrandbits")
 
 
 def check_request_for_bridge(draft: Draft) -> None:
-    for key, entries in draft.request.keywords.entries.items():
+    for key, entries in draft.keywords.entries.items():
         if key not in draft.options.drop and any(_is_always_sent(draft, e) for e in entries):
             _check_keyword(draft, key, entries)
-    for entry in draft.request.keywords["messages"]:
+    for entry in draft.keywords["messages"]:
         if entry.site in draft.call.args:
             for message in _always_held(draft, entry.value):
                 _check_message(draft, message)
@@ -38,10 +38,10 @@ def _is_always_sent(draft: Draft, entry: Entry) -> bool:
     if entry.site in draft.call.args:
         return True
     spread = (argument["value"] for argument in draft.call.args if argument.star == "**")
-    having = {each.site.parent for each in draft.request.keywords[entry.key]}
+    having = {each.site.parent for each in draft.keywords[entry.key]}
     for value in spread:
-        origins = draft.tracer.bounded(value, partial(draft.tracer.origins, value), ())
-        if origins and all(o.kind is OriginKind.BUILT and o.node in having for o in origins):
+        origins = draft.tracer.bounded(value, partial(draft.origins, value), ())
+        if origins and all(o.is_built and o.node in having for o in origins):
             return True
     # `if seed is not None: request["seed"] = seed`, which an active value always passes
     test = entry.site.parent["test"] if entry.site.is_in(Kind.IF, "body") else entry.site
@@ -53,14 +53,14 @@ def _is_always_sent(draft: Draft, entry: Entry) -> bool:
 
 
 def _sole_origin(draft: Draft, value: Node) -> Node | None:
-    origins = draft.tracer.bounded(value, lambda: draft.tracer.origins(value), ())
-    is_sole = len(origins) == 1 and origins[0].kind is OriginKind.BUILT
+    origins = draft.tracer.bounded(value, lambda: draft.origins(value), ())
+    is_sole = len(origins) == 1 and origins[0].is_built
     return origins[0].node if is_sole else None
 
 
 def _check_keyword(draft: Draft, key: str, entries: list[Entry]) -> None:
     row, site = KEYWORDS.get(key), entries[0].site
-    found = sum((setting(draft.tracer, entry.value) for entry in entries), Setting())
+    found = sum((draft.setting(entry.value) for entry in entries), Setting())
     if row and row.becomes == TOKEN_CAP:
         is_low = (isinstance(cap, int) and cap < MIN_TOKEN_CAP for cap, _ in found.values)
         if found.values and not found.others and all(is_low):
@@ -85,9 +85,9 @@ def _is_always_active(found: Setting, key: str, row: Keyword) -> bool:
 
 def _is_active(origin: Origin, key: str) -> bool:
     node = origin.node
-    if origin.kind is OriginKind.RESULT:
+    if origin.is_result:
         return key == "seed" and origin.name in _NUMBER_MAKERS and not origin.path
-    if origin.kind is not OriginKind.BUILT or node.kind not in _DISPLAYS:
+    if not origin.is_built or node.kind not in _DISPLAYS:
         return False
     if key == "modalities":
         return any(string(kid) == "audio" for kid in node.kids)
@@ -100,7 +100,7 @@ def _always_held(draft: Draft, value: Node) -> Iterator[Fields]:
     display = _sole_origin(draft, value)
     for element in display.kids if display and display.kind is Kind.LIST else ():
         if element.kind is Kind.DICT:
-            yield fields_of(draft.tracer, Origin(OriginKind.BUILT, element))
+            yield draft.fields(element)
 
 
 def _check_message(draft: Draft, message: Fields) -> None:

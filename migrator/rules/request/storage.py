@@ -8,28 +8,25 @@ from migrator.rewrite import builders
 from migrator.rewrite.edits import Append, Edit, Item
 from migrator.rules.request.replay import reasons
 from migrator.rules.shared.attempt import Attempt, Draft, Part
-from migrator.rules.shared.literal_values import setting
 from migrator.syntax.tree import Kind, Op
 from migrator.trace.backward.containers import Entry
-from migrator.trace.values import Origin, OriginKind
+from migrator.trace.values import Origin
 
 
 def check_store(draft: Draft) -> None:
-    keywords, call = draft.request.keywords, draft.call
+    keywords, call = draft.keywords, draft.call
     for entry in keywords["store"]:
-        found = setting(draft.tracer, entry.value)
+        found = draft.setting(entry.value)
         is_always_sent = entry.site in call.args or _is_beside_messages(draft, entry)
         may_be_none = any(value is None for value, _ in found.values)
         # A trace of `a and b` leaves out an empty `a`, which may be `None`.
         may_be_none |= any(node.operator is Op.AND for node in entry.value.walk())
         if not is_always_sent or may_be_none or not all(map(_is_boolean, found.others)):
-            draft.refuse(
-                "needs-helpers", entry.site, "`store` is not always set, and its default differs."
-            )
+            draft.cannot_edit(entry.site, "`store` is not always set, and its default differs.")
 
 
 def plan_storage(draft: Draft, rewrite: Attempt) -> None:
-    is_given = "store" in draft.request.keywords
+    is_given = "store" in draft.keywords
     if draft.options.store and not is_given:
         return
     if not is_given and Part.KEYWORDS not in rewrite.converted:
@@ -42,12 +39,12 @@ def plan_storage(draft: Draft, rewrite: Attempt) -> None:
 
 
 def _is_boolean(origin: Origin) -> bool:
-    is_cast = origin.kind is OriginKind.RESULT and origin.name == "bool"
+    is_cast = origin.is_result and origin.name == "bool"
     return is_cast or origin.node.kind is Kind.COMPARISON or origin.node.operator is Op.NOT
 
 
 def _is_beside_messages(draft: Draft, entry: Entry) -> bool:
-    beside = [other.site.parent for other in draft.request.keywords["messages"]]
+    beside = [other.site.parent for other in draft.keywords["messages"]]
     return builders.is_item(entry) and beside == [entry.site.parent]
 
 

@@ -28,12 +28,11 @@ from migrator.rules.request.formats import flatten_spec
 from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait, untraced
 from migrator.rules.shared.in_place import is_at_hand, require_private
-from migrator.rules.shared.literal_values import is_absent, setting
-from migrator.rules.shared.request import fields_of
+from migrator.rules.shared.literal_values import is_absent
 from migrator.syntax.literals import STRINGS, string
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
-from migrator.trace.values import ELEMENT, Origin, OriginKind, UseKind
+from migrator.trace.values import ELEMENT, Origin, UseKind
 
 _SPEC_KEYS = {"name", "description", "parameters", "strict"}
 
@@ -41,7 +40,7 @@ _NEWER_KEYWORDS = ("tools", "tool_choice", "parallel_tool_calls")
 
 
 def plan_tools(draft: Draft, entry: Entry) -> None:
-    lists = tuple(origin for origin in draft.tracer.origins(entry.value) if not is_absent(origin))
+    lists = tuple(origin for origin in draft.origins(entry.value) if not is_absent(origin))
     if lists:
         draft.traits.add(Trait.TOOLS)
 
@@ -59,22 +58,18 @@ def plan_tools(draft: Draft, entry: Entry) -> None:
 def _plan_tool(draft: Draft, tool: Origin) -> None:
     node = tool.node
     draft.provenance.input.append(node)
-    if (
-        tool.kind is OriginKind.RESULT
-        and tool.name.endswith("pydantic_function_tool")
-        and not tool.path
-    ):
+    if tool.is_result and tool.name.endswith("pydantic_function_tool") and not tool.path:
         if draft.call.method != "parse":
             _plan_generated(draft, node)
         return
-    fields = fields_of(draft.tracer, tool)
+    fields = draft.fields(tool)
     kind, nested = fields.sole("type"), fields.sole("function")
     if fields.hidden:
         draft.hold(untraced(fields.hidden[0], "A tool", "needs-helpers"))
     elif not kind or string(kind.value) != "function" or "function" not in fields:
         draft.refuse("unsupported-input", node, "Only function tools in Chat's form are rewritten.")
     elif nested is None or len(fields.entries) > 2:
-        draft.refuse("needs-helpers", node, "The tool has keys beside `type` and `function`.")
+        draft.cannot_edit(node, "The tool has keys beside `type` and `function`.")
     else:
         require_private(draft, nested.value, "The tool must be flattened, but its `function`")
         flatten_spec(draft, nested, _SPEC_KEYS, "parameters")
@@ -84,8 +79,8 @@ def _plan_tool(draft: Draft, tool: Origin) -> None:
 def _plan_generated(draft: Draft, tool: Node) -> None:
     """Only `parse` flattens the result of `pydantic_function_tool` by itself."""
     require_private(draft, tool, "The tool must change, but it")
-    if draft.options.helpers and draft.request.keywords["tools"][0].site.parent is draft.call.node:
-        draft.refuse("needs-helpers", tool, "One converter reads better than a cast on each tool.")
+    if draft.options.helpers and draft.keywords["tools"][0].site.parent is draft.call.node:
+        draft.cannot_edit(tool, "One converter reads better than a cast on each tool.")
     flat = code('{"type": "function", **$tool["function"]}', tool=tool)
     kind = Symbol("openai.types.responses", "FunctionToolParam")
     draft.edits.append(Replace(tool, called(Symbol("typing", "cast"), kind, flat)))
@@ -93,7 +88,7 @@ def _plan_generated(draft: Draft, tool: Node) -> None:
 
 def plan_tool_choice(draft: Draft, entry: Entry) -> None:
     def directly(trial: Draft) -> None:
-        for origin in setting(draft.tracer, entry.value).others:
+        for origin in draft.setting(entry.value).others:
             if origin.node.kind not in STRINGS:
                 _plan_choice(trial, origin)
 
@@ -103,7 +98,7 @@ def plan_tool_choice(draft: Draft, entry: Entry) -> None:
 
 
 def _plan_choice(draft: Draft, choice: Origin) -> None:
-    fields = fields_of(draft.tracer, choice)
+    fields = draft.fields(choice)
     nested = fields.sole("function")
     if fields.hidden:
         draft.hold(untraced(fields.hidden[0], "`tool_choice`", "needs-helpers"))
@@ -115,7 +110,7 @@ def _plan_choice(draft: Draft, choice: Origin) -> None:
         require_private(draft, nested.value, "`tool_choice` must be flattened, but it")
         draft.edits.append(Flatten(nested.site, ()))
     else:
-        draft.refuse("needs-helpers", nested.site, "The chosen function is not written in place.")
+        draft.cannot_edit(nested.site, "The chosen function is not written in place.")
 
 
 def plan_functions(draft: Draft, entry: Entry) -> None:
@@ -138,7 +133,7 @@ def check_functions(draft: Draft, rewrite: Attempt) -> None:
     is_plain = _is_plain_call(draft) and all(request.offers_functions for request in others)
     is_used = rewrite.converted or rewrite.replays or "untraced-messages" in codes
     if is_used or not is_plain or draft.analysis.doubles.may_fake(draft.call):
-        draft.hold(_refusal(draft.request.keywords["functions"][0]))
+        draft.hold(_refusal(draft.keywords["functions"][0]))
 
 
 def _refusal(entry: Entry) -> Refusal:
@@ -147,7 +142,7 @@ def _refusal(entry: Entry) -> Refusal:
 
 
 def _is_plain_call(draft: Draft) -> bool:
-    request, keywords = draft.request, draft.request.keywords
+    request, keywords = draft.request, draft.keywords
     sites = [entry.site for key in ("functions", "function_call") for entry in keywords[key]]
     return (
         request.offers_functions
@@ -160,7 +155,7 @@ def _is_plain_call(draft: Draft) -> bool:
 
 
 def _plan_specs(draft: Draft, entry: Entry) -> None:
-    lists = draft.tracer.origins(entry.value)
+    lists = draft.origins(entry.value)
     specs = draft.tracer.select(lists, ELEMENT)
     if not specs or not all(each.node.kind is Kind.LIST and each.node.kids for each in lists):
         raise _refusal(entry)
@@ -168,7 +163,7 @@ def _plan_specs(draft: Draft, entry: Entry) -> None:
         keys = _keys_of_display(draft, spec)
         if "name" not in keys or not keys <= _SPEC_KEYS - {"strict"}:
             raise _refusal(entry)
-        uses = draft.tracer.uses(spec.node, copies=True)
+        uses = draft.uses(spec.node, copies=True)
         if any(use.how is UseKind.ANNOTATED for use in uses):  # it may name the old form's type
             raise _refusal(entry)
         require_private(draft, spec.node, "The function must become a tool, but it")
@@ -192,9 +187,9 @@ def _plan_function_call(draft: Draft, entry: Entry) -> None:
 
 def _keys_of_display(draft: Draft, spec: Origin) -> set[str]:
     """Empty unless one dict display spells them all."""
-    fields = fields_of(draft.tracer, spec)
+    fields = draft.fields(spec)
     sites = (entry.site for entries in fields.entries.values() for entry in entries)
-    is_display = spec.kind is OriginKind.BUILT and spec.node.kind is Kind.DICT and not fields.hidden
+    is_display = spec.is_built and spec.node.kind is Kind.DICT and not fields.hidden
     return (
         set(fields.entries) if is_display and all(s.parent is spec.node for s in sites) else set()
     )

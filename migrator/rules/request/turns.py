@@ -20,12 +20,11 @@ from migrator.rules.request.replay import (
     spread,
 )
 from migrator.rules.shared.attempt import Draft, Part, Replay, Trait
-from migrator.rules.shared.finder import reply_part
 from migrator.rules.shared.in_place import require_private
-from migrator.rules.shared.request import Fields, fields_of
+from migrator.rules.shared.request import Fields
 from migrator.syntax.literals import are_alike, constant, is_none, is_pure, string
 from migrator.syntax.tree import Kind, Node, Op
-from migrator.trace.values import Origin, OriginKind, UseKind
+from migrator.trace.values import UseKind
 
 
 def plan_tool_result(draft: Draft, fields: Fields, roles: set[str], node: Node) -> None:
@@ -38,10 +37,10 @@ def plan_tool_result(draft: Draft, fields: Fields, roles: set[str], node: Node) 
     if not (is_plain and role and call_id and output and string(role.value)) or content.is_typed(
         draft, node
     ):
-        draft.refuse("needs-helpers", node, "This tool result's form is known only at run time.")
+        draft.cannot_edit(node, "This tool result's form is known only at run time.")
         return
     if not all(builders.is_item(name) and is_pure(name.value) for name in names):
-        draft.refuse("needs-helpers", node, "This tool result's `name` cannot be removed in place.")
+        draft.cannot_edit(node, "This tool result's `name` cannot be removed in place.")
     for entry in (role, call_id, output, *names):
         require_private(draft, entry.value, f"The tool result must change, but its `{entry.key}`")
     content.plan_content(draft, output, roles)
@@ -61,7 +60,7 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
     entries = [entry for each in fields.entries.values() for entry in each]
     is_whole = all(entry.site.parent is node for entry in entries) and not fields.hidden
     if not calls or not is_whole or not (appending(node) or node.is_in(Kind.LIST, "elements")):
-        draft.refuse("needs-helpers", node, "This assistant turn is built away from its history.")
+        draft.cannot_edit(node, "This assistant turn is built away from its history.")
         return
     require_room(draft, node, "The turn becomes several items, but its history")
     said = text.value if text and not is_none(text.value) and string(text.value) != "" else None
@@ -80,9 +79,7 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
         or not is_sayable
         or (said and not layout.has_own_lines(node.statement))
     ):
-        draft.refuse(
-            "needs-helpers", calls.site, "These tool calls' form is known only at run time."
-        )
+        draft.cannot_edit(calls.site, "These tool calls' form is known only at run time.")
         return
     is_one = calls.value.kind is Kind.LIST and len(calls.value.kids) == 1
     if statement and said:
@@ -111,15 +108,15 @@ def _same_reply(said: Node | None, calls: Node) -> Node | None:
 
 def _is_own_calls(draft: Draft, value: Node) -> bool:
     """Only the call that makes a reply can ask for its reasoning."""
-    parts = {reply_part(draft.finder, origin) for origin in draft.tracer.origins(value)}
+    parts = {draft.finder.reply_part(origin) for origin in draft.origins(value)}
     makers = {part[0] for part in parts if part}
-    passed = (use.node for use in draft.tracer.uses(value) if use.how is UseKind.PASSED)
+    passed = (use.node for use in draft.uses(value) if use.how is UseKind.PASSED)
     consumers = set(map(draft.finder.receiving, passed))
     return _is_reply(draft, value, Shape.TOOL_CALLS) and makers <= consumers
 
 
 def _is_reply(draft: Draft, value: Node, shape: Shape) -> bool:
-    parts = [reply_part(draft.finder, origin) for origin in draft.tracer.origins(value)]
+    parts = draft.reply_parts(value)
     for part in filter(None, parts):
         draft.tie(part[0], value, Part.REPLY)
     return bool(parts) and all(part and part[1] is shape for part in parts)
@@ -142,15 +139,11 @@ def _call_items(draft: Draft, calls: Node) -> Code | None:
 def _call_item(draft: Draft, call: Node) -> Code | None:
     if call.kind is Kind.NAME and _is_reply(draft, call, Shape.TOOL_CALL):
         return rebuilt_call(call.name)
-    outer = (
-        fields_of(draft.tracer, Origin(OriginKind.BUILT, call))
-        if call.kind is Kind.DICT
-        else Fields({})
-    )
+    outer = draft.fields(call) if call.kind is Kind.DICT else Fields({})
     call_id, function = outer.sole("id"), outer.sole("function")
     if not call_id or not function or function.value.kind is not Kind.DICT or outer.hidden:
         return None
-    inner = fields_of(draft.tracer, Origin(OriginKind.BUILT, function.value))
+    inner = draft.fields(function.value)
     name, arguments = inner.sole("name"), inner.sole("arguments")
     if (
         not name
@@ -164,7 +157,7 @@ def _call_item(draft: Draft, call: Node) -> Code | None:
 
 
 def _say_then_call(statement: Node, said: Node, items: Code, is_one: bool) -> Edit:
-    history, said = statement["value"]["func"]["value"], _without_blank_default(said)
+    history, said = statement["value"].receiver, _without_blank_default(said)
     speech = code("$history.append($turn)", history=history, turn=assistant_turn(said))
     calls = code(
         f"$history.{'append' if is_one else 'extend'}($items)", history=history, items=items

@@ -19,7 +19,7 @@ from migrator.source.errors import Unreadable
 from migrator.syntax.literals import spells, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Module, Node
-from migrator.trace.values import Origin, OriginKind
+from migrator.trace.values import Origin
 
 _TEXT_OR_LIST = re.compile(r"(?i)^(union\[|optional\[)*(str\s*[|,]\s*list|list\b.*[|,]\s*str\b)")
 _DECODERS = ("json.", "yaml.", "tomllib.", "toml.", "orjson.", "ujson.")
@@ -46,27 +46,27 @@ def check_unseen_messages(draft: Draft, hidden: Origin) -> None:
             draft.refuse("message-name", place, NAME_MAY_ARRIVE)
         elif turn.keys() != {"role", "content"} or not isinstance(turn["content"], str):
             why = "A message in this file must change, and may be among the untraced ones."
-            draft.refuse("needs-helpers", place, why)
+            draft.cannot_edit(place, why)
 
 
 def check_unseen_content(draft: Draft, value: Node) -> None:
     """Content that cannot be traced is taken for text, unless the project shows parts."""
     if part := stray_part(draft, value):
         message = f"This content part goes out of sight, and {excerpt(value)} may hold it."
-        draft.refuse("needs-helpers", part, message, [value])
-    for origin in draft.tracer.origins(value):
+        draft.cannot_edit(part, message, [value])
+    for origin in draft.origins(value):
         declared = origin.node.get("annotation") or origin.node.parent.get("annotation")
         is_union = declared and not origin.path and _TEXT_OR_LIST.search(declared.text)
         is_relayed = is_from_a_request(origin) and spells(value, "content") and value.name != "text"
-        if origin.kind is not OriginKind.BUILT and (is_relayed or is_union):
+        if not origin.is_built and (is_relayed or is_union):
             draft.hold(
                 untraced(origin, "This content, which may be a list of parts,", "untraced-messages")
             )
     stored = draft.analysis.survey(_stored_dicts)
     parts = [place for place, part in stored if _is_part(part)]
-    if parts and any(map(_is_decoded, draft.tracer.origins(value))):
+    if parts and any(map(_is_decoded, draft.origins(value))):
         message = f"This file holds content parts, and {excerpt(value)} may be a list of them."
-        draft.refuse("needs-helpers", parts[0], message, [value])
+        draft.cannot_edit(parts[0], message, [value])
 
 
 def check_far_content(draft: Draft, value: Node) -> None:
@@ -74,7 +74,7 @@ def check_far_content(draft: Draft, value: Node) -> None:
     stored = (place for place, part in draft.analysis.survey(_stored_dicts) if _is_part(part))
     if part := any_part(draft, value) or next(stored, None):
         message = f"{excerpt(value)} comes from too far to trace, and may hold this content part."
-        draft.refuse("needs-helpers", part, message, [value])
+        draft.cannot_edit(part, message, [value])
 
 
 def _is_part(entries: dict[str, Any]) -> bool:
@@ -83,7 +83,7 @@ def _is_part(entries: dict[str, Any]) -> bool:
 
 
 def _is_decoded(origin: Origin) -> bool:
-    return origin.kind is OriginKind.RESULT and origin.name.startswith(_DECODERS)
+    return origin.is_result and origin.name.startswith(_DECODERS)
 
 
 def _stored_dicts(analysis: Analysis) -> list[tuple[Place, dict[str, Any]]]:
@@ -105,7 +105,7 @@ def _dicts_in(value: object) -> Iterator[dict[str, Any]]:
 
 
 def check_speakers(draft: Draft) -> None:
-    for name in draft.analysis.once(_names, draft.call.node.module.path):
+    for name in draft.analysis.once(_names, draft.call.path):
         draft.refuse("message-name", name, NAME_MAY_ARRIVE)
 
 
@@ -129,9 +129,9 @@ def _records(module: Module) -> Iterator[_Fields]:
             yield _attributes(node)
         elif node.kind is Kind.DICT:
             yield {key: kid for kid in node.kids if (key := string(kid.get("key")))}
-        elif node.kind is Kind.CALL and node["func"].name == "dict":
+        elif node.callee == "dict":
             yield {argument.name: argument for argument in node.all("args")}
-        elif node.kind is Kind.CALL and node["func"].name == "namedtuple":
+        elif node.callee == "namedtuple":
             texts = filter(None, map(string, node.walk()))
             yield {word: node for text in texts for word in text.replace(",", " ").split()}
 

@@ -13,7 +13,6 @@ from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Remove, Replace
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.finder import reply_part
 from migrator.syntax.scopes import frame_of, is_target, sole_binding, variable
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared import names
@@ -36,23 +35,21 @@ class Aliases:
         """What this expression comes down to, once steps and needless aliases are gone."""
         while node in self.vanished:
             node = self.vanished[node]
-        binding = sole_binding(node) if node.kind is Kind.NAME else None
+        binding = sole_binding(node)
         value = binding.parent.get("value") if binding else None
         return (value and value in self.vanished and self.stands_for(value)) or node
 
     def is_direct(self, node: Node) -> bool:
         """Whether this is a step, or a plain alias of one, and so never a false value."""
-        binding = sole_binding(node) if node.kind is Kind.NAME else None
-        is_plain = binding is not None and binding.parent.kind in (Kind.ASSIGN, Kind.ANN_ASSIGN)
+        binding = sole_binding(node)
+        is_plain = binding is not None and binding.parent.is_assignment
         return (binding.parent["value"] if binding and is_plain else node) in self.vanished
 
     def stands_for(self, value: Node) -> Node | None:
         """If `alias = value` can go: the name to write in the alias's place."""
         statement = value.parent
-        targets = statement.all("targets") or statement.all("target")
-        if statement.kind not in (Kind.ASSIGN, Kind.ANN_ASSIGN) or [t.kind for t in targets] != [
-            Kind.NAME
-        ]:
+        targets = statement.targets
+        if not statement.is_assignment or [t.kind for t in targets] != [Kind.NAME]:
             return None
         source = self.root(value)
         if source.kind is not Kind.NAME or source.name == targets[0].name:
@@ -141,7 +138,7 @@ def plan_names(draft: Draft, aliases: Aliases, holders: dict[Node, Shape]) -> No
 def _name_apart(draft: Draft, aliases: Aliases) -> None:
     """A type checker gives a variable one type, and the old branch has its own."""
     call = draft.call.node
-    statement = (call.parent if call.parent.kind is Kind.AWAIT else call).parent
+    statement = call.awaited.parent
     annotated = statement.all("target") if statement.kind is Kind.ANN_ASSIGN else []
     for binding in (n for n in (*statement.all("targets"), *annotated) if n.kind is Kind.NAME):
         reads = plain_reads(draft.tracer, binding)
@@ -152,7 +149,7 @@ def _name_apart(draft: Draft, aliases: Aliases) -> None:
 
 
 def _holds(draft: Draft, binding: Node) -> bool:
-    parts = (reply_part(draft.finder, origin) for origin in draft.tracer.bound_value(binding))
+    parts = (draft.finder.reply_part(origin) for origin in draft.tracer.bound_value(binding))
     return any(part and part[1] in _PARTS for part in parts)
 
 
@@ -164,7 +161,7 @@ def _wishes(name: str) -> tuple[str, ...]:
 def _new_name(draft: Draft, binding: Node) -> str | None:
     """None where a new name is not safe, or other rules copy the old one."""
     frame, wishes = frame_of(binding), _wishes(binding.name)
-    is_assigned = binding.parent.kind in (Kind.ASSIGN, Kind.ANN_ASSIGN)
+    is_assigned = binding.parent.is_assignment
     if not is_assigned or draft.options.coexist or draft.options.chain:
         return None
     if frame.kind is Kind.CLASS_DEF or variable(binding).scope is not frame:

@@ -11,7 +11,6 @@ from migrator.rules.result.reading import Reading
 from migrator.rules.shared import retyping
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.finder import reply_part
 from migrator.rules.shared.in_place import is_validated
 from migrator.syntax.literals import are_alike
 from migrator.syntax.scopes import frame_of, variable
@@ -72,6 +71,6 @@ def _tie_the_others(draft: Draft, holder: Node) -> None:
     if holder.kind is Kind.NAME:
         origins = union(map(draft.tracer.bound_value, variable(holder).bindings))
     else:
-        origins = draft.tracer.origins(holder)
-    for part in filter(None, (reply_part(draft.finder, origin) for origin in origins)):
+        origins = draft.origins(holder)
+    for part in filter(None, (draft.finder.reply_part(origin) for origin in origins)):
         draft.tie(part[0], holder)

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from migrator.api.results import DUMPS, FIRST, JSON_DUMPS, KEYED_FIELDS, ROWS, Row, Shape
 from migrator.rules.shared.attempt import Draft, Refusal, excerpt, unfollowed
 from migrator.rules.shared.in_place import is_harmless
-from migrator.syntax.literals import call_of, constant, is_pure, method_name
+from migrator.syntax.literals import call_of, constant, is_pure
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.library.rows import library_name
 from migrator.trace.shared.access import access_of
 from migrator.trace.values import Use, UseKind
 
@@ -38,7 +37,7 @@ def dump_at(draft: Draft, method: Node) -> Node | None:
     loading = call.parent.parent
     if method.name not in JSON_DUMPS or loading.kind is not Kind.CALL or len(loading.kids) != 2:
         return None
-    return loading if library_name(draft.tracer, loading) == "json.loads" else None
+    return loading if draft.library_name(loading) == "json.loads" else None
 
 
 def keyed_reads(draft: Draft, dump: Node, shape: Shape) -> list[KeyedRead]:
@@ -46,7 +45,7 @@ def keyed_reads(draft: Draft, dump: Node, shape: Shape) -> list[KeyedRead]:
     reads = list(dict.fromkeys(_reads_of(draft, dump, shape)))
     known = [dump, *(read.node for read in reads)]
     for read in (read for read in reads if read.owner not in known):
-        origins = draft.tracer.origins(read.owner)
+        origins = draft.origins(read.owner)
         if not origins or not all(any(n.contains(o.node) for n in known) for o in origins):
             message = f"{excerpt(read.owner)} may also be another dict than the result's dump."
             raise Refusal("mixed-origins", read.owner, message)
@@ -54,7 +53,7 @@ def keyed_reads(draft: Draft, dump: Node, shape: Shape) -> list[KeyedRead]:
 
 
 def _reads_of(draft: Draft, value: Node, shape: Shape) -> Iterator[KeyedRead]:
-    for use in draft.tracer.uses(value):
+    for use in draft.uses(value):
         if is_harmless(use) or use.how in (UseKind.TESTED, UseKind.NONE_TESTED):
             continue
         read = None if use.path else _read_at(use, shape)
@@ -84,15 +83,15 @@ def is_only_logged(draft: Draft, method: Node) -> bool:
     dump = method if method.name == "__dict__" else call_of(method)
     if dump is None or method.name not in (*DUMPS, *JSON_DUMPS, "__dict__"):
         return False
-    return all(map(is_logged, draft.tracer.uses(dump)))
+    return all(map(is_logged, draft.uses(dump)))
 
 
 def is_logged(use: Use) -> bool:
     """A log is for people, and no program's behaviour rests on it."""
     call = use.node.statement.get("value") if use.node.statement.kind is Kind.EXPR else None
     is_handed = use.how in (UseKind.SHOWN, UseKind.PASSED) and call and call.kind is Kind.CALL
-    if not is_handed or call is None or method_name(call) not in _LEVELS:
+    if not is_handed or call is None or call.method not in _LEVELS:
         return False
     takers = (node for node in use.node.ancestors() if node.kind is Kind.CALL and node is not call)
-    is_plain = all(each["func"].name in _FORMATTING for each in takers if call.contains(each))
-    return is_plain and "log" in call["func"]["value"].text.lower()
+    is_plain = all(each.callee in _FORMATTING for each in takers if call.contains(each))
+    return is_plain and "log" in call.receiver.text.lower()

@@ -12,7 +12,6 @@ from migrator.api.results import Shape, renamed
 from migrator.model import Place
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.finder import reply_part
 from migrator.syntax.literals import call_of
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node
@@ -28,13 +27,13 @@ def carriers_of(draft: Draft, value: Node, path: Path) -> Iterator[str]:
         if holder.parent.kind is Kind.RETURN:
             yield frame_of(holder).name
         elif holder.field == "value":
-            targets = holder.parent.all("targets") + holder.parent.all("target")
+            targets = holder.parent.targets
             yield from (target.name for target in targets if target.kind is Kind.ATTRIBUTE)
 
 
 def check_far_readers(draft: Draft, carriers: set[str], traced: Container[Node]) -> None:
     for name in sorted(filter(None, carriers)):
-        for at in draft.analysis.once(_readers, name, draft.call.node.module.path):
+        for at in draft.analysis.once(_readers, name, draft.call.path):
             if at not in traced:
                 message = f"`{name}` is read as a Chat result here, and may be this one."
                 draft.refuse("result-escapes", at, message, subject="untraced")
@@ -71,9 +70,9 @@ def _is_untraced_read(analysis: Analysis, site: Node) -> bool:
     hidden = (each for each in owners if each.is_opaque and not each.name)
     return (
         not is_field
-        and any(not reply_part(analysis.finder, each) for each in hidden)
+        and any(not analysis.finder.reply_part(each) for each in hidden)
         and not any(
-            reply_part(analysis.finder, each)
+            analysis.finder.reply_part(each)
             for each in analysis.tracer.origins(call_of(site) or site)
         )
     )

@@ -58,7 +58,7 @@ def _in_place(read: LongRead) -> Edit:
 def _response_binding(aliases: Aliases, read: LongRead) -> Node | None:
     """The variable of this function that the read comes down to."""
     root = aliases.root(read.receiver)
-    binding = sole_binding(root) if root.kind is Kind.NAME else None
+    binding = sole_binding(root)
     return binding if binding and variable(root).scope is frame_of(read.node) else None
 
 

@@ -13,16 +13,8 @@ from migrator.rules.result.finish_reason import Finish
 from migrator.rules.result.stream_body import Line, Specialiser
 from migrator.rules.result.stream_values import ChunkEvaluator, Const
 from migrator.rules.shared.attempt import Draft
-from migrator.syntax.literals import (
-    are_alike,
-    arguments,
-    constant,
-    is_pure,
-    keyword,
-    method_name,
-    string,
-)
-from migrator.syntax.scopes import frame_of, is_target, variable
+from migrator.syntax.literals import are_alike, arguments, constant, is_pure, keyword, string
+from migrator.syntax.scopes import bindings_of, frame_of, is_target, variable
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.library.rows import library_name
 from migrator.trace.shared import calls
@@ -121,14 +113,14 @@ class IdleLines:
         if test.kind is Kind.BOOLEAN_OPERATION:
             outcomes = map(self.fails_when_blank, test.kids)
             return all(outcomes) if test.operator is Op.OR else any(outcomes)
-        if test.kind is Kind.CALL and method_name(test) in ("startswith", "endswith"):
-            return self.starts_blank(test["func"]["value"])
+        if test.method in ("startswith", "endswith"):
+            return self.starts_blank(test.receiver)
         if test.kind is not Kind.COMPARISON or len(test.kids) != 2:
             return False
         left, right = test.kids
         if test.operator is Op.IN:
             return bool(string(left)) and self.starts_blank(right)
-        is_length = left.kind is Kind.CALL and left["func"].name == "len"
+        is_length = left.callee == "len"
         limit = constant(right)
         is_positive = isinstance(limit, int) and limit > 0
         is_above = test.operator is Op.GREATER_THAN or (
@@ -138,12 +130,12 @@ class IdleLines:
 
     def starts_blank(self, name: Node) -> bool:
         """Whether the statement that last set it, in the loop's own block, gave it `""`."""
-        bindings = variable(name).bindings if name.kind is Kind.NAME else []
+        bindings = bindings_of(name)
         earlier = [binding for binding in bindings if binding.start < self.loop.start]
         last = max(earlier, key=lambda binding: binding.start, default=None)
         if last is None or string(last.parent.get("value")) != "":
             return False
-        loops = (n for n in self.loop.ancestors() if n.kind in (Kind.FOR, Kind.WHILE))
+        loops = (n for n in self.loop.ancestors() if n.is_loop)
         is_fresh = all(outer.contains(last) for outer in loops)
         return is_fresh and last.statement.parent.contains(self.loop)
 
@@ -151,7 +143,7 @@ class IdleLines:
 def _only_asks(test: Node) -> bool:
     calls = (node for node in test.walk() if node.kind is Kind.CALL)
     binds = any(node.kind in (Kind.NAMED_EXPR, Kind.YIELD) for node in test.walk())
-    return not binds and all(call["func"].name in _QUESTIONS for call in calls)
+    return not binds and all(call.callee in _QUESTIONS for call in calls)
 
 
 def _leaves(line: Line) -> bool:
@@ -195,12 +187,12 @@ class EmptyPieces:
         return len(given) == 1 and evaluator.fold(given[0]) == _BLANK and self._ignores_it(call)
 
     def _ignores_it(self, call: Node) -> bool:
-        tracer, method = self.draft.tracer, method_name(call)
-        if call["func"].name == "print":
+        tracer, method = self.draft.tracer, call.method
+        if call.callee == "print":
             return string(keyword(call, "end")) == ""
         if method == "append":
-            lists = tracer.origins(call["func"]["value"])
-            are_seen = bool(lists) and all(each.kind is OriginKind.BUILT for each in lists)
+            lists = tracer.origins(call.receiver)
+            are_seen = bool(lists) and all(each.is_built for each in lists)
             return are_seen and not any(self.show_in(each.node) for each in lists)
         return method in TEXT_SINKS and all(
             callee.kind in _OUTSIDE or library_name(tracer, call)
@@ -215,7 +207,7 @@ class EmptyPieces:
     def show_in(self, pieces: Node, is_lazy: bool = False) -> bool:
         """Whether anything can tell that this list or generator has lost its empty pieces."""
         is_lazy = is_lazy or pieces.kind is Kind.GENERATOR_EXP
-        uses = (use for use in self.draft.tracer.uses(pieces) if not use.path)
+        uses = (use for use in self.draft.uses(pieces) if not use.path)
         return not self.depth or any(self._tells(use, is_lazy) for use in uses)
 
     def _tells(self, use: Use, is_lazy: bool) -> bool:

@@ -8,7 +8,7 @@ except AttributeError:                      except AttributeError:  # never, now
 from migrator.api.results import ROWS, Change, Shape
 from migrator.rules.result.finish_reason import Finish
 from migrator.rules.shared.attempt import Draft, excerpt, untraced
-from migrator.rules.shared.finder import ChatCall, reply_part
+from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.narrowing import always_runs, caught_at, rules_out
 from migrator.syntax.literals import STRINGS, VARIES, constant
 from migrator.syntax.scopes import variable
@@ -29,8 +29,8 @@ _UNREAD = _GONE - {"finish_reason", "created"}  # the fields for which the new c
 def producers(draft: Draft, receiver: Node, shape: Shape) -> list[ChatCall]:
     """Check that an edited read can come only from calls or placeholders, and tie those calls."""
     found, refused = [], len(draft.refusals)
-    for origin in draft.tracer.origins(receiver):
-        part = reply_part(draft.finder, origin)
+    for origin in draft.origins(receiver):
+        part = draft.finder.reply_part(origin)
         if part and part[1] is shape:
             found.append(part[0])
             draft.tie(part[0], receiver)
@@ -55,13 +55,13 @@ def placeholders(draft: Draft, receiver: Node, *, anywhere: bool = False) -> lis
 
     With `anywhere`, also those that a test keeps from this very place.
     """
-    samples = ((origin.node, _sample(origin)) for origin in draft.tracer.origins(receiver))
+    samples = ((origin.node, _sample(origin)) for origin in draft.origins(receiver))
     literals = ((node, value) for node, value in samples if value is not VARIES)
     return [node for node, value in literals if anywhere or not rules_out(receiver, value)]
 
 
 def may_be_a_stream(draft: Draft, receiver: Node) -> bool:
-    parts = filter(None, (reply_part(draft.finder, o) for o in draft.tracer.origins(receiver)))
+    parts = filter(None, draft.reply_parts(receiver))
     whole = (call for call, shape in parts if shape is Shape.COMPLETION)
     return any(draft.analysis.request(call).may_stream for call in whole)
 
@@ -69,7 +69,7 @@ def may_be_a_stream(draft: Draft, receiver: Node) -> bool:
 def _sample(origin: Origin) -> object:
     """For a value of a built-in type, which has none of a reply's fields: one like it."""
     node = origin.node
-    if origin.kind is not OriginKind.BUILT or origin.path:
+    if not origin.is_built or origin.path:
         return VARIES
     if node.kind in _DISPLAYS:
         empty, filled = _DISPLAYS[node.kind]
@@ -114,7 +114,7 @@ def _goes_on(node: Node) -> bool:
 def _is_read_next(step: Node) -> bool:
     """Whether an `AttributeError` still comes, in the next statement and before any call."""
     statement = step.parent
-    if statement.kind not in (Kind.ASSIGN, Kind.ANN_ASSIGN):
+    if not statement.is_assignment:
         return False
     alias = statement.kids[0]
     later = (s for s in statement.parent.all("body") if s.start > statement.start)

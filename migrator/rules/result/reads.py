@@ -69,7 +69,7 @@ def plan_result(draft: Draft) -> None:
         for r in draft.refusals
         if not any(isinstance(r.at, Node) and d.contains(r.at) for d in dead)
     ]
-    if reading.travels and (read := draft.analysis.once(stray_read, call.node.module.path)):
+    if reading.travels and (read := draft.analysis.once(stray_read, call.path)):
         message = f"{excerpt(read['value'])} is read as a Chat result, and may be this one."
         draft.refuse("result-escapes", read, message, subject="untraced")
     check_far_readers(draft, reading.carriers, reading.holders)
@@ -96,7 +96,7 @@ class Reader:
         if shape is Shape.MESSAGE:
             uses = draft.tracer.uses_until(node, lambda item: replay.enters_history(draft, item))
         else:
-            uses = draft.tracer.uses(node, path)
+            uses = draft.uses(node, path)
         for use in uses:
             is_raised = use.how is UseKind.SHOWN and use.node.statement.kind is Kind.RAISE
             is_elsewhere = use.how is UseKind.UNSEEN or frame_of(use.node) is not frame_of(node)
@@ -252,7 +252,7 @@ class Reader:
             draft.floors.add(row.sdk)
         if shape is Shape.COMPLETION and access and access.name == "id":
             draft.note("response-id", node, "The id has another prefix under Responses.")
-            for use in draft.tracer.uses(node):
+            for use in draft.uses(node):
                 if use.how in (UseKind.ATTRIBUTE, UseKind.SLICED) and not use.path:
                     message = "The id is taken apart, and has another form under Responses."
                     draft.refuse("unsupported-read", use.node, message, subject="id")
@@ -309,7 +309,7 @@ class Reader:
 def _is_absent_from_both(draft: Draft, access: Access) -> bool:
     """As in `getattr(reply, "response_ms", 0)`, which gives its default on the known hosts."""
     options = draft.options
-    is_ours = draft.is_split or options.blocks("unknown-host", draft.call.node.module.path)
+    is_ours = draft.is_split or options.blocks("unknown-host", draft.call.path)
     is_asked = access.form is Form.HASATTR or access.default is not None
     is_field = access.name in (*UNFILLED_FIELDS, *OTHER_FIELDS) or re.fullmatch(
         FILLED_FIELDS, access.name

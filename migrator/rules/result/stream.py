@@ -19,14 +19,13 @@ from migrator.rules.shared.request import Request
 from migrator.syntax.literals import is_none
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.library.rows import library_name
 from migrator.trace.values import Use, UseKind
 
 
 def plan_consumer(draft: Draft, use: Use, follow: Follow) -> bool:
     """False if this use of a result is not the reading of a stream."""
     stream = use.node
-    callee = library_name(draft.tracer, stream.parent.parent) if use.how is UseKind.PASSED else ""
+    callee = draft.library_name(stream.parent.parent) if use.how is UseKind.PASSED else ""
     if stream.field != "iter" and not callee.endswith(".write_stream"):
         return False
     requests = map(draft.analysis.request, producers(draft, stream, Shape.COMPLETION))

@@ -178,7 +178,7 @@ class Specialiser:
         ]
         edits = self.head(node) if node.kind is Kind.FOR else []
         blocks: list[list[Line]] = []
-        if node.kind in (Kind.FOR, Kind.WHILE):
+        if node.is_loop:
             self.forget(node)
         for clause in clauses:
             edits += self.head(clause) if clause.kind is not Kind.FOR else []

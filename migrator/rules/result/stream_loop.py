@@ -74,9 +74,7 @@ def chunk_variable(clause: Node, extent: Node) -> Node:
 def error_details(draft: Draft) -> Iterator[Node]:
     """Where a handler that may get a failed stream's error reads more than its message."""
     for name in ("body", "type", "code"):
-        for module in files_around(
-            draft.analysis, draft.call.node.module.path, name, r"(?s)except .*\.WORD\b"
-        ):
+        for module in files_around(draft.analysis, draft.call.path, name, r"(?s)except .*\.WORD\b"):
             for read in (read for read in module.dotted(name) if read["value"].kind is Kind.NAME):
                 handlers = (binding.parent for binding in variable(read["value"]).bindings)
                 types = (each["type"] for each in handlers if each.kind is Kind.EXCEPT_HANDLER)

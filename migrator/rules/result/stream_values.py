@@ -25,7 +25,6 @@ from migrator.syntax.literals import (
     is_empty,
     is_none,
     is_pure,
-    method_name,
     string,
 )
 from migrator.syntax.scopes import Variable, frame_of, is_target, variable
@@ -168,7 +167,7 @@ class ChunkEvaluator:
         )
 
     def builtin(self, call: Node) -> Value | None:
-        function, values = call["func"].name, arguments(call)
+        function, values = call.callee, arguments(call)
         if call["func"].kind is not Kind.NAME or function not in (
             "len",
             "getattr",
@@ -193,8 +192,8 @@ class ChunkEvaluator:
     def text_method(self, call: Node) -> Const | None:
         """Such as `"".strip()`."""
         given = [string(argument["value"]) for argument in call.all("args")]
-        method = TEXT_METHODS.get((method_name(call), len(given)))
-        if method is None or None in given or self.fold(call["func"]["value"]) != Const(""):
+        method = TEXT_METHODS.get((call.method, len(given)))
+        if method is None or None in given or self.fold(call.receiver) != Const(""):
             return None
         return Const(method("", *given))
 

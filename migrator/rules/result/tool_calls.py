@@ -42,7 +42,7 @@ def _keep_none(draft: Draft, read: Node) -> Replace | None:
         return test
     if default := none_or_empty.default_of(read):
         return none_or_empty.without_default(read.parent) if is_empty(default, Kind.LIST) else None
-    uses = draft.tracer.uses(read)
+    uses = draft.uses(read)
     caught = [use for use in uses if _is_caught_raising(draft, read, use)]
     for use in caught:
         if use.how is UseKind.SUBSCRIPTED or "TypeError" in caught_above(draft.analysis, use.node):
@@ -77,7 +77,7 @@ def _is_caught_raising(draft: Draft, read: Node, use: Use) -> bool:
 
 
 def check_function_call(draft: Draft, read: Node) -> None:
-    for use in draft.tracer.uses(read):
+    for use in draft.uses(read):
         draft.provenance.result.append(use.node)
         if not (is_harmless(use) if use.path else _is_the_same(use)):
             draft.hold(unfollowed(use, "The function call", "legacy-functions"))
@@ -127,7 +127,7 @@ def _runs_once(draft: Draft, step: Node) -> bool:
 
 def _changes(draft: Draft, value: Node, path: Path = (), depth: int = 3) -> Iterator[Node]:
     """Where the object, or one inside it, may be written to or compared by identity."""
-    for use in draft.tracer.uses(value, path):
+    for use in draft.uses(value, path):
         if use.how is UseKind.ESCAPED:
             yield from _writes_by_name(use.node.module)
         if use.path:
@@ -145,14 +145,14 @@ def _changes(draft: Draft, value: Node, path: Path = (), depth: int = 3) -> Iter
 def _is_change(use: Use) -> bool:
     parent = use.node.parent
     if parent.kind is Kind.ARG and parent.parent.kind is Kind.CALL:
-        return parent.parent["func"].name in _REFLECTION
+        return parent.parent.callee in _REFLECTION
     if use.how is UseKind.COMPARED:
         return (comparison(use.node) or (None,))[0] in (Op.IS, Op.IS_NOT)
     return parent.kind is Kind.ATTRIBUTE and (is_target(parent) or parent.name in _INSIDES)
 
 
 def list_changes(draft: Draft, items: Node) -> Iterator[Node]:
-    for use in draft.tracer.uses(items):
+    for use in draft.uses(items):
         is_extended = use.node.is_in(Kind.AUG_ASSIGN, "target")
         is_handed_out = use.how is UseKind.PASSED
         if changes_list(use) or (not use.path and (is_extended or is_handed_out)):

@@ -18,11 +18,11 @@ from migrator.api.results import (
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall, Finder
-from migrator.syntax.literals import arguments, method_name, string
+from migrator.syntax.literals import arguments, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.shared.access import Access, access_at, access_of
-from migrator.trace.values import ELEMENT, OriginKind, Use, UseKind
+from migrator.trace.values import ELEMENT, Use, UseKind
 
 _COUNTS = (Shape.USAGE, Shape.INPUT_DETAILS, Shape.OUTPUT_DETAILS)
 _OBJECTS = (Shape.COMPLETION, Shape.CHOICE, Shape.MESSAGE, Shape.CHUNK, Shape.DELTA, *_COUNTS)
@@ -30,17 +30,17 @@ _MAX_METHODS = 3  # between a result and its field, as in `reply.model_dump().ge
 
 
 def check_result_for_bridge(draft: Draft) -> None:
-    readers = draft.analysis.once(_unfilled_reads, draft.call.node.module.path)
+    readers = draft.analysis.once(_unfilled_reads, draft.call.path)
     for read in readers.get(draft.call, ()):
         message = f"The bridge cannot fill `{read.name}`."
         draft.refuse("unsupported-read", read.node, message, subject=read.name)
     _check_reads(draft, draft.call.node, Shape.COMPLETION)
-    for use in draft.tracer.uses(draft.call.node, (ELEMENT,)) if draft.request.may_stream else ():
+    for use in draft.uses(draft.call.node, (ELEMENT,)) if draft.request.may_stream else ():
         _check_read(draft, use, Shape.CHUNK)
 
 
 def _check_reads(draft: Draft, value: Node, shape: Shape) -> None:
-    for use in draft.tracer.uses(value):
+    for use in draft.uses(value):
         _check_read(draft, use, shape)
 
 
@@ -87,13 +87,13 @@ def _producers(finder: Finder, value: Node, depth: int) -> set[ChatCall]:
     found = set()
     for origin in finder.tracer.origins(value):
         node = origin.node
-        if origin.kind is not OriginKind.RESULT or node.kind is not Kind.CALL:
+        if not origin.is_result or node.kind is not Kind.CALL:
             continue
         if call := finder.at(node):
             found.add(call)
         elif depth:
             # A dump of the result, or what `json` makes of one.
-            sources = [node["func"]["value"]] if method_name(node) else []
+            sources = [node.receiver] if node.method else []
             for source in (*sources, *arguments(node)[:1]):
                 found |= _producers(finder, source, depth - 1)
     return found

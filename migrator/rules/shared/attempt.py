@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from enum import Enum, auto
 from typing import Concatenate, ParamSpec
 
+from migrator.api.results import Shape
 from migrator.config import Options
 from migrator.model import Finding, Place, SettingChange
 from migrator.rewrite.copies import HELPERS
@@ -14,11 +15,14 @@ from migrator.rewrite.edits import Code, Edit
 from migrator.rewrite.placement import Home, home_for
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall, Finder
-from migrator.rules.shared.request import Request
+from migrator.rules.shared.literal_values import Setting, setting
+from migrator.rules.shared.request import Fields, Request, fields_of
 from migrator.syntax.scopes import frame_of, is_target
 from migrator.syntax.tree import FUNCTIONS, Kind, Module, Node
+from migrator.trace.index import Index
+from migrator.trace.library.rows import library_name
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Origin, OriginKind, Use, UseKind
+from migrator.trace.values import Origin, OriginKind, Origins, Path, Use, UseKind, Uses, built
 
 _VERBS = {
     UseKind.COMPARED: "is compared",
@@ -35,10 +39,7 @@ _VERBS = {
     UseKind.RETURNED: "is returned",
     UseKind.UNSEEN: "may be read outside the project",
 }
-_CODES = {
-    UseKind.SHOWN: "printed-object",
-    UseKind.UNSEEN: "unknown-callers",
-}
+_CODES = {UseKind.SHOWN: "printed-object", UseKind.UNSEEN: "unknown-callers"}
 
 P = ParamSpec("P")
 
@@ -231,6 +232,37 @@ class Draft(Attempt):
     def request(self) -> Request:
         return self.analysis.request(self.call)
 
+    @property
+    def keywords(self) -> Fields:
+        return self.request.keywords
+
+    @property
+    def index(self) -> Index:
+        return self.analysis.index
+
+    def origins(self, value: Node) -> Origins:
+        return self.tracer.origins(value)
+
+    def uses(self, value: Node, path: Path = (), copies: bool = False) -> Uses:
+        return self.tracer.uses(value, path, copies=copies)
+
+    def fields(self, mapping: Origin | Node) -> Fields:
+        return fields_of(self.tracer, built(mapping)[0] if isinstance(mapping, Node) else mapping)
+
+    def setting(self, value: Node) -> Setting:
+        return setting(self.tracer, value)
+
+    def library_name(self, call: Node) -> str:
+        return library_name(self.tracer, call)
+
+    def reply_parts(self, value: Node) -> list[tuple[ChatCall, Shape | None] | None]:
+        """For each of its origins: the call and the part of its reply, or None for any other."""
+        return list(map(self.finder.reply_part, self.origins(value)))
+
+    def cannot_edit(self, at: Node | Place, why: str, trail: Sequence[Node] = ()) -> None:
+        """The value keeps its form where it is written, so only a converter can change it."""
+        self.refuse("needs-helpers", at, why, trail)
+
     def refuse(
         self,
         code: str,
@@ -259,7 +291,7 @@ class Draft(Attempt):
     def require_helpers(self, at: Node, why: str) -> None:
         """For an edit that has no form without a converter."""
         if not self.options.helpers:
-            self.refuse("needs-helpers", at, why)
+            self.cannot_edit(at, why)
 
     def attempt(self, rule: Callable[[Draft], None], part: Part | None = None) -> Attempt:
         """Run a rule on an empty draft. This draft stays as it is."""
@@ -287,10 +319,10 @@ class Draft(Attempt):
         outside = [edit.node for edit in trial.edits if not own.contains(edit.node)]
         if part and self.is_split and outside:
             message = "The Chat branch needs this value as it is."
-            trial.refuse("needs-helpers", outside[0], message)
+            trial.cannot_edit(outside[0], message)
         shared = [tie.at for tie in trial.ties if tie.other is not self.call or not self.is_split]
         if part in self.forced and shared:
-            trial.refuse("needs-helpers", shared[0], "This is shared with another call.")
+            trial.cannot_edit(shared[0], "This is shared with another call.")
         return trial
 
     def run(

@@ -8,7 +8,7 @@ from migrator.model import Place
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.literal_values import setting, trimmed
 from migrator.rules.shared.project_settings import Written, written
-from migrator.syntax.literals import argument_at, arguments, keyword, method_name, string
+from migrator.syntax.literals import argument_at, arguments, keyword, string
 from migrator.syntax.scopes import is_read, variable
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared.access import access_at
@@ -146,25 +146,25 @@ def _keys_given_at(hop: Node) -> Iterator[object]:
     bindings = variable(hop).bindings_at(hop) if hop.kind is Kind.NAME and is_read(hop) else [hop]
     for node in (hop, *(binding.parent.get("value") for binding in bindings)):
         key = string(argument_at(node, 0)) if node and node.kind is Kind.CALL else None
-        if key and node and (key.isupper() or method_name(node) == "get"):
+        if key and node and (key.isupper() or node.method == "get"):
             yield key
 
 
 def _may_be_an_option(default: Node) -> bool:
     """configparser's `get("section", "option")` reads like a lookup with a default."""
     call = default.parent.parent
-    return call.kind is Kind.CALL and method_name(call) == "get" and argument_at(call, 1) is default
+    return call.method == "get" and argument_at(call, 1) is default
 
 
 def _own_keys(origin: Origin) -> Iterator[object]:
     node = origin.node
     if origin.kind is OriginKind.IMPORTED:
         yield origin.name.rpartition(".")[2]
-    elif origin.kind is OriginKind.RESULT and origin.path:
+    elif origin.is_result and origin.path:
         yield origin.path[-1].key
-    elif origin.kind is OriginKind.RESULT and node.kind is Kind.CALL:
+    elif origin.is_result and node.kind is Kind.CALL:
         yield from (string(keyword(node, alias)) for alias in _ALIASES)
-        yield string(argument_at(node, 1 if method_name(node) == "getint" else 0))
+        yield string(argument_at(node, 1 if node.method == "getint" else 0))
     elif node.is_in(Kind.ANN_ASSIGN, "target") and (owner := owner_of(node)):
         yield from (node.name, f"{_prefix(owner)}{node.name}".upper())
 

@@ -14,8 +14,8 @@ from migrator.api.keywords import (
 )
 from migrator.api.results import FIRST, ROWS, Shape
 from migrator.rewrite.copies import BRIDGE
-from migrator.syntax.literals import arguments, call_of, dotted_name, method_name
-from migrator.syntax.scopes import is_target, variable
+from migrator.syntax.literals import arguments, call_of, dotted_name
+from migrator.syntax.scopes import bindings_of, is_target
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.shared.calls import invocations
 from migrator.trace.tracer import Tracer
@@ -45,7 +45,7 @@ def bridges_in(module: Module) -> Iterator[Node]:
 def _is_entry_point(function: Node) -> bool:
     if function.kind is Kind.ATTRIBUTE:
         return function.name == ENTRY_POINT and function["value"].name == BRIDGE
-    bindings = variable(function).bindings if function.kind is Kind.NAME else []
+    bindings = bindings_of(function)
     return bool(bindings) and all(
         binding.kind is Kind.IMPORT_ALIAS and binding.imported == ENTRY_POINT
         for binding in bindings
@@ -85,6 +85,10 @@ class ChatCall:
     endpoints: list[Endpoint] = field(default_factory=list)
     args: tuple[Node, ...] = ()
     is_legacy: bool = False
+
+    @property
+    def path(self) -> str:
+        return self.node.module.path
 
     @property
     def method(self) -> str:
@@ -132,6 +136,24 @@ class Finder:
     def receiving(self, value: Node) -> ChatCall | None:
         """The call that takes this expression as an argument."""
         return self.at(value.parent.parent) if value.parent.kind is Kind.ARG else None
+
+    def reply_part(self, origin: Origin) -> tuple[ChatCall, Shape | None] | None:
+        call = self.at(origin.node) if origin.is_result else None
+        shape: Shape | None = Shape.RAW if call and call.view else Shape.COMPLETION
+        if call is None and origin.is_result and origin.node.get("func"):
+            if origin.node.method != "parse" or origin.node.all("args"):
+                return None
+            raw = self.tracer.origins(origin.node.receiver)
+            call = self.at(raw[0].node) if len(raw) == 1 and not raw[0].path else None
+        if call is None:
+            return None
+        for step in origin.path:
+            if shape is Shape.COMPLETION and step.via is StepKind.ELEMENT:
+                shape = Shape.CHUNK
+            else:
+                row = ROWS.get((shape, _step_name(step))) if shape else None
+                shape = row.gives if row else None
+        return call, shape
 
     def _endpoints(self, module: Module) -> Iterator[Endpoint]:
         for bridge in bridges_in(module):
@@ -203,7 +225,7 @@ class Finder:
         return call
 
     def _legacy(self, module: Module) -> Iterator[ChatCall]:
-        for owner in (*module.dotted("ChatCompletion"), *module.named("ChatCompletion")):
+        for owner in module.spelled("ChatCompletion"):
             method = owner.parent
             if method.kind is Kind.ATTRIBUTE and method.name in ("create", "acreate"):
                 origins = self.tracer.within_budget(partial(self.tracer.origins, owner), ())
@@ -219,22 +241,3 @@ class Finder:
 def _step_name(step: Step) -> str:
     is_index = step.via is not StepKind.ATTRIBUTE and not isinstance(step.key, str)
     return FIRST if is_index else str(step.key) if step.via is StepKind.ATTRIBUTE else ""
-
-
-def reply_part(finder: Finder, origin: Origin) -> tuple[ChatCall, Shape | None] | None:
-    call = finder.at(origin.node) if origin.kind is OriginKind.RESULT else None
-    shape: Shape | None = Shape.RAW if call and call.view else Shape.COMPLETION
-    if call is None and origin.kind is OriginKind.RESULT and origin.node.get("func"):
-        if method_name(origin.node) != "parse" or origin.node.all("args"):
-            return None
-        raw = finder.tracer.origins(origin.node["func"]["value"])
-        call = finder.at(raw[0].node) if len(raw) == 1 and not raw[0].path else None
-    if call is None:
-        return None
-    for step in origin.path:
-        if shape is Shape.COMPLETION and step.via is StepKind.ELEMENT:
-            shape = Shape.CHUNK
-        else:
-            row = ROWS.get((shape, _step_name(step))) if shape else None
-            shape = row.gives if row else None
-    return call, shape

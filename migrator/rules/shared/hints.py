@@ -8,7 +8,7 @@ from migrator.source.paths import is_test
 from migrator.syntax.literals import string
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.tracer import Hints, Tracer
-from migrator.trace.values import Origin, OriginKind
+from migrator.trace.values import Origin
 
 # Their functions send or count the messages that they are given, and add none.
 _MODEL_PACKAGES = (
@@ -58,7 +58,7 @@ def _is_from_sdk(origin: Origin) -> bool:
 
 def _is_for_chat_alone(origin: Origin) -> bool:
     """A literal of production that names a host or a model without Responses."""
-    text = string(origin.node) if origin.kind is OriginKind.BUILT and not origin.path else None
+    text = string(origin.node) if origin.is_built and not origin.path else None
     if not text or is_test(origin.node.module.path):
         return False
     return host_at(text).serves is Serves.NEVER or needs_chat(text)
@@ -69,6 +69,6 @@ HINTS = Hints(
     only_reads=_only_reads,
     builds_dict=lambda name: name.startswith("openai.types.") and name.endswith("Param"),
     holds_attributes=_holds_attributes,
-    is_client=lambda o: o.kind is OriginKind.RESULT and not o.path and _is_from_sdk(o),
+    is_client=lambda o: o.is_result and not o.path and _is_from_sdk(o),
     is_decisive=_is_for_chat_alone,
 )

@@ -74,7 +74,7 @@ def require_private(
             draft.tie(other, use.node, theirs)
         elif use.how is UseKind.ANNOTATED and is_validated(draft.tracer, use.node):
             message = f"{what} is validated as {excerpt(use.node)}."
-            draft.refuse("needs-helpers", use.node, message)
+            draft.cannot_edit(use.node, message)
         elif not (only_grows(use) if resized else is_harmless(use)):
             subject = what.replace("but its `", "but what holds its `") if use.path else what
             draft.hold(unfollowed(use, subject, "needs-helpers"))
@@ -110,7 +110,7 @@ def require_private_key(draft: Draft, entry: Entry) -> None:
         named = (kid for kid in run.callee.node.kids if kid.kind is Kind.PARAM and not kid.star)
         for param in (param for param in named if param.name == entry.key):
             message = f"`{entry.key}` must change, but this function is given it too."
-            draft.refuse("needs-helpers", param, message)
+            draft.cannot_edit(param, message)
 
 
 def is_at_hand(draft: Draft, entry: Entry) -> bool:
@@ -118,7 +118,7 @@ def is_at_hand(draft: Draft, entry: Entry) -> bool:
     call, site = draft.call.node, entry.site
     if site.parent is call or draft.is_split:
         return site.parent is call
-    loops = (n for n in call.ancestors() if n.kind in (Kind.FOR, Kind.WHILE))
+    loops = (n for n in call.ancestors() if n.is_loop)
     if frame_of(site) is not frame_of(call) or not all(loop.contains(site) for loop in loops):
         return False
     later = (n for n in frame_of(call).walk() if site.end <= n.start and n.end <= call.start)

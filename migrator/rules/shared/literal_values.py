@@ -18,7 +18,6 @@ from migrator.syntax.literals import (
     dotted_name,
     is_none,
     keyword,
-    method_name,
     spells,
     string,
 )
@@ -62,7 +61,7 @@ class Setting:
 def is_absent(origin: Origin) -> bool:
     """`None`, or one of the SDK's markers for a keyword that is left out."""
     name = origin.name.replace("._types", "")
-    return name in _OMITTED or (origin.kind is OriginKind.BUILT and is_none(origin.node))
+    return name in _OMITTED or (origin.is_built and is_none(origin.node))
 
 
 def is_fixed(tracer: Tracer, value: Node) -> bool:
@@ -71,17 +70,17 @@ def is_fixed(tracer: Tracer, value: Node) -> bool:
     if len(origins) != 1 or not all(isinstance(step.key, str) for step in origins[0].path):
         return False
     only = origins[0]
-    if only.kind is OriginKind.RESULT and only.name in _LOOKUPS:
+    if only.is_result and only.name in _LOOKUPS:
         return all(constant(each) is not VARIES for each in arguments(only.node))
-    is_literal = only.kind is OriginKind.BUILT and constant(only.node) is not VARIES
+    is_literal = only.is_built and constant(only.node) is not VARIES
     is_imported = only.kind is OriginKind.IMPORTED or only.node.kind is Kind.IMPORT_ALIAS
     return is_literal or is_imported
 
 
 def trimmed(call: Node) -> Node | None:
     """The text in `text.strip()` and the like, which names the same host or model."""
-    is_trimming = call.kind is Kind.CALL and method_name(call) in _TRIMMING
-    return call["func"]["value"] if is_trimming else None
+    is_trimming = call.method in _TRIMMING
+    return call.receiver if is_trimming else None
 
 
 def setting(tracer: Tracer, node: Node, classes: Classes = ANY_CLASS) -> Setting:
@@ -115,43 +114,36 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
     node, hidden = origin.node, Setting(others=(origin,))
     if is_absent(origin):
         return Setting(((None, node),))
-    if origin.kind is OriginKind.BUILT and (value := constant(node)) is not VARIES:
+    if origin.is_built and (value := constant(node)) is not VARIES:
         return Setting(((value, node),))
     if depth < _MAX_DEPTH and (offered := list(_offered(origin))):
         values = (kid for each in offered for kid in (each.all("elements") or [each]))
         return sum((_setting(tracer, value, depth + 1) for value in values), hidden)
     if depth >= _MAX_DEPTH or origin.path:
         return hidden
-    if origin.kind is OriginKind.RESULT and origin.name in _LOOKUPS:
+    if origin.is_result and origin.name in _LOOKUPS:
         default = argument_at(node, 1) or keyword(node, "default")
         return hidden + _setting(tracer, default, depth + 1, origin.classes) if default else hidden
-    if (
-        origin.kind is OriginKind.RESULT
-        and origin.name in _CASTS
-        and (inner := argument_at(node, 0))
-    ):
+    if origin.is_result and origin.name in _CASTS and (inner := argument_at(node, 0)):
         found = _setting(tracer, inner, depth + 1)
         digits = [(str(value), at) for value, at in found.values if str(value).isdecimal()]
         return hidden + Setting(tuple((_CASTS[origin.name](value), at) for value, at in digits))
-    if origin.kind is OriginKind.RESULT and origin.name == "pydantic.Field":
+    if origin.is_result and origin.name == "pydantic.Field":
         default = argument_at(node, 0) or keyword(node, "default")
         return hidden + _setting(tracer, default, depth + 1) if default else hidden
-    if origin.kind is OriginKind.RESULT and (text := trimmed(node)):
+    if origin.is_result and (text := trimmed(node)):
         found = _setting(tracer, text, depth + 1)
         texts = (*found.texts, *found.fragments)
         speaks = partial(tracer.index.speaks_for, user=node.module.path)
         sketches = tuple((sketch, node) for sketch, at in texts if speaks(at.module.path))
         return Setting((), (origin, *found.others), sketches)
-    if origin.kind is OriginKind.RESULT and origin.name == "min":
+    if origin.is_result and origin.name == "min":
         return sum((_setting(tracer, value, depth + 1) for value in arguments(node)), hidden)
-    if origin.kind is OriginKind.RESULT and origin.name == "max":
+    if origin.is_result and origin.name == "max":
         return hidden + _floor(tracer, node, depth)
-    if origin.kind is OriginKind.BUILT and (numbers := _computed(tracer, node, depth)):
+    if origin.is_built and (numbers := _computed(tracer, node, depth)):
         return hidden + Setting(tuple((number, node) for number in numbers))
-    if origin.kind is OriginKind.BUILT and node.kind in (
-        Kind.FORMATTED_STRING,
-        Kind.BINARY_OPERATION,
-    ):
+    if origin.is_built and node.kind in (Kind.FORMATTED_STRING, Kind.BINARY_OPERATION):
         return hidden + Setting(fragments=((_sketch(tracer, node, depth), node),))
     return hidden
 
@@ -182,14 +174,14 @@ def _computed(tracer: Tracer, node: Node, depth: int) -> list[int]:
 def _offered(origin: Origin) -> Iterator[Node]:
     """The default and the choices of a flag or a widget."""
     node, declarations = origin.node, []
-    if origin.kind is OriginKind.RESULT and len(origin.path) == 1 and spells(node, "parse_args"):
+    if origin.is_result and len(origin.path) == 1 and spells(node, "parse_args"):
         flags = filter(None, map(call_of, node.module.dotted("add_argument")))
         declarations = [call for call in flags if _declares(call, str(origin.path[0].key))]
     elif node.kind is Kind.PARAM and not origin.path:
         marks = (each["decorator"] for each in node.parent.all("decorators"))
         declarations = [mark for mark in marks if _declares(mark, node.name)]
-    elif node.kind is Kind.CALL and not origin.path and node["func"].name in WIDGETS:
-        yield from arguments(node)[node["func"].name != "Option" :][:1]
+    elif node.kind is Kind.CALL and not origin.path and node.callee in WIDGETS:
+        yield from arguments(node)[node.callee != "Option" :][:1]
         declarations = [node]
     for call in declarations:
         yield from (each["value"] for each in call.all("args") if each.name in _OFFERING)
@@ -225,4 +217,4 @@ def is_from_a_request(origin: Origin) -> bool:
     is_read = origin.node.kind is Kind.CALL and spells(
         origin.node, "request", "call_tool", "receive_json"
     )
-    return origin.kind is not OriginKind.BUILT and (is_named or is_read)
+    return not origin.is_built and (is_named or is_read)

@@ -11,7 +11,6 @@ from itertools import filterfalse
 from migrator.api.keywords import CONTENT_PARTS
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.finder import reply_part
 from migrator.rules.shared.request import Fields, fields_of
 from migrator.source.paths import is_test_file
 from migrator.syntax.literals import STRINGS, string
@@ -80,7 +79,7 @@ def stray_part(draft: Draft, content: Node) -> Node | None:
     hidden = draft.tracer.bounded((_doubtful, content), lambda: next(doubts, None), content)
     if hidden is None:
         return None
-    index, home = analysis.index, draft.call.node.module.path
+    index, home = analysis.index, draft.call.path
     near = index.dependents(home) | index.dependencies(home) | index.imports_of(hidden.module.path)
     paths = index.mentioning("type", near | {hidden.module.path}, _PART)
     modules = index.modules(filterfalse(is_test_file, paths))
@@ -94,7 +93,7 @@ def may_have_parts(analysis: Analysis, path: str) -> bool:
 
 def any_part(draft: Draft, content: Node) -> Node | None:
     """A content part in any file that this content may come from."""
-    index = draft.analysis.index
+    index = draft.index
     paths = index.near(content.module.path, "type", _PART)
     modules = index.modules(filterfalse(is_test_file, paths))
     return next((part for module in modules for part in _parts_in(module)), None)
@@ -105,21 +104,21 @@ def _doubtful(analysis: Analysis, value: Node, seen: set[Node]) -> Iterator[Node
     tracer = analysis.tracer
     for origin in tracer.origins(value):
         node = origin.node
-        if origin.kind is OriginKind.BUILT and node not in seen:
+        if origin.is_built and node not in seen:
             seen.add(node)
             operands = [edge.source for edge in tracer.edges(node) if edge.taken]
             if not any(operand.kind in STRINGS for operand in operands):
                 yield from (each for o in operands for each in _doubtful(analysis, o, seen))
-        elif origin.kind is not OriginKind.BUILT and not _is_text(analysis, origin):
+        elif not origin.is_built and not _is_text(analysis, origin):
             yield node
 
 
 def _is_text(analysis: Analysis, origin: Origin) -> bool:
-    if origin.kind is not OriginKind.RESULT:
+    if not origin.is_result:
         return origin.kind is OriginKind.UNSEEN
     is_whole = origin.node.kind is Kind.CALL and not origin.path
-    is_made = is_whole and origin.node["func"].name in _TEXT_MAKERS
-    return is_made or reply_part(analysis.finder, origin) is not None
+    is_made = is_whole and origin.node.callee in _TEXT_MAKERS
+    return is_made or analysis.finder.reply_part(origin) is not None
 
 
 def _parts_in(module: Module) -> Iterator[Node]:
@@ -140,7 +139,7 @@ def _lost_part(analysis: Analysis, module: Module) -> Node | None:
 def _is_lost(part: Node, tracer: Tracer) -> bool:
     """Whether it goes where it cannot be followed, or into a file that may be read back."""
     for use in tracer.uses(part):
-        is_saved = use.how is UseKind.PASSED and use.node.parent.parent["func"].name in _SAVERS
+        is_saved = use.how is UseKind.PASSED and use.node.parent.parent.callee in _SAVERS
         if is_saved or not leaves_unchanged(tracer, use):
             return True
     return False
@@ -148,9 +147,9 @@ def _is_lost(part: Node, tracer: Tracer) -> bool:
 
 def _is_hidden(analysis: Analysis, origin: Origin) -> bool:
     """A named library's result is not the project's own, and nor is a method's of its objects."""
-    if origin.kind is not OriginKind.RESULT:
+    if not origin.is_result:
         return origin.kind is OriginKind.UNKNOWN
-    if origin.name or reply_part(analysis.finder, origin):
+    if origin.name or analysis.finder.reply_part(origin):
         return False
     function = origin.node.get("func")
     return function is not None and function.kind is not Kind.ATTRIBUTE

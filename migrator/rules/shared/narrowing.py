@@ -91,7 +91,7 @@ def _outcome_of_call(call: Node, subject: Node, value: object) -> bool | None:
     given, access = arguments(call), access_at(call)
     if len(given) < 2 or not _is_subject(given[0], subject):
         return None
-    if call["func"].name == "isinstance":
+    if call.callee == "isinstance":
         return spells(given[1], type(value).__name__)
     if access and access.form is Form.HASATTR:
         return hasattr(value, access.name)
@@ -105,7 +105,7 @@ def _is_subject(node: Node, subject: Node) -> bool:
 
 
 def _is_rebound(read: Node, test: Node) -> bool:
-    loops = (n for n in read.ancestors() if n.kind in (Kind.FOR, Kind.WHILE))
+    loops = (n for n in read.ancestors() if n.is_loop)
     end = max([read.start, *(loop.end for loop in loops if not loop.contains(test))])
     parts = (part for part in read.walk() if part.kind in (Kind.NAME, Kind.ATTRIBUTE))
     return any(
@@ -114,14 +114,14 @@ def _is_rebound(read: Node, test: Node) -> bool:
         and not (other.parent.kind is Kind.ASSIGN and other.parent.contains(read))
         and are_alike(other, part)
         for part in parts
-        for other in (*read.module.named(part.name), *read.module.dotted(part.name))
+        for other in read.module.spelled(part.name)
     )
 
 
 def is_known_as_an_error(read: Node) -> bool:
     """Under `if isinstance(result, Exception):`, where `gather` gives errors beside replies."""
     for test in (test for test, passed in _tests_before(read) if passed and test.kind is Kind.CALL):
-        given = arguments(test) if test["func"].name == "isinstance" else []
+        given = arguments(test) if test.callee == "isinstance" else []
         if given and are_alike(given[0], read) and given[-1].name.endswith(("Exception", "Error")):
             return not _is_rebound(read, test)
     return False

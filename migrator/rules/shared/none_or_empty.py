@@ -8,7 +8,6 @@ from migrator.api.models import never_reasons
 from migrator.api.results import Shape
 from migrator.rewrite.edits import Replace, called, code, helper
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.finder import reply_part
 from migrator.rules.shared.narrowing import (
     ANY_ERROR,
     caught_above,
@@ -49,9 +48,9 @@ def plan_reply_text(draft: Draft, read: Node) -> None:
         draft.edits.append(_all_three(draft, read) if is_exact else or_none(read))
         draft.none_vs_empty.add("")
     else:
-        if not any(use.how is UseKind.TESTED for use in draft.tracer.uses(read)):
+        if not any(use.how is UseKind.TESTED for use in draft.uses(read)):
             draft.none_vs_empty.add(None)
-        if draft.request.offers_tools and not draft.request.keywords.hidden:
+        if draft.request.offers_tools and not draft.keywords.hidden:
             message = 'A reply with only tool calls now has "" as its text.'
             draft.note("empty-content", read, message)
 
@@ -86,7 +85,7 @@ def _can_be_exact(draft: Draft, read: Node) -> bool:
 
 
 def _meets_none(draft: Draft, content: Node) -> bool:
-    uses = draft.tracer.uses(content)
+    uses = draft.uses(content)
     return any(map(_tells_none, uses)) or any(_is_caught_raising(draft, content, u) for u in uses)
 
 
@@ -100,7 +99,7 @@ def _is_caught_raising(draft: Draft, content: Node, use: Use) -> bool:
     if frame_of(use.node) is frame_of(content):
         errors |= caught_above(draft.analysis, use.node)
     # Beside tools, a reply without text is an ordinary one, which any handler may be meant for.
-    has_tools = "tools" in draft.request.keywords or draft.request.offers_functions
+    has_tools = "tools" in draft.keywords or draft.request.offers_functions
     is_ordinary = has_tools and not asks_for_calls(draft, content)
     is_caught = errors & {"AttributeError", "TypeError"} or (is_ordinary and ANY_ERROR in errors)
     if not is_caught and _takes_empty_text(draft, use):
@@ -118,7 +117,7 @@ def _takes_empty_text(draft: Draft, use: Use) -> bool:
 def is_saved(use: Use) -> bool:
     """JSON and SQL have a null of their own."""
     call = use.node.parent.parent
-    return use.how is UseKind.PASSED and call.kind is Kind.CALL and call["func"].name in _SAVERS
+    return use.how is UseKind.PASSED and call.callee in _SAVERS
 
 
 def asks_for_calls(draft: Draft, read: Node) -> bool:
@@ -126,7 +125,7 @@ def asks_for_calls(draft: Draft, read: Node) -> bool:
     frames = dict.fromkeys([frame_of(read), frame_of(draft.call.node)])
     reads = (r for f in frames for r in f.module.dotted("tool_calls") if f.contains(r))
     others = (other for other in reads if other is not read)
-    uses = (use for other in others for use in draft.tracer.uses(other) if not use.path)
+    uses = (use for other in others for use in draft.uses(other) if not use.path)
     is_tested = any(use.how in (UseKind.TESTED, UseKind.NONE_TESTED) for use in uses)
     return is_tested or any(spells(frame, "finish_reason") for frame in frames)
 
@@ -159,16 +158,13 @@ def may_become_none(draft: Draft, value: Node) -> bool:
     ):
         return False
     finder = draft.finder
-    replies = (
-        part for origin in draft.tracer.origins(value) if (part := reply_part(finder, origin))
-    )
+    replies = (part for origin in draft.origins(value) if (part := finder.reply_part(origin)))
     modules = {call.node.module for call, shape in replies if shape is Shape.CONTENT}
     reads = (
         node
         for module in (modules | {value.module} if modules else ())
         for node in module.dotted("content")
-        if node.field != "targets"
-        and any(reply_part(finder, o) for o in draft.tracer.origins(node))
+        if node.field != "targets" and any(finder.reply_part(o) for o in draft.origins(node))
     )
     return any(_meets_none(draft, read) and _reaches(draft, read, value) for read in reads)
 

@@ -163,7 +163,7 @@ def _stores(module: Module, key: str) -> Iterator[tuple[Node, Node]]:
             yield name, edge.source
         elif name.is_in(Kind.DICT_ELEMENT, "key"):
             yield name, parent["value"]
-        elif call.kind is Kind.CALL and call["func"].name in ("setdefault", "putenv"):
+        elif call.callee in ("setdefault", "putenv"):
             yield from ((name, value) for value in arguments(call)[1:2])
     for function in (*module.dotted("update"), *module.named("dict")):
         if (merge := call_of(function)) and (value := keyword(merge, key)):

@@ -12,7 +12,7 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall
 from migrator.syntax.literals import spells, string
-from migrator.syntax.scopes import frame_of, variable, visible
+from migrator.syntax.scopes import bindings_of, frame_of, variable, visible
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.values import Origin, OriginKind, Origins, UseKind
 
@@ -57,9 +57,7 @@ def _retype_string(analysis: Analysis, literal: Node, types: dict[str, str]) -> 
 
 def follow_input(draft: Draft, values: Origins) -> None:
     """Retype what holds these input values. Calls that share an annotation go together."""
-    if not draft.analysis.index.near(
-        draft.call.node.module.path, "openai", r"WORD\.(types|resources)\b"
-    ):
+    if not draft.index.near(draft.call.path, "openai", r"WORD\.(types|resources)\b"):
         return
     for value in values:
         is_typed = value.kind in (OriginKind.BUILT, OriginKind.UNSEEN, OriginKind.RESULT)
@@ -76,7 +74,7 @@ def _retyped_input(
     node, uses = value.node, analysis.tracer.uses(value.node, copies=True)
     annotations = dict.fromkeys(use.node for use in uses if use.how is UseKind.ANNOTATED)
     held = list(filterfalse(_is_field, annotations))
-    held += [node["func"]] if value.kind is OriginKind.BUILT and node.kind is Kind.CALL else []
+    held += [node["func"]] if value.is_built and node.kind is Kind.CALL else []
     edits = [edit for annotation in held for edit in analysis.once(_retyped_as_input, annotation)]
     passed = (use.node for use in uses if use.how is UseKind.PASSED) if edits else ()
     return edits, [(other, at) for at in passed if (other := analysis.finder.receiving(at))]
@@ -93,7 +91,7 @@ def _is_field(annotation: Node) -> bool:
 
 def as_any(messages: Node, lists: Origins) -> list[Edit]:
     """Type checkers refuse a list of plain dicts in both APIs. A split must not repeat that."""
-    built = [each.node for each in lists if each.kind is OriginKind.BUILT]
+    built = [each.node for each in lists if each.is_built]
     if messages.kind is not Kind.NAME:
         is_refused = messages.kind is Kind.ATTRIBUTE and any(each.kids for each in built)
     else:
@@ -122,7 +120,7 @@ def _may_check_as_whole(draft: Draft, call: ChatCall) -> bool:
     flag = next((argument["value"] for argument in call.args if argument.name == "stream"), None)
     if flag is None:
         return not request.may_stream or call.method == "parse"
-    bindings = variable(flag).bindings if flag.kind is Kind.NAME else []
+    bindings = bindings_of(flag)
     is_untyped = bool(bindings) and all(b.kind is Kind.PARAM and not b.kids for b in bindings)
     return request.may_return_whole and not is_untyped
 
@@ -151,4 +149,4 @@ def _names_a_whole_reply(annotation: Node) -> bool:
 
 
 def _is_call_of(name: str, node: Node) -> bool:
-    return node.kind is Kind.CALL and node["func"].name == name
+    return node.callee == name

@@ -22,9 +22,8 @@ from migrator.rules.doubles.reach import Doubles
 from migrator.rules.request.keywords import plan_keywords
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait
 from migrator.rules.shared.finder import ChatCall
-from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.request import keywords_of
-from migrator.syntax.literals import argument_at, is_pure, keyword, method_name, string
+from migrator.syntax.literals import argument_at, is_pure, keyword, string
 from migrator.syntax.tree import Kind, Node
 
 _MAX_MODELS = 5
@@ -54,9 +53,7 @@ def _is_repeatable(value: Node) -> bool:
     """Whether the test may evaluate it too, as it may `settings.get("options", {})`."""
     if value.kind is Kind.ARG:
         value = value["value"]
-    is_lookup = (
-        value.kind is Kind.CALL and method_name(value) == "get" and string(argument_at(value, 0))
-    )
+    is_lookup = value.method == "get" and string(argument_at(value, 0))
     return all(map(is_pure, value.kids)) if is_lookup else is_pure(value)
 
 
@@ -95,7 +92,7 @@ def plan_host_test(draft: Draft, doubles: Doubles, client: Code) -> None:
 
 
 def _places(draft: Draft, refusal: Refusal) -> tuple[str, str]:
-    return draft.call.node.module.path, refusal.place.path
+    return draft.call.path, refusal.place.path
 
 
 def _host_test(
@@ -170,7 +167,7 @@ def plan_request(draft: Draft) -> None:
 
 def unless_streaming(draft: Draft, native: Attempt) -> list[Code]:
     """Keywords that cannot be traced may ask for a stream, where a whole reply is converted."""
-    if not draft.request.keywords.hidden or any(a.name == "stream" for a in draft.call.args):
+    if not draft.keywords.hidden or any(a.name == "stream" for a in draft.call.args):
         return []
     removed = {edit.node for edit in native.edits if isinstance(edit, Remove)}
     unpacked = [a["value"] for a in draft.call.args if a.star == "**" and a not in removed]
@@ -193,7 +190,7 @@ def _is_tested_away(draft: Draft, argument: Node) -> bool:
             return False
         draft.conditions.append(code("not $options", options=value))
     elif row and row.conversion is Conversion.NONE:
-        if setting(draft.tracer, value).is_always(*row.idle):
+        if draft.setting(value).is_always(*row.idle):
             return False
         draft.conditions.append(_is_idle(argument.name, value))
     else:
@@ -216,13 +213,10 @@ def _test_for(draft: Draft, refusal: Refusal, request: Attempt) -> Code | None:
     if refusal.code == "no-equivalent" and is_converted and (value := keyword_value(draft, key)):
         return _is_idle(key, value) if key in KEYWORDS else None
     caps = [
-        e
-        for key, row in KEYWORDS.items()
-        if row.becomes == TOKEN_CAP
-        for e in draft.request.keywords[key]
+        e for key, row in KEYWORDS.items() if row.becomes == TOKEN_CAP for e in draft.keywords[key]
     ]
     if refusal.code == "token-cap-too-low" and len(caps) == 1 and caps[0].site in draft.call.args:
-        cap, found = caps[0].value, setting(draft.tracer, caps[0].value)
+        cap, found = caps[0].value, draft.setting(caps[0].value)
         test = f"($cap or {MIN_TOKEN_CAP})" if None in dict(found.values) else "$cap"
         return code(f"{test} >= {MIN_TOKEN_CAP}", cap=cap) if _is_repeatable(cap) else None
     is_unseen = refusal.code == "unknown-callers" and is_converted
@@ -239,7 +233,7 @@ def _test_for(draft: Draft, refusal: Refusal, request: Attempt) -> Code | None:
     missed = [
         each for each in converted if each not in tried and (each.star or not is_about_keywords)
     ]
-    parts_needed = {Part.MESSAGES, *[Part.TOOLS] * ("tools" in draft.request.keywords)}
+    parts_needed = {Part.MESSAGES, *[Part.TOOLS] * ("tools" in draft.keywords)}
     if missed or not request.converted >= parts_needed:
         return None
     return called(helper("fits_responses"), *(Item(each.name, each["value"]) for each in tried))

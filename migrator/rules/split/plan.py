@@ -94,9 +94,7 @@ def _with_result(draft: Draft, native: Attempt, meets_whole: bool) -> tuple[Atte
             raise
     if not _may_meet_whole(draft, meets_whole, blockers):
         raise blockers[0]
-    result = (
-        draft.call.node.parent if draft.call.node.parent.kind is Kind.AWAIT else draft.call.node
-    )
+    result = draft.call.node.awaited
     whole = draft.attempt(check_result_for_bridge)
     whole.edits.append(_as_completion(result))
     whole.conditions += unless_streaming(draft, native)

@@ -99,7 +99,7 @@ def _is_modelled_method(use: Use) -> bool:
     read = use.node.parent
     is_spelled = read.kind is Kind.ATTRIBUTE
     name = read.name if is_spelled else string(argument_at(read.parent, 1))
-    if name not in _METHODS or not (is_spelled or read.parent["func"].name == "getattr"):
+    if name not in _METHODS or not (is_spelled or read.parent.callee == "getattr"):
         return True
     if call := call_of(read):
         return method_row(call).is_known

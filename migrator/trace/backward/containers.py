@@ -88,7 +88,7 @@ def _built_with(tracer: Tracer, container: Origin) -> tuple[Edge | Origin, ...]:
 def _is_added_locally(container: Node, edge: Edge) -> bool:
     """Whether the statement adds to a local that this container alone is assigned to."""
     holder, statement = container.parent.kids[0], edge.source.statement
-    if container.parent.kind not in (Kind.ASSIGN, Kind.ANN_ASSIGN) or holder.kind is not Kind.NAME:
+    if not container.parent.is_assignment or holder.kind is not Kind.NAME:
         return False
     local, receiver = variable(holder), statement.kids[0]
     while receiver.kind in (Kind.CALL, Kind.ATTRIBUTE, Kind.SUBSCRIPT):
@@ -115,7 +115,7 @@ def _joined(tracer: Tracer, groups: list[Origins]) -> Origins:
 def _select(tracer: Tracer, origin: Origin, step: Step) -> Origins:
     if step.via is StepKind.ATTRIBUTE and not origin.is_opaque:
         return attributes.attribute(tracer, origin, str(step.key))
-    if origin.kind is OriginKind.BUILT:
+    if origin.is_built:
         return _held(tracer, origin, step)
     if origin.kind is OriginKind.MAPPED:
         return calls.results(tracer, origin.node, ANY_CLASS)
@@ -139,7 +139,7 @@ def _extended(opaque: Origin, step: Step) -> Path:
     """Only paths through a call's result by attribute and index are kept whole, so loops end."""
     path = opaque.path
     is_nested = bool(path) and StepKind.ATTRIBUTE not in (path[-1].via, step.via)
-    is_vague = opaque.kind is not OriginKind.RESULT or is_nested or path[:1] == (COPY,)
+    is_vague = not opaque.is_result or is_nested or path[:1] == (COPY,)
     if path and (is_vague or len(path) >= MAX_PATH):
         return (COPY, step) if step.via is StepKind.ATTRIBUTE else (COPY,)
     return *path, step
@@ -189,7 +189,7 @@ def _meets(step: Step, held: Step) -> bool:
 @query()
 def entries(tracer: Tracer, mapping: Origin) -> tuple[Entry | Origin, ...]:
     """Every key that a dict may have. An origin among them stands for keys that are unknown."""
-    if mapping.kind is not OriginKind.BUILT or mapping.path:
+    if not mapping.is_built or mapping.path:
         return (mapping,)
     found: list[Entry | Origin] = []
     for edge, inside in _contents(tracer, mapping):
@@ -211,6 +211,4 @@ def _is_pair_of_a_dict(tracer: Tracer, edge: Edge) -> bool:
     if len(edge.taken) < 2:
         return False
     pairs = select(tracer, tracer.origins(edge.source), edge.taken[:1])
-    return not any(
-        pair.kind is OriginKind.BUILT and pair.node.kind not in SCALARS for pair in pairs
-    )
+    return not any(pair.is_built and pair.node.kind not in SCALARS for pair in pairs)

@@ -91,11 +91,11 @@ def _disjunction(tracer: Tracer, node: Node, inside: Classes) -> Origins:
 
 
 def _is_none(origin: Origin) -> bool:
-    return origin.kind is OriginKind.BUILT and is_none(origin.node)
+    return origin.is_built and is_none(origin.node)
 
 
 def _is_constant(origin: Origin) -> bool:
-    is_literal = origin.kind is OriginKind.BUILT and constant(origin.node) is not VARIES
+    is_literal = origin.is_built and constant(origin.node) is not VARIES
     return is_literal or origin.kind is OriginKind.IMPORTED
 
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.forward import storage
-from migrator.trace.library.effects import receiver_of
 from migrator.trace.library.rows import callback_of, insertions, method_row, row_of
 from migrator.trace.shared import calls, classes, decorators, injection, records
 from migrator.trace.shared.calls import Invocation
@@ -48,11 +47,11 @@ def _insert(walk: Walk, call: Node, value: Node, path: Path) -> bool:
     inserted = [e for e in insertions(row_of(walk.tracer, call), call) if e.source is value]
     for edge in inserted:
         if (moved := follow(edge, path)) is not None:
-            storage.insert(walk, receiver_of(call), moved)
+            storage.insert(walk, call.receiver, moved)
         elif not path:
             walk.report(UseKind.COPIED, value, path)
             if walk.copies:
-                storage.insert(walk, receiver_of(call), path)
+                storage.insert(walk, call.receiver, path)
     return bool(inserted)
 
 

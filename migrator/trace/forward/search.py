@@ -181,7 +181,7 @@ class Walk:
         parent = node.parent
         match parent.kind:
             case Kind.ASSIGN | Kind.ANN_ASSIGN if node.field == "value":
-                for target in parent.all("targets") or parent.all("target"):
+                for target in parent.targets:
                     storage.store(self, target, path)
             case Kind.FOR | Kind.COMP_FOR:
                 storage.unpack(self, node, path, [parent["target"]])

@@ -89,7 +89,7 @@ def enter_block(walk: Walk, manager: Node, target: Node, path: Path) -> None:
 def insert(walk: Walk, container: Node, path: Path) -> None:
     """Go on from everything that the container may be."""
     for origin in walk.tracer.origins(container, walk.classes):
-        if origin.kind is not OriginKind.BUILT or origin.path:
+        if not origin.is_built or origin.path:
             walk.report(UseKind.ESCAPED, container, path, "it is put in a container from elsewhere")
         elif origin.node.kind is not Kind.NAME:
             walk.join(origin, path, container)

@@ -91,16 +91,12 @@ def first(call: Node) -> Node | None:
     return argument_at(call, 0)
 
 
-def receiver_of(call: Node) -> Node:
-    return call["func"]["value"]
-
-
 def argument(position: int, taken: Path = (), given: Path = ()) -> Model:
     return lambda call: (Edge(value, taken, given) for value in arguments(call)[position:][:1])
 
 
 def receiver(taken: Path, given: Path) -> Model:
-    return lambda call: iter([Edge(receiver_of(call), taken, given)])
+    return lambda call: iter([Edge(call.receiver, taken, given)])
 
 
 def keyword_edges(call: Node) -> Iterator[Edge]:
@@ -149,13 +145,13 @@ def looked_up(call: Node) -> Iterator[Edge]:
     values = arguments(call)
     key = constant(values[0]) if values else None
     is_key = key is not VARIES and not isinstance(key, int)
-    yield Edge(receiver_of(call), (Step(StepKind.SUBSCRIPT, key if is_key else None),))
+    yield Edge(call.receiver, (Step(StepKind.SUBSCRIPT, key if is_key else None),))
     yield from argument(1)(call)
 
 
 def pairs(call: Node) -> Iterator[Edge]:
-    yield Edge(receiver_of(call), (ENTRY,), column(1))
-    yield Edge(receiver_of(call), (KEY,), column(0))
+    yield Edge(call.receiver, (ENTRY,), column(1))
+    yield Edge(call.receiver, (KEY,), column(0))
 
 
 def last_as_element(call: Node) -> Iterator[Edge]:

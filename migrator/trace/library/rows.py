@@ -6,9 +6,10 @@ stands for all that start that way.
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from migrator.syntax.literals import dotted_name, keyword, method_name
+from migrator.syntax.literals import dotted_name, keyword
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.library import effects
@@ -21,7 +22,6 @@ from migrator.trace.library.effects import (
     first,
     keyword_edges,
     receiver,
-    receiver_of,
     runs,
 )
 from migrator.trace.memo import query
@@ -40,6 +40,7 @@ from migrator.trace.values import (
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
+_RECEIVER = attrgetter("receiver")
 _EACH = argument(0, (ELEMENT,), (ELEMENT,))
 _READS = Row(looks=UseKind.PASSED, takes_stars=True)
 _SHOWS = Row(looks=UseKind.SHOWN, takes_stars=True)
@@ -74,11 +75,11 @@ _ROWS: dict[str, Row] = {
     ".append .appendleft .add .insert": Row(inserts=effects.last_as_element),
     ".extend .extendleft": Row(inserts=_EACH),
     ".update": Row(inserts=effects.keyword_edges, takes_stars=True),
-    ".copy": Row(receiver((COPY,), (COPY,)), copies=receiver_of),
+    ".copy": Row(receiver((COPY,), (COPY,)), copies=_RECEIVER),
     ".values": Row(receiver((ENTRY,), (ELEMENT,))),
     ".keys": Row(receiver((KEY,), (ELEMENT,))),
     ".items": Row(effects.pairs),
-    ".sort": Row(calls=effects.keyed(receiver_of)),
+    ".sort": Row(calls=effects.keyed(_RECEIVER)),
     ".index .count .remove .discard .clear .reverse .rotate .move_to_end": _READS,
     # Records
     "dataclasses.field attr.field attrs.field pydantic.Field pydantic.PrivateAttr": Row(
@@ -87,7 +88,7 @@ _ROWS: dict[str, Row] = {
     "dataclasses.replace copy.replace attr.evolve attrs.evolve": Row(
         copies=first, takes_stars=True
     ),
-    ".model_copy ._replace": Row(copies=receiver_of, takes_stars=True),
+    ".model_copy ._replace": Row(copies=_RECEIVER, takes_stars=True),
     # Concurrency. A coroutine, a task and a future stand for their result.
     "asyncio.run asyncio.create_task asyncio.ensure_future asyncio.wait_for asyncio.shield "
     ".run_until_complete .create_task": Row(argument(0)),
@@ -189,8 +190,8 @@ def library_name(tracer: Tracer, call: Node) -> str:
     if callees and all(callee.kind is OriginKind.IMPORTED for callee in callees):
         names = {callee.name for callee in callees}
         return names.pop() if len(names) == 1 else ""
-    if method_name(call) and all(callee.is_opaque for callee in callees):
-        return f".{method_name(call)}"
+    if call.method and all(callee.is_opaque for callee in callees):
+        return f".{call.method}"
     return ""
 
 
@@ -210,7 +211,7 @@ def row_of(tracer: Tracer, call: Node) -> Row:
 
 def method_row(call: Node) -> Row:
     """The row of a method whose receiver is known to be a built-in container."""
-    return _fitting(row_named(f".{method_name(call)}"), call)
+    return _fitting(row_named(f".{call.method}"), call)
 
 
 def library_edges(tracer: Tracer, call: Node) -> tuple[Edge, ...]:
@@ -230,7 +231,7 @@ def callback_of(tracer: Tracer, call: Node) -> Callback | None:
 def receiver_edges(tracer: Tracer, call: Node) -> list[Edge]:
     """What a method passes on from its receiver. Only a container holds anything to take out."""
     passes = method_row(call).passes
-    own = [edge for edge in passes(call) if edge.source is receiver_of(call)] if passes else []
+    own = [edge for edge in passes(call) if edge.source is call.receiver] if passes else []
     return own if all(edge.taken for edge in own) or library_name(tracer, call) else []
 
 

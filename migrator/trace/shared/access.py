@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from migrator.syntax.literals import arguments, call_of, method_name, string
+from migrator.syntax.literals import arguments, call_of, string
 from migrator.syntax.tree import Kind, Node
 
 
@@ -43,7 +43,7 @@ def access_at(node: Node) -> Access | None:
     if node.kind is not Kind.CALL or len(values := arguments(node)) < len(node.all("args")):
         return None
     function = node["func"]
-    if method_name(node) == "get":
+    if node.method == "get":
         return _spelled(Form.GET, node, [function["value"], *values])
     if function.kind is Kind.NAME and function.name in _FUNCTIONS:
         return _spelled(_FUNCTIONS[function.name], node, values)

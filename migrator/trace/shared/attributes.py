@@ -56,7 +56,7 @@ def attribute(tracer: Tracer, value: Origin, name: str) -> Origins:
         return (classes.class_of(value),)
     if value.kind in OBJECTS:
         return _object_attribute(tracer, value, name)
-    if name == "value" and value.kind is OriginKind.BUILT and _is_enum_literal(value.node):
+    if name == "value" and value.is_built and _is_enum_literal(value.node):
         return (value,)
     return () if is_none(value.node) else unknown(value.node)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import dotted_name
-from migrator.syntax.scopes import scope_of, variable, variable_in
+from migrator.syntax.scopes import bindings_of, scope_of, variable_in
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.index import patterns
 from migrator.trace.memo import query
@@ -77,7 +77,7 @@ def is_self(node: Node) -> bool:
     """Whether this is the first parameter of the method around it, or `super()`."""
     if node.kind is Kind.CALL:
         return dotted_name(node["func"]) == "super"
-    bindings = variable(node).bindings if node.kind is Kind.NAME else []
+    bindings = bindings_of(node)
     if len(bindings) != 1 or bindings[0].kind is not Kind.PARAM:
         return False
     method = method_around(node)

@@ -92,7 +92,7 @@ def _is_blind(tracer: Tracer, hook: Node) -> bool:
     """Whether a retry hook sees neither the arguments nor the result."""
     for origin in tracer.origins(hook):
         package, _, name = origin.name.partition(".")
-        if origin.kind is OriginKind.BUILT:
+        if origin.is_built:
             is_blind = all(_is_blind(tracer, kid) for kid in origin.node.kids)
         elif origin.kind is OriginKind.FUNCTION:
             params = (kid for kid in origin.node.kids if kid.kind is Kind.PARAM)
@@ -147,7 +147,7 @@ def _outcomes(value: Node) -> Iterator[Node]:
 def _keeps_its_last(call: Node) -> bool:
     """`cast(Type, wrapper)` or `wraps(function)(wrapper)`."""
     callee = call["func"]
-    name = callee["func"].name if callee.kind is Kind.CALL else callee.name
+    name = callee.callee if callee.kind is Kind.CALL else callee.name
     return name in ("cast", "wraps") and bool(arguments(call))
 
 
@@ -167,7 +167,7 @@ def _is_inert(read: Node, decorator: Node) -> bool:
     """Whether this read of the decorated function neither calls it nor lets it go."""
     parent = read.parent
     if parent.kind is Kind.ARG and parent.parent.kind is Kind.CALL:
-        return parent.parent["func"].name in _INSPECTORS
+        return parent.parent.callee in _INSPECTORS
     return parent.name in _LABELS or _is_returned(read, decorator)
 
 
@@ -178,7 +178,7 @@ def _by_wrapper(tracer: Tracer, wrapper: Node, runs: list[Node], function: Node)
     forwarded = {argument["value"] for call in runs for argument in call.all("args")}
     reads = (read for param in declared for read in variable(param).reads)
     found = Wrapping(argument_reads=tuple(read for read in reads if read not in forwarded))
-    results = [call.parent if call.parent.kind is Kind.AWAIT else call for call in runs]
+    results = [call.awaited for call in runs]
     return found + _around_result(wrapper, results)
 
 
@@ -202,8 +202,8 @@ def _around_result(wrapper: Node, results: list[Node]) -> Wrapping:
     kept: list[Node] = []
     for result in results:
         statement = result.parent
-        targets = statement.all("targets") or statement.all("target")
-        if statement.kind in (Kind.ASSIGN, Kind.ANN_ASSIGN) and len(targets) == 1:
+        targets = statement.targets
+        if statement.is_assignment and len(targets) == 1:
             kept += targets
         elif statement.kind not in (Kind.RETURN, Kind.EXPR):
             return _UNKNOWN

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from migrator.syntax.literals import VARIES, comparison, constant, is_none, method_name
+from migrator.syntax.literals import VARIES, comparison, constant, is_none
 from migrator.syntax.tree import Field, Kind, Op
 from migrator.trace.library.effects import key_of
 from migrator.trace.library.rows import library_edges
@@ -64,7 +64,7 @@ def _copies_set_entries(node: Node) -> bool:
     items, conditions = loop["iter"], [condition["test"] for condition in loop.all("ifs")]
     spelled = [each.name for each in (*pair, *loop["target"].kids) if each.kind is Kind.NAME]
     is_whole = len(spelled) == 4 and spelled[:2] == spelled[2:] and not loop.get("inner_for_in")
-    is_items = items.kind is Kind.CALL and method_name(items) == "items"
+    is_items = items.method == "items"
     return is_whole and is_items and len(conditions) == 1 and _is_set(conditions[0], pair[1].name)
 
 
@@ -77,7 +77,7 @@ def _is_set(test: Node, name: str) -> bool:
 
 def _mapping_comprehension(node: Node) -> Iterator[Edge]:
     if _copies_set_entries(node):
-        yield Edge(node["for_in"]["iter"]["func"]["value"], (COPY,), (COPY,))
+        yield Edge(node["for_in"]["iter"].receiver, (COPY,), (COPY,))
     else:
         yield from (Edge(node["value"], (), (ENTRY,)), Edge(node["key"], (), (KEY,)))
 

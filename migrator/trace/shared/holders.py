@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.syntax.literals import call_of, method_name, string
+from migrator.syntax.literals import call_of, string
 from migrator.syntax.scopes import is_read, is_target, spellings_of
 from migrator.syntax.tree import Kind, Module, Node, remembered
 from migrator.trace.index import patterns, stem_of
@@ -134,18 +134,18 @@ def _given_in(tracer: Tracer, param: Node, name: str, module: Module) -> tuple[E
 def _may_be_handed_back(origin: Origin) -> bool:
     """By a registry or a framework. What `argparse` parses is its own."""
     call = origin.node
-    is_parsed = call.kind is Kind.CALL and method_name(call).startswith("parse_")
+    is_parsed = call.method.startswith("parse_")
     return may_be_ours(origin) and not is_parsed and call.kind is not Kind.PARAM
 
 
 def is_computed_module(origin: Origin) -> bool:
     makers = ("sys.modules", "sys.modules.get", "importlib.import_module", "__import__")
-    return origin.kind is OriginKind.RESULT and origin.name in makers
+    return origin.is_result and origin.name in makers
 
 
 def may_be_ours(origin: Origin) -> bool:
     """What another package's class constructs is not an instance of one in the project."""
-    if origin.kind is OriginKind.BUILT:  # no built-in container has attributes to set
+    if origin.is_built:  # no built-in container has attributes to set
         return origin.node.kind in (Kind.CALL, Kind.BINARY_OPERATION)
     if origin.kind is OriginKind.IMPORTED:  # such as `current_app.llm` and `st.session_state.bot`
         package, *names = origin.name.split(".")
@@ -155,7 +155,7 @@ def may_be_ours(origin: Origin) -> bool:
 
 
 def is_constructed(origin: Origin) -> bool:
-    return origin.kind is OriginKind.RESULT and origin.name.rpartition(".")[2][:1].isupper()
+    return origin.is_result and origin.name.rpartition(".")[2][:1].isupper()
 
 
 def writes(tracer: Tracer, holder: Origin, name: str) -> Iterator[Site | Use]:
@@ -225,7 +225,7 @@ def _names(node: Node) -> list[str]:
     if node.kind is not Kind.SIMPLE_STRING:
         return []
     if parent.kind is Kind.ARG and parent.parent.kind is Kind.CALL:
-        is_getter = parent.parent["func"].name in ("attrgetter", "methodcaller")
+        is_getter = parent.parent.callee in ("attrgetter", "methodcaller")
         return (string(node) or "").split(".") if is_getter else []
     fields = re.findall(r"\{\w*\.([\w.]+)", node.text) if parent.name == "format" else []
     return [name for field in fields for name in field.split(".")]

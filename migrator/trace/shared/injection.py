@@ -11,7 +11,7 @@ from migrator.syntax.literals import keyword, spells, string
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.library.rows import callback_of
 from migrator.trace.shared import calls, classes
-from migrator.trace.values import OriginKind, Origins, Step, StepKind, union
+from migrator.trace.values import Origins, Step, StepKind, union
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -38,7 +38,7 @@ def _metadata(tracer: Tracer, param: Node) -> list[Node]:
     annotation = param.get("annotation")
     if annotation is None or not (is_annotated(annotation) or annotation.kind is Kind.NAME):
         return []
-    made = (origin.node for origin in tracer.origins(annotation) if origin.kind is OriginKind.BUILT)
+    made = (origin.node for origin in tracer.origins(annotation) if origin.is_built)
     return [extra for node in made if is_annotated(node) for extra in node.all("slice")[1:]]
 
 

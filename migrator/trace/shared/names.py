@@ -84,7 +84,7 @@ def bound_value(tracer: Tracer, binding: Node, inside: Classes) -> Origins:
 
 def is_generated_manager(origin: Origin) -> bool:
     is_decorated = classes.is_decorated(origin.node, "contextmanager", "asynccontextmanager")
-    return origin.kind is OriginKind.BUILT and is_decorated
+    return origin.is_built and is_decorated
 
 
 def _entered(tracer: Tracer, manager: Origin, target: Node) -> Origins:
@@ -119,7 +119,7 @@ def name_value(tracer: Tracer, read: Node, inside: Classes) -> Origins:
 
 
 def _without(origin: Origin, keys: frozenset[object]) -> Origin:
-    is_dict = origin.kind is OriginKind.BUILT and not origin.path
+    is_dict = origin.is_built and not origin.path
     return origin._replace(without=origin.without | keys) if is_dict else origin
 
 

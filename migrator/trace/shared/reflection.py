@@ -12,7 +12,7 @@ from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple
 
 from migrator.source.paths import is_test_file
-from migrator.syntax.literals import arguments, call_of, keyword, method_name, string
+from migrator.syntax.literals import arguments, call_of, keyword, string
 from migrator.syntax.scopes import (
     frame_of,
     is_target,
@@ -90,16 +90,16 @@ def _settings(module: Module) -> Iterator[Reflection]:
             owners = [each["value"] for each in function.parent.parent.all("args")[1:2]]
             yield from (Reflection(Way.SET, function.parent.parent, each) for each in owners)
     for call in _calls(module, "setattr", "__setattr__"):
-        values, method = arguments(call), method_name(call)
+        values, method = arguments(call), call.method
         if method == "__setattr__" and len(values) == 2:
-            yield Reflection(Way.SET, call, call["func"]["value"])
+            yield Reflection(Way.SET, call, call.receiver)
         elif values and method != "setattr":
             yield Reflection(Way.SET, call, values[0])
 
 
 def _patches(module: Module) -> Iterator[Reflection]:
     for call in filter(None, map(call_of, module.dotted("object"))):
-        if call["func"]["value"].name == "patch" and len(values := arguments(call)) == 3:
+        if call.receiver.name == "patch" and len(values := arguments(call)) == 3:
             yield Reflection(Way.PATCH, call, values[0])
 
 
@@ -117,9 +117,9 @@ def _lookups(module: Module) -> Iterator[Reflection]:
 def _tables(module: Module) -> Iterator[Reflection]:
     found = [(node, node["value"]) for node in module.dotted("__dict__")]
     for call in _calls(module, "vars", "globals", "locals", "exec"):
-        name, values = call["func"].name, arguments(call)
+        name, values = call.callee, arguments(call)
         is_on_top = frame_of(call) is module.root and len(values) < 2
-        if method_name(call) or _is_only_a_backdrop(call):
+        if call.method or _is_only_a_backdrop(call):
             continue
         if name == "vars" and values:
             found.append((call, values[0]))
@@ -136,7 +136,7 @@ def _is_only_a_backdrop(table: Node) -> bool:
     """As in `exec(code, globals(), namespace)`, whose assignments go to the namespace."""
     runner = table.parent.parent
     given = arguments(runner) if table.parent.kind is Kind.ARG and runner.kind is Kind.CALL else []
-    is_run = len(given) == 3 and runner["func"].name in ("exec", "eval")
+    is_run = len(given) == 3 and runner.callee in ("exec", "eval")
     return is_run and given[1] is table and given[2].kind is not Kind.CALL
 
 
@@ -145,8 +145,8 @@ def _copies(module: Module) -> Iterator[Reflection]:
         if len(values := arguments(call)) == 1 and len(call.all("args")) > 1:
             yield Reflection(Way.COPY, call, values[0])
     for call in _calls(module, "_replace", "model_copy", "copy"):
-        if method_name(call) and call.all("args") and not arguments(call):
-            yield Reflection(Way.COPY, call, call["func"]["value"])
+        if call.method and call.all("args") and not arguments(call):
+            yield Reflection(Way.COPY, call, call.receiver)
 
 
 def _is_called(value: Node) -> bool:
@@ -240,7 +240,7 @@ def rewritten_by(tracer: Tracer, taker: Node) -> bool:
 
 def _set_by(tracer: Tracer, call: Node, name: str) -> Origins:
     values = arguments(call)
-    if len(values) < len(call.all("args")) or call["func"].name not in _SETTERS:
+    if len(values) < len(call.all("args")) or call.callee not in _SETTERS:
         return unknown(call)
     key, value = values[-2:] if len(values) > 1 else (call, call)
     if mapping := _iterated_mapping(key, value):
@@ -252,22 +252,22 @@ def _set_by(tracer: Tracer, call: Node, name: str) -> Origins:
 
 def _iterated_mapping(key: Node, value: Node) -> Node | None:
     """`options`, for the names of `for key, value in options.items()`."""
-    pair = [sole_binding(node) if node.kind is Kind.NAME else None for node in (key, value)]
+    pair = [sole_binding(node) for node in (key, value)]
     is_pair = pair[0] is not None and pair[0].parent.kids == pair
     items = pair[0].parent.parent.get("iter") if pair[0] and is_pair else None
-    is_items = items is not None and items.kind is Kind.CALL and method_name(items) == "items"
-    return items["func"]["value"] if items and is_items else None
+    is_items = items is not None and items.method == "items"
+    return items.receiver if items and is_items else None
 
 
 def _may_spell(tracer: Tracer, key: Node, name: str) -> bool:
     for origin in tracer.local_origins(key):
         node = origin.node
-        if origin.kind is OriginKind.BUILT and node.kind is Kind.FORMATTED_STRING and node.kids:
+        if origin.is_built and node.kind is Kind.FORMATTED_STRING and node.kids:
             ends = (node.kids[0], node.kids[-1])
             start, end = (n.text if n.kind is Kind.FORMATTED_STRING_TEXT else "" for n in ends)
             if name.startswith(start) and name.endswith(end):
                 return True
-        elif origin.kind is not OriginKind.BUILT or string(node) in (None, name):
+        elif not origin.is_built or string(node) in (None, name):
             return True
     return False
 
@@ -299,7 +299,7 @@ def readers(
     if is_code and holder.kind is OriginKind.MODULE:
         ways += [Way.GET, Way.TABLE]
     for node in (each.node for way in ways for each in _reflections(tracer, holder, way)):
-        if node.kind is Kind.CALL and node["func"].name == "getattr":
+        if node.callee == "getattr":
             if _may_spell(tracer, arguments(node)[1], name):
                 yield node, ()
         elif not is_target(node):
