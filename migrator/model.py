@@ -79,6 +79,11 @@ class Place:
     line: int  # counted from 1, within the cell in a notebook
     text: str = field(default="", compare=False)  # that line, stripped
 
+    @property
+    def place(self) -> Place:
+        """So that a node or a place will do."""
+        return self
+
 
 @dataclass(frozen=True, order=True)
 class Finding:

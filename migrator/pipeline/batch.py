@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from migrator.config import Options
 from migrator.model import Call, Finding, Flow, Mention, Outcome, Place, Skipped
 from migrator.pipeline.describing import calls_of, describe
-from migrator.pipeline.grouping import Group, Grouper
+from migrator.pipeline.grouping import Group, Grouper, in_order
 from migrator.pipeline.last_check import hold_faulty, hold_unrenderable
 from migrator.pipeline.patching import Rewritten, rewrite_flows
 from migrator.pipeline.scan import Scan
@@ -43,7 +43,7 @@ class Batch:
             for call in calls:
                 grouper.plan(call)
             tick()
-        calls = sorted(self.calls, key=lambda call: call.node.order)
+        calls = sorted(self.calls, key=in_order)
         self.groups = groups = decide(grouper, calls)
         faults = (f for module in self.modules for f in half_migrated(self.analysis.finder, module))
         return Planned(
@@ -52,7 +52,7 @@ class Batch:
                 for number, group in enumerate(groups)
             },
             {finding for finding in faults if finding.place.path in self.scan.selected},
-            {mention for module in self.modules for mention in _mentions(module)},
+            {mention for module in self.modules for mention in mentions.in_source(module.source)},
             _skipped(self.scan, self.analysis, groups),
             set(paths).union(*(group.files for group in groups)),
         )
@@ -63,15 +63,13 @@ class Batch:
             return []
         self.modules.append(module)
         self.analysis.tracer.renew_budget()
-        calls = sorted(self.analysis.finder.calls_in(module), key=lambda call: call.node.order)
+        calls = sorted(self.analysis.finder.calls_in(module), key=in_order)
         self.calls.update(calls)
         return calls
 
     def forecast(self, options: Options, places: Collection[Place]) -> list[Call]:
         """What was traced is remembered, and the new text is not checked, so this is quick."""
-        calls = sorted(
-            (c for c in self.calls if c.node.place in places), key=lambda c: c.node.order
-        )
+        calls = sorted((c for c in self.calls if c.node.place in places), key=in_order)
         plans = (plan for group in self.groups for plan in group.plans if plan.call in calls)
         held = {plan.call: plan for plan in plans if _is_held_by_its_client(plan, options)}
         found = self._foreseen(options, calls, held)
@@ -102,11 +100,6 @@ def _is_held_by_its_client(plan: CallPlan, options: Options) -> bool:
     doubts = (f for f in plan.blockers(options) if f.code in ("unknown-host", "unknown-client"))
     is_alone = all(tie.other is plan.call for tie in plan.attempt.ties)
     return is_alone and any(finding.subject not in options.hosts for finding in doubts)
-
-
-def _mentions(module: Module) -> list[Mention]:
-    found = [Mention(module.source.place(at), kind) for at, kind in mentions.in_python(module.text)]
-    return [*found, *mentions.in_unread(module.source.unread)]
 
 
 def _skipped(scan: Scan, analysis: Analysis, groups: list[Group]) -> set[Skipped]:

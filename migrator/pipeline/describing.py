@@ -1,6 +1,7 @@
 """A planned flow as the plain data that reports read."""
 
 from dataclasses import replace
+from itertools import chain
 
 from migrator.config import Options
 from migrator.findings import CODES, Status
@@ -24,6 +25,7 @@ _FEATURES = {
     Trait.TOOLS: "tools",
 }
 _UPGRADES = {"sdk-too-old", "pin-raised", "azure-version-raised", "deployment-as-model"}
+_OF_AN_EDIT = ("dropped-parameter", "azure-version-raised")
 _OUTCOMES = {
     Strategy.DIRECT: Outcome.REWRITTEN,
     Strategy.SPLIT: Outcome.SPLIT,
@@ -36,12 +38,8 @@ def describe(number: int, group: Group, listed: set[ChatCall], grouper: Grouper)
     calls = calls_of(group, listed, options)
     # Those of the direct attempt come first, since the worst of them is the flow's status.
     holding = [finding for finding in group.all_findings if finding.status is not Status.READY]
-    others = (
-        f
-        for call in calls
-        for f in (*call.split_blockers, *call.bridge_blockers, *call.assumptions, *call.notes)
-    )
-    findings = tuple(dict.fromkeys([*holding, *others]))
+    others = ((*c.split_blockers, *c.bridge_blockers, *c.assumptions, *c.notes) for c in calls)
+    findings = tuple(dict.fromkeys(chain(holding, *others)))
     paths = paths_of(grouper.planner, group.chosen(options))
     return Flow(number, tuple(calls), findings, tuple(group.blockers(options)), paths)
 
@@ -55,14 +53,14 @@ def calls_of(group: Group, listed: set[ChatCall], options: Options) -> list[Call
 
 
 def _call(plan: CallPlan, group: Group, options: Options) -> Call:
-    node, traits, told = plan.call.node, plan.attempt.traits, plan.attempt.provenance
+    node, traits, told = plan.call.node, plan.attempt.traits, plan.attempt
     attempts = {
         Strategy.DIRECT: group,
         Strategy.SPLIT: group.splits.get(plan.call),
         Strategy.BRIDGE: group.bridges.get(plan.call),
     }
     blockers = {way: tuple(each.blockers(options)) for way, each in attempts.items() if each}
-    chapters = (nodes[:_STORY_LENGTH] for nodes in (told.client, told.input, told.result))
+    chapters = (n[:_STORY_LENGTH] for n in (told.seen_clients, told.seen_inputs, told.seen_reads))
     call = Call(
         node.place,
         node.module.source.place(node.end - 1).line,
@@ -86,10 +84,7 @@ def _call(plan: CallPlan, group: Group, options: Options) -> Call:
 
 def _holds_for_any_strategy(finding: Finding) -> bool:
     rule = CODES[finding.code]
-    is_of_an_edit = rule.family == "sdk" or rule.code in (
-        "dropped-parameter",
-        "azure-version-raised",
-    )
+    is_of_an_edit = rule.family == "sdk" or rule.code in _OF_AN_EDIT
     return finding.status is Status.READY and not (is_of_an_edit or rule.direct_only)
 
 

@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import filterfalse
+from operator import attrgetter
 
 from migrator.config import Options
 from migrator.model import Finding
 from migrator.rewrite.branches import Run, shortest_run
 from migrator.rewrite.edits import Edit, clashes, survives
 from migrator.rules.planner import CallPlan, Planner
-from migrator.rules.shared.attempt import Part, Refusal, Trait
+from migrator.rules.shared.attempt import Refusal, Trait
 from migrator.rules.shared.finder import ChatCall
+from migrator.source.paths import closure
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind
+
+in_order = attrgetter("node.order")
 
 
 @dataclass(eq=False)
@@ -31,11 +36,9 @@ class Group:
 
     @property
     def files(self) -> set[str]:
-        called = {plan.call.path for plan in self.plans}
-        later = (
-            path for each in (*self.splits.values(), *self.bridges.values()) for path in each.files
-        )
-        return called.union(later, (edit.module.path for edit in self.edits))
+        later = (each.files for each in (*self.splits.values(), *self.bridges.values()))
+        own = {plan.call.path for plan in self.plans} | {edit.module.path for edit in self.edits}
+        return own.union(*later)
 
     @property
     def all_findings(self) -> list[Finding]:
@@ -54,13 +57,8 @@ class Group:
 
     def chosen(self, options: Options) -> list[Group]:
         """What is written for this flow: its direct rewrite, or else what is split or bridged."""
-        if not self.blockers(options):
-            return [self]
-        return [
-            each
-            for each in (*self.splits.values(), *self.bridges.values())
-            if not each.blockers(options)
-        ]
+        later = (*self.splits.values(), *self.bridges.values())
+        return [e for e in later if not e.blockers(options)] if self.blockers(options) else [self]
 
 
 class Grouper:
@@ -87,20 +85,15 @@ class Grouper:
         """Plan the calls that ties lead to. With helpers, convert where a tie would do harm."""
         known, changed = len(self.plans), False
         for plan in list(self.plans.values()):
-            forced: set[Part] = set()
+            forced = plan.forced
             for tie in dict.fromkeys(plan.attempt.ties):
                 other = self.plan(tie.other)
                 is_held = other.call is not plan.call and bool(other.blockers(self.options))
-                if (
-                    tie.mine
-                    and self.options.helpers
-                    and (tie.theirs in other.attempt.converted or is_held)
-                ):
-                    forced.add(tie.mine)
-            if not forced <= plan.forced:
-                self.plans[plan.call] = self.planner.directly(
-                    plan.call, self.options, plan.forced | forced
-                )
+                is_harmed = is_held or tie.theirs in other.attempt.converted
+                if tie.mine and self.options.helpers and is_harmed:
+                    forced |= {tie.mine}
+            if forced > plan.forced:
+                self.plans[plan.call] = self.planner.directly(plan.call, self.options, forced)
                 changed = True
         return changed or len(self.plans) > known
 
@@ -111,17 +104,10 @@ class Grouper:
                 if not self.plans[tie.other].is_kept:
                     links[plan.call].add(tie.other)
                     links[tie.other].add(plan.call)
-        components, seen = [], set()
-        for call in sorted(self.plans, key=lambda call: call.node.order):
-            members = [] if call in seen else [call]
-            seen.add(call)
-            for member in members:
-                members += links[member] - seen
-                seen |= links[member]
-            if members:
-                components.append(
-                    [self.plans[m] for m in sorted(members, key=lambda m: m.node.order)]
-                )
+        components, seen = [], set[ChatCall]()
+        for call in filterfalse(seen.__contains__, sorted(self.plans, key=in_order)):
+            seen |= (members := closure([call], links.__getitem__))
+            components.append([self.plans[member] for member in sorted(members, key=in_order)])
         return components
 
     def judge(self, plans: list[CallPlan]) -> Group:

@@ -61,10 +61,8 @@ def _is_confirmed(analysis: Analysis, module: Module, editors: list[Group]) -> b
         code, message = "faulty-rewrite", f"The two parsers read {module.path} differently."
     except Unreadable as error:
         analysis.index.skipped[module.path] = error.reason
-        code, message = (
-            "skipped-file",
-            f"The flow needs an edit in {module.path}, which was skipped.",
-        )
+        code = "skipped-file"
+        message = f"The flow needs an edit in {module.path}, which was skipped."
     for group in editors:
         group.refuse(Refusal(code, group.plans[0].call.node, message, subject=module.path))
     return False

@@ -28,21 +28,17 @@ from migrator.trace.index import Index
 Files = dict[str, bytes | None]  # by path; None for a file that goes
 
 
-@dataclass(frozen=True)
-class Import:
-    """Some names that a rewritten file takes from a copied module."""
-
-    path: str
-    names: frozenset[str]
-
-
 def write_copies(
-    index: Index, wanted: list[Import], present: list[str], options: Options, after: Files
+    index: Index,
+    wanted: list[tuple[str, set[str]]],
+    present: list[str],
+    options: Options,
+    after: Files,
 ) -> tuple[Files, list[str]]:
     """The copies' new bytes, and notices. Those that are `present` are brought up to date."""
     names: dict[str, set[str]] = {path: set() for path in present}
-    for each in wanted:
-        names.setdefault(each.path, set()).update(each.names)
+    for path, used in wanted:
+        names.setdefault(path, set()).update(used)
     copies: Files = {}
     notices = []
     for path, used in sorted(names.items()):
@@ -84,7 +80,7 @@ class Rewritten:
     """Some flows' own files, and what they need of the files that all flows share."""
 
     files: dict[str, bytes] = field(default_factory=dict)
-    copies: list[Import] = field(default_factory=list)
+    copies: list[tuple[str, set[str]]] = field(default_factory=list)  # with the names in use
     needs: Needs = field(default_factory=Needs)
     finished: int = 0
 
@@ -95,7 +91,7 @@ def paths_of(planner: Planner, groups: list[Group]) -> tuple[str, ...]:
     for module, name in copied_names(edits):
         home = home_for(planner.analysis.index, module, name)
         paths.update(home.paths if home else ())
-    plans = (plan for group in groups for plan in group.plans)
+    plans = [plan for group in groups for plan in group.plans]
     return tuple(sorted(paths | needs_of(planner.requirements, plans).paths))
 
 
@@ -128,17 +124,15 @@ def rewrite_flows(planner: Planner, groups: list[Group], switches: list[Module])
         homes = homes_of_copies(analysis.index, module, own)
         spellings = {name: home.spelling for name, home in homes.items()}
         for (_, name), wanted in copied_names(own).items():
-            result.copies += [Import(path, frozenset(wanted)) for path in homes[name].paths]
+            result.copies += [(path, wanted) for path in homes[name].paths]
         try:
             source = rewrite(analysis.index, twins_of(module), own, spellings)
         except Fault as fault:  # the plan checked its flows together, and these are only some
             raise UsageError(
                 f"cannot rewrite these flows of {module.path} alone: {fault}"
-            ) from fault
+            ) from None
         result.files[module.path] = source.data
-    result.needs = needs_of(
-        planner.requirements, (plan for group in groups for plan in group.plans)
-    )
+    result.needs = needs_of(planner.requirements, [p for group in groups for p in group.plans])
     return result
 
 
@@ -148,9 +142,9 @@ def join_patch(index: Index, parts: list[Rewritten], options: Options, present: 
     edited = {path: data for part in parts for path, data in part.files.items()}
     wanted = [copy for part in parts for copy in part.copies]
     copies, notices = write_copies(index, wanted, present, options, {**edited})
-    raised = raise_requirements(project, [part.needs for part in parts], edited)
+    raised, patch = raise_requirements(project, [part.needs for part in parts], edited)
     changes = []
-    for path, after in sorted({**edited, **copies, **raised.files}.items()):
+    for path, after in sorted({**edited, **copies, **raised}.items()):
         before = project.read(path) if (project.root / path).exists() else None
         if options.formatter and after and after != before and project.is_code(path):
             after = Formatter.find(options.formatter, project.root).format(path, before, after)
@@ -158,8 +152,8 @@ def join_patch(index: Index, parts: list[Rewritten], options: Options, present: 
     if any(change.before is None for change in changes) and _has_coverage_gate(project):
         notices.append("Leave the copied module out of coverage, or it counts against your gate.")
     finished = sum(part.finished for part in parts)
-    told = (*raised.patch.notices, *notices)
-    return replace(raised.patch, changes=tuple(changes), finished=finished, notices=told)
+    told = (*patch.notices, *notices)
+    return replace(patch, changes=tuple(changes), finished=finished, notices=told)
 
 
 def _has_coverage_gate(project: Project) -> bool:

@@ -3,7 +3,7 @@
 import posixpath
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from packaging.version import Version
@@ -29,14 +29,7 @@ class Needs:
     settings: set[SettingChange] = field(default_factory=set)
 
 
-@dataclass(frozen=True)
-class Raised:
-    files: dict[str, bytes]
-    patch: Patch  # only its fields about requirements are filled
-
-
-def needs_of(requirements: Requirements, plans: Iterable[CallPlan]) -> Needs:
-    plans = list(plans)
+def needs_of(requirements: Requirements, plans: list[CallPlan]) -> Needs:
     settings = {change for plan in plans for change in plan.attempt.settings}
     versions = {(plan.call.path, plan.sdk) for plan in plans}
     moves = (move for path, sdk in versions for move in requirements.assess(path, sdk).edits)
@@ -44,8 +37,13 @@ def needs_of(requirements: Requirements, plans: Iterable[CallPlan]) -> Needs:
     return Needs(versions, paths, settings)
 
 
-def raise_requirements(project: Project, parts: list[Needs], after: dict[str, bytes]) -> Raised:
-    """`after` holds the rewritten files, since a notebook may also install the SDK."""
+def raise_requirements(
+    project: Project, parts: list[Needs], after: dict[str, bytes]
+) -> tuple[dict[str, bytes], Patch]:
+    """`after` holds the rewritten files, since a notebook may also install the SDK.
+
+    Of the patch, only the fields about requirements are filled.
+    """
     upgrades = _upgrades(Requirements(project), parts)
     moves = sorted((move for each in upgrades for move in each.edits), key=lambda m: m.version)
     files: dict[str, bytes] = {}
@@ -60,7 +58,7 @@ def raise_requirements(project: Project, parts: list[Needs], after: dict[str, by
         files[path] = with_setting(files.get(path) or project.read(path), change)
     rows = sorted(versions.items())
     unensured = [each.needed for each in upgrades if not each.is_ensured]
-    patch = Patch(
+    return files, Patch(
         raised=tuple((path, str(version)) for (path, name), version in rows if name == SDK),
         also_raised=tuple((path, f"{name} {to}") for (path, name), to in rows if name != SDK),
         lock_commands=tuple(dict.fromkeys(line for each in upgrades for line in _commands(each))),
@@ -68,7 +66,6 @@ def raise_requirements(project: Project, parts: list[Needs], after: dict[str, by
         notices=(_STORED_DUMPS,) * any(_may_keep_dumps(project, each) for each in upgrades),
         sdk_needed=str(max(unensured)) if unensured else "",
     )
-    return Raised(files, patch)
 
 
 def _may_keep_dumps(project: Project, upgrade: Upgrade) -> bool:

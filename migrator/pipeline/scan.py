@@ -29,12 +29,8 @@ class Scan:
 
 
 def may_call(code: bytes) -> bool:
-    has_chat = b"ompletion" in code and bool(_CHAT.search(code))
-    return (
-        has_chat
-        or b"via_responses" in code
-        or (b".responses" in code and bool(_RESPONSES.search(code)))
-    )
+    has_chat = b"via_responses" in code or (b"ompletion" in code and _CHAT.search(code))
+    return bool(has_chat or (b".responses" in code and _RESPONSES.search(code)))
 
 
 def scan(project: Project, paths: Sequence[Path], options: Options) -> Scan:
@@ -51,21 +47,19 @@ def scan(project: Project, paths: Sequence[Path], options: Options) -> Scan:
                     found.copies.append(path)
                 elif may_call(code) or mentions.may_mention(code):
                     found.candidates.append(path)
-            elif path.lower().endswith(mentions.SCRIPT_SUFFIXES) and b"ompletion" in project.read(
-                path
-            ):
-                found.mentions += mentions.in_script(
-                    path, project.read(path).decode(errors="replace")
-                )
+            elif _is_script(path) and b"ompletion" in (code := project.read(path)):
+                found.mentions += mentions.in_script(path, code.decode(errors="replace"))
         except Unreadable as error:
             if project.is_code(path) and _may_hide_a_call(project, path):
                 found.skipped.append(Skipped(path, error.reason))
-    found.unread = tuple(file for file in project.unread if not _was_searched(file))
+    found.unread = tuple(
+        f for f in project.unread if f.reason != NOT_PYTHON or not _is_script(f.path)
+    )
     return found
 
 
-def _was_searched(file: Skipped) -> bool:
-    return file.reason == NOT_PYTHON and file.path.lower().endswith(mentions.SCRIPT_SUFFIXES)
+def _is_script(path: str) -> bool:
+    return path.lower().endswith(mentions.SCRIPT_SUFFIXES)
 
 
 def _may_hide_a_call(project: Project, path: str) -> bool:

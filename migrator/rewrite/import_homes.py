@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Replace, SetBody, Symbol
-from migrator.syntax.literals import STRINGS, dotted_name
+from migrator.syntax.literals import STRINGS
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.index import Index
 
@@ -23,8 +23,7 @@ class Home(NamedTuple):
 def source_of(statement: Node) -> str:
     if statement.kind is Kind.IMPORT:
         return statement["names"].imported
-    module = statement.get("module")
-    return "." * statement.level + (dotted_name(module) if module else "")
+    return "." * statement.level + statement.source
 
 
 def package_of(statement: Node) -> str:

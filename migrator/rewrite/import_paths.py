@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from migrator.rewrite.import_homes import source_of
 from migrator.source.paths import folders_upward, is_within
 from migrator.syntax.tree import Kind, Module
 from migrator.trace.index import Index, stem_of
@@ -76,7 +75,7 @@ class ImportPaths:
                 continue
             names = [a.imported for a in statement.all("names") if a.kind is Kind.IMPORT_ALIAS]
             if statement.kind is Kind.IMPORT_FROM:
-                source = source_of(statement).lstrip(".")
+                source = statement.source
                 found += self._resolved(module.path, statement.level, _with_source(source, names))
             else:
                 found += self._resolved(module.path, 0, names)

@@ -191,7 +191,7 @@ def is_exported(index: Index, module: Module, name: str) -> bool:
     dotted = rf"\b{re.escape(posixpath.basename(stem_of(path)))}\.WORD\b"
     if index.mentioning(name, index.project_around(path), dotted):
         return True
-    readers = (index.dependents(path) | index.runners_of(path)) - {path}
+    readers = (index.dependents(path) | index.project.sharing_globals_with(path)) - {path}
     others = map(index.module, index.mentioning(name, readers))
     return any(other is None or _may_take(index, other, name) for other in others)
 
@@ -202,7 +202,7 @@ def _may_take(index: Index, other: Module, name: str) -> bool:
         return True
     own = [a for each in other.imports for a in each.all("names") if _imports(a, name)]
     froms = (alias.parent for alias in own if alias.parent.kind is Kind.IMPORT_FROM)
-    is_passed_on = any(index.resolve(other.path, s.level, source_of(s).lstrip(".")) for s in froms)
+    is_passed_on = any(index.resolve(other.path, s.level, s.source) for s in froms)
     return is_passed_on or (not own and bool(other.named(name)))
 
 

@@ -25,7 +25,7 @@ from migrator.syntax.tree import Node
 
 
 def rewrite_through_bridge(draft: Draft, doubles: Doubles) -> None:
-    if draft.run(gates.check_form_for_bridge).refusals:
+    if draft.run(gates.check_form, for_bridge=True).refusals:
         return
     wrapping = draft.run(_wrap_client) + draft.run(_drop_keywords)
     checks: list[Callable[[Draft], None]]
@@ -49,9 +49,8 @@ def _drop_keywords(draft: Draft) -> None:
 def _wrap_client(draft: Draft) -> None:
     draft.floors.add(BRIDGE_SDK)
     for endpoint in draft.call.endpoints:
-        if endpoint.owner and (
-            not endpoint.is_bridged or _lacks_its_copy(draft, endpoint.resource)
-        ):
+        is_needed = not endpoint.is_bridged or _lacks_its_copy(draft, endpoint.resource)
+        if endpoint.owner and is_needed:
             bridged = called(Symbol(BRIDGE, ENTRY_POINT), endpoint.owner)
             draft.edits.append(Replace(endpoint.resource, bridged))
 

@@ -15,13 +15,13 @@ from migrator.rules.doubles.reach import Doubles
 from migrator.rules.request.storage import add_keyword
 from migrator.rules.shared.attempt import Attempt, Draft, Refusal, Trait
 from migrator.rules.shared.narrowing import JUMPS
-from migrator.rules.shared.request import fields_of
+from migrator.rules.shared.request import Fields
 from migrator.syntax.literals import are_alike, call_of, spells, string
-from migrator.syntax.scopes import frame_of, variable
+from migrator.syntax.scopes import bindings_of, frame_of, variable
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.library.rows import library_name
 from migrator.trace.shared.classes import descendants
-from migrator.trace.values import ELEMENT, Origin, OriginKind, UseKind
+from migrator.trace.values import ELEMENT, Origin, UseKind
 
 _ID = "previous_response_id"
 
@@ -30,9 +30,7 @@ def plan_chain(draft: Draft, doubles: Doubles, rewrite: Attempt) -> bool:
     """Whether the call is chained. A history that cannot be is sent whole, as before."""
     if Trait.HISTORY not in rewrite.traits:
         return False
-    chained = draft.attempt(
-        lambda trial: trial.edits.extend(_Chain(trial, doubles, rewrite).edits())
-    )
+    chained = draft.attempt(lambda new: new.edits.extend(_Chain(new, doubles, rewrite).edits()))
     if not draft.options.chain:
         if not chained.refusals:
             draft.note("could-chain", draft.call.node, f"This history could use `{_ID}`.")
@@ -56,12 +54,8 @@ class _Chain:
         if not draft.is_one_account:
             raise _unfit(self.call, "no single provider is known to keep it")
         entry = draft.keywords.sole("messages")
-        if (
-            not entry
-            or entry.site.parent is not self.call
-            or rewrite.converted
-            or rewrite.needs_converter
-        ):
+        is_converted = rewrite.converted or rewrite.needs_converter
+        if not entry or entry.site.parent is not self.call or is_converted:
             raise _unfit(self.call, "it is not passed to the call as it stands")
         if "store" in draft.keywords or draft.request.may_stream:
             raise _unfit(self.call, "the call streams, or sets `store` itself")
@@ -69,9 +63,7 @@ class _Chain:
         self.starts = [self.start_of(origin) for origin in self.tracer.origins(self.history)]
         self.additions = self.find_additions()
         self.refuse_edited_turns()
-        is_local = self.history.kind is Kind.NAME and variable(self.history).scope is frame_of(
-            self.call
-        )
+        is_local = frame_of(self.call) in (variable(n).scope for n in bindings_of(self.history))
         if self.call.parent.kind is Kind.AWAIT and not is_local:
             raise _unfit(self.call, "other tasks may add to it during the call")
         if doubles.reaching(draft.call):
@@ -80,16 +72,9 @@ class _Chain:
     def start_of(self, origin: Origin) -> Node:
         statement = origin.node.parent
         is_plain = origin.node.kind is Kind.LIST and statement.is_assignment
-        is_named = (
-            is_plain
-            and are_alike(statement.kids[0], self.history)
-            and layout.has_own_lines(statement)
-        )
-        if (
-            not is_named
-            or statement.module is not self.call.module
-            or len(statement.all("targets")) > 1
-        ):
+        is_named = is_plain and [are_alike(n, self.history) for n in statement.targets] == [True]
+        is_here = statement.module is self.call.module
+        if not (is_named and is_here and layout.has_own_lines(statement)):
             raise _unfit(origin.node, "it is not a list that starts under this name")
         return statement
 
@@ -101,10 +86,8 @@ class _Chain:
             if use.node is self.history or use.how is UseKind.ANNOTATED:
                 continue
             if (
-                not is_addition
+                not (is_addition and call_of(method) and are_alike(use.node, self.history))
                 or use.path
-                or not are_alike(use.node, self.history)
-                or not call_of(method)
             ):
                 raise _unfit(use.node, "other code reads or changes it")
             found.append(method.statement)
@@ -122,20 +105,11 @@ class _Chain:
         item = call["args"]["value"] if call and call.get("args") else None
         if item is None or any(replay.item is item for replay in self.rewrite.replays):
             return item is not None
-        fields = (
-            fields_of(self.tracer, Origin(OriginKind.BUILT, item))
-            if item.kind is Kind.DICT
-            else None
-        )
-        role, text = (fields.sole("role"), fields.sole("content")) if fields else (None, None)
-        if (
-            not role
-            or not text
-            or string(role.value) != "assistant"
-            or self.draft.request.offers_tools
-        ):
+        fields = self.draft.fields(item) if item.kind is Kind.DICT else Fields({})
+        role, text = fields.sole("role"), fields.sole("content")
+        if not role or not text or string(role.value) != "assistant":
             return False
-        if not all(map(self.is_fresh, text.value.walk())):
+        if self.draft.request.offers_tools or not all(map(self.is_fresh, text.value.walk())):
             return False
         origins = [o for o in self.tracer.origins(text.value) if not _is_blank_default(o.node)]
         parts = {self.draft.finder.reply_part(origin) for origin in origins}
@@ -155,15 +129,12 @@ class _Chain:
         loops = {node.enclosing(Kind.FOR, Kind.WHILE) for node in (stored, asked)}
         if frame_of(stored) is not frame_of(asked) or stored.start < asked.end or len(loops) > 1:
             raise _unfit(stored, "the reply is not stored right after the call")
-        between = [
-            n for n in frame_of(asked).walk() if asked.end <= n.start and n.end <= stored.start
-        ]
+        later = (node for node in frame_of(asked).walk() if asked.end <= node.start)
+        between = [node for node in later if node.end <= stored.start]
         skips = (n for n in asked.ancestors() if n.kind in (Kind.IF, Kind.TRY, Kind.WITH))
         for block in (block for block in skips if not _always_follows(stored, block)):
             raise _unfit(block, "an earlier reply may be stored in the place of this one")
-        if any(
-            n.kind is Kind.YIELD or (n.name and n.name == frame_of(asked).name) for n in between
-        ):
+        if any(n.kind is Kind.YIELD or n.name == frame_of(asked).name != "" for n in between):
             raise _unfit(stored, "another turn may begin before this reply is stored")
         others_add = any(frame_of(statement) is not frame_of(asked) for statement in self.additions)
         calls_out = any(n.kind is Kind.CALL and not library_name(self.tracer, n) for n in between)
@@ -183,12 +154,7 @@ class _Chain:
         if not is_own or self.draft.analysis.containing(f".{name}".encode()):
             raise _unfit(history, "it is not an attribute of `self` with room for an id")
         owner = self.call.enclosing(Kind.CLASS_DEF)
-        if (
-            module.named("__slots__")
-            or owner is None
-            or owner.all("bases")
-            or owner.all("decorators")
-        ):
+        if module.named("__slots__") or owner is None or owner.all("bases") or owner.decorators:
             raise _unfit(history, "its class may leave no room for an id")
         if len(descendants(self.tracer, owner)) > 1 or self.draft.analysis.containing(b"copy("):
             raise _unfit(history, "a subclass or a copy may share the list, and not the id")
@@ -241,9 +207,7 @@ class _Chain:
         for function in dict.fromkeys(frame_of(writer) for writer in writers):
             if function is not scope:
                 body = function.all("body")
-                first = (
-                    body[1] if body[0].kind is Kind.EXPR and string(body[0]["value"]) else body[0]
-                )
+                first = body[body[0].kind is Kind.EXPR and bool(string(body[0]["value"]))]
                 edits.append(Insert(first, f"{word} {slot}", before=True))
         return edits
 

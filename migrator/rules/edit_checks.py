@@ -40,9 +40,8 @@ def check_edits(draft: Draft, edits: list[Edit]) -> None:
 def _check_star_imports(draft: Draft, at: Node, names: list[str]) -> None:
     """A new global would take the place of one that an importer has from elsewhere."""
     index, module = draft.index, at.module
-    names = [
-        name for name in names if name and not module.named(name) and not module.named("__all__")
-    ]
+    is_limited = module.named("__all__")
+    names = [name for name in names if name and not module.named(name) and not is_limited]
     importers = index.importers_of(module.path) if names else ()
     for path in (path for path in importers if b"import *" in index.code(path)):
         for name in (name for name in names if index.mentioning(name, [path])):
@@ -56,10 +55,8 @@ def _check_imports(draft: Draft, edits: list[Edit]) -> None:
             message = f"{listing.path} lists its files one by one, and would leave out {name}.py."
             draft.refuse("no-place-for-module", listing, message, subject="build")
         elif draft.analysis.once(home_of, module, name) is None:
-            message = (
-                f"No place for {name}.py is importable in every way that {module.path} is run."
-            )
-            draft.refuse("no-place-for-module", draft.call.node, message, subject=name)
+            why = f"No place for {name}.py is importable in every way that {module.path} is run."
+            draft.refuse("no-place-for-module", draft.call.node, why, subject=name)
 
 
 def _build_without(analysis: Analysis, path: str, name: str) -> Place | None:

@@ -7,18 +7,18 @@ from migrator.api.keywords import (
     BRIDGED_METHODS,
     INSTRUCTOR_METHODS,
     LOOK_ALIKE_METHODS,
-    REQUESTS,
     STORED_METHODS,
 )
 from migrator.rewrite import coexist, layout
-from migrator.rules.shared.attempt import Attempt, Draft
-from migrator.rules.shared.finder import ChatCall
+from migrator.rules.shared.attempt import Attempt, Draft, Refusal
+from migrator.rules.shared.finder import ChatCall, responses_calls
 from migrator.rules.shared.project_settings import governing
 from migrator.syntax.literals import call_of, keyword
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node
 
 _TESTING = {"serves_responses", "fits_responses", "str", "getattr", "None", "False"}
+_READS_BACK = re.compile(rf"completions\.({'|'.join(STORED_METHODS)}|messages)\b".encode())
 _IGNORE = re.compile(r"#\s*migrator:\s*ignore\b(?:\s*--\s*(.*))?")
 
 
@@ -30,16 +30,8 @@ def ignore_reason(node: Node) -> str | None:
     return next((match[1] or "" for text in comments if (match := _IGNORE.search(text))), None)
 
 
-def check_form(draft: Draft) -> None:
+def check_form(draft: Draft, for_bridge: bool = False) -> None:
     """Whether the call is of a form that can be rewritten at all."""
-    _check_form(draft, _unsupported_form(draft.call))
-
-
-def check_form_for_bridge(draft: Draft) -> None:
-    _check_form(draft, _unbridgeable_form(draft))
-
-
-def _check_form(draft: Draft, problem: str | None) -> None:
     call, node = draft.call, draft.call.node
     if (reason := ignore_reason(node)) is not None:
         draft.refuse("ignored", node, f"Ignored: {reason}" if reason else "Ignored by a comment.")
@@ -54,7 +46,7 @@ def _check_form(draft: Draft, problem: str | None) -> None:
         draft.refuse("instructor", node, "This call goes through instructor.")
     elif call.method in LOOK_ALIKE_METHODS:
         draft.refuse("look-alike-sdk", node, f"The OpenAI SDK has no `{call.method}`.")
-    elif problem:
+    elif problem := _unbridgeable_form(draft) if for_bridge else _unsupported_form(call):
         draft.refuse("unsupported-method", node, problem)
 
 
@@ -117,16 +109,10 @@ def native_branch(call: ChatCall) -> Node | None:
 
 
 def check_fallback(draft: Draft) -> None:
-    node = draft.call.node
-    for resource in node.module.dotted("responses"):
-        other = call_of(resource.parent) if resource.parent.name in REQUESTS else None
-        if (
-            other
-            and _same_features(draft, other)
-            and any(b.contains(other) for b in _other_branches(node))
-        ):
-            draft.refuse("fallback-branch", other, "The other branch already calls Responses.")
-            return
+    alike = (c for c in responses_calls(draft.call.node.module) if _same_features(draft, c))
+    for other in alike:
+        if any(branch.contains(other) for branch in _other_branches(draft.call.node)):
+            raise Refusal("fallback-branch", other, "The other branch already calls Responses.")
 
 
 def _same_features(draft: Draft, other: Node) -> bool:
@@ -166,12 +152,7 @@ def check_unreadable(draft: Draft, rewrite: Attempt) -> None:
 
 def check_stored(draft: Draft) -> None:
     """A completion that is stored for later must stay where the project looks for it."""
-    stores = [
-        e for e in draft.keywords["store"] if not draft.setting(e.value).is_always(False, None)
-    ]
-    pattern = re.compile(rf"completions\.({'|'.join(STORED_METHODS)}|messages)\b".encode())
-    paths = draft.analysis.containing(b"completions") if stores else []
-    if any(pattern.search(draft.index.code(path)) for path in paths):
-        draft.refuse(
-            "unsupported-method", stores[0].site, "The project reads stored Chat completions back."
-        )
+    paths = draft.analysis.containing(b"completions") if draft.request.is_set("store") else []
+    if any(_READS_BACK.search(draft.index.code(path)) for path in paths):
+        message = "The project reads stored Chat completions back."
+        draft.refuse("unsupported-method", draft.keywords["store"][0].site, message)

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from migrator.model import Mention, Place
+from migrator.source.reading import Source
 from migrator.source.splicing import line_starts
 
 SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
@@ -29,7 +30,7 @@ def in_script(path: str, text: str) -> Iterator[Mention]:
             yield Mention(Place(path, 0, number, line[:200]), "javascript")
 
 
-def in_python(text: str) -> Iterator[tuple[int, str]]:
+def _in_python(text: str) -> Iterator[tuple[int, str]]:
     """The offset and the kind of each mention."""
     for kind, (marker, pattern) in _PYTHON.items():
         for match in pattern.finditer(text) if marker in text else ():
@@ -38,11 +39,10 @@ def in_python(text: str) -> Iterator[tuple[int, str]]:
 
 
 def may_mention(code: bytes) -> bool:
-    markers = (marker.encode() for marker, _ in _PYTHON.values())
-    return any(marker in code for marker in markers) and any(
-        in_python(code.decode(errors="replace"))
-    )
+    is_marked = any(marker.encode() in code for marker, _ in _PYTHON.values())
+    return is_marked and any(_in_python(code.decode(errors="replace")))
 
 
-def in_unread(unread: list[tuple[Place, str]]) -> Iterator[Mention]:
-    return (Mention(place, "unread") for place, text in unread if _UNREAD_CALL.search(text))
+def in_source(source: Source) -> Iterator[Mention]:
+    yield from (Mention(source.place(at), kind) for at, kind in _in_python(source.text))
+    yield from (Mention(at, "unread") for at, text in source.unread if _UNREAD_CALL.search(text))

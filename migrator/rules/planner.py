@@ -23,7 +23,7 @@ from migrator.rules.direct import rewrite_directly
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.sdk_version import add_floors, check_sdk
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal
+from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.rules.shared.finder import ChatCall, Finder
 from migrator.rules.shared.hints import HINTS
 from migrator.rules.split.plan import rewrite_as_split
@@ -33,6 +33,7 @@ from migrator.trace.index import Index
 from migrator.trace.tracer import Tracer
 
 _MAX_OF_ONE_CODE = 4
+_BEYOND_HELPERS = {"needs-helpers": "unsupported-input"}
 _ALWAYS_LISTED = (
     "no-equivalent",
     "dropped-parameter",
@@ -86,27 +87,19 @@ class Planner:
     def directly(
         self, call: ChatCall, options: Options, forced: frozenset[Part] = frozenset()
     ) -> CallPlan:
-        draft = Draft(self.analysis, call, options, forced)
-        self._run(draft, lambda: draft.run(rewrite_directly, self._doubles))
-        if draft.edits:
-            draft.run(add_floors, draft)
+        draft = self._run(Draft(self.analysis, call, options, forced), rewrite_directly)
         sites = self.analysis.tracer.within_budget(lambda: client_sites(draft), ())
         return replace(self._completed(draft), clients=sites)
 
     def as_split(self, call: ChatCall, options: Options) -> CallPlan:
-        draft = Draft(
-            self.analysis, call, options, frozenset(Part) - {Part.KEYWORDS}, is_split=True
-        )
-        self._run(draft, lambda: draft.run(rewrite_as_split, self._doubles))
-        if draft.edits:
-            draft.run(add_floors, draft)
-        return self._with_final_refusals(draft)
+        forced = frozenset(Part) - {Part.KEYWORDS}
+        draft = Draft(self.analysis, call, options, forced, is_split=True)
+        return self._with_final_refusals(self._run(draft, rewrite_as_split))
 
     def through_bridge(self, call: ChatCall, options: Options) -> CallPlan:
         hosts = options.hosts | self.analysis.survey(_vouched_hosts)
         draft = Draft(self.analysis, call, replace(options, hosts=hosts))
-        self._run(draft, lambda: draft.run(rewrite_through_bridge, self._doubles))
-        return self._with_final_refusals(draft)
+        return self._with_final_refusals(self._run(draft, rewrite_through_bridge))
 
     def _with_final_refusals(self, draft: Draft) -> CallPlan:
         """No assumption changes where a request is sent at run time."""
@@ -117,42 +110,35 @@ class Planner:
         unknown = Reaches.DEPENDS, "the client"
         return replace(plan, reach=draft.tracer.within_budget(lambda: reach_of(draft), unknown))
 
-    def _run(self, draft: Draft, strategy: Callable[[], object]) -> None:
+    def _run(self, draft: Draft, strategy: Callable[[Draft, Doubles], None]) -> Draft:
         """A rule that fails on code it did not expect holds this call, and no other."""
         self.analysis.tracer.renew_budget()
         try:
-            strategy()
+            draft.run(strategy, self._doubles)
         except (LookupError, AttributeError, TypeError, ValueError, StopIteration) as error:
             if os.environ.get("MIGRATOR_DEBUG"):
                 raise
             self.analysis.tracer.renew_budget()
             message = f"This is a bug in migrator: a rule failed on this call with {error!r}."
             draft.refuse("faulty-rewrite", draft.call.node, message, subject="bug")
+        if draft.edits and strategy is not rewrite_through_bridge:
+            draft.run(add_floors, draft)
+        return draft
 
     def _completed(self, draft: Draft) -> CallPlan:
         sdk = max({FIRST_SDK, *draft.floors}, key=Version)
         if draft.edits:
             draft.run(check_sdk, sdk)
-        return CallPlan(draft.call, draft, _findings(draft), sdk, draft.forced)
+        findings = [refusal.finding(draft.call.node) for refusal in draft.refusals]
+        if draft.options.helpers:  # so to ask for them would mislead
+            findings = [replace(f, code=_BEYOND_HELPERS.get(f.code, f.code)) for f in findings]
+        return CallPlan(draft.call, draft, _thinned(findings + draft.notes), sdk, draft.forced)
 
 
 def _vouched_hosts(analysis: Analysis) -> set[str]:
     """Those that the project's copies of the bridge list."""
     copies = (bridge_file(analysis.index, path) for path in bridge_copies(analysis.index.project))
     return {host.partition(":")[0] for copy in copies for host in copy.hosts}
-
-
-def _findings(draft: Draft) -> tuple[Finding, ...]:
-    refusals = draft.refusals
-    if draft.options.helpers:
-        refusals = list(map(_beyond_helpers, refusals))
-    findings = [*(refusal.finding(draft.call.node) for refusal in refusals), *draft.notes]
-    return _thinned(findings)
-
-
-def _beyond_helpers(refusal: Refusal) -> Refusal:
-    is_misleading = refusal.code == "needs-helpers"
-    return replace(refusal, code="unsupported-input") if is_misleading else refusal
 
 
 def _thinned(findings: list[Finding]) -> tuple[Finding, ...]:

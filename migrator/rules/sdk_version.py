@@ -141,9 +141,11 @@ def uses_of_lost_names(analysis: Analysis, install: Install, needed: Version) ->
         for node, name in _imported_uses(module, lost):
             message = f"openai {upgrade.new} no longer comes with `{name}`."
             refusals.append(Refusal("removed-import", node, message, subject=name))
-        for node, name in _attribute_uses(module, moved):
-            message = f"In openai {upgrade.new}, a client's `.{name}` is `.{moved[name]}`."
-            refusals.append(Refusal("removed-import", node.place, message, subject=name))
+        for name, new in moved.items():
+            owner, _, member = name.partition(".")
+            message = f"In openai {upgrade.new}, a client's `.{name}` is `.{new}`."
+            sites = (node.place for node in module.dotted(member) if node["value"].name == owner)
+            refusals += (Refusal("removed-import", at, message, subject=name) for at in sites)
     return refusals
 
 
@@ -168,8 +170,7 @@ def _imported_uses(module: Module, lost: frozenset[str]) -> Iterator[tuple[Node,
     for statement in module.imports:
         if _has_fallback(statement) or (statement.kind is Kind.IMPORT_FROM and statement.level):
             continue
-        source = statement.get("module")
-        prefix = f"{dotted_name(source)}." if source else ""
+        prefix = statement.source and f"{statement.source}."
         for alias in statement.all("names"):
             if alias.kind is not Kind.IMPORT_ALIAS:
                 continue
@@ -178,19 +179,11 @@ def _imported_uses(module: Module, lost: frozenset[str]) -> Iterator[tuple[Node,
                 yield alias, name
             elif dotted.partition(".")[0] == "openai":
                 bound = dotted if prefix or alias.is_renamed else "openai"
-                yield from _lost_members(module.named(alias.name), bound, lost)
-
-
-def _lost_members(
-    nodes: list[Node], bound: str, lost: frozenset[str]
-) -> Iterator[tuple[Node, str]]:
-    for node in nodes:
-        dotted = bound
-        while node.is_in(Kind.ATTRIBUTE, "value"):
-            node = node.parent
-            dotted += f".{node.name}"
-        if name := _lost_part(dotted, lost):
-            yield node, name
+                for node in module.named(alias.name):
+                    while node.is_in(Kind.ATTRIBUTE, "value"):
+                        node = node.parent
+                    if name := _lost_part(bound + dotted_name(node).removeprefix(alias.name), lost):
+                        yield node, name
 
 
 def _lost_part(dotted: str, lost: frozenset[str]) -> str | None:
@@ -205,12 +198,6 @@ def _has_fallback(node: Node) -> bool:
     return any(each is None or spells(each, "ImportError", "Exception") for each in caught)
 
 
-def _attribute_uses(module: Module, moved: dict[str, str]) -> Iterator[tuple[Node, str]]:
-    for name in moved:
-        owner, _, member = name.partition(".")
-        yield from ((node, name) for node in module.dotted(member) if node["value"].name == owner)
-
-
 def may_go_with_a_rewrite(analysis: Analysis, alias: Node) -> bool:
     """Whether it imports a Chat type that only this file's annotations name."""
     if alias.kind is not Kind.IMPORT_ALIAS or alias.imported not in RESULT_TYPES | INPUT_TYPES:
@@ -219,12 +206,10 @@ def may_go_with_a_rewrite(analysis: Analysis, alias: Node) -> bool:
     in_code = len(found.reads) + len(found.bindings)
     is_only_code = len(re.findall(rf"(?<![\w.]){alias.name}\b", module.text)) == in_code
     is_private = found.bindings == [alias] and not is_exported(analysis.index, module, alias.name)
-    is_annotation = bool(found.reads) and all(map(_is_in_annotation, found.reads))
+    is_annotation = bool(found.reads) and all(
+        n.is_under("annotation", "returns") for n in found.reads
+    )
     return is_only_code and is_private and is_annotation
-
-
-def _is_in_annotation(node: Node) -> bool:
-    return any(each.field in ("annotation", "returns") for each in (node, *node.ancestors()))
 
 
 @cache

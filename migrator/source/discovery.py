@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from migrator.source.paths import ignore_rules
+from migrator.source.paths import ignore_rules, is_within
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -141,17 +141,13 @@ def find_aliases(root: Path, links: Iterable[str], files: Iterable[str]) -> dict
         return {}
     aliases = dict(_through(targets, {path: path for path in files}))
     # A link to a folder above it would lead back to itself without end.
-    onward = {link: target for link, target in targets.items() if not _is_within(link, target)}
+    onward = {link: target for link, target in targets.items() if not is_within(link, target)}
     return dict(_through(onward, aliases)) | aliases
 
 
 def _through(targets: Mapping[str, str], files: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     for link, target in targets.items():
         for path, real in files.items():
-            if _is_within(path, target):
+            if is_within(path, target):
                 rest = path.removeprefix(target).lstrip("/")
                 yield f"{link}/{rest}".rstrip("/"), real
-
-
-def _is_within(path: str, target: str) -> bool:
-    return not target or path == target or path.startswith(target + "/")

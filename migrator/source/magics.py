@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from migrator.source.limits import COMMENT, STRING
+from migrator.source.paths import closure
 
 _PYTHON_CELL_MAGICS = frozenset({"capture", "prun", "time", "timeit"})
 _CELL_MAGIC = re.compile(r"\s*%%(\w*)")
@@ -100,7 +101,7 @@ def find_sharers(code: Mapping[str, bytes]) -> dict[str, frozenset[str]]:
     runs = {path: ran for path in code if (ran := set(_run_by(path, code)))}
     readers: dict[str, set[str]] = defaultdict(set)
     for runner in runs:
-        session = _session(runner, runs)
+        session = closure([runner], lambda path: runs.get(path, ()))
         for path in session:
             readers[path] |= session - {path}
     return {path: frozenset(others) for path, others in readers.items()}
@@ -122,12 +123,3 @@ def _run_by(runner: str, code: Mapping[str, bytes]) -> Iterator[str]:
         yield from [path for path, stem in stems.items() if stem == beside] or [
             path for path, stem in stems.items() if f"/{stem}".endswith(name)
         ]
-
-
-def _session(runner: str, runs: Mapping[str, set[str]]) -> set[str]:
-    found, pending = {runner}, [runner]
-    while pending:
-        fresh = runs.get(pending.pop(), set()) - found
-        found |= fresh
-        pending += fresh
-    return found

@@ -11,7 +11,9 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
+
+T = TypeVar("T")
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -76,3 +78,12 @@ def folders_upward(folder: str) -> Iterator[str]:
 
 def is_within(path: str, folder: str) -> bool:
     return not folder or f"{path}/".startswith(f"{folder}/")
+
+
+def closure(start: Iterable[T], step: Callable[[T], Iterable[T]]) -> set[T]:
+    """All that any number of steps lead to."""
+    found = set(pending := list(start))
+    for each in pending:
+        pending += (fresh := set(step(each)) - found)
+        found |= fresh
+    return found

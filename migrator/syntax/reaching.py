@@ -204,8 +204,7 @@ def _bindings(nodes: list[Node]) -> list[Node]:
 
 
 def _is_known_import(alias: Node) -> bool:
-    source = alias.parent.get("module")
-    package = (dotted_name(source) if source else alias.imported).partition(".")[0]
+    package = (alias.parent.source or alias.imported).partition(".")[0]
     return package in _PACKAGES and not alias.parent.level and alias.imported not in _SWALLOWING
 
 

@@ -176,3 +176,8 @@ def bindings_of(node: Node) -> list[Node]:
 def sole_binding(read: Node) -> Node | None:
     bindings = variable(read).bindings_at(read) if read.kind is Kind.NAME else []
     return bindings[0] if len(bindings) == 1 else None
+
+
+def calls_named(module: Module, *names: str) -> list[Node]:
+    functions = (node for name in names for node in spellings_of(module, name))
+    return [node.parent for node in functions if node.is_in(Kind.CALL, "func")]

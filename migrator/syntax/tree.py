@@ -249,6 +249,24 @@ class Node:
         return self.kind in (Kind.FOR, Kind.WHILE)
 
     @property
+    def parameters(self) -> list[Node]:
+        return [kid for kid in self.kids if kid.kind is Kind.PARAM]
+
+    @property
+    def decorators(self) -> list[Node]:
+        return [each["decorator"] for each in self.all("decorators")]
+
+    @property
+    def taker(self) -> Node | None:
+        """The call that has this expression as an argument."""
+        return self.parent.parent if self.parent.is_in(Kind.CALL, "args") else None
+
+    @property
+    def passed_to(self) -> str:
+        """The last name of that call's callee."""
+        return self.parent.parent.callee if self.taker else ""
+
+    @property
     def targets(self) -> list[Node]:
         return self.all("targets") or self.all("target")
 
@@ -266,8 +284,16 @@ class Node:
         """Of a `from` import: how many dots it starts with."""
         return len(match[0].replace(" ", "")) if (match := _DOTS.search(self.text)) else 0
 
+    @property
+    def source(self) -> str:
+        """Of a `from` import: the dotted name after those dots."""
+        return "".join(kid.name for kid in self.all("module"))
+
     def is_in(self, kind: Kind, field: Field) -> bool:
         return self.field == field and self.parent.kind is kind
+
+    def is_under(self, *fields: Field) -> bool:
+        return any(node.field in fields for node in (self, *self.ancestors()))
 
     def contains(self, other: Node) -> bool:
         same_file = self.module is other.module

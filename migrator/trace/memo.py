@@ -88,18 +88,16 @@ class Memo:
                 self._hopeless.add(key)
         raise BudgetSpent
 
-    def solve(self, key: Hashable, compute: Callable[[], T], empty: T) -> T:
-        answer: T
+    def solve(self, key: Hashable, compute: Callable[[], T], empty: T) -> Any:
         if key in self._open:
             self._lowest = min(self._lowest, self._open[key][0])
             self._guessed.add(key)
-            answer = self._guesses.setdefault(key, empty)
-        elif key in self._unsettled:
+            return self._guesses.setdefault(key, empty)
+        if key in self._unsettled:
             answer, depth = self._unsettled[key]
             self._lowest = min(self._lowest, depth, len(self._open) - 1)
-        else:
-            answer = self._compute(key, compute)
-        return answer
+            return answer
+        return self._compute(key, compute)
 
     def _compute(self, key: Hashable, compute: Callable[[], T]) -> T:
         self.spend()

@@ -10,7 +10,7 @@ from migrator.syntax.literals import arguments, string
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.backward import containers, expressions
 from migrator.trace.backward.containers import Entry
-from migrator.trace.forward.search import Search, Walk
+from migrator.trace.forward.search import Walk, uses_to_shared
 from migrator.trace.index import Index
 from migrator.trace.library.rows import receiver_edges
 from migrator.trace.memo import Memo, query
@@ -74,9 +74,6 @@ class Tracer(Memo):
         """What those values hold at a path."""
         return containers.select(self, origins, path)
 
-    def added_to(self, table: Node, step: Step) -> Origins:
-        return containers.added_to(self, table, step)
-
     def edges(self, node: Node) -> tuple[Edge, ...]:
         return edges(self, node)
 
@@ -89,9 +86,6 @@ class Tracer(Memo):
     def uses(self, node: Node, path: Path = (), *, copies: bool = False) -> Uses:
         """Everywhere that the value of this expression or binding, or its part at `path`, goes."""
         return _uses(self, node, path, copies)
-
-    def uses_to_shared(self, node: Node, path: Path) -> Search:
-        return _uses_to_shared(self, node, path)
 
     def uses_until(self, node: Node, stop: Callable[[Node], bool]) -> Uses:
         return Walk(self, stop=stop).run(node)
@@ -137,6 +131,10 @@ class Tracer(Memo):
 
         return self.side_query(origins, unknown(node), follows_callers=False)
 
+    def near_origins(self, node: Node) -> Origins:
+        """None at all, if the way is long."""
+        return self.bounded(node, lambda: self.origins(node), ())
+
     def origins_in_file(self, node: Node) -> Origins:
         """Some of its origins: what other files give it is left out."""
         return self.side_query(lambda side: side.origins(node), (), only_in=node.module.path)
@@ -177,11 +175,6 @@ class Tracer(Memo):
 def _uses(tracer: Tracer, node: Node, path: Path, copies: bool) -> Uses:
     if copies:
         return Walk(tracer, copies=True).run(node, path)
-    search = tracer.uses_to_shared(node, path)
+    search = uses_to_shared(tracer, node, path)
     further = [tracer.uses(*container) for container in search.shared]
     return tuple(dict.fromkeys(chain(search.uses, *further))) if further else search.uses
-
-
-@query(empty=Search())
-def _uses_to_shared(tracer: Tracer, node: Node, path: Path) -> Search:
-    return Walk(tracer).run_to_shared(node, path)

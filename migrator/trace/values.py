@@ -36,6 +36,7 @@ class Step(NamedTuple):
 
 
 Path = tuple[Step, ...]
+MAX_PATH = 7
 ELEMENT = Step(StepKind.ELEMENT)
 ENTRY = Step(StepKind.ENTRY)
 KEY = Step(StepKind.KEY)
@@ -196,6 +197,14 @@ class Use(_UseIdentity):
 
 
 Uses = tuple[Use, ...]
+# These ask only whether a value is there, and of which type.
+TESTS = (UseKind.TESTED, UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.ANNOTATED)
+UNPACKING = (UseKind.ITERATED, UseKind.SUBSCRIPTED, UseKind.SLICED, UseKind.COPIED)
+# These neither keep the value nor hand it on.
+READING = (
+    *TESTS, *UNPACKING, UseKind.COMPARED, UseKind.LOOKED_UP, UseKind.COUNTED, UseKind.SHOWN,
+    UseKind.DUMPED, UseKind.CALLED,
+)  # fmt: skip
 
 
 class Site(NamedTuple):

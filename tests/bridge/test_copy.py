@@ -29,7 +29,7 @@ CHECKSUMS = {1: "49199b5eb7bdd76b", 2: "4dd02c2634882ae1"}
 def updated(root, data=None, **settings):
     if data is not None:
         write_tree(root, {PATH: data})
-    return bridge_file(Index(Project(root), frozenset()), PATH, **settings)
+    return bridge_file(Index(Project(root), frozenset(), frozenset()), PATH, **settings)
 
 
 def of_version(number, text):

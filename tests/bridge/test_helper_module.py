@@ -121,7 +121,9 @@ def test_an_edited_module_is_extended_and_works_with_the_new_functions(released,
     assert expected.exit_status == 0, expected.stderr
 
     old = write_tree(tmp_path / "old", {"main.py": EVERY_CONVERTER, HELPERS: released})
-    extended = contents(Index(Project(old), frozenset()), HELPERS, set(CONVERTERS)).decode()
+    extended = contents(
+        Index(Project(old), frozenset(), frozenset()), HELPERS, set(CONVERTERS)
+    ).decode()
 
     remaining = iter(extended.splitlines())
     assert all(line in remaining for line in released.splitlines())
@@ -133,7 +135,7 @@ def test_an_edited_module_is_extended_and_works_with_the_new_functions(released,
 @pytest.mark.parametrize("released", RELEASED.values(), ids=RELEASED)
 def test_a_fix_reaches_an_unedited_module(released, tmp_path):
     write_tree(tmp_path, {HELPERS: released})
-    updated = contents(Index(Project(tmp_path), frozenset()), HELPERS, set()).decode()
+    updated = contents(Index(Project(tmp_path), frozenset(), frozenset()), HELPERS, set()).decode()
     used = {name for name in helper_module.CONVERTERS if f"def {name}(" in released}
     assert updated == helpers_text(used) != released
 
@@ -152,7 +154,7 @@ def test_each_released_function_keeps_its_signature():
 
 def test_a_table_is_added_once(tmp_path):
     def extend(wanted):
-        data = contents(Index(Project(tmp_path), frozenset()), HELPERS, wanted)
+        data = contents(Index(Project(tmp_path), frozenset(), frozenset()), HELPERS, wanted)
         return write_tree(tmp_path, {HELPERS: data}).joinpath(HELPERS).read_text()
 
     first = extend({"to_responses_keywords"})
@@ -162,5 +164,7 @@ def test_a_table_is_added_once(tmp_path):
 
 def test_a_module_of_the_users_own_gets_the_imports_that_annotations_need(tmp_path):
     write_tree(tmp_path, {HELPERS: '"""Ours."""\n'})
-    extended = contents(Index(Project(tmp_path), frozenset()), HELPERS, {"finish_reason_of"})
+    extended = contents(
+        Index(Project(tmp_path), frozenset(), frozenset()), HELPERS, {"finish_reason_of"}
+    )
     assert callable(loaded(extended)["finish_reason_of"])

@@ -46,7 +46,7 @@ class Layout:
 
     def home(self, root):
         (caller,) = (path for path, text in self.files.items() if HERE.strip() in text)
-        index = Index(Project(write_tree(root, self.files)), frozenset())
+        index = Index(Project(write_tree(root, self.files)), frozenset(), frozenset())
         return caller, home_for(index, index.module(caller), NAME)
 
 

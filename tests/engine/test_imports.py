@@ -15,7 +15,7 @@ BRIDGE = Symbol("responses_bridge", "via_responses")
 
 def with_symbol(root, path, symbol):
     """The file, with the symbol in place of each `HERE`."""
-    index = Index(Project(root), frozenset({"openai"}))
+    index = Index(Project(root), frozenset({"openai"}), frozenset())
     module = index.module(path)
     edits = [Replace(node, symbol) for node in module.named("HERE")]
     return rewrite(index, Twins(module), edits, {BRIDGE.module: BRIDGE.module}).text

@@ -1,5 +1,7 @@
 """Where pins go, what moves with them, and what the user is told to run."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from migrator.pipeline.requirement_changes import Needs, raise_requirements
@@ -11,7 +13,9 @@ HASHED = "openai==1.2.0 \\\n    --hash=sha256:00\n"
 
 def upgraded(root, files, path="app.py", needed=("1.66.0",)):
     make(root, files)
-    return raise_requirements(Project(root), [Needs({(path, each)}) for each in needed], {})
+    needs = [Needs({(path, each)}) for each in needed]
+    files, patch = raise_requirements(Project(root), needs, {})
+    return SimpleNamespace(files=files, patch=patch)
 
 
 def project(python, *dependencies):

@@ -17,7 +17,7 @@ def traced(tmp_path):
         main, *others = dedent(code).split("\n--- ")
         files = {"main.py": main, **dict(other.split("\n", 1) for other in others)}
         write_tree(tmp_path, {path: f"{text}\n" for path, text in files.items()})
-        index = Index(Project(tmp_path), frozenset())
+        index = Index(Project(tmp_path), frozenset(), frozenset())
         return Tracer(index, HINTS), index.module("main.py")
 
     return load

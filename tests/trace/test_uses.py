@@ -2,6 +2,7 @@
 
 import pytest
 
+from migrator.trace.forward.search import uses_to_shared
 from migrator.trace.values import UseKind
 
 RECORD = "from dataclasses import *\n@dataclass\nclass A:\n    a: object\n    b: int = 0\n"
@@ -117,7 +118,7 @@ def test_a_much_used_container_is_searched_once_and_gives_the_same(traced):
         f"history = []\n{filler}a = {{0: 1}}\nhistory.append(a)\nhistory[0][0] = 2\nprint(a[0])"
     )
     display = main.named("a")[0].parent["value"]
-    assert tracer.uses_to_shared(display, ()).shared
+    assert uses_to_shared(tracer, display, ()).shared
     assert set(tracer.uses(display)) == set(tracer.uses_until(display, lambda node: False))
     held = tracer.origins(main.named("print")[0].parent["args"]["value"])
     assert {origin.node.text for origin in held} == {"1", "2"}

@@ -67,9 +67,11 @@ class Addresses:
     """Reads set-up code, for the call in the file `user`."""
 
     def __init__(self, analysis: Analysis, user: str) -> None:
-        self.analysis = analysis
-        self.tracer = analysis.tracer
-        self.user = user
+        self.analysis, self.user = analysis, user
+        self.tracer, self.index = analysis.tracer, analysis.index
+
+    def speaks(self, node: Node) -> bool:
+        return self.index.speaks_for(node.module.path, self.user)
 
     def of_constructor(self, set_up: SetUp, is_azure: bool) -> Address:
         call = set_up.call
@@ -88,12 +90,12 @@ class Addresses:
             return self.with_query(plain, keywords["default_query"])
         unknown = Choice(Basis.RUN_TIME, None, call)
         versions = self._given(keywords, set_up, "api_version")
-        deployments = keywords["azure_deployment"]
+        named = ((e, setting(self.tracer, e.value)) for e in keywords["azure_deployment"])
         address = Address(
             self._or_variable(urls, "AZURE_OPENAI_ENDPOINT", unknown),
             is_azure_client=True,
             versions=self._or_variable(versions, "OPENAI_API_VERSION", unknown),
-            deployments=tuple(e for e in deployments if not self._is_none(e.value)),
+            deployments=tuple(entry for entry, name in named if not name.is_always(None)),
         )
         return self.with_query(address, keywords["default_query"])
 
@@ -114,7 +116,11 @@ class Addresses:
         named = {kind.text for kind in kinds if not kind.is_overridden}
         if named == {"azure"} or (named == {""} and not any(map(_is_unset, endpoints))):
             return [azure]
-        is_hinted = not all(map(_is_unset, endpoints + versions)) or self._has_azure_variable()
+        lines = (
+            each for key in _AZURE_VARIABLES for each in written(self.analysis, key, self.user)
+        )
+        is_given = not all(map(_is_unset, endpoints + versions))
+        is_hinted = is_given or not all(line.is_template for line in lines)
         return [plain, azure] if "azure" in named or ("" in named and is_hinted) else [plain]
 
     def changed_by(self, set_up: SetUp, address: Address) -> Address:
@@ -143,19 +149,13 @@ class Addresses:
 
     def _given(self, keywords: Fields, set_up: SetUp, *keys: str) -> list[Choice]:
         """What the call gives under one of these keys. A literal None stands for nothing."""
-        entries = [entry for key in keys for entry in keywords[key]]
-        entries = [
-            entry
-            for entry in entries
-            if self.analysis.index.speaks_for(entry.site.module.path, self.user)
-        ]
-        found = []
+        spelled = (entry for key in keys for entry in keywords[key])
+        entries = [e for e in spelled if self.speaks(e.site)]
+        found, form = [], _URL if "base_url" in keys else _VERSION
         for entry in entries:
             classes = set_up.classes if entry.site.parent is set_up.call else ANY_CLASS
             given = choices(self.analysis, entry.value, self.user, classes)
-            found += _without_placeholders(
-                given, entry.value, _URL if "base_url" in keys else _VERSION
-            )
+            found += _without_placeholders(given, entry.value, form)
         if any(self._is_always_given(entry, set_up) for entry in entries):
             return found
         if keywords.hidden:
@@ -176,15 +176,6 @@ class Addresses:
             return tuple(dict.fromkeys(given))
         return _or_else(given, environment_choices(self.analysis, key, unset, self.user))
 
-    def _is_none(self, value: Node) -> bool:
-        return setting(self.tracer, value).is_always(None)
-
-    def _has_azure_variable(self) -> bool:
-        lines = (
-            line for key in _AZURE_VARIABLES for line in written(self.analysis, key, self.user)
-        )
-        return any(not line.is_template for line in lines)
-
     def _assigned_later(self, client: Node) -> list[Node]:
         """`client.base_url = ...`, through any alias."""
         if not self.analysis.index.near(client.module.path, "base_url", is_written_from_outside):
@@ -197,7 +188,7 @@ class Addresses:
         return [edge.source for edge in edges if edge]
 
     def _module_setting(self, alias: Node, name: str) -> list[Choice]:
-        index = self.analysis.index
+        index = self.index
         paths = index.mentioning(
             name, self.analysis.once(run_with, alias.module.path), is_written_from_outside
         )

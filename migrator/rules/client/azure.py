@@ -10,7 +10,6 @@ create(model="gpt-4.1")  ->  create(model="east")
 
 import re
 from dataclasses import replace
-from functools import partial
 
 from migrator.api.hosts import AZURE_VERSIONS, UPGRADED_AZURE_VERSION, is_too_old
 from migrator.api.packages import SDK_CLASS, SDK_MODULES
@@ -27,14 +26,13 @@ from migrator.rules.shared.project_settings import written
 from migrator.source.discovery import git
 from migrator.source.paths import is_test
 from migrator.syntax.literals import are_alike, is_pure, keyword, spells, string
-from migrator.syntax.scopes import variable, visible
+from migrator.syntax.scopes import bindings_of, variable, visible
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.shared.access import access_at
-from migrator.trace.values import COPY, StepKind, Use, UseKind
+from migrator.trace.values import COPY, TESTS, StepKind, Use, UseKind
 
 _VARIABLE = "OPENAI_API_VERSION"
-_HARMLESS = (UseKind.TESTED, UseKind.NONE_TESTED, UseKind.ANNOTATED, UseKind.TYPE_TESTED)
 _ON_THE_CONTAINER = (UseKind.ATTRIBUTE, UseKind.SUBSCRIPTED, UseKind.COUNTED)
 _GIVING_A_DEFAULT = (
     "getenv",
@@ -70,7 +68,7 @@ def raise_version(draft: Draft, client: Client, version: Choice) -> Refusal | No
     if isinstance(literal, Place) and draft.options.upgrade and _raise_line(draft, literal, old):
         return None
     if not isinstance(literal, Node) or version.basis is not Basis.LITERAL:
-        is_ignored = not _is_tracked(draft, version.place)
+        is_ignored = not _is_tracked(draft, version.at.place)
         message += " Git does not track this file, so --upgrade leaves it." * is_ignored
     elif draft.options.upgrade:
         analysis = draft.analysis
@@ -88,7 +86,8 @@ def raise_version(draft: Draft, client: Client, version: Choice) -> Refusal | No
 def _raise_line(draft: Draft, place: Place, old: str) -> bool:
     """In a tracked settings file. Other services have versions of the same form."""
     index = draft.index
-    is_ours = old in AZURE_VERSIONS or (old.endswith("-preview") and not _is_generic(place))
+    says_whose = re.search(r"(?i)openai|aoai|azure|\baz_|api.?version", place.text)
+    is_ours = old in AZURE_VERSIONS or (old.endswith("-preview") and says_whose)
     if not is_ours or not _is_tracked(draft, place) or old.encode() not in index.code(place.path):
         return False
     draft.settings.append(SettingChange(place, old, UPGRADED_AZURE_VERSION))
@@ -104,26 +103,14 @@ def _is_tracked(draft: Draft, place: Place) -> bool:
     return is_listed and (not is_private or bool(git(project.root, "ls-files", "--", place.path)))
 
 
-def _is_generic(place: Place) -> bool:
-    """Whether the key, such as `version`, does not say whose version it is."""
-    return not re.search(r"(?i)openai|aoai|azure|\baz_|api.?version", place.text)
-
-
 def raise_in_templates(draft: Draft, client: Client) -> None:
     """A sample file says nothing of a run, but a new user starts from it."""
-    user = draft.call.path
-    values = (
-        v.at
-        for v in client.address.versions
-        if v.basis is Basis.RUN_TIME and isinstance(v.at, Node)
-    )
-    keys = (
-        [key for value in values for key in lookup_keys(draft.tracer, value)]
-        if draft.options.upgrade
-        else []
-    )
-    for key in {*keys, *[_VARIABLE] * (draft.options.upgrade and client.address.is_azure_client)}:
-        for line in written(draft.analysis, key, user):
+    if not draft.options.upgrade:
+        return
+    values = (each.at for each in client.address.versions if each.basis is Basis.RUN_TIME)
+    keys = {key for at in values if isinstance(at, Node) for key in lookup_keys(draft.tracer, at)}
+    for key in keys.union([_VARIABLE] * client.address.is_azure_client):
+        for line in written(draft.analysis, key, draft.call.path):
             if line.is_template and isinstance(line.value, str) and is_too_old(line.value):
                 _raise_line(draft, line.place, line.value)
 
@@ -133,7 +120,7 @@ def _own_argument(draft: Draft, client: Client, literal: Node) -> Node | None:
     value = keyword(client.node, "api_version") if client.node.kind is Kind.CALL else None
     if value is None or value.kind not in (Kind.NAME, Kind.ATTRIBUTE):
         return None
-    origins = draft.tracer.bounded(value, lambda: draft.origins(value), ())
+    origins = draft.tracer.near_origins(value)
     return value if [origin.node for origin in origins] == [literal] else None
 
 
@@ -142,7 +129,8 @@ def _other_user(analysis: Analysis, literal: Node) -> Node | None:
 
     def first(value: Node) -> Node | None:
         for use in analysis.tracer.uses(value):
-            lookup = _lookup_with_default(use)
+            is_default = use.how is UseKind.PASSED and use.node.passed_to in _GIVING_A_DEFAULT
+            lookup = use.node.taker if is_default and not use.path else None
             if lookup and lookup is not value and (found := first(lookup)):
                 return found
             if not lookup and not _is_harmless(analysis, use):
@@ -152,15 +140,9 @@ def _other_user(analysis: Analysis, literal: Node) -> Node | None:
     return analysis.tracer.within_budget(lambda: first(literal), otherwise=literal)
 
 
-def _lookup_with_default(use: Use) -> Node | None:
-    call = use.node.parent.parent
-    is_given = use.how is UseKind.PASSED and call.kind is Kind.CALL and not use.path
-    return call if is_given and call.callee in _GIVING_A_DEFAULT else None
-
-
 def _is_harmless(analysis: Analysis, use: Use) -> bool:
     node = use.node
-    if use.how in _HARMLESS or is_test(node.module.path):
+    if use.how in TESTS or is_test(node.module.path):
         return True
     if use.how is UseKind.PASSED and node.parent.parent.kind is Kind.CALL:
         callees = analysis.tracer.origins(node.parent.parent["func"])
@@ -206,16 +188,14 @@ def with_endpoint(draft: Draft, client: Client) -> Client:
             draft.edits.append(Replace(url.parent, items))
             draft.note("deployment-as-model", url, "The URL becomes an endpoint and a deployment.")
             urls = (Choice(Basis.RUN_TIME, None, endpoint),)
-            address = replace(
-                client.address, urls=urls, deployments=(Entry("azure_deployment", name),)
-            )
-            return replace(client, address=address)
+            named = (Entry("azure_deployment", name),)
+            return replace(client, address=replace(client.address, urls=urls, deployments=named))
     return client
 
 
 def other_deployments(draft: Draft, clients: list[Client]) -> list[Entry]:
     deployments = (entry for client in clients for entry in client.address.deployments)
-    return [e for e in deployments if not _is_the_model(draft, e.value, draft.keywords["model"])]
+    return [entry for entry in deployments if not _is_the_model(draft, entry.value)]
 
 
 def plan_deployment(draft: Draft, clients: list[Client]) -> None:
@@ -245,18 +225,14 @@ def name_deployment_at_run_time(draft: Draft, client: Code) -> None:
     )
 
 
-def _is_the_model(draft: Draft, deployment: Node, models: list[Entry]) -> bool:
-    if len(models) != 1:
+def _is_the_model(draft: Draft, deployment: Node) -> bool:
+    if not (entry := draft.keywords.sole("model")):
         return False
-    model, tracer = models[0].value, draft.tracer
-    is_one_name = model.kind is deployment.kind is Kind.NAME and variable(model) is variable(
-        deployment
-    )
-    if is_one_name and variable(model).is_global and len(variable(model).bindings) == 1:
+    model, tracer = entry.value, draft.tracer
+    bindings = bindings_of(model)
+    if len(bindings) == 1 and bindings == bindings_of(deployment) and variable(model).is_global:
         return True
-    ours, theirs = (
-        tracer.bounded(each, partial(tracer.origins, each), ()) for each in (model, deployment)
-    )
+    ours, theirs = map(tracer.near_origins, (model, deployment))
     if len(ours) != 1 or len(theirs) != 1 or COPY in ours[0].path:
         return False
     one, other = ours[0], theirs[0]
@@ -298,17 +274,13 @@ def _spelling_at(draft: Draft, deployment: Node, model: Node) -> Code:
     found = draft.setting(deployment)
     is_literal = not found.others and len(found.values) == len(found.texts) == 1
     if _means_the_same_at(draft, deployment, model):
-        if is_literal or _is_required(draft, deployment):
+        # `os.environ[...]` raises where `os.getenv(...)` gives None.
+        if is_literal or all(o.name == "os.environ" and o.path for o in draft.origins(deployment)):
             return deployment
         # With no deployment, Chat went by `model` too.
         return code("$deployment or $model", deployment=deployment, model=model)
     name = found.texts[0][0] if is_literal else ""
     return f'"{name}"' if _NAME.fullmatch(name) else ""
-
-
-def _is_required(draft: Draft, lookup: Node) -> bool:
-    """`os.environ[...]` raises where `os.getenv(...)` gives None."""
-    return all(each.name == "os.environ" and each.path for each in draft.origins(lookup))
 
 
 def _means_the_same_at(draft: Draft, value: Node, place: Node) -> bool:
@@ -318,12 +290,9 @@ def _means_the_same_at(draft: Draft, value: Node, place: Node) -> bool:
     names = [node for node in value.walk() if node.kind is Kind.NAME and node.name != "None"]
     is_seen = all(_is_same_variable(name, place) for name in names)
     keys = filter(None, map(string, value.walk()))
-    stores = (
-        line.value for key in keys for line in written(draft.analysis, key, place.module.path)
-    )
-    is_set_again = any(
-        isinstance(v, Node) and v.statement.parent.kind is not Kind.MODULE for v in stores
-    )
+    lines = (line for key in keys for line in written(draft.analysis, key, place.module.path))
+    stores = (line.value.statement for line in lines if isinstance(line.value, Node))
+    is_set_again = any(store.parent.kind is not Kind.MODULE for store in stores)
     return is_seen and not is_set_again and is_fixed(draft.tracer, value)
 
 
@@ -348,8 +317,5 @@ def assertion_of(analysis: Analysis, literal: Node) -> Node | None:
 
 def _is_expected(node: Node) -> bool:
     """Compared with something, rather than handed to the code under test."""
-    around = (each for each in node.ancestors() if each.kind in (Kind.CALL, Kind.COMPARISON))
-    nearest = next(around, None)
-    if nearest is None:
-        return False
+    nearest = node.enclosing(Kind.CALL, Kind.COMPARISON) or node
     return nearest.kind is Kind.COMPARISON or nearest.callee.startswith(("assert", "call"))

@@ -74,14 +74,14 @@ def real_clients(draft: Draft) -> list[Client]:
 
 
 def _possible_clients(analysis: Analysis, call: ChatCall) -> list[Client]:
-    reader = _Reader(Addresses(analysis, call.path))
+    reader = _Reader(analysis, call.path)
     nodes = [endpoint.client or endpoint.resource["value"] for endpoint in call.endpoints]
 
     def read(origins: Callable[[Node], Origins]) -> list[Client]:
         has_query = analysis.index.near(call.path, "extra_query")
         queries = analysis.request(call).keywords["extra_query"] if has_query else []
         return [
-            replace(client, address=reader.addresses.with_query(client.address, queries))
+            replace(client, address=reader.with_query(client.address, queries))
             for node in nodes
             for client in reader.clients_at(node, 0, origins)
         ]
@@ -98,12 +98,7 @@ def _possible_clients(analysis: Analysis, call: ChatCall) -> list[Client]:
     return list(dict.fromkeys(found))
 
 
-class _Reader:
-    def __init__(self, addresses: Addresses) -> None:
-        self.tracer = addresses.tracer
-        self.addresses = addresses
-        self.user = addresses.user
-
+class _Reader(Addresses):
     def clients_at(
         self, node: Node, depth: int, trace: Callable[[Node], Origins] | None = None
     ) -> Iterator[Client]:
@@ -113,19 +108,16 @@ class _Reader:
         origins = [o for o in origins if not _MOCKS.match(o.name)]
         origins = [o for o in origins if not OTHER_INTERFACES.match(o.name)] or origins
         # A test's own client says nothing of production's, but its hand-written fake must move.
-        origins = [o for o in origins if self._is_evidence(o) or o.kind in OBJECTS] or origins
+        origins = [o for o in origins if self.speaks(o.node) or o.kind in OBJECTS] or origins
         for origin in origins or unknown(node):
             yield from self._clients_from(origin, depth)
-
-    def _is_evidence(self, origin: Origin) -> bool:
-        return self.tracer.index.speaks_for(origin.node.module.path, self.user)
 
     def _clients_from(self, origin: Origin, depth: int) -> list[Client]:
         node, package = origin.node, origin.name.partition(".")[0]
         is_call = origin.kind in (OriginKind.RESULT, OriginKind.BUILT) and node.kind is Kind.CALL
         is_made = is_call and not origin.path
         if origin.kind is OriginKind.IMPORTED and origin.name in SDK_MODULES:
-            return [Client(Sdk.OPENAI, origin, each) for each in self.addresses.of_module(node)]
+            return [Client(Sdk.OPENAI, origin, each) for each in self.of_module(node)]
         if is_made and (constructed := self._constructed(origin)):
             return constructed
         if is_made and depth < _MAX_WRAPPERS and (derived := self._derived(origin, depth + 1)):
@@ -147,15 +139,13 @@ class _Reader:
     def _constructed(self, origin: Origin) -> list[Client]:
         """The SDK's clients that a call makes, if it makes nothing else."""
         call = origin.node
-        runs = [
-            run for run in invocations(self.tracer, call) if origin.name in ("", run.callee.name)
-        ]
+        runs = [r for r in invocations(self.tracer, call) if origin.name in ("", r.callee.name)]
         if not all(SDK_CLASS.fullmatch(run.callee.name) for run in runs):
             return []
         clients = []
         for run in runs:
             set_up = SetUp(call, run.args, origin.classes)
-            address = self.addresses.of_constructor(set_up, "Azure" in run.callee.name)
+            address = self.of_constructor(set_up, "Azure" in run.callee.name)
             clients.append(Client(Sdk.OPENAI, origin, address, set_ups=(set_up,)))
         return clients
 
@@ -163,13 +153,10 @@ class _Reader:
         """The clients that a call returns, changed or wrapped, if it is such a call."""
         call = origin.node
         if call.method in ("with_options", "copy"):
+            change, inner = SetUp.at(call), self.clients_at(call.receiver, depth)
             return [
-                replace(
-                    client,
-                    address=self.addresses.changed_by(SetUp.at(call), client.address),
-                    set_ups=(*client.set_ups, SetUp.at(call)),
-                )
-                for client in self.clients_at(call.receiver, depth)
+                replace(c, address=self.changed_by(change, c.address), set_ups=(*c.set_ups, change))
+                for c in inner
             ]
         if wrapper_called(origin.name) and (first := call.get("args")):
             inner = self.clients_at(first["value"], depth)
@@ -180,7 +167,7 @@ class _Reader:
         if bases := foreign_bases(self.tracer, origin.node):
             subclass = Client(Sdk.UNTRACED, origin, self._address_of_subclass(origin.node))
             return _look_alike(origin, bases) or subclass
-        if not self._is_evidence(origin):
+        if not self.speaks(origin.node):
             return Client(Sdk.TEST_DOUBLE, origin)
         near = {origin.node.module, *(each.module for each in lineage(self.tracer, origin.node))}
         if not any(map(_may_give_chat, near)):
@@ -196,7 +183,7 @@ class _Reader:
         calls = [use.node.parent for use in uses if use.how is UseKind.CALLED]
         for ancestor in lineage(self.tracer, cls):
             calls += [n.parent for n in ancestor.module.dotted("__init__") if ancestor.contains(n)]
-        seen = [self.addresses.changed_by(SetUp.at(call), Address()) for call in calls]
+        seen = [self.changed_by(SetUp.at(call), Address()) for call in calls]
         return Address(
             urls=tuple(url for each in seen for url in each.urls if url.text),
             versions=tuple(version for each in seen for version in each.versions if version.text),
@@ -205,10 +192,8 @@ class _Reader:
 
 
 def _may_give_chat(module: Module) -> bool:
-    is_named = any(map(module.named, ("chat", "__getattr__", "setattr"))) or module.dotted(
-        "__dict__"
-    )
-    return bool(is_named) or any(map(is_target, module.dotted("chat")))
+    is_named = any(map(module.named, ("chat", "__getattr__", "setattr")))
+    return is_named or any(module.dotted("__dict__")) or any(map(is_target, module.dotted("chat")))
 
 
 def _is_undefined(project: Project, name: Node) -> bool:

@@ -32,22 +32,18 @@ def check_azure_errors(draft: Draft) -> None:
 
 def check_overflow(draft: Draft) -> None:
     """Responses words it in another way, and in a stream reports it as an event after HTTP 200."""
-    for module in files_around(draft.analysis, draft.call.path, "length", _CHAT_WORDING):
+    call, wording = draft.call, re.compile(_CHAT_WORDING.replace("WORD", "length"))
+    for module in files_around(draft.analysis, call.path, "length", _CHAT_WORDING):
         for node in module.strings:
-            is_sought = node.parent.kind is not Kind.EXPR and re.search(
-                _CHAT_WORDING.replace("WORD", "length"), node.text
-            )
+            is_sought = node.parent.kind is not Kind.EXPR and wording.search(node.text)
             if is_sought and not spells(node.statement, "context_length_exceeded"):
                 draft.refuse(
                     "error-wording", node, "This tests the wording of one of Chat's errors."
                 )
-    if "stream" in draft.keywords and draft.request.may_stream:
-        caught = caught_above(draft.analysis, draft.call.node)
-        if caught & {"BadRequestError", "APIStatusError"}:
-            message = (
-                "A prompt that is too long would end this stream with an `APIError`, and not a 400."
-            )
-            draft.refuse("error-wording", draft.call.node, message, subject="stream")
+    streams = "stream" in draft.keywords and draft.request.may_stream
+    if streams and caught_above(draft.analysis, call.node) & {"BadRequestError", "APIStatusError"}:
+        why = "A prompt that is too long would end this stream with an `APIError`, and not a 400."
+        draft.refuse("error-wording", call.node, why, subject="stream")
 
 
 def _may_be_azure(client: Client) -> bool:

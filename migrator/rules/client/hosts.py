@@ -1,5 +1,7 @@
 """Whether a client's host is known to serve Responses, and all of this request."""
 
+from itertools import filterfalse
+
 from migrator.api.hosts import AZURE, UNKNOWN, Host, Serves, host_at, is_own_machine, name_at
 from migrator.rules.client.addresses import Address
 from migrator.rules.shared.analysis import Analysis
@@ -71,12 +73,10 @@ def _chat_only_server(analysis: Analysis) -> str | None:
 
 def _serving(analysis: Analysis, endpoint: str) -> str | None:
     index, word = analysis.index, endpoint.rpartition("/")[2]
-    for path in index.mentioning(word, analysis.containing(f"/{word}".encode()), _END_OF_A_PATH):
-        module = None if is_test(path) else index.module(path)
-        for node in module.strings if module else ():
-            if (string(node) or "").rstrip("/").endswith(endpoint) and _is_route(node):
-                return path
-    return None
+    paths = index.mentioning(word, analysis.containing(f"/{word}".encode()), _END_OF_A_PATH)
+    texts = (node for each in index.modules(filterfalse(is_test, paths)) for node in each.strings)
+    named = (node for node in texts if (string(node) or "").rstrip("/").endswith(endpoint))
+    return next((node.module.path for node in named if _is_route(node)), None)
 
 
 def _is_route(path: Node) -> bool:

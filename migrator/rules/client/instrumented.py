@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from packaging.version import Version
 
@@ -15,12 +14,6 @@ from migrator.trace.values import OriginKind
 
 _IMPORT = r"\b(import|from) [\w, ]*\bWORD\b"
 _SWITCH = "instrument|autolog|monitor|patch|trace|track"
-
-
-@dataclass(frozen=True)
-class Wrapping:
-    reason: Refusal
-    is_certain: bool = False  # on every run it wraps Chat alone, so the bridge would stay there
 
 
 def files_around(
@@ -46,7 +39,7 @@ def always_runs(analysis: Analysis, node: Node, user: str) -> bool:
     return all(path in index.dependencies(start) for start in starts or [user])
 
 
-def instrumentations(analysis: Analysis, user: str, may_stream: bool) -> Iterator[Wrapping]:
+def instrumentations(analysis: Analysis, user: str, may_stream: bool) -> Iterator[Refusal]:
     """What patches the SDK itself, in a program that the file `user` is part of."""
     for row in (row for row in INSTRUMENTORS if not row.wraps_one_client):
         modules = files_around(analysis, user, row.module.partition(".")[0], _IMPORT)
@@ -71,30 +64,29 @@ def _has_a_switch(analysis: Analysis, path: str) -> bool:
 
 def judged(
     analysis: Analysis, row: Instrumentor, node: Node, may_stream: bool, is_always: bool
-) -> Iterator[Wrapping]:
+) -> Iterator[Refusal]:
     """With no pin, the newest release is taken to be installed."""
     name = row.distribution
     declared = analysis.requirements.declared(node.module.path, name)
     if not row.covering:
         message = f"{name} is not known to wrap Responses in any release."
-        yield Wrapping(Refusal("patched-create", node, message, subject=name), is_always)
+        yield Refusal("patched-create", node, message, subject=name, is_final=is_always)
         return
     for pin in (each for each in declared if each.constraint.stops_below(Version(row.covering))):
         message = f"{name} wraps Chat's `create`, and that of Responses from {row.covering}."
         is_blind = pin.constraint.stops_below(Version(f"{row.chat_only}.post1"))
-        refusal = Refusal("patched-create", pin.place, message, subject=name)
-        yield Wrapping(refusal, is_always and is_blind)
+        yield Refusal("patched-create", pin.place, message, (), name, is_always and is_blind)
     if may_stream:
         message = f"{name} wraps each stream, and the new loop needs the SDK's own."
-        yield Wrapping(Refusal("patched-create", node, message, subject=name))
+        yield Refusal("patched-create", node, message, subject=name)
 
 
-def _declared_only(analysis: Analysis, row: Instrumentor, user: str) -> Iterator[Wrapping]:
+def _declared_only(analysis: Analysis, row: Instrumentor, user: str) -> Iterator[Refusal]:
     name = row.distribution
     for pin in analysis.requirements.declared(user, name):
         if not row.covering or pin.constraint.stops_below(Version(row.covering)):
             message = f"A launcher may turn on {name}, which is not known to wrap Responses."
-            yield Wrapping(Refusal("wrapped-client", pin.place, message, subject=name))
+            yield Refusal("wrapped-client", pin.place, message, subject=name)
 
 
 def _switch(analysis: Analysis, module: Module, row: Instrumentor) -> Node | None:
@@ -118,7 +110,7 @@ def _is_under(analysis: Analysis, alias: Node, package: str) -> bool:
     return any(f"{name}.".startswith(f"{package}.") for name in names)
 
 
-def _of_unlisted_packages(analysis: Analysis, module: Module) -> Iterator[Wrapping]:
+def _of_unlisted_packages(analysis: Analysis, module: Module) -> Iterator[Refusal]:
     """Such as `mlflow.openai.autolog()`, `spans.instrument_openai()` or `patch(openai=True)`."""
     spelled = (*module.names.items(), *module.attributes.items())
     nodes = (node for name, each in spelled if re.search(_SWITCH, name) for node in each)
@@ -130,4 +122,4 @@ def _of_unlisted_packages(analysis: Analysis, module: Module) -> Iterator[Wrappi
             is_outside = origin.kind in (OriginKind.IMPORTED, OriginKind.RESULT)
             if is_outside and is_about_the_sdk and not is_listed and not is_harmless(package):
                 message = f"{excerpt(call['func'])} may wrap Chat's `create`, and no other."
-                yield Wrapping(Refusal("wrapped-client", call, message, subject=package))
+                yield Refusal("wrapped-client", call, message, subject=package)

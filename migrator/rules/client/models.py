@@ -66,15 +66,11 @@ def _may_be_openai(url: Choice, address: Address) -> bool:
 
 
 def _has_tools_that_chat_refuses(draft: Draft, model: str) -> bool:
-    def is_given(key: str, *idle: object) -> bool:
-        values = (draft.setting(entry.value) for entry in draft.keywords[key])
-        return not all(value.is_always(None, *idle) for value in values)
-
-    if not models.refuses_tools_on_chat(model, "high") or not is_given("tools"):
+    request, key = draft.request, "reasoning_effort"
+    if not models.refuses_tools_on_chat(model, "high") or not request.is_set("tools"):
         return False
-    if is_given("reasoning_effort", "none"):
-        return True
-    return models.refuses_tools_on_chat(model, "none" if is_given("reasoning_effort") else None)
+    effort = "none" if request.is_set(key) else None
+    return request.is_set(key, idle=(None, "none")) or models.refuses_tools_on_chat(model, effort)
 
 
 def _check_commentary(draft: Draft, model: Choice) -> None:

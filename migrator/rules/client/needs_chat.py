@@ -50,15 +50,11 @@ def among_clients(draft: Draft, judge: Callable[[Client], Share]) -> Share:
 def chat_only(draft: Draft, client: Client) -> Share:
     """Whatever the strategy, and whatever the user accepts."""
     if client.node.module.path in draft.options.leave:
-        return whole(
-            Refusal("ignored", client.node, "The `leave` setting names this client's file.")
-        )
+        message = "The `leave` setting names this client's file."
+        return whole(Refusal("ignored", client.node, message))
     vendor = other_vendor(draft, client) or _named_for_another(draft, client)
-    return by_client(client) | by_model(draft, client) | whole(vendor)
-
-
-def by_client(client: Client) -> Share:
-    return whole(other_sdk(client)) | among(client.address.urls, chat_only_host)
+    by_client = whole(other_sdk(client)) | among(client.address.urls, chat_only_host)
+    return by_client | by_model(draft, client) | whole(vendor)
 
 
 def by_model(draft: Draft, client: Client) -> Share:
@@ -71,32 +67,25 @@ def other_vendor(draft: Draft, client: Client) -> Refusal | None:
     urls = [url for url in client.address.urls if name_at(url.text) or url.basis is Basis.RUN_TIME]
     named = [url for url in usual(urls) if url.text]
     is_served = (host_of(url, client.address).serves is Serves.FULLY for url in named)
-    if (
-        not named
-        or any(is_served)
-        or not draft.options.hosts.isdisjoint(name_at(u.text) for u in named)
-    ):
+    if not named or any(is_served) or draft.options.hosts & {name_at(url.text) for url in named}:
         return None
     is_fixed = len(named) == len(usual(urls))
     defaults = [u for u in named if is_fixed or (is_a_default(u) and not client.address.is_azure)]
     own = draft.call.path
-    if not defaults or not draft.options.blocks("unknown-host", own, defaults[0].place.path):
+    if not defaults or not draft.options.blocks("unknown-host", own, defaults[0].at.place.path):
         return None
     url, name = defaults[0], name_at(defaults[0].text)
-    return chat_only_host(url) or Refusal(
-        "other-vendor", url.at, f"This client ships for {name}.", subject=name
-    )
+    message = f"This client ships for {name}."
+    return chat_only_host(url) or Refusal("other-vendor", url.at, message, subject=name)
 
 
 def _named_for_another(draft: Draft, client: Client) -> Refusal | None:
     """Where the host is in doubt, the model's name or the code's own names tell whose it is."""
     address, call = client.address, draft.call.node
     ours = [url for url in address.urls if host_of(url, address).serves is Serves.FULLY]
-    is_vouched_for = draft.options.hosts or not draft.options.blocks(
-        "unknown-host", call.module.path, client.node.module.path
-    )
+    is_doubted = draft.options.blocks("unknown-host", call.module.path, client.node.module.path)
     is_ours = bool(ours) and len(ours) == len(address.urls)
-    if is_ours or address.has_azure or is_vouched_for or other_sdk(client):
+    if is_ours or address.has_azure or draft.options.hosts or not is_doubted or other_sdk(client):
         return None
     found = possible_models(draft)
     if found and all(models.is_another_vendors(each.text) for each in found):
@@ -130,10 +119,8 @@ def other_sdk(client: Client) -> Refusal | None:
             message = f"This client comes from `{client.package}`."
             return Refusal("look-alike-sdk", client.node, message, subject=client.package)
         case Sdk.NONE:
-            message = (
-                f"{excerpt(client.node)} is not defined, or has no `chat`, so this call fails."
-            )
-            return Refusal("look-alike-sdk", client.node, message)
+            why = f"{excerpt(client.node)} is not defined, or has no `chat`, so this call fails."
+            return Refusal("look-alike-sdk", client.node, why)
         case Sdk.HAND_WRITTEN:
             message = f"This client is a hand-written `{client.node.name}`."
             return Refusal("look-alike-sdk", client.node, message, subject=client.node.name)

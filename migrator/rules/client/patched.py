@@ -8,13 +8,7 @@ from collections.abc import Iterator
 from migrator.api.keywords import REQUESTS
 from migrator.api.packages import is_harmless, wrapper_called
 from migrator.rules.client.clients import Client, Sdk
-from migrator.rules.client.instrumented import (
-    Wrapping,
-    always_runs,
-    files_around,
-    instrumentations,
-    judged,
-)
+from migrator.rules.client.instrumented import always_runs, files_around, instrumentations, judged
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft, Refusal, excerpt
 from migrator.rules.shared.finder import bridged_client
@@ -36,7 +30,8 @@ _BODY, _EXCHANGE = ("json", "content", "text"), ("request", "response", "req", "
 _PATCH = r"""\.WORD\s*=(?!=)|[."']WORD["']\s*,"""
 
 
-def wrappings(draft: Draft, client: Client) -> list[Wrapping]:
+def wrappings(draft: Draft, client: Client) -> list[Refusal]:
+    """A final one wraps Chat alone on every run, so the bridge would stay there."""
     analysis, user = draft.analysis, draft.call.path
     may_stream = draft.request.may_stream
     found = list(analysis.once(_around, user, may_stream))
@@ -48,7 +43,7 @@ def wrappings(draft: Draft, client: Client) -> list[Wrapping]:
     return [*found, *own_hooks(analysis, client)]
 
 
-def _around(analysis: Analysis, user: str, may_stream: bool) -> list[Wrapping]:
+def _around(analysis: Analysis, user: str, may_stream: bool) -> list[Refusal]:
     return [
         *instrumentations(analysis, user, may_stream),
         *own_wrappers(analysis, user),
@@ -56,24 +51,23 @@ def _around(analysis: Analysis, user: str, may_stream: bool) -> list[Wrapping]:
     ]
 
 
-def _sdk_handed_out(analysis: Analysis, user: str) -> Iterator[Wrapping]:
+def _sdk_handed_out(analysis: Analysis, user: str) -> Iterator[Refusal]:
     """Whoever is given the module, or Chat's class, can wrap the methods of every client."""
     for name in ("openai", "Completions", "AsyncCompletions"):
         for module in files_around(analysis, user, name, _ARGUMENT):
-            given = (node for node in module.named(name) if node.parent.kind is Kind.ARG)
-            for node in () if is_test(module.path) else given:
-                is_sdk = any(o.name.startswith("openai") for o in analysis.tracer.origins(node))
-                if is_sdk and node.parent.parent.kind is Kind.CALL:
+            for node in () if is_test(module.path) else module.named(name):
+                origins = analysis.tracer.origins(node) if node.taker else ()
+                if any(origin.name.startswith("openai") for origin in origins):
                     yield from _in_call(analysis, node.parent.parent)
 
 
-def _handed_out(analysis: Analysis, client: Node) -> list[Wrapping]:
+def _handed_out(analysis: Analysis, client: Node) -> list[Refusal]:
     message = "Where this client goes is too far to trace, so something may wrap it."
-    too_far = [Wrapping(Refusal("wrapped-client", client, message))]
+    too_far = [Refusal("wrapped-client", client, message)]
     return analysis.tracer.within_budget(lambda: list(_receivers(analysis, client)), too_far)
 
 
-def _receivers(analysis: Analysis, value: Node, depth: int = 0) -> Iterator[Wrapping]:
+def _receivers(analysis: Analysis, value: Node, depth: int = 0) -> Iterator[Refusal]:
     """Code outside the project that is given the client, or its `chat` or `completions`."""
     for use in analysis.tracer.uses(value):
         parent = use.node.parent
@@ -84,22 +78,21 @@ def _receivers(analysis: Analysis, value: Node, depth: int = 0) -> Iterator[Wrap
             yield from _in_call(analysis, parent.parent)
         elif use.how is UseKind.ATTRIBUTE and parent.name in _ON_THE_WAY:
             is_part_of_a_call = (
-                parent.parent.kind is Kind.ATTRIBUTE and parent.name == "completions"
+                parent.name == "completions" and parent.parent.kind is Kind.ATTRIBUTE
             )
             if depth < len(_ON_THE_WAY) and not is_part_of_a_call:
                 yield from _receivers(analysis, parent, depth + 1)
 
 
-def _in_call(analysis: Analysis, call: Node) -> Iterator[Wrapping]:
+def _in_call(analysis: Analysis, call: Node) -> Iterator[Refusal]:
     for callee in () if bridged_client(call) else analysis.tracer.origins(call["func"]):
         package, function = callee.name.partition(".")[0], callee.name.rpartition(".")[2]
         if callee.kind not in (OriginKind.IMPORTED, OriginKind.RESULT):
             continue
         if package == "instructor" and function in ("patch", "apatch"):
-            reason = Refusal("instructor", call, "instructor patches this client.")
-            yield Wrapping(reason, is_certain=True)
+            yield Refusal("instructor", call, "instructor patches this client.", is_final=True)
         elif "." in callee.name and not (is_harmless(package) or wrapper_called(callee.name)):
-            yield Wrapping(_by_a_stranger(call, package))
+            yield _by_a_stranger(call, package)
 
 
 def _by_a_stranger(call: Node, package: str) -> Refusal:
@@ -111,7 +104,7 @@ def _by_a_stranger(call: Node, package: str) -> Refusal:
     return Refusal("wrapped-client", call, message, subject=package)
 
 
-def own_wrappers(analysis: Analysis, user: str) -> Iterator[Wrapping]:
+def own_wrappers(analysis: Analysis, user: str) -> Iterator[Refusal]:
     for method in REQUESTS:
         for module in files_around(analysis, user, method, _PATCH, also="ompletions"):
             for node in () if is_test(module.path) else _patches(analysis, module, method):
@@ -119,10 +112,10 @@ def own_wrappers(analysis: Analysis, user: str) -> Iterator[Wrapping]:
                 is_alone = not module.dotted("responses") and not module.named("Responses")
                 is_certain = is_on_the_class and is_alone and always_runs(analysis, node, user)
                 message = f"{excerpt(node.statement)} wraps Chat's method."
-                yield Wrapping(Refusal("patched-create", node, message), is_certain)
+                yield Refusal("patched-create", node, message, is_final=is_certain)
 
 
-def own_hooks(analysis: Analysis, client: Client) -> Iterator[Wrapping]:
+def own_hooks(analysis: Analysis, client: Client) -> Iterator[Refusal]:
     """An HTTP client with hooks or a transport, beside code that looks for Chat's path."""
     node = client.node
     http_client = keyword(node, "http_client") if node.kind is Kind.CALL else None
@@ -135,15 +128,12 @@ def own_hooks(analysis: Analysis, client: Client) -> Iterator[Wrapping]:
         texts = filter(_is_test_for_chat, module.strings)
         if found := next(texts, None) or (next(hooks, None) and next(reads, None)):
             message = "The client's own HTTP layer may look for Chat's path, or read its body."
-            yield Wrapping(Refusal("patched-create", found, message), is_certain=True)
+            yield Refusal("patched-create", found, message, is_final=True)
 
 
 def _is_test_for_chat(text: Node) -> bool:
-    call = text.parent.parent
-    is_suffix = call.callee == "endswith"
-    return "completions" in (string(text) or "") and (
-        is_suffix or text.parent.kind is Kind.COMPARISON
-    )
+    is_tested = text.passed_to == "endswith" or text.parent.kind is Kind.COMPARISON
+    return is_tested and "completions" in (string(text) or "")
 
 
 def _patches(analysis: Analysis, module: Module, method: str) -> Iterator[Node]:

@@ -5,6 +5,7 @@ The bridge decides at run time, so doubt about a host holds nothing here. Its ow
 """
 
 from dataclasses import replace
+from functools import partial
 
 from migrator.api.hosts import Serves
 from migrator.api.packages import LOOK_ALIKES, OTHER_USES, SDK_CLASS
@@ -50,7 +51,7 @@ def check_client(draft: Draft) -> None:
     if draft.call.is_legacy:
         return
     clients = possible_clients(draft.analysis, draft.call)
-    draft.provenance.client += [client.node for client in clients]
+    draft.seen_clients += [client.node for client in clients]
     share = among_clients(draft, lambda client: chat_only(draft, client))
     for reason in (each for each in share.reasons if share.is_all or each.code != "other-vendor"):
         draft.hold(reason if share.is_all else _only_sometimes(reason))
@@ -62,8 +63,8 @@ def check_client(draft: Draft) -> None:
         check_hosts(draft, client.address)
         plan_versions(draft, client)
         for wrapping in wrappings(draft, client):
-            is_for_some = wrapping.reason.code == "instructor" and len(clients) > 1
-            draft.hold(_only_sometimes(wrapping.reason) if is_for_some else wrapping.reason)
+            is_for_some = wrapping.code == "instructor" and len(clients) > 1
+            draft.hold(_only_sometimes(wrapping) if is_for_some else wrapping)
     plan_deployment(draft, clients)
     if draft.tracer.bounded(draft.call, lambda: is_one_account(draft.tracer, clients), None):
         draft.traits.add(Trait.ONE_ACCOUNT)
@@ -117,12 +118,8 @@ def _check_untraced(draft: Draft) -> None:
 
 def _sent_to_chat(draft: Draft, client: Client) -> Share:
     urls, versions = client.address.urls, client.address.versions
-    certain = (each.reason for each in wrappings(draft, client) if each.is_certain)
-    share = (
-        chat_only(draft, client)
-        | whole(next(certain, None))
-        | among(urls, lambda url: _off_route(draft, url))
-    )
+    certain = next((each for each in wrappings(draft, client) if each.is_final), None)
+    share = chat_only(draft, client) | whole(certain) | among(urls, partial(_off_route, draft))
     if share.is_all:  # so a newer version would move nothing
         return share
     old = among(versions, lambda version: raise_version(draft, client, version))
@@ -167,9 +164,7 @@ def imitation_in_file(draft: Draft, origin: Origin) -> Refusal | None:
 def _read_out_of(draft: Draft, holder: Origin) -> Node:
     """Where the client is taken out of another package's object. That is the line to change."""
     key, call = str(holder.path[-1].key), draft.call
-    sites = (
-        site for module in (call.node.module, holder.node.module) for site in module.dotted(key)
-    )
+    sites = call.node.module.dotted(key) + holder.node.module.dotted(key)
     reads = (site for site in sites if not is_target(site) and holder in draft.origins(site))
     return next(reads, call.endpoints[0].client or call.node)
 
@@ -211,20 +206,15 @@ def is_one_account(tracer: Tracer, clients: list[Client]) -> bool:
 
 def _is_set_again(tracer: Tracer, client: Node, key: str) -> bool:
     """As in `client.api_key = next(keys)`, in the file that makes the client."""
-    edges = (assigned(site) for site in client.module.dotted(key) if _is_on(tracer, site, client))
+    sites = filter(is_target, client.module.dotted(key))
+    edges = (assigned(s) for s in sites if client in (o.node for o in tracer.origins(s["value"])))
     values = [edge.source for edge in edges if edge]
     return len(values) > 1 or not all(_runs_once(v) or is_fixed(tracer, v) for v in values)
 
 
-def _is_on(tracer: Tracer, site: Node, client: Node) -> bool:
-    return is_target(site) and any(each.node is client for each in tracer.origins(site["value"]))
-
-
 def _runs_once(value: Node) -> bool:
-    statement = value.statement
-    return value.parent is statement and all(
-        each.kind in _RUN_ONCE for each in statement.ancestors()
-    )
+    is_on_top = all(each.kind in _RUN_ONCE for each in value.statement.ancestors())
+    return is_on_top and value.parent is value.statement
 
 
 def _names_one_account(tracer: Tracer, set_up: SetUp) -> bool:

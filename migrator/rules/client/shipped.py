@@ -53,8 +53,7 @@ def _doubts(draft: Draft) -> Iterator[str]:
             yield "model"
     keywords = draft.keywords
     for key in sorted(keywords.entries.keys() & DROPPABLE - draft.options.drop):
-        values = (draft.setting(entry.value) for entry in keywords[key])
-        if not all(value.is_always(*KEYWORDS[key].idle) for value in values):
+        if draft.request.is_set(key, idle=KEYWORDS[key].idle):
             yield key
     if keywords.hidden:
         yield "its keywords"

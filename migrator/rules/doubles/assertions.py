@@ -10,7 +10,7 @@ from migrator.rewrite.edits import Append, Item, Rename, Replace, code, set_stri
 from migrator.rules.doubles.moves import Move, Obstacle
 from migrator.rules.shared.attempt import Refusal, excerpt
 from migrator.syntax.literals import arguments, call_of, comparison, constant, keyword, string
-from migrator.syntax.tree import Kind, Node, Op
+from migrator.syntax.tree import Node, Op
 from migrator.trace.shared.access import access_of
 from migrator.trace.values import ELEMENT, Path, UseKind
 
@@ -33,7 +33,7 @@ def plan_question(move: Move, attribute: Node) -> None:
 def plan_parameters(move: Move, function: Node) -> None:
     """A function in the method's place must take the new keywords as it stands."""
     rest = function.get("star_kwarg")
-    for param in (kid for kid in function.kids if kid.kind is Kind.PARAM and not kid.star):
+    for param in (kid for kid in function.parameters if not kid.star):
         if param.name in KEYWORDS and _path_of(move, param.name, param) != (param.name,):
             raise _changing(param)
     if rest is None:
@@ -61,9 +61,7 @@ def _recorded_call(move: Move, record: Node, path: Path) -> None:
             _expected_call(move, expected)
         elif use.path and use.how in (UseKind.SUBSCRIPTED, UseKind.ITERATED, UseKind.COUNTED):
             continue
-        elif parent.name == "kwargs" or (
-            parent.get("slice") and constant(parent["slice"]) in (1, -1)
-        ):
+        elif parent.name == "kwargs" or {1, -1} & set(map(constant, parent.all("slice"))):
             _keywords(move, parent)
         elif unpacked and len(unpacked.all("elements")) == 2:
             _keywords(move, unpacked.kids[1])
@@ -107,13 +105,8 @@ def _path_of(move: Move, key: str, at: Node, expected: Node | None = None) -> tu
 
 
 def _asserted_with(value: Node, *methods: str) -> Node | None:
-    call = value.parent.parent
-    is_asserted = value.parent.kind is Kind.ARG and call.get("func") and call.callee in methods
-    return (
-        next((each for each in arguments(call)[:2] if each is not value), None)
-        if is_asserted
-        else None
-    )
+    given = arguments(value.parent.parent)[:2] if value.passed_to in methods else []
+    return next((each for each in given if each is not value), None)
 
 
 def _compared_with(value: Node) -> Node | None:

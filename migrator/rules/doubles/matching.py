@@ -28,13 +28,13 @@ class Double:
 
 def may_fake(analysis: Analysis) -> list[str]:
     """The tests that are worth parsing: they, or what they build on, spell the way."""
-    suite = analysis.survey(suite_of)
+    suite = suite_of(analysis)
     spelling = filter(suite.has, analysis.containing(b"ompletions"))
     return sorted({user for path in spelling for user in suite.users(path) if suite.has(user)})
 
 
 def calls_near(analysis: Analysis, path: str) -> list[ChatCall]:
-    scope = analysis.survey(suite_of).scope_of(path)
+    scope = suite_of(analysis).scope_of(path)
     paths = (each for each in analysis.files_with_calls() if each in scope)
     modules = analysis.index.modules(paths)
     return [c for module in modules for c in analysis.finder.calls_in(module) if not c.is_legacy]
@@ -45,9 +45,8 @@ def doubles_in(analysis: Analysis, path: str, adds_store: bool) -> list[Double]:
     for test, units in analysis.once(tests_in, module).items() if module else ():
         move = Move(analysis.tracer, units, adds_store)
         calls = (c for each in {u.module for u in units} for c in analysis.finder.calls_in(each))
-        plan_methods(
-            move, {e.resource for c in calls if c.node.kind is Kind.CALL for e in c.endpoints}
-        )
+        made = (call for call in calls if call.node.kind is Kind.CALL)
+        plan_methods(move, {endpoint.resource for call in made for endpoint in call.endpoints})
         if move.anchors:
             found.append(Double(test, move))
             _match(analysis, found[-1])
@@ -63,7 +62,7 @@ def share_edits(one: Double, other: Double) -> bool:
 
 
 def _match(analysis: Analysis, double: Double) -> None:
-    suite, path, units = analysis.survey(suite_of), double.test.module.path, double.move.units
+    suite, path, units = suite_of(analysis), double.test.module.path, double.move.units
     near = {call: analysis.once(callers_of, call) for call in analysis.once(calls_near, path)}
     nodes = list(double.move.nodes())
     texts = (text for text in map(string, nodes) if text and text.endswith(".py"))
@@ -78,11 +77,10 @@ def _match(analysis: Analysis, double: Double) -> None:
         is_placed = bool(patched & {call.path, *(c.node.module.path for c in clients)})
         # A call that makes its own client elsewhere is out of the way of a patch in the project.
         is_apart = not is_placed and "" not in patched and all(map(is_the_sdks, clients))
-        is_hidden = bool(callers.open_files & suite.scope_of(path)) or (
-            callers.is_unseen and is_own and not double.shown
-        )
-        if call not in double.shown and (is_hidden or (is_placed and is_own and not double.shown)):
-            double.possible += [] if is_apart else [call]
+        is_guessed = is_own and not double.shown and (callers.is_unseen or is_placed)
+        is_hidden = is_guessed or callers.open_files & suite.scope_of(path)
+        if call not in double.shown and is_hidden and not is_apart:
+            double.possible.append(call)
     placed = [c for c in double.possible if c.node.module.path in patched]
     if placed and not double.shown:
         double.shown, double.possible = placed, [c for c in double.possible if c not in placed]
@@ -104,11 +102,7 @@ def patches_a_real_client(double: Double) -> bool:
     names = (*REQUESTS, "chat", "completions", "Completions", "AsyncCompletions", "")
     set_up = (node for node in double.move.anchors if node.kind is Kind.ATTRIBUTE)
     is_set = any(is_target(node) or is_target(node.parent) for node in set_up)
-    is_real = any(
-        is_the_sdks(o)
-        for a in double.move.anchors
-        for n in a.walk()
-        if n.kind is Kind.NAME and is_read(n)
-        for o in double.move.tracer.origins(n)
-    )
+    parts = (node for anchor in double.move.anchors for node in anchor.walk())
+    reads = (node for node in parts if node.kind is Kind.NAME and is_read(node))
+    is_real = any(map(is_the_sdks, union(map(double.move.tracer.origins, reads))))
     return any(patch.name in names for patch in patches) or (is_set and (is_real or not patches))

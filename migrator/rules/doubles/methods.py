@@ -185,9 +185,8 @@ def _function(move: Move, function: Node) -> None:
         raise Obstacle.OUTPUT.at(function, "This fakes a stream of chunks.")
     if move.sees_requests:
         move.follow(assertions.plan_parameters, function)
-    for value in (
-        exits.return_values(function) or function.all("body")[: function.kind is Kind.LAMBDA]
-    ):
+    values = function.all("body") if function.kind is Kind.LAMBDA else exits.return_values(function)
+    for value in values:
         move.follow(replies.plan_answer, value)
 
 

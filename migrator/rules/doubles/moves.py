@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import chain
 
 from migrator.rewrite.edits import Edit
 from migrator.rules.doubles.suite import parts_of, suite_of, unit_of
@@ -83,19 +84,14 @@ class Move:
         return [u for u in found if unit_of(u.node) in self.units and u.how not in _BLIND]
 
     def nodes(self) -> Iterator[Node]:
-        return (
-            node for unit in sorted(self.units, key=lambda n: n.order) for node in parts_of(unit)
-        )
+        return chain.from_iterable(map(parts_of, sorted(self.units, key=lambda unit: unit.order)))
 
 
 def is_maker(node: Node, makers: tuple[str, ...] = _MAKERS) -> bool:
     """Whether it is a call that makes an object out of its keywords."""
-    if node.kind is not Kind.CALL:
-        return False
-    function = node["func"]
-    binding = sole_binding(function)
+    binding = sole_binding(node["func"]) if node.callee else None
     is_imported = binding is not None and binding.kind is Kind.IMPORT_ALIAS
-    return (binding.imported if binding and is_imported else function.name) in makers
+    return (binding.imported if binding and is_imported else node.callee) in makers
 
 
 @dataclass(frozen=True)
@@ -143,7 +139,8 @@ def patch_at(call: Node) -> Patch | None:
     target = argument_at(call, 0) or keyword(call, "target")
     if target is None:
         return None
-    if function.name == "patch" and not _is_a_url(target):
+    is_a_url = target.kind in STRINGS and "/" in target.text  # an HTTP client has a `patch` too
+    if function.name == "patch" and not is_a_url:
         return Patch(call, target, None, argument_at(call, 1) or keyword(call, "new"))
     if function.name == "object" and function.kind is Kind.ATTRIBUTE:
         member = argument_at(call, 1) or keyword(call, "attribute")
@@ -152,11 +149,6 @@ def patch_at(call: Node) -> Patch | None:
     if function.name == "setattr" and len(values) in (2, 3):
         return Patch(call, target, values[1] if len(values) == 3 else None, values[-1])
     return None
-
-
-def _is_a_url(target: Node) -> bool:
-    """An HTTP client has a `patch` too."""
-    return target.kind in STRINGS and "/" in target.text
 
 
 def mocks_made_by(move: Move, patch: Patch) -> Iterator[Node]:
@@ -187,8 +179,8 @@ def _injecting(param: Node) -> Node | None:
     return dict(zip(params, making, strict=False)).get(param)
 
 
-def patched_values(analysis: Analysis, patch: Patch) -> tuple[str, Origins]:
-    """The project's file that a patch names, if any, and what the patch replaces."""
+def patched_values(analysis: Analysis, patch: Patch, owner: bool = False) -> tuple[str, Origins]:
+    """The project's file that a patch names, if any, and what it replaces, or the owner of that."""
     tracer = analysis.tracer
     if not patch.name:
         return "", ()
@@ -196,15 +188,11 @@ def patched_values(analysis: Analysis, patch: Patch) -> tuple[str, Origins]:
         owners = tracer.origins(patch.target)
         files = (analysis.index.file_of(o.file) for o in owners if o.kind is OriginKind.MODULE)
         file = next(filter(None, files), "")
-        return file, tracer.select(owners, Step(StepKind.ATTRIBUTE, patch.name))
-    file, names = analysis.survey(suite_of).file_named(patch.call.module.path, patch.dotted) or (
-        "",
-        [],
-    )
+        return file, owners if owner else tracer.select(
+            owners, Step(StepKind.ATTRIBUTE, patch.name)
+        )
+    file, names = suite_of(analysis).file_named(patch.call.module.path, patch.dotted)
     module = analysis.index.module(file) if names else None
-    values = (
-        union(map(tracer.bound_value, visible(module.root, names[0]).bindings)) if module else ()
-    )
-    return file, tracer.select(
-        values, *(Step(StepKind.ATTRIBUTE, name) for name in filter(None, names[1:]))
-    )
+    bindings = visible(module.root, names[0]).bindings if module else []
+    path = (Step(StepKind.ATTRIBUTE, name) for name in names[1 : -1 if owner else None] if name)
+    return file, tracer.select(union(map(tracer.bound_value, bindings)), *path)

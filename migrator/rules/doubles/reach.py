@@ -38,19 +38,14 @@ from migrator.syntax.literals import spells, string
 from migrator.syntax.scopes import is_in_target, is_target
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared.classes import OBJECTS
-from migrator.trace.values import Origin, Use, UseKind
+from migrator.trace.values import TESTS, Origin, Use, UseKind
 
 _REPLACES = re.compile(rb"""completions(\.\w+)? *=[^=]|ompletions(\.\w+|, *)?["']""")
 
+_RESHAPING = {Trait.MEDIA, Trait.TOOLS}
 _POSSIBLE = "possible-test-double"
 _OTHER_PACKAGES = KNOWN_PACKAGES - {"openai", "langfuse"}
-_COMPARING = (
-    UseKind.TESTED,
-    UseKind.NONE_TESTED,
-    UseKind.COMPARED,
-    UseKind.RETURNED,
-    UseKind.UNSEEN,
-)
+_COMPARING = (*TESTS, UseKind.COMPARED, UseKind.RETURNED, UseKind.UNSEEN)
 
 
 class Doubles:
@@ -63,7 +58,7 @@ class Doubles:
 
     def reaching(self, call: ChatCall) -> list[Double]:
         """The doubles of Chat's method that may get this call."""
-        suite, home = self.analysis.survey(suite_of), call.path
+        suite, home = suite_of(self.analysis), call.path
         paths = (path for path in self.analysis.survey(may_fake) if home in suite.scope_of(path))
         found = (d for path in paths for d in self.analysis.once(doubles_in, path, self.adds_store))
         return [double for double in found if call in (*double.shown, *double.possible)]
@@ -83,7 +78,7 @@ class Doubles:
     def rewrites(self, origin: Origin) -> bool:
         """Whether a value is a test's fake, which either moves with the flow or holds it."""
         node = origin.node
-        if not self.analysis.survey(suite_of).has(node.module.path):
+        if not suite_of(self.analysis).has(node.module.path):
             return False
         if node.kind is Kind.CLASS_DEF:
             return any(part.name == "completions" for part in node.walk())
@@ -110,23 +105,20 @@ def plan_doubles(draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
 
 def _in_the_program(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
     """Outside the tests, a stand-in for the method is part of what the program does."""
-    suite, index = analysis.survey(suite_of), analysis.index
+    suite, index = suite_of(analysis), analysis.index
     for path in analysis.survey(_replacing_files):
         module = index.module(path) if call.path in suite.scope_of(path) else None
         for resource in module.dotted("completions") if module else ():
-            is_set = is_target(resource) or (
-                resource.parent.name in REQUESTS and is_target(resource.parent)
-            )
+            method = resource.parent if resource.parent.name in REQUESTS else resource
             patch = patch_at(resource.parent.parent)
-            if (is_set or (patch and patch.member)) and _may_share_a_client(
-                analysis, resource, call
-            ):
+            is_replaced = is_target(method) or (patch and patch.member)
+            if is_replaced and _may_share_a_client(analysis, resource, call):
                 message = f"The program puts its own code in Chat's place, at {excerpt(resource)}."
                 yield Obstacle.PROGRAM.at(resource, message)
 
 
 def _replacing_files(analysis: Analysis) -> list[str]:
-    paths = filterfalse(analysis.survey(suite_of).has, analysis.containing(b"ompletions"))
+    paths = filterfalse(suite_of(analysis).has, analysis.containing(b"ompletions"))
     return [path for path in paths if _REPLACES.search(analysis.index.code(path))]
 
 
@@ -167,14 +159,13 @@ class Mover:
     def move_double(self, double: Double) -> None:
         draft, anchor = self.draft, double.move.anchors[0]
         doubts = draft.options.blocks(_POSSIBLE, draft.call.path)
-        if draft.call not in double.shown and (
-            double.move.obstacles or not double.shown or not doubts
-        ):
+        is_movable = double.shown and doubts and not double.move.obstacles
+        if draft.call not in double.shown and not is_movable:
             self._doubt(anchor, "may reach this call")
             return
         # A double that moves would fail whichever of its calls stayed on Chat.
         self._tie([*double.shown, *(double.possible if doubts else [])], anchor)
-        users = (self.analysis.survey(suite_of).users(e.module.path) for e in double.move.edits)
+        users = (suite_of(self.analysis).users(e.module.path) for e in double.move.edits)
         for other in (each for path in sorted(set().union(*users)) for each in self._of_file(path)):
             if share_edits(double, other):
                 self._tie(other.shown, anchor)
@@ -191,7 +182,7 @@ class Mover:
 
     def hold_for_strays(self) -> None:
         """A fake reply that a mock of some other code gives may still be read as this call's."""
-        suite, call = self.analysis.survey(suite_of), self.draft.call
+        suite, call = suite_of(self.analysis), self.draft.call
         paths = list(filter(suite.may_fake_replies, suite.loading(call.path)))
         callers = self.analysis.once(callers_of, call) if paths else Callers()
         for module in self.analysis.index.modules(sorted(callers.files.intersection(paths))):
@@ -200,18 +191,17 @@ class Mover:
                 nodes = [node for unit in units for node in parts_of(unit)]
                 words = {word for node in nodes for word in (string(node) or node.name).split(".")}
                 fakes = (n for n in nodes if n.name == "choices" and _is_faked(n))
-                left = [
-                    f
-                    for f in fakes
-                    if survives(f, self.draft.edits) and not _is_for_other_code(f, callers)
-                ]
+                kept = (fake for fake in fakes if survives(fake, self.draft.edits))
+                left = [fake for fake in kept if not _is_for_other_code(fake, callers)]
                 if left and not self.draft.refusals and words.isdisjoint(_OTHER_PACKAGES):
                     first = min(left, key=lambda node: node.order)
                     self._doubt(first, "gives a Chat reply, which may be read as this call's")
 
     def take(self, move: Move) -> None:
         self.draft.edits += move.edits
-        for obstacle in sorted(move.obstacles or self._misfits(move), key=lambda each: each.place):
+        for obstacle in sorted(
+            move.obstacles or self._misfits(move), key=lambda each: each.at.place
+        ):
             self.draft.hold(obstacle)
         for use in move.other_uses:
             self._check_other_use(move, use)
@@ -224,9 +214,7 @@ class Mover:
         near = (c for unit in move.units for c in self.analysis.once(calls_near, unit.module.path))
         readers = [call for call in near if node in self.analysis.once(reads_of, call)]
         self._tie(readers, node)
-        is_asserted = node.parent.kind is Kind.ARG and node.parent.parent.callee.startswith(
-            "assert"
-        )
+        is_asserted = node.passed_to.startswith("assert")
         if not (is_answer or readers or is_asserted or use.how in _COMPARING):
             message = f"The fake reply also goes to {excerpt(node.statement)}."
             self.draft.hold(Obstacle.SHARED.at(node, message))
@@ -247,14 +235,10 @@ class Mover:
         for fake in next(iter(move.fields.values()), [])[:1]:
             if is_stream or rewrite.replays or "assistant_message" in helpers:
                 yield Obstacle.OUTPUT.at(fake, "The new code reads items that this fake lacks.")
-            for name in (
-                name for name, is_read in needs.items() if is_read and name not in move.fields
-            ):
+            for name in (name for name in needs if needs[name] and name not in move.fields):
                 message = f"The fake reply does not set `{name}`, which the new code reads."
                 yield Obstacle.INCOMPLETE.at(fake, message)
-        changes = (
-            rewrite.converted or rewrite.replays or rewrite.traits & {Trait.MEDIA, Trait.TOOLS}
-        )
+        changes = rewrite.converted or rewrite.replays or rewrite.traits & _RESHAPING
         sent = {*move.keywords, *request.keywords.entries} & KEYWORDS.keys()
         for key, node in move.keywords.items():
             name = KEYWORDS[key].becomes if key in KEYWORDS else ""
@@ -262,9 +246,8 @@ class Mover:
             is_new = key == "store" and key not in request.keywords and move.adds_store
             is_converted = Part.KEYWORDS in rewrite.converted and key not in ("model", "max_tokens")
             if has_twin or is_new or is_converted or (key == "messages" and changes):
-                yield Obstacle.ASSERTION.at(
-                    node, f"The test relies on `{key}`, whose form changes."
-                )
+                message = f"The test relies on `{key}`, whose form changes."
+                yield Obstacle.ASSERTION.at(node, message)
 
     def _of_file(self, path: str) -> list[Double]:
         return self.analysis.once(doubles_in, path, not self.draft.options.store)
@@ -277,18 +260,11 @@ class Mover:
             self.draft.tie(call, at)
 
 
-def _is_faked(choices: Node) -> bool:
-    if choices.kind is Kind.ARG:
-        return is_maker(choices.parent)
-    return is_in_target(choices)
-
-
 def _is_for_other_code(fake: Node, callers: Callers) -> bool:
     """Whether it is written inside the patch of something that the way to the call never names."""
     patch = next(filter(None, map(patch_at, fake.ancestors())), None)
-    return patch is not None and not any(
-        spells(each, patch.name) for each in callers.units - {unit_of(fake)}
-    )
+    others = callers.units - {unit_of(fake)}
+    return patch is not None and not any(spells(unit, patch.name) for unit in others)
 
 
 def reads_of(analysis: Analysis, call: ChatCall) -> set[Node]:
@@ -298,7 +274,11 @@ def reads_of(analysis: Analysis, call: ChatCall) -> set[Node]:
 
 
 def fakes_read_with(analysis: Analysis, call: ChatCall) -> list[Node]:
-    suite = analysis.survey(suite_of)
+    suite = suite_of(analysis)
     reads = sorted(analysis.once(reads_of, call), key=lambda n: n.order) if suite.files else []
     made = (o.node for read in reads for o in analysis.tracer.origins(read) if not o.path)
     return [node for node in dict.fromkeys(made) if is_maker(node) and suite.has(node.module.path)]
+
+
+def _is_faked(choices: Node) -> bool:
+    return is_maker(choices.parent) if choices.kind is Kind.ARG else is_in_target(choices)

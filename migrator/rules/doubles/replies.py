@@ -15,7 +15,7 @@ from migrator.rules.doubles.moves import LIMITS, SDK_REPLY, Move, Obstacle, is_m
 from migrator.rules.shared.literal_values import setting
 from migrator.syntax.literals import constant, is_empty, is_none, spells, string
 from migrator.syntax.scopes import frame_of, is_in_target, is_target, sole_binding, variable
-from migrator.syntax.tree import Kind, Node
+from migrator.syntax.tree import COMPREHENSIONS, Kind, Node
 from migrator.trace.values import Origin, UseKind
 
 Leaves = dict[str, Node]
@@ -153,9 +153,7 @@ def plan_effect(move: Move, value: Node) -> None:
 def _plan_origin(move: Move, origin: Origin, value: Node) -> None:
     if is_maker(origin.node) and not origin.path:
         move.follow(plan_reply, origin.node)
-    elif origin.node.kind in (Kind.LIST, Kind.LIST_COMP, Kind.GENERATOR_EXP) or spells(
-        value, "iter"
-    ):
+    elif origin.node.kind in (Kind.LIST, *COMPREHENSIONS) or spells(value, "iter"):
         raise Obstacle.OUTPUT.at(value, "This fakes a stream of chunks.")
     elif not is_none(origin.node):
         raise Obstacle.REPLY.at(value)
@@ -181,7 +179,7 @@ def plan_reply(move: Move, reply: Node) -> None:
         if use.how is UseKind.ANNOTATED:
             names = (node for node in use.node.walk() if node.name == SDK_REPLY)
             move.edits += [Replace(name, Symbol(TYPES_PACKAGE, "Response")) for name in names]
-        elif use.how is UseKind.ATTRIBUTE and not use.path and _is_set(step):
+        elif use.how is UseKind.ATTRIBUTE and not use.path and is_in_target(step):
             move.follow(_assignment, step)
         elif (patch := patch_at(step.parent)) and patch.target is use.node:
             raise Obstacle.REPLY.at(patch.call)
@@ -192,17 +190,11 @@ def plan_reply(move: Move, reply: Node) -> None:
         raise Obstacle.IMPOSSIBLE.at(reply, message)
 
 
-def _is_set(step: Node) -> bool:
-    return is_in_target(step)
-
-
 def _assignment(move: Move, step: Node) -> None:
     """To something below `reply.step`."""
     if step.name == "choices":
         fields = _fields(move, lambda choices: choices.assigned(step))
-        lines = (
-            code(f"$reply.{f.key} = $value", reply=step["value"], value=f.value) for f in fields
-        )
+        lines = (code(f"$it.{f.key} = $value", it=step["value"], value=f.value) for f in fields)
         move.edits.append(Replace(step.statement, tuple(lines)))
     elif step.name == "usage" and is_target(step):
         move.follow(_usage, step.statement["value"])

@@ -13,12 +13,12 @@ from itertools import filterfalse
 
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.finder import ChatCall
-from migrator.source.paths import is_test
+from migrator.source.paths import is_test, is_within
 from migrator.syntax.literals import keyword, spells, string
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import FUNCTIONS, Kind, Module, Node
-from migrator.trace.index import Index
 from migrator.trace.shared import calls
+from migrator.trace.shared.classes import owner_of
 from migrator.trace.shared.injection import is_fixture
 from migrator.trace.values import Use, UseKind
 
@@ -38,8 +38,8 @@ def is_conftest(path: str) -> bool:
 
 
 class Suite:
-    def __init__(self, index: Index) -> None:
-        self.index = index
+    def __init__(self, analysis: Analysis) -> None:
+        self.index = analysis.index
         self.has = cache(self._has)
         self.conftests_of = cache(self._conftests_of)
         self.named_files = cache(self._named_files)
@@ -62,7 +62,7 @@ class Suite:
 
     def _conftests_of(self, path: str) -> list[str]:
         """The nearest first."""
-        return [each for each in self._conftests if path.startswith(_folder_of(each))]
+        return [each for each in self._conftests if is_within(path, posixpath.dirname(each))]
 
     def supports_of(self, path: str) -> set[str]:
         """The test files whose fixtures and helpers this one may use."""
@@ -71,14 +71,14 @@ class Suite:
     def _may_fake_replies(self, path: str) -> bool:
         return bool(self.index.mentioning("choices", {path, *self.supports_of(path)}))
 
-    def file_named(self, user: str, dotted: str) -> tuple[str, list[str]] | None:
+    def file_named(self, user: str, dotted: str) -> tuple[str, list[str]]:
         """The project's file that a dotted name leads into, and the names that are left."""
         words = dotted.split(".")
         for count in range(len(words), 0, -1):
             stems = self.index.resolve(user, 0, ".".join(words[:count]))
             if file := next(filter(None, map(self.index.file_of, stems)), None):
                 return file, words[count:]
-        return None
+        return "", []
 
     def scripts_named(self, user: str, tail: str) -> list[str]:
         """Where many files have that name, as with `main.py`, those that lie nearest,
@@ -116,12 +116,14 @@ class Suite:
         dotted = (self.file_named(path, name.decode()) for name in set(_PATCHED_NAME.findall(code)))
         names = set(_SCRIPT_NAME.findall(code))
         scripts = (self.scripts_named(path, name.decode()) for name in names)
-        return {found[0] for found in dotted if found}.union(*scripts)
+        return {file for file, _ in dotted if file}.union(*scripts)
 
     def _users(self, path: str) -> frozenset[str]:
         """The files that run with this file's doubles."""
         if is_conftest(path):
-            return frozenset(each for each in self.files if each.startswith(_folder_of(path)))
+            return frozenset(
+                each for each in self.files if is_within(each, posixpath.dirname(path))
+            )
         importers = self.index.dependents(path)
         if self.has(path):
             importers = frozenset(filter(self.has, importers))
@@ -140,12 +142,8 @@ class Suite:
         return frozenset[str]().union(*map(self.index.dependencies, loaded.union(*named)))
 
 
-def _folder_of(conftest: str) -> str:
-    return conftest.removesuffix("conftest.py")
-
-
 def suite_of(analysis: Analysis) -> Suite:
-    return Suite(analysis.index)
+    return analysis.survey(Suite)
 
 
 def unit_of(node: Node) -> Node:
@@ -166,7 +164,7 @@ def parts_of(unit: Node) -> Iterator[Node]:
 
 def tests_in(analysis: Analysis, module: Module) -> dict[Node, frozenset[Node]]:
     """Each test, with the units that it may run. A file without tests counts as one."""
-    suite = analysis.survey(suite_of)
+    suite = suite_of(analysis)
     others = analysis.index.modules(sorted(suite.supports_of(module.path)))
     members = [unit for each in dict.fromkeys([module, *others]) for unit in each.root.kids]
     by_name: dict[str, list[Node]] = defaultdict(list)
@@ -185,7 +183,7 @@ def tests_in(analysis: Analysis, module: Module) -> dict[Node, frozenset[Node]]:
 
     tests = [node for node in module.root.walk(skip=FUNCTIONS) if _is_test(node)]
     if tests or is_conftest(module.path):
-        return {test: closure([test, *filter(_is_class, [test.parent])]) for test in tests}
+        return {test: closure([test, *filter(None, [owner_of(test)])]) for test in tests}
     is_used = bool(suite.users(module.path).intersection(suite.files) - {module.path})
     return {} if is_used else {module.root: closure(module.root.kids)}
 
@@ -194,16 +192,12 @@ def _is_test(node: Node) -> bool:
     return node.kind is Kind.FUNCTION_DEF and node.name.startswith("test") and not is_fixture(node)
 
 
-def _is_class(node: Node) -> bool:
-    return node.kind is Kind.CLASS_DEF
-
-
 def _names_given_by(statement: Node) -> list[str]:
     """The empty name stands for what runs without being asked for."""
     if _is_test(statement) or statement.kind in (Kind.IMPORT, Kind.IMPORT_FROM):
         return []
     if statement.name:
-        marks = [each["decorator"] for each in statement.all("decorators")]
+        marks = statement.decorators
         is_automatic = any(keyword(mark, "autouse") for mark in marks)
         is_set_up = statement.name.lower().startswith(("setup", "pytest_"))
         aliases = filter(None, (string(keyword(mark, "name")) for mark in marks))
@@ -233,14 +227,15 @@ def callers_of(analysis: Analysis, call: ChatCall) -> Callers:
 
 
 def _climb(analysis: Analysis, call: ChatCall, found: Callers) -> bool:
-    suite = analysis.survey(suite_of)
+    suite = suite_of(analysis)
     pending, seen = [call.node], set()
     while pending:
         site = pending.pop()
         frame, path = frame_of(site), site.module.path
         found.units.add(unit_of(site))
         if frame.kind not in FUNCTIONS:
-            if not suite.has(path) and not _is_for_scripts(site):
+            guards = (node["test"] for node in site.ancestors() if node.kind is Kind.IF)
+            if not suite.has(path) and not any(spells(guard, "__main__") for guard in guards):
                 found.open_files.add(path)
         elif frame not in seen and not (suite.has(path) and frame.name.startswith("test")):
             seen.add(frame)
@@ -255,19 +250,14 @@ def _climb(analysis: Analysis, call: ChatCall, found: Callers) -> bool:
     return True
 
 
-def _is_for_scripts(site: Node) -> bool:
-    guards = (node["test"] for node in site.ancestors() if node.kind is Kind.IF)
-    return any(spells(guard, "__main__") for guard in guards)
-
-
 def is_shown_to_run(analysis: Analysis, path: str, call: ChatCall) -> bool:
     """Whether code that has this file's doubles is seen to lead to the call."""
-    suite, files = analysis.survey(suite_of), analysis.once(callers_of, call).files
+    suite, files = suite_of(analysis), analysis.once(callers_of, call).files
     return bool(files & suite.users(path)) or call.path in suite.named_files(path)
 
 
 def may_run(analysis: Analysis, path: str, call: ChatCall) -> bool:
-    scope = analysis.survey(suite_of).scope_of(path)
+    scope = suite_of(analysis).scope_of(path)
     if call.path not in scope:
         return False
     is_open = bool(analysis.once(callers_of, call).open_files & scope)

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 
 from migrator.model import Place
-from migrator.rules.doubles.suite import suite_of
+from migrator.rules.doubles.moves import patch_at, patched_values
 from migrator.rules.shared.analysis import Analysis
-from migrator.source.errors import Unreadable
 from migrator.source.paths import is_test
-from migrator.syntax.literals import argument_at, arguments, call_of, dotted_name, string
-from migrator.syntax.scopes import is_target, visible
+from migrator.syntax.literals import argument_at, arguments, dotted_name, string
+from migrator.syntax.scopes import calls_named, is_target
 from migrator.syntax.tree import Kind, Module, Node
-from migrator.trace.values import OriginKind, union
+from migrator.trace.values import OriginKind
 
 _INTERCEPTORS = (
     "respx", "respx_mock", "httpx_mock", "MockTransport", "pook", "httpretty", "mocketize",
@@ -41,15 +40,10 @@ _CASSETTE = re.compile(r"(cassettes?|vcr|recordings?).*\.(ya?ml|json)$", re.IGNO
 
 
 def cassettes(analysis: Analysis) -> list[Place]:
-    project, found = analysis.index.project, []
-    for path in filter(_CASSETTE.search, project.files):
-        try:
-            before, is_chat, _ = project.read(path).partition(b"/chat/completions")
-        except Unreadable:
-            continue
-        if is_chat:
-            found.append(Place(path, 0, before.count(b"\n") + 1))
-    return found
+    project = analysis.index.project
+    paths = filter(_CASSETTE.search, project.files)
+    parts = ((path, *project.text(path).partition(b"/chat/completions")) for path in paths)
+    return [Place(path, 0, before.count(b"\n") + 1) for path, before, url, _ in parts if url]
 
 
 def replaying_tests(analysis: Analysis) -> list[str]:
@@ -80,7 +74,7 @@ def http_fake(analysis: Analysis, path: str, with_listeners: bool = True) -> Nod
     if _speaks_chat(module):
         servers = (*_TRANSPORTS, *_LISTENERS * with_listeners)
         names = (*_INTERCEPTORS, *servers) if is_test(path) else _INTERCEPTORS
-        found += (node for name in names for node in module.spelled(name))
+        found += module.spelled(*names)
     used = [node for node in found if node.statement.kind not in (Kind.IMPORT, Kind.IMPORT_FROM)]
     return min(used, key=lambda node: node.start, default=None)
 
@@ -98,14 +92,10 @@ def _speaks_chat(module: Module) -> bool:
 
 def _patched_senders(analysis: Analysis, module: Module) -> Iterator[Node]:
     """A replaced transport, or a replaced `post` of the SDK's client."""
-    for name in _PATCHERS:
-        for call in filter(None, map(call_of, module.spelled(name))):
-            if arguments(call) and _patches_a_sender(analysis, call):
-                yield call
-    for name in _SENDERS:
-        for node in filter(is_target, module.dotted(name)):
-            if _is_the_sdks(analysis, node["value"]):
-                yield node
+    patches = filter(arguments, calls_named(module, *_PATCHERS))
+    yield from (call for call in patches if _patches_a_sender(analysis, call))
+    targets = (node for name in _SENDERS for node in module.dotted(name) if is_target(node))
+    yield from (node for node in targets if _is_the_sdks(analysis, node["value"]))
 
 
 def _patches_a_sender(analysis: Analysis, patch: Node) -> bool:
@@ -124,17 +114,10 @@ def _patches_a_sender(analysis: Analysis, patch: Node) -> bool:
 
 def _is_own_class(analysis: Analysis, patched: Node) -> bool:
     """Whether a patch's first argument is a transport of the project's, or a method of one."""
-    tracer = analysis.tracer
-    if "handle_" not in patched.parent.parent.text:
-        return False
-    if (target := string(patched)) is None:
-        origins = tracer.within_budget(lambda: tracer.origins(patched), ())
-    else:
-        file, rest = analysis.survey(suite_of).file_named(patched.module.path, target) or ("", [])
-        module = analysis.index.module(file) if len(rest) == 2 else None
-        bindings = visible(module.root, rest[0]).bindings if module else []
-        origins = tracer.within_budget(lambda: union(map(tracer.bound_value, bindings)), ())
-    return bool(origins) and all(origin.kind is OriginKind.CLASS for origin in origins)
+    tracer, call = analysis.tracer, patched.parent.parent
+    patch = patch_at(call) if "handle_" in call.text else None
+    found = patch and tracer.within_budget(lambda: patched_values(analysis, patch, True)[1], ())
+    return bool(found and all(origin.kind is OriginKind.CLASS for origin in found))
 
 
 def _is_the_sdks(analysis: Analysis, owner: Node) -> bool:

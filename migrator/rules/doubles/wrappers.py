@@ -21,7 +21,7 @@ _ASKING = re.compile(r"(call|await)_args|assert_\w+_with|assert_any|assert_has|s
 
 
 def mocked_wrappers(draft: Draft, rewrite: Attempt) -> Iterator[Move]:
-    analysis, suite = draft.analysis, draft.analysis.survey(suite_of)
+    analysis, suite = draft.analysis, suite_of(draft.analysis)
     # What is written inside the call is seen by no other function.
     outside = [edit.node for edit in rewrite.edits if not draft.call.node.contains(edit.node)]
     edited = {each: True for node in outside for each in _definitions_around(node)}
@@ -36,11 +36,7 @@ def mocked_wrappers(draft: Draft, rewrite: Attempt) -> Iterator[Move]:
         paths = analysis.index.mentioning(name, near, _MOCKED)
         shapes = _shapes_given(draft, definition) if paths else set()
         is_given_input = bool(inputs) or (definition in edited and definition not in on_the_way)
-        users = (
-            {user for path in paths for user in suite.users(path)}
-            if shapes or is_given_input
-            else ()
-        )
+        users = set[str]().union(*map(suite.users, paths if shapes or is_given_input else ()))
         for module in analysis.index.modules(sorted(filter(suite.has, users))):
             for units in analysis.once(tests_in, module).values():
                 move = Move(draft.tracer, units, adds_store=False, sees_requests=False)

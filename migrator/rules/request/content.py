@@ -21,7 +21,7 @@ from migrator.syntax.literals import STRINGS, dotted_name, string
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.memo import BOUNDED_SHARE
-from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins, unknown
+from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins, union, unknown
 
 _LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
 _MAX_OPERANDS = 40
@@ -45,18 +45,13 @@ def _is_list(draft: Draft, origin: Origin) -> bool:
     pending, seen = [origin], {origin}
     while pending and len(seen) < _MAX_OPERANDS:
         node = (current := pending.pop()).node
-        if current.kind is OriginKind.MAPPED:
+        is_list = node.kind in _LISTS or node.callee in ("list", "sorted")
+        if current.kind is OriginKind.MAPPED or (current.is_built and is_list):
             return True
-        if not current.is_built:
-            continue
-        if node.kind in _LISTS or (node.callee in ("list", "sorted")):
-            return True
-        if any(kid.kind in STRINGS for kid in node.kids):
-            continue
-        sources = [edge.source for edge in draft.tracer.edges(node) if edge.taken]
-        fresh = {o: None for source in sources for o in draft.origins(source) if o not in seen}
-        seen.update(fresh)
-        pending += fresh
+        if current.is_built and not any(kid.kind in STRINGS for kid in node.kids):
+            operands = (draft.origins(e.source) for e in draft.tracer.edges(node) if e.taken)
+            pending += (fresh := [each for each in union(operands) if each not in seen])
+            seen.update(fresh)
     return False
 
 
@@ -80,9 +75,8 @@ def may_be_empty(draft: Draft, value: Node, depth: int = 3) -> bool:
         parts = [node.receiver] if is_filled else node.kids
         has_words = string(node) or any(kid.kind is Kind.FORMATTED_STRING_TEXT for kid in parts)
         is_joined = is_filled or node.kind in (Kind.BINARY_OPERATION, Kind.CONCATENATED_STRING)
-        if not has_words and (
-            not is_joined or all(may_be_empty(draft, p, depth - 1) for p in parts)
-        ):
+        operands = parts if is_joined else []
+        if not has_words and all(may_be_empty(draft, part, depth - 1) for part in operands):
             return True
     return False
 
@@ -172,8 +166,7 @@ def _image(draft: Draft, fields: Fields, roles: set[str]) -> str | None:
     if not nested or not details or not url or details.entries.keys() - {"url", "detail"}:
         return None
     detail = details.sole("detail")
-    written = (entry.site.parent for entries in details.entries.values() for entry in entries)
-    if any(display is not nested.value for display in written):
+    if not details.are_all_in(nested.value):
         return None
     if detail and not builders.keeps_order(url.value, detail.value):
         return None

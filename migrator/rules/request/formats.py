@@ -29,7 +29,7 @@ from migrator.rewrite.edits import (
     if_chain,
     wrap,
 )
-from migrator.rules.shared.attempt import Attempt, Draft, Part, Trait, untraced
+from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait, untraced
 from migrator.rules.shared.in_place import is_at_hand, require_private, require_private_key
 from migrator.rules.shared.literal_values import is_absent, setting
 from migrator.rules.shared.narrowing import ANY_ERROR, falls_back
@@ -68,12 +68,10 @@ def plan_special(draft: Draft, entry: Entry) -> bool:
     origins = draft.origins(entry.value)
     given = [origin for origin in origins if not is_absent(origin)]
     is_default = all(origin.is_built and _kind(draft, origin) == "text" for origin in given)
-    if (
-        is_default
-        and is_pure(entry.value)
-        and builders.is_item(entry)
-        and (entry.value.kind is Kind.DICT or is_none(entry.value))
-    ):
+    is_in_place = builders.is_item(entry) and (
+        entry.value.kind is Kind.DICT or is_none(entry.value)
+    )
+    if is_default and is_in_place and is_pure(entry.value):
         require_private_key(draft, entry)
         draft.edits.append(Remove(entry.site))
         return True
@@ -143,7 +141,7 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
     extra = tuple(default for default in _LAX_DEFAULTS if default.key in lacks)
     if nested.site.kind is not Kind.DICT_ELEMENT:
         draft.cannot_edit(nested.site, f"`{nested.key}` is not written in a dict display.")
-    elif _is_plain_display(value):
+    elif {kid.kind for kid in value.kids} == {Kind.DICT_ELEMENT}:
         draft.edits.append(Flatten(nested.site, extra))
     else:
         draft.edits.append(Replace(nested.site, (*extra, Item("", value))))
@@ -161,26 +159,15 @@ def _later_change(draft: Draft, spec: Node) -> Node | None:
     return None
 
 
-def _is_plain_display(node: Node) -> bool:
-    return (
-        node.kind is Kind.DICT
-        and bool(node.kids)
-        and all(k.kind is Kind.DICT_ELEMENT for k in node.kids)
-    )
-
-
 def check_parse(draft: Draft) -> None:
     call, analysis, index = draft.call.node, draft.analysis, draft.index
     draft.traits.add(Trait.STRUCTURED)
     for error in CUT_OFF_ERRORS:
         for module in index.modules(index.near(call.module.path, error)):
-            spellings = module.spelled(error)
-            if uses := [
-                node for node in spellings if node.kind is not Kind.IMPORT_ALIAS or node.is_renamed
-            ]:
-                message = f"The project relies on `{error}`, which Responses never raises."
-                draft.refuse("parse-error-caught", uses[0], message)
-                return
+            for node in module.spelled(error):
+                if node.kind is not Kind.IMPORT_ALIAS or node.is_renamed:
+                    message = f"The project relies on `{error}`, which Responses never raises."
+                    raise Refusal("parse-error-caught", node, message)
     caught = falls_back(analysis, call)
     statement = call.awaited.parent
     names = [each for each in statement.all("targets") if each.kind is Kind.NAME]

@@ -18,7 +18,6 @@ from migrator.api.keywords import (
     Keyword,
     having,
 )
-from migrator.model import Place
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Gather, Remove, helper
 from migrator.rules.request import formats, messages, paths, storage, tools
@@ -32,7 +31,7 @@ from migrator.rules.shared.attempt import (
     excerpt,
     untraced,
 )
-from migrator.rules.shared.choices import configured_numbers
+from migrator.rules.shared.choices import Basis, choices
 from migrator.rules.shared.in_place import require_private_key
 from migrator.rules.shared.literal_values import is_from_a_request
 from migrator.rules.shared.name_matches import stray_dicts
@@ -65,20 +64,17 @@ def plan_keywords(draft: Draft) -> None:
     if stray := [arg for arg in draft.call.args if not arg.name and not arg.star]:
         draft.refuse("unsupported-method", stray[0], "The call has a positional argument.")
     if "messages" not in keywords and not keywords.hidden:
-        draft.refuse(
-            "unsupported-method", draft.call.node, "The call's `messages` cannot be found."
-        )
+        message = "The call's `messages` cannot be found."
+        draft.refuse("unsupported-method", draft.call.node, message)
     for origin in keywords.hidden:
         draft.hold(untraced(origin, "The call's keywords", "open-keywords"))
         for _, fields in stray_dicts(draft, origin, "model"):
             _check_stray(draft, fields)
     _check_far_callers(draft)
     is_own = all(argument.parent is draft.call.node for argument in draft.call.args)
-    is_plain = is_own and (
-        draft.is_split or len(draft.call.args) == len(draft.call.node.all("args"))
-    )
+    is_whole = draft.is_split or len(draft.call.args) == len(draft.call.node.all("args"))
     direct = draft.attempt(_rewrite, Part.KEYWORDS)
-    can_convert = is_plain and direct.needs_converter and draft.options.helpers
+    can_convert = is_own and is_whole and direct.needs_converter and draft.options.helpers
     converter = draft.attempt(lambda trial: _convert(trial, direct)) if can_convert else None
     draft.settle(Part.KEYWORDS, direct, converter)
 
@@ -94,14 +90,10 @@ def _check_far_callers(draft: Draft) -> None:
     paths = index.mentioning(method.name, far, passing) if keys - {"messages"} else []
     for module in index.modules(filterfalse(index.is_test, paths)):
         for site in filter(call_of, module.dotted(method.name)):
-            if any(
-                o.is_opaque and not o.name and o.path
-                for o in draft.tracer.local_origins(site["value"])
-            ):
-                message = (
-                    f"{excerpt(site)} may be this method, and is given one of Chat's keywords."
-                )
-                draft.refuse("unknown-callers", site, message, is_final=True)
+            owners = draft.tracer.local_origins(site["value"])
+            if any(each.is_opaque and not each.name and each.path for each in owners):
+                why = f"{excerpt(site)} may be this method, and is given one of Chat's keywords."
+                draft.hold(Refusal("unknown-callers", site, why, is_final=True))
 
 
 def _check_stray(draft: Draft, fields: Fields) -> None:
@@ -141,21 +133,11 @@ def _rewrite(draft: Draft) -> None:
                 # Apart, since one that the converter answers must not hide a later one.
                 draft.run(_rewrite_entry, entry, row)
             elif not _is_for_tracing(draft, key):
-                draft.refuse(
-                    "no-equivalent",
-                    entry.site,
-                    f"`{key}` is not a keyword of the SDK.",
-                    subject=key,
-                )
-    moved = [
-        e
-        for key, row in KEYWORDS.items()
-        if row.conversion is Conversion.MOVED
-        for e in keywords[key]
-    ]
-    nested = [
-        entry for entry in keywords["response_format"] if not formats.plan_special(draft, entry)
-    ]
+                message = f"`{key}` is not a keyword of the SDK."
+                draft.refuse("no-equivalent", entry.site, message, subject=key)
+    movable = having(Conversion.MOVED)
+    moved = [entry for key in KEYWORDS if key in movable for entry in keywords[key]]
+    nested = [e for e in keywords["response_format"] if not formats.plan_special(draft, e)]
     for entry, value in paths.plan_paths(draft, [*nested, *moved]).items():
         if entry in nested:
             formats.plan_format(draft, entry, value)
@@ -239,13 +221,8 @@ def _plan_active(draft: Draft, entry: Entry, node: Node) -> None:
     if entry.key in LEGACY_FUNCTIONS and not draft.is_split:
         tools.plan_functions(draft, entry)
         return
-    draft.refuse(
-        "no-equivalent",
-        node,
-        f"Responses has no equivalent of `{entry.key}`.",
-        [entry.site],
-        entry.key,
-    )
+    message = f"Responses has no equivalent of `{entry.key}`."
+    draft.refuse("no-equivalent", node, message, [entry.site], entry.key)
     if draft.is_split:  # the converter leaves it out, once the split's test has found it idle
         draft.cannot_edit(entry.site, f"`{entry.key}` is not always sent.")
     if entry.key == "web_search_options":
@@ -253,12 +230,13 @@ def _plan_active(draft: Draft, entry: Entry, node: Node) -> None:
 
 
 def _check_cap(draft: Draft, entry: Entry) -> None:
-    caps: list[tuple[object, Node | Place]] = [*draft.setting(entry.value).values]
-    for value, at in (*caps, *configured_numbers(draft.analysis, entry.value)):
+    found, lines = draft.setting(entry.value), choices(draft.analysis, entry.value)
+    caps = [(int(c.text), c.at) for c in lines if c.basis is Basis.SETTINGS and c.text.isdecimal()]
+    for value, at in (*found.values, *caps):
         if isinstance(value, int) and value < MIN_TOKEN_CAP:
             message = f"Responses rejects a token cap of {value}; the least is {MIN_TOKEN_CAP}."
             draft.refuse("token-cap-too-low", at, message, [entry.site])
-    for origin in filter(partial(_may_be_small, draft), draft.setting(entry.value).others):
+    for origin in filter(partial(_may_be_small, draft), found.others):
         message = f"Responses rejects a token cap below {MIN_TOKEN_CAP}, and this one is computed."
         draft.refuse("token-cap-too-low", origin.node, message, [entry.site], "computed")
     if entry.key == "max_tokens" and draft.request.reasons:
@@ -274,9 +252,8 @@ def _may_be_small(draft: Draft, cap: Origin, depth: int = 3) -> bool:
         return False
     parts = [draft.setting(part) for part in (arguments(node) or node.kids)]
     if node.operator is Op.ADD and any(not part.others and part.values for part in parts):
-        return all(
-            isinstance(v, int) and v < MIN_TOKEN_CAP for part in parts for v, _ in part.values
-        )
+        numbers = (value for part in parts for value, _ in part.values)
+        return all(isinstance(number, int) and number < MIN_TOKEN_CAP for number in numbers)
     others = [origin for part in parts for origin in part.others]
     is_remainder = node.operator is Op.SUBTRACT and bool(others)
     return is_remainder or any(depth and _may_be_small(draft, each, depth - 1) for each in others)

@@ -12,10 +12,9 @@ from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Insert, Item, Remove, Rename, Replace, helper, wrap
 from migrator.rules.request import content, formats, paths, turns
-from migrator.rules.request.replay import is_deque, is_dump
+from migrator.rules.request.replay import is_dump
 from migrator.rules.request.unseen_messages import check_speakers, check_unseen_messages
 from migrator.rules.shared import retyping
-from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import (
     OVER_BUDGET,
     Attempt,
@@ -46,7 +45,7 @@ def plan_messages(draft: Draft, entry: Entry) -> None:
 
     def directly(trial: Draft) -> None:
         for origin in lists:
-            trial.provenance.input.append(origin.node)
+            trial.seen_inputs.append(origin.node)
             trial.histories += [origin.node] * (origin.node is not value)
         for message in draft.tracer.select(lists, ELEMENT):
             _plan_once(trial, message)
@@ -59,10 +58,7 @@ def plan_messages(draft: Draft, entry: Entry) -> None:
             trial.edits += retyping.as_any(value, lists)
         trial.edits += _hoisted(trial, entry) or [builders.rename_key(entry, "input")]
 
-    converted: list[Edit] = [
-        builders.rename_key(entry, "input"),
-        wrap(value, helper("to_input_items")),
-    ]
+    converted = [builders.rename_key(entry, "input"), wrap(value, helper("to_input_items"))]
     direct = draft.attempt(directly, Part.MESSAGES)
     draft.settle(Part.MESSAGES, direct, Attempt(edits=converted) if is_own else None)
 
@@ -74,13 +70,14 @@ def _is_other_iterable(draft: Draft, origin: Origin) -> bool:
     if node.kind is Kind.CALL:
         name = draft.library_name(node)
         copied = draft.origins(node.receiver) if name == ".copy" else ()
-        return name not in _LIST_MAKERS or any(is_deque(draft.tracer, each) for each in copied)
+        made = (each.node for each in copied if each.node.kind is Kind.CALL)
+        return name not in _LIST_MAKERS or "collections.deque" in map(draft.library_name, made)
     return node.kind in (Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
 
 
 def _plan_once(draft: Draft, message: Origin) -> None:
     """A message that needs nothing for one call needs nothing for the others that share it."""
-    plain = draft.analysis.once(_plain_messages)
+    plain = draft.analysis.plain_messages
     if message in plain:
         draft.traits |= plain[message]
         return
@@ -89,10 +86,6 @@ def _plan_once(draft: Draft, message: Origin) -> None:
         raise Refusal("trace-budget", draft.call.node, OVER_BUDGET)
     if not (outcome.edits or outcome.refusals or outcome.ties or outcome.notes):
         plain[message] = outcome.traits
-
-
-def _plain_messages(analysis: Analysis) -> dict[Origin, set[Trait]]:
-    return {}
 
 
 def _plan_message(draft: Draft, message: Origin) -> None:

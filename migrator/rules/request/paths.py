@@ -26,17 +26,14 @@ def plan_paths(draft: Draft, entries: list[Entry]) -> dict[Entry, Node]:
         for entry in group:
             require_private_key(draft, entry)
             check_parameters(draft, entry, name)
-        if len({entry.key for entry in group}) == 1:
+        if len({entry.key for entry in group}) == 1 or _are_alternatives(group):
             placed |= {entry: _move(draft, entry) for entry in group}
         elif _can_merge(group):
             _merge(draft, name, group)
             placed |= {entry: entry.value for entry in group}
-        elif not _are_alternatives(group):
-            what = "token caps" if name == TOKEN_CAP else f"values of `{name}`"
-            message = f"The call may be given two {what}."
-            draft.cannot_edit(group[-1].site, message)
         else:
-            placed |= {entry: _move(draft, entry) for entry in group}
+            what = "token caps" if name == TOKEN_CAP else f"values of `{name}`"
+            draft.cannot_edit(group[-1].site, f"The call may be given two {what}.")
     return placed
 
 
@@ -50,9 +47,7 @@ def _move(draft: Draft, entry: Entry) -> Node:
 
 def _can_merge(group: list[Entry]) -> bool:
     paths = {KEYWORDS[entry.key].path[1:] for entry in group}
-    is_together = len({entry.site.parent for entry in group}) == 1 and all(
-        map(builders.is_item, group)
-    )
+    is_together = len({e.site.parent for e in group}) == 1 and all(map(builders.is_item, group))
     is_pure_after = all(is_pure(entry.value) for entry in group[1:])
     return is_together and is_pure_after and len(paths) == len(group) and all(paths)
 

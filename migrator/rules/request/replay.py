@@ -9,7 +9,6 @@ Only the account that made it takes it. Reasoning needs `include`, which a model
 reason refuses, and is rejected if nothing follows it.
 """
 
-from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -23,15 +22,15 @@ from migrator.rules.shared.attempt import Draft, Part, Replay
 from migrator.rules.shared.choices import Basis
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.in_place import require_private
+from migrator.rules.shared.narrowing import JUMPS
 from migrator.syntax.literals import comparison, is_empty, is_none, is_pure, spells, string
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import COMPOUND_STATEMENTS, COMPREHENSIONS, Kind, Node, Op
 from migrator.trace.library.rows import library_name
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Origin, UseKind
+from migrator.trace.values import UseKind
 
 _LOOPS = (Kind.FOR, Kind.WHILE)
-_JUMPS = (Kind.RETURN, Kind.RAISE, Kind.BREAK, Kind.CONTINUE)
 
 
 def call_item(call_id: Code, name: Code, arguments: Code) -> Code:
@@ -53,9 +52,9 @@ def is_dump(node: Node) -> bool:
 
 def appending(item: Node) -> Node | None:
     """The statement `history.append(item)`."""
-    call = item.parent.parent
-    is_append = item.parent.kind is Kind.ARG and call.method == "append"
-    return call.parent if is_append and call.parent.kind is Kind.EXPR else None
+    call = item.taker
+    is_appended = call and call.method == "append" and call.parent.kind is Kind.EXPR
+    return item.statement if is_appended else None
 
 
 def enters_history(draft: Draft, item: Node) -> bool:
@@ -81,11 +80,6 @@ def require_room(draft: Draft, item: Node, what: str, theirs: Part | None = None
     for node in dict.fromkeys([*holders, *(step for use in uses for step in use.trail)]):
         if node.kind is Kind.CALL and _has_bound(draft.tracer, node):
             draft.cannot_edit(node, f"{what} keeps only some of its turns.")
-
-
-def is_deque(tracer: Tracer, origin: Origin) -> bool:
-    node = origin.node
-    return node.kind is Kind.CALL and library_name(tracer, node) == "collections.deque"
 
 
 def _has_bound(tracer: Tracer, call: Node) -> bool:
@@ -120,28 +114,22 @@ def _rebuild(draft: Draft, item: Node, response: Node) -> None:
     """The text and the calls, which is all that Chat sent."""
     statement = appending(item)
     history = statement["value"].receiver if statement else item
-    is_plain = is_pure(history) and is_pure(response)
+    is_plain = is_pure(history) and is_pure(response) and layout.has_own_lines(item.statement)
     # The converters do the same in two words, so they are taken where they are allowed.
-    if (
-        not statement
-        or not is_plain
-        or not layout.has_own_lines(statement)
-        or draft.options.helpers
-    ):
+    if not statement or not is_plain or draft.options.helpers:
         message = "This reply's reasoning may be rejected, so its text and calls must be rebuilt."
         draft.cannot_edit(item, message)
         return
     name = "call" if spells(response, "item") else "item"
-    text = code("$response.output_text", response=response)
-    each = f'for {name} in $response.output if {name}.type == "function_call"'
-    calls = code(
-        f"$history.extend($call {each})",
-        history=history,
-        call=rebuilt_call(name),
-        response=response,
-    )
+    each = f'$list.extend($call for {name} in $response.output if {name}.type == "function_call")'
+    calls = code(each, list=history, call=rebuilt_call(name), response=response)
+    speech = say(history, code("$response.output_text", response=response))
+    draft.edits.append(Replace(statement, (speech, calls)))
+
+
+def say(history: Node, text: Code) -> Code:
     speech = code("$history.append($turn)", history=history, turn=assistant_turn(text))
-    draft.edits.append(Replace(statement, (if_chain((text, speech)), calls)))
+    return speech if isinstance(text, Node) and string(text) else if_chain((text, speech))
 
 
 class _Reply(NamedTuple):
@@ -180,7 +168,7 @@ def reasons(draft: Draft, call: ChatCall) -> bool | None:
 
 def _follows_calls(reply: _Reply, item: Node) -> bool:
     """Whether the item is reached only when the reply has tool calls."""
-    for node in _enclosing_statements(item):
+    for node in takewhile(lambda each: each is not frame_of(item), item.ancestors()):
         branch = node.parent.parent if node.parent.kind is Kind.ELSE else node.parent
         if branch.kind in (Kind.IF, Kind.WHILE) and node.field == "body":
             is_body = branch is node.parent
@@ -191,7 +179,7 @@ def _follows_calls(reply: _Reply, item: Node) -> bool:
             return True
     block = item.statement.parent.all("body")
     later = [each for each in block if each.start >= item.statement.start]
-    plain = list(takewhile(lambda each: each.kind not in (*COMPOUND_STATEMENTS, *_JUMPS), later))
+    plain = list(takewhile(lambda each: each.kind not in (*COMPOUND_STATEMENTS, *JUMPS), later))
     certain = block[: len(block) - len(later) + len(plain) + 1]
     return any(_needs_calls(reply, each) for each in certain)
 
@@ -216,22 +204,12 @@ def _ends_without_calls(reply: _Reply, item: Node, consumers: list[ChatCall]) ->
         return False
     if not all(loop.contains(call.node) for call in consumers):
         return False
-    values = (
-        e.value for c in consumers for e in reply.draft.analysis.request(c).keywords["messages"]
-    )
-    starts = [origin.node for value in values for origin in reply.draft.origins(value)]
+    entries = (e for c in consumers for e in reply.draft.analysis.request(c).keywords["messages"])
+    starts = [origin.node for entry in entries for origin in reply.draft.origins(entry.value)]
     return all(
         frame_of(start) is frame and start.enclosing(*_LOOPS) in (loop, loop.enclosing(*_LOOPS))
         for start in starts
     )
-
-
-def _enclosing_statements(item: Node) -> Iterator[Node]:
-    frame = frame_of(item)
-    for node in item.ancestors():
-        if node is frame:
-            return
-        yield node
 
 
 def _exit_without_calls(reply: _Reply, statement: Node) -> Node | None:
@@ -245,7 +223,7 @@ def _exit_without_calls(reply: _Reply, statement: Node) -> Node | None:
         block = statement.get("orelse")
     is_plain = block is not None and (block is statement or block.kind is Kind.ELSE)
     last = block.all("body")[-1] if block and is_plain else None
-    return last if last and last.kind in _JUMPS else None
+    return last if last and last.kind in JUMPS else None
 
 
 def _shows_calls(reply: _Reply, test: Node, outcome: bool) -> bool:

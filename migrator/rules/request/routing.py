@@ -1,7 +1,6 @@
 """What makes every request of a call need Chat, so that bridging it would move nothing."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from migrator.api.keywords import (
     CONTENT_PARTS,
@@ -40,22 +39,14 @@ def _is_always_sent(draft: Draft, entry: Entry) -> bool:
     spread = (argument["value"] for argument in draft.call.args if argument.star == "**")
     having = {each.site.parent for each in draft.keywords[entry.key]}
     for value in spread:
-        origins = draft.tracer.bounded(value, partial(draft.origins, value), ())
+        origins = draft.tracer.near_origins(value)
         if origins and all(o.is_built and o.node in having for o in origins):
             return True
     # `if seed is not None: request["seed"] = seed`, which an active value always passes
     test = entry.site.parent["test"] if entry.site.is_in(Kind.IF, "body") else entry.site
     subject = test["left"] if test.operator is Op.IS_NOT and is_none(test.kids[-1]) else test
-    return (
-        are_alike(subject, entry.value)
-        and test.statement.parent is draft.call.node.statement.parent
-    )
-
-
-def _sole_origin(draft: Draft, value: Node) -> Node | None:
-    origins = draft.tracer.bounded(value, lambda: draft.origins(value), ())
-    is_sole = len(origins) == 1 and origins[0].is_built
-    return origins[0].node if is_sole else None
+    is_beside = test.statement.parent is draft.call.node.statement.parent
+    return is_beside and are_alike(subject, entry.value)
 
 
 def _check_keyword(draft: Draft, key: str, entries: list[Entry]) -> None:
@@ -97,8 +88,9 @@ def _is_active(origin: Origin, key: str) -> bool:
 
 def _always_held(draft: Draft, value: Node) -> Iterator[Fields]:
     """The dicts that a list starts with."""
-    display = _sole_origin(draft, value)
-    for element in display.kids if display and display.kind is Kind.LIST else ():
+    origins = draft.tracer.near_origins(value)
+    is_sole = len(origins) == 1 and origins[0].is_built and origins[0].node.kind is Kind.LIST
+    for element in origins[0].node.kids if is_sole else ():
         if element.kind is Kind.DICT:
             yield draft.fields(element)
 

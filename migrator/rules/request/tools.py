@@ -57,7 +57,7 @@ def plan_tools(draft: Draft, entry: Entry) -> None:
 
 def _plan_tool(draft: Draft, tool: Origin) -> None:
     node = tool.node
-    draft.provenance.input.append(node)
+    draft.seen_inputs.append(node)
     if tool.is_result and tool.name.endswith("pydantic_function_tool") and not tool.path:
         if draft.call.method != "parse":
             _plan_generated(draft, node)
@@ -103,9 +103,8 @@ def _plan_choice(draft: Draft, choice: Origin) -> None:
     if fields.hidden:
         draft.hold(untraced(fields.hidden[0], "`tool_choice`", "needs-helpers"))
     elif nested is None:
-        draft.refuse(
-            "unsupported-input", choice.node, "Only the choice of a function is rewritten."
-        )
+        message = "Only the choice of a function is rewritten."
+        draft.refuse("unsupported-input", choice.node, message)
     elif nested.site.kind is Kind.DICT_ELEMENT and len(nested.value.all("elements")) == 1:
         require_private(draft, nested.value, "`tool_choice` must be flattened, but it")
         draft.edits.append(Flatten(nested.site, ()))
@@ -160,18 +159,16 @@ def _plan_specs(draft: Draft, entry: Entry) -> None:
     if not specs or not all(each.node.kind is Kind.LIST and each.node.kids for each in lists):
         raise _refusal(entry)
     for spec in specs:
-        keys = _keys_of_display(draft, spec)
-        if "name" not in keys or not keys <= _SPEC_KEYS - {"strict"}:
-            raise _refusal(entry)
-        uses = draft.uses(spec.node, copies=True)
-        if any(use.how is UseKind.ANNOTATED for use in uses):  # it may name the old form's type
+        fields, uses = draft.fields(spec), draft.uses(spec.node, copies=True)
+        keys = fields.entries.keys()
+        is_display = spec.node.kind is Kind.DICT and fields.are_all_in(spec.node)
+        is_typed = any(use.how is UseKind.ANNOTATED for use in uses)  # perhaps as the old form
+        if not is_display or is_typed or not {"name"} <= keys <= _SPEC_KEYS - {"strict"}:
             raise _refusal(entry)
         require_private(draft, spec.node, "The function must become a tool, but it")
         defaults = [Item("parameters", "None")] * ("parameters" not in keys)
-        draft.edits += [
-            _with_type(spec.node),
-            Append(spec.node, (*defaults, Item("strict", "False"))),
-        ]
+        lax = Append(spec.node, (*defaults, Item("strict", "False")))
+        draft.edits += [_with_type(spec.node), lax]
     draft.edits.append(builders.rename_key(entry, "tools"))
     draft.edits.append(Insert(entry.site, Item("parallel_tool_calls", "False")))
 
@@ -183,16 +180,6 @@ def _plan_function_call(draft: Draft, entry: Entry) -> None:
     elif string(choice) not in ("auto", "none"):
         raise _refusal(entry)
     draft.edits.append(builders.rename_key(entry, "tool_choice"))
-
-
-def _keys_of_display(draft: Draft, spec: Origin) -> set[str]:
-    """Empty unless one dict display spells them all."""
-    fields = draft.fields(spec)
-    sites = (entry.site for entries in fields.entries.values() for entry in entries)
-    is_display = spec.is_built and spec.node.kind is Kind.DICT and not fields.hidden
-    return (
-        set(fields.entries) if is_display and all(s.parent is spec.node for s in sites) else set()
-    )
 
 
 def _with_type(display: Node) -> Edit:

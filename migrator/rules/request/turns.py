@@ -8,15 +8,15 @@ https://platform.openai.com/docs/guides/function-calling
 
 from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import Code, Copy, Edit, Remove, Replace, code, if_chain, set_string
+from migrator.rewrite.edits import Code, Copy, Remove, Replace, code, set_string
 from migrator.rules.request import content
 from migrator.rules.request.replay import (
     appending,
-    assistant_turn,
     call_item,
     can_replay_output,
     rebuilt_call,
     require_room,
+    say,
     spread,
 )
 from migrator.rules.shared.attempt import Draft, Part, Replay, Trait
@@ -31,12 +31,9 @@ def plan_tool_result(draft: Draft, fields: Fields, roles: set[str], node: Node) 
     draft.traits.add(Trait.TOOLS)
     role, call_id, output = (fields.sole(key) for key in ("role", "tool_call_id", "content"))
     names = fields["name"]
-    is_plain = (
-        roles == {"tool"} and "tool_calls" not in fields and node.kind in (Kind.DICT, Kind.CALL)
-    )
-    if not (is_plain and role and call_id and output and string(role.value)) or content.is_typed(
-        draft, node
-    ):
+    is_plain = roles == {"tool"} and "tool_calls" not in fields
+    is_made = node.kind in (Kind.DICT, Kind.CALL) and not content.is_typed(draft, node)
+    if not (is_plain and is_made and role and call_id and output and string(role.value)):
         draft.cannot_edit(node, "This tool result's form is known only at run time.")
         return
     if not all(builders.is_item(name) and is_pure(name.value) for name in names):
@@ -57,8 +54,7 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
     """An assistant turn with tool calls, rebuilt by hand."""
     draft.traits.add(Trait.TOOLS)
     calls, text = fields.sole("tool_calls"), fields.sole("content")
-    entries = [entry for each in fields.entries.values() for entry in each]
-    is_whole = all(entry.site.parent is node for entry in entries) and not fields.hidden
+    is_whole = fields.are_all_in(node)
     if not calls or not is_whole or not (appending(node) or node.is_in(Kind.LIST, "elements")):
         draft.cannot_edit(node, "This assistant turn is built away from its history.")
         return
@@ -73,17 +69,15 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
     statement = appending(node)
     is_sayable = not said or (statement and is_pure(said) and is_pure(statement["value"]["func"]))
     has_parts = said is not None and bool(content.lists_among(draft, said))
-    if (
-        items is None
-        or has_parts
-        or not is_sayable
-        or (said and not layout.has_own_lines(node.statement))
-    ):
+    is_cramped = said and not layout.has_own_lines(node.statement)
+    if items is None or has_parts or not is_sayable or is_cramped:
         draft.cannot_edit(calls.site, "These tool calls' form is known only at run time.")
         return
     is_one = calls.value.kind is Kind.LIST and len(calls.value.kids) == 1
     if statement and said:
-        draft.edits.append(_say_then_call(statement, said, items, is_one))
+        history, method = statement["value"].receiver, "append" if is_one else "extend"
+        added = code(f"$history.{method}($items)", history=history, items=items)
+        draft.edits.append(Replace(statement, (say(history, _without_blank_default(said)), added)))
     else:
         draft.edits += [Replace(node, items)] if is_one else spread(node, items)
 
@@ -96,14 +90,9 @@ def _without_blank_default(text: Node) -> Node:
 def _same_reply(said: Node | None, calls: Node) -> Node | None:
     """`m`, for `m.content` beside `m.tool_calls`."""
     said = said and _without_blank_default(said)
-    if (
-        not said
-        or (said.name, calls.name) != ("content", "tool_calls")
-        or not said.kids
-        or not calls.kids
-    ):
+    if not said or (said.name, calls.name) != ("content", "tool_calls"):
         return None
-    return calls["value"] if are_alike(said["value"], calls["value"]) else None
+    return next((it for it in calls.kids if any(are_alike(n, it) for n in said.kids)), None)
 
 
 def _is_own_calls(draft: Draft, value: Node) -> bool:
@@ -145,21 +134,6 @@ def _call_item(draft: Draft, call: Node) -> Code | None:
         return None
     inner = draft.fields(function.value)
     name, arguments = inner.sole("name"), inner.sole("arguments")
-    if (
-        not name
-        or not arguments
-        or not all(call.contains(e.value) for e in (call_id, name, arguments))
-    ):
-        return None
-    if not builders.keeps_order(call_id.value, name.value, arguments.value):
-        return None
-    return call_item(call_id.value, name.value, arguments.value)
-
-
-def _say_then_call(statement: Node, said: Node, items: Code, is_one: bool) -> Edit:
-    history, said = statement["value"].receiver, _without_blank_default(said)
-    speech = code("$history.append($turn)", history=history, turn=assistant_turn(said))
-    calls = code(
-        f"$history.{'append' if is_one else 'extend'}($items)", history=history, items=items
-    )
-    return Replace(statement, (speech if string(said) else if_chain((said, speech)), calls))
+    values = [entry.value for entry in (call_id, name, arguments) if entry]
+    is_whole = len(values) == 3 and all(map(call.contains, values))
+    return call_item(*values) if is_whole and builders.keeps_order(*values) else None

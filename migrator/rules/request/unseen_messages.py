@@ -36,11 +36,7 @@ _Fields = dict[str, Node]
 def check_unseen_messages(draft: Draft, hidden: Origin) -> None:
     """A converter raises on a speaker's name, and other keys need a converter."""
     for place, turn in draft.analysis.survey(_stored_dicts) if _is_decoded(hidden) else ():
-        if (
-            not isinstance(turn.get("role"), str)
-            or turn["role"] not in ROLES
-            or "content" not in turn
-        ):
+        if str(turn.get("role")) not in ROLES or "content" not in turn:
             continue
         if turn.get("name") and turn["role"] not in RESULT_ROLES:
             draft.refuse("message-name", place, NAME_MAY_ARRIVE)
@@ -59,9 +55,8 @@ def check_unseen_content(draft: Draft, value: Node) -> None:
         is_union = declared and not origin.path and _TEXT_OR_LIST.search(declared.text)
         is_relayed = is_from_a_request(origin) and spells(value, "content") and value.name != "text"
         if not origin.is_built and (is_relayed or is_union):
-            draft.hold(
-                untraced(origin, "This content, which may be a list of parts,", "untraced-messages")
-            )
+            what = "This content, which may be a list of parts,"
+            draft.hold(untraced(origin, what, "untraced-messages"))
     stored = draft.analysis.survey(_stored_dicts)
     parts = [place for place, part in stored if _is_part(part)]
     if parts and any(map(_is_decoded, draft.origins(value))):
@@ -126,7 +121,9 @@ def _names(analysis: Analysis, user: str) -> list[Node]:
 def _records(module: Module) -> Iterator[_Fields]:
     for node in module.root.walk():
         if node.kind is Kind.CLASS_DEF:
-            yield _attributes(node)
+            declared = (each["target"] for each in node.all("body") if each.kind is Kind.ANN_ASSIGN)
+            own = (n for n in node.walk() if n.kind is Kind.ATTRIBUTE and n["value"].name == "self")
+            yield {field.name: field for field in (*filter(is_target, own), *declared)}
         elif node.kind is Kind.DICT:
             yield {key: kid for kid in node.kids if (key := string(kid.get("key")))}
         elif node.callee == "dict":
@@ -134,9 +131,3 @@ def _records(module: Module) -> Iterator[_Fields]:
         elif node.callee == "namedtuple":
             texts = filter(None, map(string, node.walk()))
             yield {word: node for text in texts for word in text.replace(",", " ").split()}
-
-
-def _attributes(cls: Node) -> _Fields:
-    declared = (each["target"] for each in cls.all("body") if each.kind is Kind.ANN_ASSIGN)
-    stored = (n for n in cls.walk() if n.kind is Kind.ATTRIBUTE and n["value"].name == "self")
-    return {node.name: node for node in (*filter(is_target, stored), *declared)}

@@ -13,7 +13,7 @@ from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Remove, Replace
 from migrator.rules.shared.attempt import Draft
-from migrator.syntax.scopes import frame_of, is_target, sole_binding, variable
+from migrator.syntax.scopes import bindings_of, frame_of, is_target, sole_binding, variable
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared import names
 from migrator.trace.tracer import Tracer
@@ -83,14 +83,9 @@ class Aliases:
 
 def plain_reads(tracer: Tracer, binding: Node) -> list[Node] | None:
     """None unless each reader of the binding is a name in its function that sees it alone."""
-    readers = list(names.readers(tracer, binding))
-    reads = [read for read in readers if isinstance(read, Node) and _is_plain_read(read, binding)]
-    return reads if len(reads) == len(readers) else None
-
-
-def _is_plain_read(read: Node, alias: Node) -> bool:
-    is_here = read.kind is Kind.NAME and read.module is alias.module and read.name == alias.name
-    return is_here and frame_of(read) is frame_of(alias) and sole_binding(read) is alias
+    reads = variable(binding).reads_of(binding)
+    is_alone = all(frame_of(n) is frame_of(binding) and sole_binding(n) is binding for n in reads)
+    return reads if is_alone and reads == list(names.readers(tracer, binding)) else None
 
 
 def _is_unchanged(source: Node, statement: Node, reads: list[Node]) -> bool:
@@ -101,12 +96,8 @@ def _is_unchanged(source: Node, statement: Node, reads: list[Node]) -> bool:
         return False
     if any(node.statement.kind is Kind.DEL for node in source.module.named(source.name)):
         return False
-    shadows = [n for n in source.module.named(source.name) if n.is_in(Kind.COMP_FOR, "target")]
-    if any(
-        shadow not in bindings and shadow.parent.parent.contains(read)
-        for shadow in shadows
-        for read in reads
-    ):
+    shadows = (n for n in source.module.named(source.name) if n.is_in(Kind.COMP_FOR, "target"))
+    if any(n not in bindings and any(map(n.parent.parent.contains, reads)) for n in shadows):
         return False
     block = statement.parent.all("body")
     later = block[block.index(statement) + 1 :]
@@ -120,9 +111,7 @@ def _is_unchanged(source: Node, statement: Node, reads: list[Node]) -> bool:
 
 def plan_names(draft: Draft, aliases: Aliases, holders: dict[Node, Shape]) -> None:
     reads = (read for read, shape in holders.items() if shape in _PARTS)
-    misnamed = (
-        read for read in reads if read.kind is Kind.NAME and _CHAT_NAME.fullmatch(read.name)
-    )
+    misnamed = (n for n in reads if n.kind is Kind.NAME and _CHAT_NAME.fullmatch(n.name))
     for binding in dict.fromkeys(b for read in misnamed for b in variable(read).bindings_at(read)):
         value = binding.parent.get("value")
         if (value in aliases.vanished and aliases.stands_for(value)) or not _holds(draft, binding):
@@ -137,10 +126,8 @@ def plan_names(draft: Draft, aliases: Aliases, holders: dict[Node, Shape]) -> No
 
 def _name_apart(draft: Draft, aliases: Aliases) -> None:
     """A type checker gives a variable one type, and the old branch has its own."""
-    call = draft.call.node
-    statement = call.awaited.parent
-    annotated = statement.all("target") if statement.kind is Kind.ANN_ASSIGN else []
-    for binding in (n for n in (*statement.all("targets"), *annotated) if n.kind is Kind.NAME):
+    statement = draft.call.node.awaited.parent
+    for binding in filter(bindings_of, statement.targets if statement.is_assignment else ()):
         reads = plain_reads(draft.tracer, binding)
         if reads is not None and binding not in aliases.renamed:
             name = builders.fresh_name(binding, "response", "reply", "result")

@@ -10,7 +10,7 @@ from migrator.rules.result.guards import count_test
 from migrator.rules.result.producers import check_chain, placeholders, producers
 from migrator.rules.result.reading import Reading, change
 from migrator.rules.shared import retyping
-from migrator.rules.shared.attempt import Draft
+from migrator.rules.shared.attempt import Draft, Refusal
 from migrator.syntax.literals import argument_at, comparison, is_pure
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Node, Op
@@ -86,7 +86,7 @@ def plan_finish_reason(
     is_restated = len(tests) == len(reads) and is_pure(node)
     if finish.may_be_forced and not (finish.is_forced and is_restated):
         message = 'After a forced tool Chat says "stop", which the Response does not show.'
-        draft.refuse("unsupported-read", node, message, is_final=True)
+        draft.hold(Refusal("unsupported-read", node, message, is_final=True))
     if is_restated:
         change(draft, reading, node, receiver, ROWS[Shape.CHOICE, "finish_reason"])
         if reads != [node] and node not in reading.dumped:

@@ -42,16 +42,15 @@ def check_far_readers(draft: Draft, carriers: set[str], traced: Container[Node])
 def _readers(analysis: Analysis, name: str, user: str) -> list[Node | Place]:
     index, found = analysis.index, list[Node | Place]()
     pattern = re.compile(_READ.replace("WORD", re.escape(name)))
-    paths = index.project_around(user)
+    paths = (path for path in index.project_around(user) if name.encode() in index.code(path))
     for module in index.modules(index.mentioning(name, paths, _READ)):
         found += (site for site in module.dotted(name) if _is_untraced_read(analysis, site))
         examples = (text for text in module.strings if ">>>" in text.text)
         found += (text for text in examples if pattern.search(text.text))
     for path in analysis.survey(_templates):
         text = index.code(path).decode(errors="replace")
-        found += (
-            Place(path, 0, text.count("\n", 0, m.start()) + 1) for m in pattern.finditer(text)
-        )
+        lines = (text.count("\n", 0, match.start()) + 1 for match in pattern.finditer(text))
+        found += (Place(path, 0, line) for line in lines)
     return found
 
 
@@ -68,11 +67,6 @@ def _is_untraced_read(analysis: Analysis, site: Node) -> bool:
     # `reply.usage` on a parameter is a reply's own field, and no attribute of the project's.
     is_field = site.name == "usage" and site["value"].kind is Kind.NAME
     hidden = (each for each in owners if each.is_opaque and not each.name)
-    return (
-        not is_field
-        and any(not analysis.finder.reply_part(each) for each in hidden)
-        and not any(
-            analysis.finder.reply_part(each)
-            for each in analysis.tracer.origins(call_of(site) or site)
-        )
-    )
+    if is_field or all(map(analysis.finder.reply_part, hidden)):
+        return False
+    return not any(map(analysis.finder.reply_part, analysis.tracer.origins(call_of(site) or site)))

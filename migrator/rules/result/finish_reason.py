@@ -9,6 +9,7 @@ from migrator.rules.shared.request import Request
 from migrator.syntax.literals import comparison, is_none, string
 from migrator.syntax.tree import Kind, Node, Op
 
+_UNFINISHED = '$response.status != "completed"'
 _COMPLETED = '$response.status == "completed"'
 
 
@@ -18,9 +19,7 @@ def compared_with(reason: Node) -> tuple[set[str], bool] | None:
     is_membership = operator in (Op.IN, Op.NOT_IN) and reason.field == "left"
     if is_membership and other.kind in (Kind.TUPLE, Kind.LIST, Kind.SET):
         options = other.kids
-    elif operator in (Op.EQUAL, Op.NOT_EQUAL) or (
-        operator in (Op.IS, Op.IS_NOT) and is_none(other)
-    ):
+    elif operator in (Op.EQUAL, Op.NOT_EQUAL, *(Op.IS, Op.IS_NOT) * is_none(other)):
         options = [other]
     else:
         return None
@@ -51,14 +50,12 @@ class Finish:
         if not wanted or not others:
             return bool(wanted)
         if set(wanted) == set(CUT_OFF):
-            return (
-                '$response.status != "completed"' if negated else '$response.status == "incomplete"'
-            )
+            return _UNFINISHED if negated else '$response.status == "incomplete"'
         if set(others) == set(CUT_OFF):
             return _COMPLETED
         if others in (["stop"], ["tool_calls"]):
             called = HAS_FUNCTION_CALLS if others == ["stop"] else f"not {HAS_FUNCTION_CALLS}"
-            return f'$response.status != "completed" or {called}'
+            return f"{_UNFINISHED} or {called}"
         if len(others) == 1 < len(wanted):
             return f"not ({self._is(others[0])})"
         return " or ".join(map(self._is, wanted))

@@ -100,9 +100,7 @@ def _is_always_a_reply(draft: Draft, binding: Node, home: Node) -> bool:
     """So that its output may be searched earlier than the old code did."""
     read = variable(binding).reads_of(binding)[0]
     later = (node for node in (home, *home.ancestors()) if node.field == "body")
-    is_bound = binding.kind is Kind.PARAM or any(
-        n.parent is binding.statement.parent for n in later
-    )
+    is_bound = binding.kind is Kind.PARAM or binding.statement.parent in (n.parent for n in later)
     is_whole = not may_be_a_stream(draft, read)
     return is_bound and is_whole and not placeholders(draft, read, anywhere=True)
 

@@ -86,15 +86,8 @@ class IdleLines:
         if call.kind is not Kind.CALL or not all(map(is_pure, call.all("args"))):
             return False
         name = library_name(self.draft.tracer, call)
-        earlier = (
-            (
-                each
-                for each in call.module.named(call["func"].kids[0].name)
-                if each.start < self.loop.start
-            )
-            if name == _REDRAW
-            else ()
-        )
+        drawn = call.module.named(call.receiver.name) if name == _REDRAW else []
+        earlier = (each for each in drawn if each.start < self.loop.start)
         # A reply without text would leave on screen what was drawn before the loop.
         return name in (*_REPEATABLE, _REDRAW) and all(map(is_target, earlier))
 
@@ -123,9 +116,7 @@ class IdleLines:
         is_length = left.callee == "len"
         limit = constant(right)
         is_positive = isinstance(limit, int) and limit > 0
-        is_above = test.operator is Op.GREATER_THAN or (
-            test.operator is Op.GREATER_THAN_EQUAL and is_positive
-        )
+        is_above = test.operator in (Op.GREATER_THAN, *[Op.GREATER_THAN_EQUAL] * is_positive)
         return is_length and is_above and all(map(self.starts_blank, arguments(left)))
 
     def starts_blank(self, name: Node) -> bool:

@@ -51,6 +51,7 @@ from migrator.trace.values import ELEMENT, Path, Use, UseKind
 _REBUILT_FIELDS = (*DUMPS, *JSON_DUMPS, "function_call")  # a converter's message has these
 _LOGGABLE = (Shape.COMPLETION, Shape.CHOICES, Shape.CHOICE, Shape.MESSAGE, Shape.USAGE)
 _PLAIN_FIELDS = ("content", "parsed", "role")  # and for these, none is ever needed
+_KEPT = (Change.SAME, Change.RENAME)
 _FUNCTION_CALL = (Shape.MESSAGE, "function_call")
 _LIFTED_BY_REBUILDING = ("result-escapes", "unsupported-read", "mixed-origins")
 
@@ -63,12 +64,8 @@ def plan_result(draft: Draft) -> None:
     aliases.plan_names(draft, reading.aliases, reading.holders)
     hoisting.plan_reads(draft, reading.aliases, reading.long_reads)
     draft.edits += [*reading.aliases.edits(), *reading.guards.edits()]
-    dead = list(reading.guards.dead_code())
-    draft.refusals[:] = [
-        r
-        for r in draft.refusals
-        if not any(isinstance(r.at, Node) and d.contains(r.at) for d in dead)
-    ]
+    unreached = {node for dead in reading.guards.dead_code() for node in dead.walk()}
+    draft.refusals[:] = [refusal for refusal in draft.refusals if refusal.at not in unreached]
     if reading.travels and (read := draft.analysis.once(stray_read, call.path)):
         message = f"{excerpt(read['value'])} is read as a Chat result, and may be this one."
         draft.refuse("result-escapes", read, message, subject="untraced")
@@ -105,7 +102,7 @@ class Reader:
                 plan_annotation(draft, use.node, shape)
                 continue
             if (shape in _LOGGABLE and is_logged(use)) or is_known_as_an_error(use.node):
-                draft.provenance.result.append(use.node)
+                draft.seen_reads.append(use.node)
                 continue
             reading.holders |= {n: shape for n in (*use.trail, use.node) if dotted_name(n)}
             if use.path:
@@ -132,7 +129,7 @@ class Reader:
     def use(self, use: Use, shape: Shape) -> bool:
         """False if the use cannot be rewritten."""
         draft, node, parent = self.draft, use.node, use.node.parent
-        draft.provenance.result.append(node)
+        draft.seen_reads.append(node)
         match use.how:
             case UseKind.ATTRIBUTE if parent.kind is Kind.ATTRIBUTE and not is_target(parent):
                 self.attribute(parent, shape)
@@ -181,8 +178,8 @@ class Reader:
         if is_rebuilt and self.draft.part is Part.REPLY:
             message = f"`{name}` needs the {shape.value} in Chat's form."
         subject = "dump" if name in (*DUMPS, *JSON_DUMPS) else name
-        self.draft.refuse(
-            "unsupported-read", node, message, subject=subject, is_final=not is_rebuilt
+        self.draft.hold(
+            Refusal("unsupported-read", node, message, subject=subject, is_final=not is_rebuilt)
         )
 
     def reflection(self, access: Access, shape: Shape) -> bool:
@@ -194,12 +191,10 @@ class Reader:
             self.unsupported(access.node, access.name, shape)
         elif access.form is Form.HASATTR:
             conditions.plan_hasattr(self.draft, self.reading, access, shape, row)
-        elif row.change in (Change.SAME, Change.RENAME) or not placeholders(
-            self.draft, access.owner
-        ):
-            self.step(access.node, access.owner, shape, row)
-        else:
+        elif row.change not in _KEPT and placeholders(self.draft, access.owner):
             return False
+        else:
+            self.step(access.node, access.owner, shape, row)
         return True
 
     def dump(self, dump: Node, receiver: Node, shape: Shape) -> None:
@@ -284,18 +279,14 @@ class Reader:
         loop = choices.parent
         target, is_statement = loop["target"], loop.kind is Kind.FOR
         whole = loop if is_statement else loop.parent
-        jumps = (
-            node for node in loop.walk() if node.kind in (Kind.BREAK, Kind.CONTINUE, Kind.ELSE)
-        )
-        is_plain = (
-            not any(jumps) if is_statement else len(loop.kids) == 2 and whole.kind is Kind.LIST_COMP
-        )
+        jumps = any(node.kind in (Kind.BREAK, Kind.CONTINUE, Kind.ELSE) for node in loop.walk())
+        is_listed = len(loop.kids) == 2 and whole.kind is Kind.LIST_COMP
+        is_plain = not jumps if is_statement else is_listed
         if target.kind is not Kind.NAME or not is_plain or placeholders(self.draft, choices):
             return False
         reads = variable(target).reads_of(target)
-        if not all(map(whole.contains, reads)) or not (
-            is_pure(choices) or (len(reads) == 1 and not is_statement)
-        ):
+        is_repeatable = is_pure(choices) or (len(reads) == 1 and not is_statement)
+        if not is_repeatable or not all(map(whole.contains, reads)):
             return False
         producers(self.draft, choices, Shape.CHOICES)
         self.draft.edits += [Replace(read, choices) for read in reads]
@@ -311,9 +302,8 @@ def _is_absent_from_both(draft: Draft, access: Access) -> bool:
     options = draft.options
     is_ours = draft.is_split or options.blocks("unknown-host", draft.call.path)
     is_asked = access.form is Form.HASATTR or access.default is not None
-    is_field = access.name in (*UNFILLED_FIELDS, *OTHER_FIELDS) or re.fullmatch(
-        FILLED_FIELDS, access.name
-    )
+    name = access.name
+    is_field = name in (*UNFILLED_FIELDS, *OTHER_FIELDS) or re.fullmatch(FILLED_FIELDS, name)
     return is_ours and not options.hosts and is_asked and not is_field
 
 

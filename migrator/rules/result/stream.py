@@ -13,7 +13,7 @@ from migrator.rules.result.finish_reason import Finish
 from migrator.rules.result.no_ops import EmptyPieces
 from migrator.rules.result.producers import placeholders, producers
 from migrator.rules.result.stream_loop import Follow, Loop, chunk_kinds, chunk_variable, text_helper
-from migrator.rules.result.stream_values import ChunkEvaluator, Const, Value
+from migrator.rules.result.stream_values import ChunkEvaluator, Const, Value, stream_use
 from migrator.rules.shared.attempt import Draft, Refusal, Trait, excerpt
 from migrator.rules.shared.request import Request
 from migrator.syntax.literals import is_none
@@ -29,9 +29,7 @@ def plan_consumer(draft: Draft, use: Use, follow: Follow) -> bool:
     if stream.field != "iter" and not callee.endswith(".write_stream"):
         return False
     requests = map(draft.analysis.request, producers(draft, stream, Shape.COMPLETION))
-    streaming = [
-        request for request in requests if request.may_stream or "stream" in request.keywords
-    ]
+    streaming = [each for each in requests if each.may_stream or "stream" in each.keywords]
     if not streaming:
         return False
     draft.traits.add(Trait.STREAMED)
@@ -62,7 +60,7 @@ def _plan_comprehension(draft: Draft, clause: Node, requests: list[Request]) -> 
     whole = clause.parent
     is_plain = whole.kind in (Kind.LIST_COMP, Kind.SET_COMP, Kind.GENERATOR_EXP)
     if not is_plain or clause.get("inner_for_in"):
-        raise Refusal("stream-use", whole, "This comprehension over a stream cannot be rewritten.")
+        raise stream_use(whole, "This comprehension over a stream cannot be rewritten.")
     target, name = chunk_variable(clause, whole), builders.fresh_name(whole, "text", "piece")
     finish, element = Finish.of(requests), whole["elt"]
     evaluators = {
@@ -76,10 +74,10 @@ def _plan_comprehension(draft: Draft, clause: Node, requests: list[Request]) -> 
     others = {_element(evaluator, clause) for evaluator in evaluators.values()} - {None}
     if text is None or others - {Const("")}:
         message = "The comprehension keeps more than the text."
-        raise Refusal("stream-use", element, message, subject="textless")
+        raise stream_use(element, message, "textless")
     if others and EmptyPieces(draft).show_in(whole):
         message = "The comprehension keeps an empty piece for each chunk without text."
-        raise Refusal("stream-use", element, message, subject="textless")
+        raise stream_use(element, message, "textless")
     tests = {each: for_text.value(each["test"]) for each in clause.all("ifs")}
     kept = {each: value for each, value in tests.items() if for_text.truth_of(value) is None}
     iterable = clause["iter"]

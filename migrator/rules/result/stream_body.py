@@ -18,8 +18,8 @@ from migrator.rules.result.stream_values import (
     Expression,
     Value,
     is_set_elsewhere,
+    stream_use,
 )
-from migrator.rules.shared.attempt import Refusal
 from migrator.rules.shared.narrowing import JUMPS
 from migrator.syntax.literals import are_alike, is_empty, is_pure
 from migrator.syntax.scopes import is_target, variable
@@ -96,9 +96,7 @@ class Specialiser:
                 return self.compound(node)
             case Kind.PASS:
                 return []
-            case Kind.ASSIGN | Kind.ANN_ASSIGN if [
-                kid.kind for kid in node.kids[:-1] if kid.field != "annotation"
-            ] == [Kind.NAME]:
+            case Kind.ASSIGN | Kind.ANN_ASSIGN if [n.kind for n in node.targets] == [Kind.NAME]:
                 return self.assignment(node)
         edits = self.evaluator.edits(node, self.evaluator.rebuild(node))
         self.forget(node)
@@ -158,24 +156,19 @@ class Specialiser:
     def each_choice(self, node: Node) -> list[Line]:
         jumps = (part for part in node.walk() if part.kind is Kind.BREAK)
         if next(jumps, None) or node.get("orelse") or node["target"].kind is not Kind.NAME:
-            raise Refusal("stream-use", node, _NOT_UNROLLED, subject="choices")
+            raise stream_use(node, _NOT_UNROLLED, "choices")
         if self.evaluator.kind is ChunkKind.USAGE:
             return []
         if not self.evaluator.bind(node["target"], Shape.CHUNK_CHOICE):
-            raise Refusal(
-                "stream-use", node, "A chunk's choice is read after its loop.", subject="later"
-            )
+            raise stream_use(node, "A chunk's choice is read after its loop.", "later")
         lines = self.block(node, is_tail=True)
         if any(part.kind is Kind.CONTINUE for line in lines for part in line.flat()):
-            raise Refusal("stream-use", node, _NOT_UNROLLED, subject="choices")
+            raise stream_use(node, _NOT_UNROLLED, "choices")
         return lines
 
     def compound(self, node: Node) -> list[Line]:
         """Keep the statement's clauses, each with its own specialised block."""
-        clauses = [
-            node,
-            *(kid for kid in node.kids if kid.field in ("handlers", "orelse", "finalbody")),
-        ]
+        clauses = [node, *node.all("handlers"), *node.all("orelse"), *node.all("finalbody")]
         edits = self.head(node) if node.kind is Kind.FOR else []
         blocks: list[list[Line]] = []
         if node.is_loop:
@@ -185,12 +178,8 @@ class Specialiser:
             blocks.append(self.branch(clause))
             self.forget(clause)
             edits.append(SetBody(clause, as_code(blocks[-1])))
-        is_idle = not any(
-            lines
-            for clause, lines in zip(clauses, blocks, strict=True)
-            if clause.field != "handlers"
-        )
-        if is_idle and node.kind is Kind.TRY:
+        done = (lines for n, lines in zip(clauses, blocks, strict=True) if n.field != "handlers")
+        if node.kind is Kind.TRY and not any(done):
             return []
         return [Line(node, tuple(edits), tuple(line for lines in blocks for line in lines))]
 

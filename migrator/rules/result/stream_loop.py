@@ -29,9 +29,9 @@ from migrator.rules.result.finish_reason import Finish
 from migrator.rules.result.no_ops import EmptyPieces, IdleLines
 from migrator.rules.result.producers import producers
 from migrator.rules.result.stream_body import Line, Specialiser, as_code
-from migrator.rules.result.stream_values import ChunkEvaluator
+from migrator.rules.result.stream_values import ChunkEvaluator, stream_use
 from migrator.rules.shared import retyping
-from migrator.rules.shared.attempt import Draft, Refusal, may_use_helpers
+from migrator.rules.shared.attempt import Draft, may_use_helpers
 from migrator.rules.shared.request import Request
 from migrator.syntax.literals import are_alike, constant, dotted_name, spells
 from migrator.syntax.scopes import frame_of, variable
@@ -61,13 +61,13 @@ def chunk_kinds(requests: list[Request]) -> list[ChunkKind]:
 def chunk_variable(clause: Node, extent: Node) -> Node:
     target = clause["target"]
     if target.kind is not Kind.NAME:
-        raise Refusal("stream-use", target, "The chunks are unpacked.")
+        raise stream_use(target, "The chunks are unpacked.")
     for read in variable(target).reads_of(target):
         if not extent.contains(read) or any(part.contains(read) for part in clause.all("orelse")):
-            raise Refusal("stream-use", read, "A chunk is read after its loop.", subject="later")
+            raise stream_use(read, "A chunk is read after its loop.", "later")
         if frame_of(read) is not frame_of(target):
             message = "A chunk is read by a function that may run later."
-            raise Refusal("stream-use", read, message, subject="later")
+            raise stream_use(read, message, "later")
     return target
 
 
@@ -106,9 +106,7 @@ class Loop:
         else:
             is_gone = self.event != self.target.name
             self.draft.edits += plan_chunk_declaration(self.draft, self.target, is_gone=is_gone)
-            self.over_events(
-                [(self.test(kinds), as_code(lines)) for kinds, lines in branches.items()]
-            )
+            self.over_events([(self.test(k), as_code(lines)) for k, lines in branches.items()])
 
     def check_place(self) -> None:
         loop = self.loop
@@ -117,9 +115,9 @@ class Loop:
         for inner in methods:
             if loop.contains(inner) and inner.start > loop["iter"].end:
                 message = "Another call is made inside the loop over this stream."
-                raise Refusal("stream-use", inner, message, subject="call")
+                raise stream_use(inner, message, "call")
         if not layout.starts_line(loop):
-            raise Refusal("stream-use", loop, "The loop shares its line with other code.")
+            raise stream_use(loop, "The loop shares its line with other code.")
 
     def specialise(self, kind: ChunkKind, text: str = "") -> list[Line]:
         finish = Finish.of(self.requests)
@@ -157,9 +155,7 @@ class Loop:
     def over_events(self, branches: list[Branch]) -> None:
         stream = self.stream_name(is_read_later=True)
         if detail := next(error_details(self.draft), None):
-            self.draft.refuse(
-                "stream-use", detail, "A failed stream's error would lack this.", subject="error"
-            )
+            self.draft.hold(stream_use(detail, "A failed stream's error would lack this.", "error"))
         self.write(self.event, stream, if_chain(*branches, *self.failures(stream)))
 
     def stream_name(self, is_read_later: bool) -> str:
@@ -198,11 +194,8 @@ class Loop:
         self.before.append(f"{started}: {annotation} = []")
         self.draft.require_helpers(self.loop, "Tool calls are streamed in pieces.")
         deltas = called(helper("tool_call_deltas"), self.event, started)
-        return (
-            code(f"{self.calls} := $deltas", deltas=deltas)
-            if "tool_calls" in self.leaves
-            else deltas
-        )
+        is_read = "tool_calls" in self.leaves
+        return code(f"{self.calls} := $deltas", deltas=deltas) if is_read else deltas
 
     def failures(self, stream: str) -> list[Branch]:
         event, error = self.event, builders.fresh_name(self.loop, "error", "failure")
@@ -221,13 +214,14 @@ class Loop:
 
 def needed(draft: Draft, loop: Node, bodies: Bodies, requests: list[Request]) -> Branches:
     """Kinds of chunk that run the same lines share a branch."""
-    _refuse_counting(bodies[ChunkKind.TEXT])
+    for node in filter(_counts, _statements(bodies[ChunkKind.TEXT])):
+        raise stream_use(node, "The chunks are counted, and their number differs.", "count")
     idle = IdleLines(draft, loop, bodies[ChunkKind.TEXT])
     live = {k: v for k, v in bodies.items() if k is ChunkKind.TEXT or not idle.covers(k, v)}
     usage = live.pop(ChunkKind.USAGE, [])
     if usage and not all(request.sends_usage for request in requests):
         message = "Whether the stream has a usage chunk is decided at run time."
-        raise Refusal("stream-use", usage[0].node, message, subject="usage")
+        raise stream_use(usage[0].node, message, "usage")
     if usage:
         live[ChunkKind.FINISH] = _with_usage(bodies[ChunkKind.FINISH], usage)
     shared: dict[tuple[bool, tuple[Line, ...]], list[ChunkKind]] = {}
@@ -236,9 +230,8 @@ def needed(draft: Draft, loop: Node, bodies: Bodies, requests: list[Request]) ->
     branches = {tuple(kinds): list(lines) for (_, lines), kinds in shared.items()}
     _check_copies(draft, branches)
     if opening := live.get(ChunkKind.OPENING):
-        draft.prefer_bridge(
-            opening[0].node, "This also runs for the empty chunk that opens a stream."
-        )
+        message = "This also runs for the empty chunk that opens a stream."
+        draft.prefer_bridge(opening[0].node, message)
     return branches
 
 
@@ -247,19 +240,13 @@ def _with_usage(finish: list[Line], usage: list[Line]) -> list[Line]:
     for node in _statements(finish):
         if node.kind is Kind.CONTINUE:
             message = "This `continue` would now skip the usage too."
-            raise Refusal("stream-use", node, message, subject="usage")
+            raise stream_use(node, message, "usage")
     is_over = bool(finish) and finish[-1].node.kind in (Kind.RETURN, Kind.RAISE, Kind.BREAK)
     return finish if is_over else finish + usage
 
 
 def _statements(lines: list[Line]) -> list[Node]:
     return [node for line in lines for node in line.flat()]
-
-
-def _refuse_counting(lines: list[Line]) -> None:
-    for node in filter(_counts, _statements(lines)):
-        message = "The chunks are counted, and their number differs."
-        raise Refusal("stream-use", node, message, subject="count")
 
 
 def _counts(statement: Node) -> bool:
@@ -283,16 +270,12 @@ def _check_copies(draft: Draft, branches: Branches) -> None:
     for node in copies:
         if node.kind in (Kind.FUNCTION_DEF, Kind.CLASS_DEF):
             message = f"`{node.name}` would be defined again for the chunks without text."
-            raise Refusal("stream-use", node, message, subject="textless")
-    size = sum(map(_height, copies))
+            raise stream_use(node, message, "textless")
+    # The lines inside a compound statement are counted by themselves.
+    opened = COMPOUND_STATEMENTS - {Kind.MATCH}
+    size = sum(1 if node.kind in opened else node.text.count("\n") + 1 for node in copies)
     message = f"Chunks without text run this too, so {size} lines of the loop would be copied."
     if size > _MAX_COPIED_LINES:
-        raise Refusal("stream-use", copies[0], message, subject="textless")
+        raise stream_use(copies[0], message, "textless")
     if size > _READABLE_COPIED_LINES:
         draft.prefer_bridge(copies[0], message)
-
-
-def _height(statement: Node) -> int:
-    """The lines inside a compound statement are counted by themselves."""
-    is_opened = statement.kind in COMPOUND_STATEMENTS and statement.kind is not Kind.MATCH
-    return 1 if is_opened else statement.text.count("\n") + 1

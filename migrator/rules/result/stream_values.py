@@ -103,12 +103,7 @@ class ChunkEvaluator:
                 return self.step(node, owner, node.name)
             case Kind.SUBSCRIPT if self.fold(node["value"]) is Shape.CHUNK_CHOICES:
                 if self.kind is ChunkKind.USAGE or constant(node["slice"]) not in (0, -1):
-                    raise Refusal(
-                        "stream-use",
-                        node,
-                        f"{excerpt(node)} may not exist in a chunk.",
-                        subject="choices",
-                    )
+                    raise stream_use(node, f"{excerpt(node)} may not exist in a chunk.", "choices")
                 return self.step(node, Shape.CHUNK_CHOICES, FIRST)
             case Kind.CALL if found := self.builtin(node) or self.text_method(node):
                 return found
@@ -136,18 +131,15 @@ class ChunkEvaluator:
         if found in self.known:
             return self.known[found]
         if self.elided.intersection(found.bindings_at(node)):
-            raise Refusal(
-                "stream-use",
-                node,
-                f"`{node.name}` may be left over from an earlier chunk.",
-                subject="later",
+            raise stream_use(
+                node, f"`{node.name}` may be left over from an earlier chunk.", "later"
             )
         return None
 
     def step(self, node: Node, owner: Shape, name: str) -> Value:
         row = ROWS.get((owner, name))
         if is_target(node):
-            raise Refusal("stream-use", node, "The chunk is changed.", subject="forwarded")
+            raise stream_use(node, "The chunk is changed.", "forwarded")
         if (owner, name) in CHUNK_FIELDS:
             self.leaves[node] = name
             value = CHUNK_FIELDS[owner, name].get(self.kind)
@@ -159,21 +151,11 @@ class ChunkEvaluator:
             return row.gives
         if owner is Shape.CHUNK and name in FINAL_FIELDS and self.kind in _FINAL:
             return Expression(f"{self.event}.response.{name}")
-        raise Refusal(
-            "stream-use",
-            node,
-            f"A Responses event has no `{name}` for each chunk.",
-            subject="field",
-        )
+        raise stream_use(node, f"A Responses event has no `{name}` for each chunk.", "field")
 
     def builtin(self, call: Node) -> Value | None:
         function, values = call.callee, arguments(call)
-        if call["func"].kind is not Kind.NAME or function not in (
-            "len",
-            "getattr",
-            "hasattr",
-            "isinstance",
-        ):
+        if call.method or function not in ("len", "getattr", "hasattr", "isinstance"):
             return None
         subject = self.fold(values[0]) if values else None
         name = string(values[1]) if len(values) > 1 else None
@@ -299,17 +281,14 @@ class ChunkEvaluator:
             return called(helper("finish_reason_of"), f"{self.event}.response")
         if isinstance(value, Shape):
             if not is_condition(at):
-                raise Refusal(
-                    "stream-use",
-                    at,
-                    f"The {value.value} is forwarded, stored or printed.",
-                    subject="forwarded",
+                raise stream_use(
+                    at, f"The {value.value} is forwarded, stored or printed.", "forwarded"
                 )
             value = Const(self.truth_of(value))
         if isinstance(value, Const):
             if value.value is None and raises_on_none(at):
                 message = f"{excerpt(at)} is `None` in some chunks, and this line then raises."
-                raise Refusal("stream-use", at, message, subject="textless")
+                raise stream_use(at, message, "textless")
             text = value.name or repr(value.value)
             is_plain = text[0] == "'" and not {"'", '"'} & set(text[1:-1])
             return f'"{text[1:-1]}"' if is_plain else text
@@ -319,3 +298,7 @@ class ChunkEvaluator:
 def is_set_elsewhere(target: Node) -> bool:
     """Through `global` or `nonlocal`, by a function that the loop may call."""
     return any(frame_of(binding) is not frame_of(target) for binding in variable(target).bindings)
+
+
+def stream_use(at: Node, why: str, subject: str = "") -> Refusal:
+    return Refusal("stream-use", at, why, subject=subject)

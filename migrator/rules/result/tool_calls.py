@@ -11,16 +11,18 @@ from migrator.rules.shared import none_or_empty
 from migrator.rules.shared.attempt import Draft, Refusal, Trait, unfollowed
 from migrator.rules.shared.in_place import changes_list, is_harmless
 from migrator.rules.shared.narrowing import ANY_ERROR, caught_above, rules_out
+from migrator.rules.shared.none_or_empty import is_saved
 from migrator.syntax.literals import comparison, is_condition, is_empty
 from migrator.syntax.scopes import frame_of, is_target, sole_binding
-from migrator.syntax.tree import COMPREHENSIONS, Kind, Module, Node, Op
+from migrator.syntax.tree import COMPREHENSIONS, Kind, Node, Op
 from migrator.trace.shared.access import access_of
-from migrator.trace.values import ELEMENT, Path, Use, UseKind
+from migrator.trace.values import ELEMENT, UNPACKING, Path, Use, UseKind
 
 _TELLING = (UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.SHOWN, UseKind.COMPARED)
-_RAISING = (UseKind.SUBSCRIPTED, UseKind.SLICED, UseKind.ITERATED, UseKind.COUNTED, UseKind.COPIED)
+_RAISING = (*UNPACKING, UseKind.COUNTED)
 _ERRORS = {"TypeError", "IndexError", "LookupError", "StopIteration"}  # the old one, and the new
 
+_FORCING = {"named", "required"}
 _LISTS = ("tool_calls", "annotations")
 _OBJECTS = ("function", "function_call")
 _FIELDS = ("content", "role", "refusal", "arguments", *_LISTS, *_OBJECTS)
@@ -50,9 +52,7 @@ def _keep_none(draft: Draft, read: Node) -> Replace | None:
         else:
             message = "With no tool calls, this line must still raise."
             draft.refuse("unsupported-read", use.node, message)
-    is_told = any(
-        u.how in _TELLING or _is_the_outcome(u) or none_or_empty.is_saved(u) for u in uses
-    )
+    is_told = any(u.how in _TELLING or _is_the_outcome(u) or is_saved(u) for u in uses)
     return none_or_empty.or_none(read) if caught or is_told else None
 
 
@@ -69,16 +69,13 @@ def _is_caught_raising(draft: Draft, read: Node, use: Use) -> bool:
     errors = caught_above(draft.analysis, use.node)
     if errors & _ERRORS:
         return True
-    is_forced = use.how is UseKind.SUBSCRIPTED and draft.request.forced_choices <= {
-        "named",
-        "required",
-    }
+    is_forced = use.how is UseKind.SUBSCRIPTED and draft.request.forced_choices <= _FORCING
     return ANY_ERROR in errors and not is_forced and not none_or_empty.asks_for_calls(draft, read)
 
 
 def check_function_call(draft: Draft, read: Node) -> None:
     for use in draft.uses(read):
-        draft.provenance.result.append(use.node)
+        draft.seen_reads.append(use.node)
         if not (is_harmless(use) if use.path else _is_the_same(use)):
             draft.hold(unfollowed(use, "The function call", "legacy-functions"))
 
@@ -129,7 +126,8 @@ def _changes(draft: Draft, value: Node, path: Path = (), depth: int = 3) -> Iter
     """Where the object, or one inside it, may be written to or compared by identity."""
     for use in draft.uses(value, path):
         if use.how is UseKind.ESCAPED:
-            yield from _writes_by_name(use.node.module)
+            fields = (node for name in _FIELDS for node in use.node.module.dotted(name))
+            yield from (node for node in fields if is_target(node) and node["value"].name != "self")
         if use.path:
             continue
         access = access_of(use.node)
@@ -144,8 +142,8 @@ def _changes(draft: Draft, value: Node, path: Path = (), depth: int = 3) -> Iter
 
 def _is_change(use: Use) -> bool:
     parent = use.node.parent
-    if parent.kind is Kind.ARG and parent.parent.kind is Kind.CALL:
-        return parent.parent.callee in _REFLECTION
+    if use.node.taker:
+        return use.node.passed_to in _REFLECTION
     if use.how is UseKind.COMPARED:
         return (comparison(use.node) or (None,))[0] in (Op.IS, Op.IS_NOT)
     return parent.kind is Kind.ATTRIBUTE and (is_target(parent) or parent.name in _INSIDES)
@@ -157,8 +155,3 @@ def list_changes(draft: Draft, items: Node) -> Iterator[Node]:
         is_handed_out = use.how is UseKind.PASSED
         if changes_list(use) or (not use.path and (is_extended or is_handed_out)):
             yield use.node.parent
-
-
-def _writes_by_name(module: Module) -> Iterator[Node]:
-    fields = (node for name in _FIELDS for node in module.dotted(name))
-    return (node for node in fields if is_target(node) and node["value"].name != "self")

@@ -32,8 +32,7 @@ _MAX_METHODS = 3  # between a result and its field, as in `reply.model_dump().ge
 def check_result_for_bridge(draft: Draft) -> None:
     readers = draft.analysis.once(_unfilled_reads, draft.call.path)
     for read in readers.get(draft.call, ()):
-        message = f"The bridge cannot fill `{read.name}`."
-        draft.refuse("unsupported-read", read.node, message, subject=read.name)
+        _refuse(draft, read.node, read.name)
     _check_reads(draft, draft.call.node, Shape.COMPLETION)
     for use in draft.uses(draft.call.node, (ELEMENT,)) if draft.request.may_stream else ():
         _check_read(draft, use, Shape.CHUNK)
@@ -56,19 +55,20 @@ def _check_read(draft: Draft, use: Use, shape: Shape) -> None:
         texts = (each for each in node.module.strings if shape in _COUNTS)
         for text, field in product(texts, UNFILLED_FIELDS):
             if field.endswith("_tokens") and field in text.text:
-                draft.refuse(
-                    "unsupported-read", text, f"The bridge cannot fill `{field}`.", subject=field
-                )
+                _refuse(draft, text, field)
     elif access and shape in _OBJECTS and not row and not is_target(node) and not _is_known(name):
-        draft.refuse("unsupported-read", node, f"The bridge cannot fill `{name}`.", subject=name)
+        _refuse(draft, node, name)
+
+
+def _refuse(draft: Draft, at: Node, name: str) -> None:
+    draft.refuse("unsupported-read", at, f"The bridge cannot fill `{name}`.", subject=name)
 
 
 def _unfilled_reads(analysis: Analysis, path: str) -> dict[ChatCall, list[Access]]:
     index, found = analysis.index, defaultdict(list)
     for name in UNFILLED_FIELDS:
-        for other in index.near(path, name, r"""[."']WORD\b"""):
-            module = index.module(other)
-            for read in _reads(module, name) if module else ():
+        for module in index.modules(index.near(path, name, r"""[."']WORD\b""")):
+            for read in _reads(module, name):
                 question = partial(_producers, analysis.finder, read.owner, _MAX_METHODS)
                 for call in analysis.tracer.within_budget(question, otherwise=()):
                     found[call].append(read)
@@ -101,7 +101,5 @@ def _producers(finder: Finder, value: Node, depth: int) -> set[ChatCall]:
 
 def _is_known(name: str) -> bool:
     """Filled; or missing on Chat too, where code reads several kinds of value alike."""
-    is_for_another = (
-        hasattr("", name) or hasattr({}, name) or name in {row.text for row in ROWS.values()}
-    )
+    is_for_another = name in (*dir(str), *dir(dict), *(row.text for row in ROWS.values()))
     return is_for_another or bool(re.fullmatch(FILLED_FIELDS, name))

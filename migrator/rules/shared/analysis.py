@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from functools import cache, partial
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from migrator.rules.shared.finder import ENTRY_POINT, ChatCall, Finder
@@ -36,6 +37,8 @@ class Analysis:
         self.requirements, self.surveys = requirements, surveys
         self.tracer = finder.tracer
         self.index = finder.tracer.index
+        self.request: Callable[[ChatCall], Request] = cache(partial(Request, self.tracer))
+        self.plain_messages: dict[Origin, set[Any]] = {}  # that need no edit, with their traits
         self._answers: dict[Hashable, Any] = {}
 
     def once(
@@ -57,19 +60,12 @@ class Analysis:
         answer: T = self.surveys[key]
         return answer
 
-    def request(self, call: ChatCall) -> Request:
-        return self.once(_request, call)
-
     def containing(self, text: bytes) -> list[str]:
         return self.survey(_containing, text)
 
     def files_with_calls(self) -> list[str]:
         """Those that may have a Chat call, bridged or not."""
         return sorted({*self.containing(b"completions"), *self.containing(ENTRY_POINT.encode())})
-
-
-def _request(analysis: Analysis, call: ChatCall) -> Request:
-    return Request(analysis.tracer, call)
 
 
 def _containing(analysis: Analysis, text: bytes) -> list[str]:

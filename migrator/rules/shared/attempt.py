@@ -62,10 +62,6 @@ class Refusal(Exception):
     subject: str = ""
     is_final: bool = False  # no converter lifts it, whatever its code
 
-    @property
-    def place(self) -> Place:
-        return self.at if isinstance(self.at, Place) else self.at.place
-
     def finding(self, call: Node) -> Finding:
         if isinstance(self.at, Place):
             return Finding(self.at, self.code, self.message, subject=self.subject)
@@ -151,18 +147,6 @@ class Replay:
     is_whole_output: bool  # with its reasoning, and not as text alone
 
 
-@dataclass
-class Provenance:
-    """The places that `explain` shows. No rule reads them."""
-
-    client: list[Node] = field(default_factory=list)
-    input: list[Node] = field(default_factory=list)
-    result: list[Node] = field(default_factory=list)
-
-    def __add__(self, it: Provenance) -> Provenance:
-        return Provenance(self.client + it.client, self.input + it.input, self.result + it.result)
-
-
 @dataclass(kw_only=True)
 class Attempt:
     """Its edits are written only if each of its refusals is an assumption that was accepted."""
@@ -181,7 +165,10 @@ class Attempt:
     conditions: list[Code] = field(default_factory=list)  # of a split, for its native branch
     settings: list[SettingChange] = field(default_factory=list)
     traits: set[Trait] = field(default_factory=set)
-    provenance: Provenance = field(default_factory=Provenance)
+    # The places that `explain` shows. No rule reads them.
+    seen_clients: list[Node] = field(default_factory=list)
+    seen_inputs: list[Node] = field(default_factory=list)
+    seen_reads: list[Node] = field(default_factory=list)
 
     @property
     def needs_converter(self) -> bool:
@@ -201,7 +188,12 @@ class Attempt:
     def about_the_call(self) -> Attempt:
         """What is still true when a converter takes the place of these edits."""
         standing = [refusal for refusal in self.refusals if not _is_lifted(refusal)]
-        return Attempt(refusals=standing, traits=self.traits, provenance=self.provenance)
+        return Attempt(
+            refusals=standing,
+            traits=self.traits,
+            seen_inputs=self.seen_inputs,
+            seen_reads=self.seen_reads,
+        )
 
 
 def _is_lifted(refusal: Refusal) -> bool:
@@ -264,15 +256,9 @@ class Draft(Attempt):
         self.refuse("needs-helpers", at, why, trail)
 
     def refuse(
-        self,
-        code: str,
-        at: Node | Place,
-        message: str,
-        trail: Sequence[Node] = (),
-        subject: str = "",
-        is_final: bool = False,
+        self, code: str, at: Node | Place, why: str, trail: Sequence[Node] = (), subject: str = ""
     ) -> None:
-        self.hold(Refusal(code, at, message, trail, subject, is_final))
+        self.hold(Refusal(code, at, why, trail, subject))
 
     def hold(self, refusal: Refusal) -> None:
         self.refusals.append(refusal)
@@ -282,8 +268,7 @@ class Draft(Attempt):
         self.prefers_bridge.append(Refusal("bridge-preferred", at, why))
 
     def note(self, code: str, at: Node | Place, message: str, subject: str = "") -> None:
-        place = at if isinstance(at, Place) else at.place
-        self.notes.append(Finding(place, code, message, subject=subject))
+        self.notes.append(Finding(at.place, code, message, subject=subject))
 
     def tie(self, other: ChatCall, at: Node, theirs: Part | None = None) -> None:
         self.ties.append(Tie(other, at, self.part, theirs or self.part))
@@ -293,17 +278,14 @@ class Draft(Attempt):
         if not self.options.helpers:
             self.cannot_edit(at, why)
 
+    def about(self, call: ChatCall, part: Part | None = None) -> Draft:
+        """An empty draft in the same situation."""
+        state = self.forced, part or self.part, self.is_one_account, self.is_split
+        return Draft(self.analysis, call, self.options, *state)
+
     def attempt(self, rule: Callable[[Draft], None], part: Part | None = None) -> Attempt:
         """Run a rule on an empty draft. This draft stays as it is."""
-        trial = Draft(
-            self.analysis,
-            self.call,
-            self.options,
-            self.forced,
-            part or self.part,
-            self.is_one_account,
-            self.is_split,
-        )
+        trial = self.about(self.call, part)
 
         def run() -> Refusal | None:
             try:

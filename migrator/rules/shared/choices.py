@@ -41,10 +41,6 @@ class Choice:
     def text(self) -> str:
         return self.value if isinstance(self.value, str) else ""
 
-    @property
-    def place(self) -> Place:
-        return self.at if isinstance(self.at, Place) else self.at.place
-
 
 def choices(
     analysis: Analysis, value: Node, user: str = "", classes: Classes = ANY_CLASS
@@ -57,25 +53,12 @@ def choices(
     return _with_settings(analysis, found, lookup_keys(analysis.tracer, value), user)
 
 
-def unpacked_choices(
-    analysis: Analysis, call: Node, keys: Sequence[str], user: str
-) -> list[Choice]:
-    """For a keyword that may come with `**`, out of a mapping that is not traced."""
-    return _with_settings(analysis, [Choice(Basis.RUN_TIME, None, call)], keys, user)
-
-
 def environment_choices(analysis: Analysis, key: str, unset: Choice, user: str) -> list[Choice]:
     """For a variable that the SDK reads by itself. Even a template shows that it may be set."""
     lines = written(analysis, key, user)
     is_set = any(line.is_usual and not line.is_template for line in lines)
     found = [replace(unset, is_overridden=is_set), *_of_lines(analysis, lines, user)]
     return [replace(each, key=key) for each in found] if lines else found
-
-
-def configured_numbers(analysis: Analysis, value: Node) -> list[tuple[int, Place]]:
-    """The whole numbers that the project's settings give to a looked-up value, such as a cap."""
-    found = (each for each in choices(analysis, value) if each.basis is Basis.SETTINGS)
-    return [(int(each.text), each.place) for each in found if each.text.isdecimal()]
 
 
 def usual(found: Iterable[Choice]) -> list[Choice]:
@@ -99,11 +82,7 @@ def _in_code(
     known = setting(analysis.tracer, value, classes)
     literals = [Choice(Basis.LITERAL, literal, node) for literal, node in known.values]
     sketches = [Choice(Basis.SKETCH, text, node) for text, node in known.fragments]
-    found = [
-        choice
-        for choice in (*literals, *sketches)
-        if analysis.index.speaks_for(choice.place.path, user)
-    ]
+    found = [c for c in literals + sketches if analysis.index.speaks_for(c.at.place.path, user)]
     sketched = {node for _, node in known.fragments}
     hidden = (origin.node for origin in known.others if origin.node not in sketched)
     if not found or any(analysis.index.speaks_for(node.module.path, user) for node in hidden):
@@ -169,13 +148,6 @@ def _own_keys(origin: Origin) -> Iterator[object]:
         yield from (node.name, f"{_prefix(owner)}{node.name}".upper())
 
 
-def _prefix(settings: Node) -> str:
-    """Pydantic's `env_prefix`, as a keyword or in an inner `Config`."""
-    given = (node for node in settings.walk() if node.name == "env_prefix")
-    values = (node.get("value") or node.parent.get("value") for node in given)
-    return next(filter(None, map(string, values)), "")
-
-
 def _made_from(origin: Origin) -> list[Node]:
     node = origin.node
     if origin.path:
@@ -187,3 +159,17 @@ def _made_from(origin: Origin) -> list[Node]:
     if text := trimmed(node):
         return [text]
     return arguments(node) if origin.name in _PASSING else []
+
+
+def _prefix(settings: Node) -> str:
+    """Pydantic's `env_prefix`, as a keyword or in an inner `Config`."""
+    given = (node for node in settings.walk() if node.name == "env_prefix")
+    values = (node.get("value") or node.parent.get("value") for node in given)
+    return next(filter(None, map(string, values)), "")
+
+
+def unpacked_choices(
+    analysis: Analysis, call: Node, keys: Sequence[str], user: str
+) -> list[Choice]:
+    """For a keyword that may come with `**`, out of a mapping that is not traced."""
+    return _with_settings(analysis, [Choice(Basis.RUN_TIME, None, call)], keys, user)

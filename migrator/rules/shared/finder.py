@@ -15,7 +15,7 @@ from migrator.api.keywords import (
 from migrator.api.results import FIRST, ROWS, Shape
 from migrator.rewrite.copies import BRIDGE
 from migrator.syntax.literals import arguments, call_of, dotted_name
-from migrator.syntax.scopes import bindings_of, is_target
+from migrator.syntax.scopes import bindings_of, calls_named, is_target
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.shared.calls import invocations
 from migrator.trace.tracer import Tracer
@@ -35,21 +35,11 @@ def bridged_client(node: Node) -> Node | None:
     return arguments(node)[0]
 
 
-def bridges_in(module: Module) -> Iterator[Node]:
-    aliases = (alias for alias in module.imported if alias.imported == ENTRY_POINT)
-    names = [node for name in dict.fromkeys(a.name for a in aliases) for node in module.named(name)]
-    calls = filter(None, map(call_of, [*names, *module.dotted(ENTRY_POINT)]))
-    return filter(bridged_client, calls)
-
-
 def _is_entry_point(function: Node) -> bool:
     if function.kind is Kind.ATTRIBUTE:
         return function.name == ENTRY_POINT and function["value"].name == BRIDGE
-    bindings = bindings_of(function)
-    return bool(bindings) and all(
-        binding.kind is Kind.IMPORT_ALIAS and binding.imported == ENTRY_POINT
-        for binding in bindings
-    )
+    names = {b.kind is Kind.IMPORT_ALIAS and b.imported for b in bindings_of(function)}
+    return names == {ENTRY_POINT}
 
 
 @dataclass(frozen=True)
@@ -156,14 +146,12 @@ class Finder:
         return call, shape
 
     def _endpoints(self, module: Module) -> Iterator[Endpoint]:
-        for bridge in bridges_in(module):
+        for bridge in filter(bridged_client, calls_named(module, ENTRY_POINT)):
             yield from self._methods(bridge, bridge, "")
         for resource in module.dotted("completions"):
             if resource.statement.kind is not Kind.IMPORT_FROM and self._is_chat(resource["value"]):
-                names = dotted_name(resource).split(".")
-                yield from self._methods(
-                    resource, resource, next((v for v in VIEWS if v in names), "")
-                )
+                views = (view for view in VIEWS if view in dotted_name(resource).split("."))
+                yield from self._methods(resource, resource, next(views, ""))
 
     def _is_chat(self, node: Node) -> bool:
         if node.kind is Kind.ATTRIBUTE:
@@ -233,7 +221,7 @@ class Finder:
                 if all(name.startswith("openai.") for name in imported):
                     node = call_of(method) or method
                     self._by_node[node] = ChatCall(
-                        node, args=tuple(node.all("args")), is_legacy=True
+                        node, [], tuple(node.all("args")), is_legacy=True
                     )
                     yield self._by_node[node]
 
@@ -241,3 +229,12 @@ class Finder:
 def _step_name(step: Step) -> str:
     is_index = step.via is not StepKind.ATTRIBUTE and not isinstance(step.key, str)
     return FIRST if is_index else str(step.key) if step.via is StepKind.ATTRIBUTE else ""
+
+
+def responses_calls(module: Module) -> list[Node]:
+    found = []
+    for resource in module.dotted("responses"):
+        method = resource.parent.parent if resource.parent.name in VIEWS else resource.parent
+        if method.name in REQUESTS and (call := call_of(method)):
+            found.append(call)
+    return found

@@ -11,15 +11,9 @@ from migrator.trace.shared.calls import invocations
 from migrator.trace.shared.edges import subscript_step
 from migrator.trace.shared.records import record_of
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import StepKind, Use, UseKind, Uses
+from migrator.trace.values import TESTS, StepKind, Use, UseKind, Uses
 
-_BLIND = (
-    UseKind.TESTED,
-    UseKind.NONE_TESTED,
-    UseKind.TYPE_TESTED,
-    UseKind.ANNOTATED,
-    UseKind.COPIED,
-)
+_BLIND = (*TESTS, UseKind.COPIED)
 _GROWING = ("append", "extend", "copy", "clear", "update")
 _REARRANGING = ("insert", "pop", "popleft", "appendleft", "reverse")
 _READING = ("get", "setdefault", "items", "values")
@@ -107,7 +101,7 @@ def require_private_key(draft: Draft, entry: Entry) -> None:
         require_private(draft, entry.value, f"The key `{entry.key}` must change, but its dict")
     is_forwarded = entry.site.kind is Kind.ARG and entry.site not in draft.call.args
     for run in invocations(draft.tracer, entry.site.parent) if is_forwarded else ():
-        named = (kid for kid in run.callee.node.kids if kid.kind is Kind.PARAM and not kid.star)
+        named = (kid for kid in run.callee.node.parameters if not kid.star)
         for param in (param for param in named if param.name == entry.key):
             message = f"`{entry.key}` must change, but this function is given it too."
             draft.cannot_edit(param, message)

@@ -121,25 +121,23 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
         return sum((_setting(tracer, value, depth + 1) for value in values), hidden)
     if depth >= _MAX_DEPTH or origin.path:
         return hidden
-    if origin.is_result and origin.name in _LOOKUPS:
-        default = argument_at(node, 1) or keyword(node, "default")
+    function = origin.name if origin.is_result else ""
+    if function in (*_LOOKUPS, "pydantic.Field"):
+        default = argument_at(node, int(function in _LOOKUPS)) or keyword(node, "default")
         return hidden + _setting(tracer, default, depth + 1, origin.classes) if default else hidden
-    if origin.is_result and origin.name in _CASTS and (inner := argument_at(node, 0)):
+    if function in _CASTS and (inner := argument_at(node, 0)):
         found = _setting(tracer, inner, depth + 1)
         digits = [(str(value), at) for value, at in found.values if str(value).isdecimal()]
-        return hidden + Setting(tuple((_CASTS[origin.name](value), at) for value, at in digits))
-    if origin.is_result and origin.name == "pydantic.Field":
-        default = argument_at(node, 0) or keyword(node, "default")
-        return hidden + _setting(tracer, default, depth + 1) if default else hidden
+        return hidden + Setting(tuple((_CASTS[function](value), at) for value, at in digits))
     if origin.is_result and (text := trimmed(node)):
         found = _setting(tracer, text, depth + 1)
         texts = (*found.texts, *found.fragments)
         speaks = partial(tracer.index.speaks_for, user=node.module.path)
         sketches = tuple((sketch, node) for sketch, at in texts if speaks(at.module.path))
         return Setting((), (origin, *found.others), sketches)
-    if origin.is_result and origin.name == "min":
+    if function == "min":
         return sum((_setting(tracer, value, depth + 1) for value in arguments(node)), hidden)
-    if origin.is_result and origin.name == "max":
+    if function == "max":
         return hidden + _floor(tracer, node, depth)
     if origin.is_built and (numbers := _computed(tracer, node, depth)):
         return hidden + Setting(tuple((number, node) for number in numbers))
@@ -178,7 +176,7 @@ def _offered(origin: Origin) -> Iterator[Node]:
         flags = filter(None, map(call_of, node.module.dotted("add_argument")))
         declarations = [call for call in flags if _declares(call, str(origin.path[0].key))]
     elif node.kind is Kind.PARAM and not origin.path:
-        marks = (each["decorator"] for each in node.parent.all("decorators"))
+        marks = node.parent.decorators
         declarations = [mark for mark in marks if _declares(mark, node.name)]
     elif node.kind is Kind.CALL and not origin.path and node.callee in WIDGETS:
         yield from arguments(node)[node.callee != "Option" :][:1]
@@ -213,8 +211,7 @@ def _sketch(tracer: Tracer, node: Node, depth: int) -> str:
 
 def is_from_a_request(origin: Origin) -> bool:
     """Whether it is a part of what a browser, or a tool's server, sent to the program."""
-    is_named = "request" in origin.name.split(".") or origin.node.name == "request"
-    is_read = origin.node.kind is Kind.CALL and spells(
-        origin.node, "request", "call_tool", "receive_json"
-    )
+    node = origin.node
+    is_named = "request" in origin.name.split(".") or node.name == "request"
+    is_read = node.kind is Kind.CALL and spells(node, "request", "call_tool", "receive_json")
     return not origin.is_built and (is_named or is_read)

@@ -14,7 +14,7 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.request import Fields, fields_of
 from migrator.source.paths import is_test_file
 from migrator.syntax.literals import STRINGS, string
-from migrator.syntax.scopes import is_target
+from migrator.syntax.scopes import is_in_target
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.backward.changes import leaves_unchanged
 from migrator.trace.tracer import Tracer
@@ -41,19 +41,14 @@ _SAVERS = ("dump", "dumps")
 
 
 def stray_read(analysis: Analysis, path: str) -> Node | None:
-    return next(_stray_reads(analysis, path), None)
-
-
-def _stray_reads(analysis: Analysis, path: str) -> Iterator[Node]:
-    index = analysis.index
-    for other in index.near(path, "choices", _READ):
-        module = index.module(other)
-        for read in module.dotted("choices") if module else ():
+    for module in analysis.index.modules(analysis.index.near(path, "choices", _READ)):
+        for read in module.dotted("choices"):
             is_indexed = read.is_in(Kind.SUBSCRIPT, "value") and read.parent.parent.name != "text"
-            if is_indexed and not any(map(is_target, read.ancestors())):
+            if is_indexed and not is_in_target(read):
                 origins = analysis.tracer.origins(read["value"])
                 if not origins or any(_is_hidden(analysis, origin) for origin in origins):
-                    yield read
+                    return read
+    return None
 
 
 def stray_dicts(draft: Draft, hidden: Origin, key: str) -> Iterator[tuple[Node, Fields]]:
@@ -130,16 +125,14 @@ def _parts_in(module: Module) -> Iterator[Node]:
 
 
 def _lost_part(analysis: Analysis, module: Module) -> Node | None:
-    side_query = analysis.tracer.side_query
-    return next(
-        (p for p in _parts_in(module) if side_query(partial(_is_lost, p), otherwise=True)), None
-    )
+    lost = (p for p in _parts_in(module) if analysis.tracer.side_query(partial(_is_lost, p), True))
+    return next(lost, None)
 
 
 def _is_lost(part: Node, tracer: Tracer) -> bool:
     """Whether it goes where it cannot be followed, or into a file that may be read back."""
     for use in tracer.uses(part):
-        is_saved = use.how is UseKind.PASSED and use.node.parent.parent.callee in _SAVERS
+        is_saved = use.how is UseKind.PASSED and use.node.passed_to in _SAVERS
         if is_saved or not leaves_unchanged(tracer, use):
             return True
     return False

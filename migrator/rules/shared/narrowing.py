@@ -153,9 +153,8 @@ def caught_above(analysis: Analysis, node: Node) -> set[str]:
 def falls_back(analysis: Analysis, node: Node, depth: int = _MAX_CALLERS) -> set[str]:
     """The errors after which the program is seen to go on, in its function or in a caller."""
     found, function = caught_at(node, for_good=True), frame_of(node)
-    for caller in (
-        calls.callers(analysis.tracer, function) if depth and function.kind in FUNCTIONS else ()
-    ):
+    is_called = depth and function.kind in FUNCTIONS
+    for caller in calls.callers(analysis.tracer, function) if is_called else ():
         if not isinstance(caller, Use) and not analysis.index.is_test(caller.call.module.path):
             found |= analysis.once(falls_back, caller.call, depth - 1)
     return found

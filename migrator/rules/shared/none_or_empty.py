@@ -32,6 +32,7 @@ from migrator.trace.values import Use, UseKind
 
 _SAVERS = ("dump", "dumps", "safe_dump", "jsonify", "execute", "executemany", "insert_one")
 _PARSERS = ("loads", "literal_eval", "model_validate_json", "int", "float")
+_SEARCHES = ("count", "index", "remove")
 _NEVER_RAISING = (UseKind.TESTED, UseKind.ANNOTATED, UseKind.UNSEEN, UseKind.RETURNED)
 
 
@@ -41,7 +42,8 @@ def plan_reply_text(draft: Draft, read: Node) -> None:
     elif default := default_of(read):
         draft.edits += [without_default(read.parent)] if string(default) == "" else []
     elif (tells := draft.tracer.bounded(read, lambda: _meets_none(draft, read), None)) is not False:
-        is_exact = _may_run_out(draft) or (tells is None and _can_be_exact(draft, read))
+        can_be_exact = draft.options.helpers or is_pure(read)
+        is_exact = _may_run_out(draft) or (tells is None and can_be_exact)
         if tells is None and not is_exact:
             message = "The reply's text travels too far to see whether it is tested for `None`."
             draft.refuse("untraced-text", read, message)
@@ -80,10 +82,6 @@ def or_none(read: Node) -> Replace:
     return Replace(read, code("$read or None", read=read))
 
 
-def _can_be_exact(draft: Draft, read: Node) -> bool:
-    return draft.options.helpers or is_pure(read)
-
-
 def _meets_none(draft: Draft, content: Node) -> bool:
     uses = draft.uses(content)
     return any(map(_tells_none, uses)) or any(_is_caught_raising(draft, content, u) for u in uses)
@@ -116,8 +114,7 @@ def _takes_empty_text(draft: Draft, use: Use) -> bool:
 
 def is_saved(use: Use) -> bool:
     """JSON and SQL have a null of their own."""
-    call = use.node.parent.parent
-    return use.how is UseKind.PASSED and call.callee in _SAVERS
+    return use.how is UseKind.PASSED and use.node.passed_to in _SAVERS
 
 
 def asks_for_calls(draft: Draft, read: Node) -> bool:
@@ -135,11 +132,7 @@ def _tells_none(use: Use) -> bool:
         return True
     if use.path:
         search = call_of(use.node.parent) if use.how is UseKind.ATTRIBUTE else use.node.parent
-        is_searched = use.node.parent.kind is Kind.COMPARISON or use.node.parent.name in (
-            "count",
-            "index",
-            "remove",
-        )
+        is_searched = use.node.parent.kind is Kind.COMPARISON or use.node.parent.name in _SEARCHES
         is_sought = is_searched and search is not None and any(map(is_none, search.walk()))
         return is_sought or (use.how is UseKind.NONE_TESTED and use.node.kind is Kind.DICT_COMP)
     if use.how is UseKind.TYPE_TESTED:
@@ -153,26 +146,16 @@ def _tells_none(use: Use) -> bool:
 
 def may_become_none(draft: Draft, value: Node) -> bool:
     """Whether a reply's text arrives here as `output_text or None`, which `input` rejects."""
-    if value.kind is Kind.BOOLEAN_OPERATION or (
-        value.name == "content" and value.kind is Kind.ATTRIBUTE
-    ):
+    is_read = value.name == "content" and value.kind is Kind.ATTRIBUTE
+    if value.kind is Kind.BOOLEAN_OPERATION or is_read:
         return False
-    finder = draft.finder
-    replies = (part for origin in draft.origins(value) if (part := finder.reply_part(origin)))
+    replies = filter(None, draft.reply_parts(value))
     modules = {call.node.module for call, shape in replies if shape is Shape.CONTENT}
-    reads = (
-        node
-        for module in (modules | {value.module} if modules else ())
-        for node in module.dotted("content")
-        if node.field != "targets" and any(finder.reply_part(o) for o in draft.origins(node))
-    )
-    return any(_meets_none(draft, read) and _reaches(draft, read, value) for read in reads)
-
-
-def _reaches(draft: Draft, read: Node, value: Node) -> bool:
-    return any(
-        use.how is UseKind.STOPPED for use in draft.tracer.uses_until(read, lambda n: n is value)
-    )
+    spelled = (n for each in modules and modules | {value.module} for n in each.dotted("content"))
+    reads = (node for node in spelled if node.field != "targets" and any(draft.reply_parts(node)))
+    telling = (read for read in reads if _meets_none(draft, read))
+    uses = (use for read in telling for use in draft.tracer.uses_until(read, lambda n: n is value))
+    return any(use.how is UseKind.STOPPED for use in uses)
 
 
 def emptiness_test(value: Node) -> Replace | None:

@@ -55,9 +55,8 @@ def _written(analysis: Analysis, key: str, user: str) -> list[Written]:
         for value, place in analysis.survey(_in_file, key, path)
     ]
     index = analysis.index
-    for path in (
-        index.mentioning(key, analysis.once(run_with, user), _STORE) if key.isupper() else ()
-    ):
+    programs = analysis.once(run_with, user) if key.isupper() else ()
+    for path in index.mentioning(key, programs, _STORE):
         may_set = analysis.index.speaks_for(path, user) and _ENVIRONMENT.search(index.code(path))
         if may_set and (module := index.module(path)):
             found += _in_code(module, key, is_run=path in index.dependencies(user))
@@ -67,8 +66,10 @@ def _written(analysis: Analysis, key: str, user: str) -> list[Written]:
 def _in_file(analysis: Analysis, key: str, path: str) -> list[tuple[str | None, Place]]:
     found, text = [], decoded(analysis.index.project.text(path))
     for match in _assignments(key, text):
+        # Infrastructure code gives a setting the name of a parameter, which has the value.
         is_named = path.endswith(_INFRASTRUCTURE) and not match["quote"]
-        given = _declaration(match["value"].removeprefix("var."), text) if is_named else match
+        declared = _DECLARED.format(re.escape(match["value"].removeprefix("var."))) + _VALUE
+        given = re.search(declared, text) if is_named else match
         line = text.count("\n", 0, (given or match).start("value")) + 1
         # The line itself is left out: it may hold a secret.
         found.append((given and _value(given), Place(path, 0, line, key + UNQUOTED_VALUE)))
@@ -80,18 +81,10 @@ def _assignments(key: str, text: str) -> Iterator[re.Match[str]]:
     for match in re.finditer(rf"{name}(?<![\w{{$.]{name}){_SEPARATOR}{_VALUE}", text):
         before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
         separator = text[match.start() + len(key) : match.start("quote")]
-        is_prose = not separator.strip("\"' \t") and before.split()[-1:] not in (
-            ["ENV"],
-            ["setx"],
-            ["set"],
-        )
+        is_set = before.split()[-1:] in (["ENV"], ["setx"], ["set"])
+        is_prose = not separator.strip("\"' \t") and not is_set
         if not is_prose and not re.search(r"(^|\s)(#|//)", before):
             yield match
-
-
-def _declaration(name: str, text: str) -> re.Match[str] | None:
-    """Infrastructure code gives a setting the name of a parameter, which has the value."""
-    return re.search(_DECLARED.format(re.escape(name)) + _VALUE, text)
 
 
 def _value(match: re.Match[str]) -> str | None:
@@ -157,7 +150,8 @@ def _in_code(module: Module, key: str, is_run: bool) -> Iterator[Written]:
 
 def _stores(module: Module, key: str) -> Iterator[tuple[Node, Node]]:
     literals = [node for node in module.strings if string(node) == key]
-    for name in (*literals, *(read for literal in literals for read in _reads_of(literal))):
+    constants = (n for each in literals for n in each.parent.all("targets") if n.kind is Kind.NAME)
+    for name in (*literals, *(read for each in constants for read in variable(each).reads)):
         parent, call = name.parent, name.parent.parent
         if parent.kind is Kind.SUBSCRIPT and is_target(parent) and (edge := assigned(parent)):
             yield name, edge.source
@@ -168,9 +162,3 @@ def _stores(module: Module, key: str) -> Iterator[tuple[Node, Node]]:
     for function in (*module.dotted("update"), *module.named("dict")):
         if (merge := call_of(function)) and (value := keyword(merge, key)):
             yield value, value
-
-
-def _reads_of(literal: Node) -> list[Node]:
-    """Where the constant that it is assigned to is read."""
-    targets = literal.parent.all("targets")
-    return [read for name in targets if name.kind is Kind.NAME for read in variable(name).reads]

@@ -1,6 +1,7 @@
 """The keywords that a call may send, wherever they are written."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -14,7 +15,7 @@ from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.shared.access import access_at
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Origin, unknown
+from migrator.trace.values import Origin, union, unknown
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class Fields:
 
     def __getitem__(self, key: str) -> list[Entry]:
         return self.entries.get(key, [])
+
+    def are_all_in(self, display: Node) -> bool:
+        sites = (entry.site for entries in self.entries.values() for entry in entries)
+        return not self.hidden and all(site.parent is display for site in sites)
 
     def sole(self, key: str) -> Entry | None:
         return self[key][0] if len(self[key]) == 1 else None
@@ -53,9 +58,8 @@ def keywords_of(tracer: Tracer, args: tuple[Node, ...] | list[Node]) -> Fields:
         if argument.name:
             found.append(Entry(argument.name, argument["value"]))
         elif argument.star == "**":
-            found += [
-                e for origin in tracer.origins(argument["value"]) for e in tracer.entries(origin)
-            ]
+            for origin in tracer.origins(argument["value"]):
+                found += tracer.entries(origin)
     return _grouped(found)
 
 
@@ -75,14 +79,14 @@ class Request:
         self.is_over_budget = traced is None
         self.keywords = traced or written_keywords(tracer, call.node, call.args)
 
-    def _is_set(self, *keys: str) -> bool:
+    def is_set(self, *keys: str, idle: Sequence[object] = (None, False)) -> bool:
         values = (setting(self._tracer, e.value) for key in keys for e in self.keywords[key])
-        return not all(value.is_always(None, False) for value in values)
+        return not all(value.is_always(*idle) for value in values)
 
     @cached_property
     def may_stream(self) -> bool:
         may_be_hidden = bool(self.keywords.hidden) and not self.keywords.sole("stream")
-        return self._call.method == "stream" or may_be_hidden or self._is_set("stream")
+        return self._call.method == "stream" or may_be_hidden or self.is_set("stream")
 
     @cached_property
     def may_return_whole(self) -> bool:
@@ -99,25 +103,29 @@ class Request:
 
     @cached_property
     def offers_tools(self) -> bool:
-        return bool(self.keywords.hidden) or self._is_set("tools", "functions")
+        return bool(self.keywords.hidden) or self.is_set("tools", "functions")
 
     @cached_property
     def offers_functions(self) -> bool:
         """In the deprecated form."""
-        return self._is_set("functions")
+        return self.is_set("functions")
 
     @cached_property
     def forced_choices(self) -> set[str]:
         """What `tool_choice` may be: "named" for one function, its text, or "auto" for all else."""
-        origins = (
-            o for entry in self.keywords["tool_choice"] for o in self._tracer.origins(entry.value)
-        )
+        origins = union(self._tracer.origins(entry.value) for entry in self.keywords["tool_choice"])
         kinds = {"named" if o.node.kind is Kind.DICT else string(o.node) or "auto" for o in origins}
         return kinds or {"auto"}
 
+    @property
+    def caps(self) -> list[Entry]:
+        return [
+            e for k, row in KEYWORDS.items() if row.becomes == TOKEN_CAP for e in self.keywords[k]
+        ]
+
     @cached_property
     def has_cap(self) -> bool:
-        return self._is_set(*(key for key, row in KEYWORDS.items() if row.becomes == TOKEN_CAP))
+        return self.is_set(*(entry.key for entry in self.caps))
 
     @cached_property
     def models(self) -> list[tuple[str, Node]]:
@@ -158,12 +166,10 @@ def _goes_with(option: Node, stream: Node) -> bool:
         return True
     if frame is not frame_of(stream) or option.kind is stream.kind is Kind.ARG:
         return False
-    branches = (
-        n for n in option.ancestors() if frame.contains(n) and n.kind in (Kind.IF, Kind.IF_EXP)
-    )
+    branches = (n for n in option.ancestors() if n.kind in (Kind.IF, Kind.IF_EXP))
     return all(
         _side(branch, option) == ("body" if _tests_streaming(branch) else _side(branch, stream))
-        for branch in branches
+        for branch in filter(frame.contains, branches)
     )
 
 

@@ -4,7 +4,6 @@ reply: ChatCompletion  ->  reply: Response
 """
 
 import re
-from itertools import filterfalse
 
 from migrator.api.results import CHAT_TYPE_HOMES, INPUT_TYPES, RESULT_TYPES, TYPES_PACKAGE
 from migrator.rewrite.edits import Code, Edit, Rename, Replace, Symbol, called, code
@@ -12,7 +11,7 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall
 from migrator.syntax.literals import spells, string
-from migrator.syntax.scopes import bindings_of, frame_of, variable, visible
+from migrator.syntax.scopes import bindings_of, variable, visible
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.values import Origin, OriginKind, Origins, UseKind
 
@@ -39,10 +38,8 @@ def _new_type(origins: Origins, types: dict[str, str]) -> Symbol | None:
     for origin in origins:
         new = types.get(origin.name.rpartition(".")[2])
         if new and origin.kind is OriginKind.IMPORTED and origin.name.startswith(CHAT_TYPE_HOMES):
-            statement = origin.node.parent
-            return Symbol(
-                TYPES_PACKAGE, new, statement if statement.kind is Kind.IMPORT_FROM else None
-            )
+            is_from = origin.node.parent.kind is Kind.IMPORT_FROM
+            return Symbol(TYPES_PACKAGE, new, origin.node.parent if is_from else None)
     return None
 
 
@@ -73,20 +70,14 @@ def _retyped_input(
 ) -> tuple[list[Edit], list[tuple[ChatCall, Node]]]:
     node, uses = value.node, analysis.tracer.uses(value.node, copies=True)
     annotations = dict.fromkeys(use.node for use in uses if use.how is UseKind.ANNOTATED)
-    held = list(filterfalse(_is_field, annotations))
+    # A class's field keeps its type, since pydantic would enforce a new one.
+    held = [
+        a for a in annotations if not a.parent.is_in(Kind.CLASS_DEF, "body") or a.field == "returns"
+    ]
     held += [node["func"]] if value.is_built and node.kind is Kind.CALL else []
-    edits = [edit for annotation in held for edit in analysis.once(_retyped_as_input, annotation)]
+    edits = [edit for annotation in held for edit in retype(analysis, annotation, INPUT_TYPES)]
     passed = (use.node for use in uses if use.how is UseKind.PASSED) if edits else ()
     return edits, [(other, at) for at in passed if (other := analysis.finder.receiving(at))]
-
-
-def _retyped_as_input(analysis: Analysis, annotation: Node) -> list[Edit]:
-    return retype(analysis, annotation, INPUT_TYPES)
-
-
-def _is_field(annotation: Node) -> bool:
-    """A class's field keeps its type, since pydantic would enforce a new one."""
-    return annotation.parent.kind is Kind.ANN_ASSIGN and frame_of(annotation).kind is Kind.CLASS_DEF
 
 
 def as_any(messages: Node, lists: Origins) -> list[Edit]:
@@ -128,9 +119,9 @@ def _may_check_as_whole(draft: Draft, call: ChatCall) -> bool:
 def _is_settled(stream: Node) -> bool:
     """Whether the owner's parameter, annotation, cast or `isinstance` decides the type."""
     if stream.kind is not Kind.NAME:
-        return _is_call_of("cast", stream)
+        return stream.callee == "cast"
     found = variable(stream)
-    if any(_is_call_of("isinstance", read.parent.parent) for read in found.reads):
+    if any(read.passed_to == "isinstance" for read in found.reads):
         return True
     holders = (b if b.kind is Kind.PARAM else b.parent for b in found.bindings_at(stream))
     return all(map(_declares_a_stream, holders))
@@ -138,15 +129,6 @@ def _is_settled(stream: Node) -> bool:
 
 def _declares_a_stream(holder: Node) -> bool:
     if annotation := holder.get("annotation"):
-        return not _names_a_whole_reply(annotation)
+        return not re.search(r"ChatCompletion\b", annotation.text)
     value = holder.get("value")
-    return holder.kind is Kind.PARAM or (value is not None and _is_call_of("cast", value))
-
-
-def _names_a_whole_reply(annotation: Node) -> bool:
-    words = (part.name or string(part) or "" for part in annotation.walk())
-    return any(re.search(r"ChatCompletion\b", word) for word in words)
-
-
-def _is_call_of(name: str, node: Node) -> bool:
-    return node.callee == name
+    return holder.kind is Kind.PARAM or (value is not None and value.callee == "cast")

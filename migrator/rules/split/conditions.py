@@ -9,7 +9,7 @@ create(messages=m, stop=stop, **options)  ->  if stop is None and not options:
 import re
 
 from migrator.api.hosts import FIRST_AZURE_VERSION, HOSTS, OPENAI_URL, XAI, Serves, host_at, name_at
-from migrator.api.keywords import KEYWORDS, MIN_TOKEN_CAP, TOKEN_CAP, Conversion
+from migrator.api.keywords import KEYWORDS, MIN_TOKEN_CAP, Conversion
 from migrator.rewrite.edits import Code, Item, Remove, called, code, helper, parts
 from migrator.rules.client.azure import name_deployment_at_run_time, other_deployments
 from migrator.rules.client.clients import Client, Sdk, possible_clients
@@ -51,17 +51,16 @@ def unfit(at: Node, why: str) -> Refusal:
 
 def _is_repeatable(value: Node) -> bool:
     """Whether the test may evaluate it too, as it may `settings.get("options", {})`."""
-    if value.kind is Kind.ARG:
-        value = value["value"]
+    value = value["value"] if value.kind is Kind.ARG else value
     is_lookup = value.method == "get" and string(argument_at(value, 0))
     return all(map(is_pure, value.kids)) if is_lookup else is_pure(value)
 
 
 def plan_host_test(draft: Draft, doubles: Doubles, client: Code) -> None:
     clients = possible_clients(draft.analysis, draft.call)
-    draft.provenance.client += [each.node for each in clients]
+    draft.seen_clients += [each.node for each in clients]
     doubts = draft.attempt(check_client).refusals
-    doubts = [each for each in doubts if draft.options.blocks(each.code, *_places(draft, each))]
+    doubts = [r for r in doubts if draft.options.blocks(r.code, draft.call.path, r.at.place.path)]
     # Azure reports some errors in another way, so those calls keep to Chat there.
     draft.tracer.renew_budget()
     errors = [r for r in draft.attempt(check_azure_errors).refusals if draft.options.blocks(r.code)]
@@ -91,10 +90,6 @@ def plan_host_test(draft: Draft, doubles: Doubles, client: Code) -> None:
         name_deployment_at_run_time(draft, client)
 
 
-def _places(draft: Draft, refusal: Refusal) -> tuple[str, str]:
-    return draft.call.path, refusal.place.path
-
-
 def _host_test(
     draft: Draft,
     clients: list[Client],
@@ -122,9 +117,8 @@ def _host_test(
         draft.call.node, "The test must tell the SDK's own client from any other."
     )
     more: list[Code] = [f'"{name}"' for name in sorted(draft.options.hosts)]
-    return called(
-        helper("serves_responses"), client, *more, *[Item("azure", "False")] * (not with_azure)
-    )
+    more += [] if with_azure else [Item("azure", "False")]
+    return called(helper("serves_responses"), client, *more)
 
 
 def _model_test(draft: Draft, names: list[str]) -> Code:
@@ -135,7 +129,7 @@ def _model_test(draft: Draft, names: list[str]) -> Code:
     listed = ", ".join(f'"{name}"' for name in starts)
     if names == starts:
         return code(
-            f"$model != {listed}" if len(names) == 1 else f"$model not in ({listed})", model=model
+            f"$model not in ({listed})" if names[1:] else f"$model != {listed}", model=model
         )
     return code(f"not str($model).startswith(({listed},))", model=model)
 
@@ -144,19 +138,15 @@ def keyword_value(draft: Draft, key: str) -> Code | None:
     """An expression for what the call sends under this keyword, if it has no effect."""
     given = [each["value"] for each in draft.call.args if each.name == key]
     unpacked = [each["value"] for each in draft.call.args if each.star == "**"]
-    if given or len(unpacked) != 1:
-        return given[0] if given and _is_repeatable(given[0]) else None
-    return (
-        code(f'$options.get("{key}")', options=unpacked[0]) if _is_repeatable(unpacked[0]) else None
-    )
+    if given or len(unpacked) != 1 or not _is_repeatable(unpacked[0]):
+        return next(filter(_is_repeatable, given), None)
+    return code(f'$options.get("{key}")', options=unpacked[0])
 
 
 def plan_request(draft: Draft) -> None:
     kept = tuple(each for each in draft.call.args if not _is_tested_away(draft, each))
     narrowed = ChatCall(draft.call.node, draft.call.endpoints, kept)
-    request = Draft(draft.analysis, narrowed, draft.options, draft.forced, is_split=True).attempt(
-        plan_keywords
-    )
+    request = draft.about(narrowed).attempt(plan_keywords)
     tests = {refusal: _test_for(draft, refusal, request) for refusal in request.refusals}
     request.refusals = [refusal for refusal, test in tests.items() if test is None]
     draft.adopt(request)
@@ -212,9 +202,7 @@ def _test_for(draft: Draft, refusal: Refusal, request: Attempt) -> Code | None:
     key, is_converted = refusal.subject, Part.KEYWORDS in request.converted
     if refusal.code == "no-equivalent" and is_converted and (value := keyword_value(draft, key)):
         return _is_idle(key, value) if key in KEYWORDS else None
-    caps = [
-        e for key, row in KEYWORDS.items() if row.becomes == TOKEN_CAP for e in draft.keywords[key]
-    ]
+    caps = draft.request.caps
     if refusal.code == "token-cap-too-low" and len(caps) == 1 and caps[0].site in draft.call.args:
         cap, found = caps[0].value, draft.setting(caps[0].value)
         test = f"($cap or {MIN_TOKEN_CAP})" if None in dict(found.values) else "$cap"
@@ -223,16 +211,11 @@ def _test_for(draft: Draft, refusal: Refusal, request: Attempt) -> Code | None:
     if not request.converted or not (refusal.code in _FOUND_BY_CONVERTING or is_unseen):
         return None
     removed = {edit.node for edit in draft.edits}
-    converted = [
-        a for a in draft.call.args if a not in removed and (a.star or a.name in _CONVERTED)
-    ]
-    tried = [
-        each for each in converted if _is_repeatable(each) and each["value"].kind is not Kind.LIST
-    ]
+    given = (argument for argument in draft.call.args if argument not in removed)
+    converted = [each for each in given if each.star or each.name in _CONVERTED]
+    tried = [a for a in converted if _is_repeatable(a) and a["value"].kind is not Kind.LIST]
     is_about_keywords = is_unseen or refusal.code in ("open-keywords", "token-cap-too-low")
-    missed = [
-        each for each in converted if each not in tried and (each.star or not is_about_keywords)
-    ]
+    missed = [a for a in converted if a not in tried and (a.star or not is_about_keywords)]
     parts_needed = {Part.MESSAGES, *[Part.TOOLS] * ("tools" in draft.keywords)}
     if missed or not request.converted >= parts_needed:
         return None

@@ -60,8 +60,8 @@ def rewrite_as_split(draft: Draft, doubles: Doubles) -> None:
     draft.tracer.renew_budget()
     native, run = _with_result(draft, native, meets_whole=bool(hosts.conditions))
     draft.adopt(replace(native, edits=[], ties=[]))
-    edit = _branches(run, reduce(_both, native.conditions), client, spelled)
-    draft.edits.append(edit)
+    test = reduce(lambda one, two: code("$one and $two", one=one, two=two), native.conditions)
+    draft.edits.append(_branches(run, test, client, spelled))
     draft.run(check_edits, [*native.edits, Replace(call.node, tuple(native.conditions))])
     draft.tracer.renew_budget()
     draft.run(check_models)
@@ -74,21 +74,16 @@ def rewrite_as_split(draft: Draft, doubles: Doubles) -> None:
         draft.hold(refusal)
 
 
-def _both(left: Code, right: Code) -> Code:
-    return code("$left and $right", left=left, right=right)
-
-
 def _with_result(draft: Draft, native: Attempt, meets_whole: bool) -> tuple[Attempt, Run]:
     """The branches meet in what is read from the reply or, failing that, in a Chat completion."""
     reads = draft.attempt(plan_result)
     for tie in [tie for tie in reads.ties if tie.other is not draft.call][:1]:
-        reads.refusals.append(
-            Refusal("mixed-origins", tie.at, "This also reads another call's reply.")
-        )
+        message = "This also reads another call's reply."
+        reads.refusals.append(Refusal("mixed-origins", tie.at, message))
     blockers = [each for each in reads.refusals if draft.options.blocks(each.code)]
     try:
         if not blockers:
-            return native + reads, _run(draft, native + reads, reads.provenance.result)
+            return native + reads, _run(draft, native + reads, reads.seen_reads)
     except Refusal:
         if not _may_meet_whole(draft, meets_whole, blockers):
             raise
@@ -131,15 +126,10 @@ def _run(draft: Draft, native: Attempt, reads: list[Node]) -> Run:
     parts = [node for statement in run.statements for node in statement.walk()]
     if sum(statement.text.count("\n") + 1 for statement in run.statements) > MAX_LINES:
         raise unfit(call, f"more than {MAX_LINES} lines would be repeated")
-    if (
-        any(n.kind in (Kind.FUNCTION_DEF, Kind.CLASS_DEF) for n in parts)
-        or frame_of(call).kind is Kind.LAMBDA
-    ):
+    defines = any(node.kind in (Kind.FUNCTION_DEF, Kind.CLASS_DEF) for node in parts)
+    if defines or frame_of(call).kind is Kind.LAMBDA:
         raise unfit(call, "a definition would be repeated")
-    if any(
-        other is not draft.call and other.node in parts
-        for other in draft.finder.calls_in(call.module)
-    ):
+    if any(c is not draft.call and c.node in parts for c in draft.finder.calls_in(call.module)):
         raise unfit(call, "another call lies among its statements")
     _require_settled(native.conditions, run, call)
     return run
@@ -163,6 +153,5 @@ def _branches(run: Run, test: Code, client: Node, spelled: Code) -> Edit:
     if client.statement is not run.first or not builders.is_evaluated_first(client):
         raise unfit(client, "its client is made in the middle of a statement")
     both = both_ways(run, test, may_return=True, shared=(Replace(client, spelled),))
-    return Replace(
-        run.first, (code("$name = $client", name=spelled, client=client), both), run.last
-    )
+    naming = code("$name = $client", name=spelled, client=client)
+    return Replace(run.first, (naming, both), run.last)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from migrator.syntax.literals import STRINGS, argument_at, call_of, comparison, string
 from migrator.syntax.scopes import frame_of, is_target, variable
 from migrator.syntax.tree import Kind, Node, Op
+from migrator.trace.forward import search
 from migrator.trace.library.rows import insertions, method_row, row_named, row_of
 from migrator.trace.memo import query
 from migrator.trace.shared import calls, names
@@ -18,6 +19,7 @@ from migrator.trace.values import (
     CODE,
     COPY,
     ELEMENT,
+    READING,
     Edge,
     Origin,
     OriginKind,
@@ -32,11 +34,6 @@ if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 _METHODS = frozenset(name for kind in (list, set, deque, OrderedDict) for name in dir(kind))
-_READING = (
-    UseKind.TESTED, UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.COMPARED, UseKind.LOOKED_UP,
-    UseKind.COUNTED, UseKind.SHOWN, UseKind.DUMPED, UseKind.ANNOTATED, UseKind.ITERATED,
-    UseKind.COPIED, UseKind.SLICED, UseKind.SUBSCRIPTED, UseKind.CALLED, UseKind.UNSEEN,
-)  # fmt: skip
 _ROUTES = ("route", "get", "post", "put", "patch", "delete", "api_route")
 
 _SKIPPABLE = (Kind.BOOLEAN_OPERATION, Kind.IF_EXP, Kind.COMP_FOR, Kind.COMP_IF)
@@ -48,15 +45,15 @@ def changes(tracer: Tracer, container: Node, path: Path = ()) -> tuple[Edge | Or
     if not tracer.follows_changes:
         return unknown(container)
     found: list[Edge | Origin] = []
-    search = tracer.uses_to_shared(container, path)
-    for use in search.uses:
+    searched = search.uses_to_shared(tracer, container, path)
+    for use in searched.uses:
         added = () if use.path else tuple(_added_by(use))
         if use.how is UseKind.UNREADABLE:
             found += unreadable(use.node, use.note)
         elif not added and not leaves_unchanged(tracer, use):
             found.append(Origin(OriginKind.UNKNOWN, use.node).by_way_of(use.trail))
         found += added
-    for holder in search.shared:
+    for holder in searched.shared:
         found += changes(tracer, *holder)
     return tuple(dict.fromkeys(found))
 
@@ -92,7 +89,7 @@ def leaves_unchanged(tracer: Tracer, use: Use) -> bool:
         case UseKind.ESCAPED:
             is_formatted = parent.operator is Op.MODULO and parent.kids[0].kind in STRINGS
             return is_formatted or parent.kind is Kind.FORMATTED_STRING_EXPRESSION
-    return use.how in _READING
+    return use.how in (*READING, UseKind.UNSEEN)
 
 
 def _is_modelled_method(use: Use) -> bool:

@@ -21,6 +21,7 @@ from migrator.trace.values import (
     COPY,
     ELEMENT,
     KEY,
+    MAX_PATH,
     Classes,
     Edge,
     Origin,
@@ -37,7 +38,6 @@ from migrator.trace.values import (
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
-MAX_PATH = 7
 SCALARS = (
     *STRINGS, Kind.INTEGER, Kind.FLOAT, Kind.IMAGINARY, Kind.ELLIPSIS, Kind.NAME, Kind.COMPARISON,
     Kind.UNARY_OPERATION,

@@ -56,7 +56,7 @@ def value_of(tracer: Tracer, node: Node, inside: Classes) -> Origins:
             return (Origin(OriginKind.FUNCTION, node),)
         case Kind.SUBSCRIPT if injection.is_annotated(node):
             return built(node)
-        case Kind.SUBSCRIPT if _is_own_module(node):
+        case Kind.SUBSCRIPT if list(map(dotted_name, node.kids)) == ["sys.modules", "__name__"]:
             return (reflection.module_holder(node.module),)
         case Kind.BOOLEAN_OPERATION if node.operator is Op.AND:
             return _conjunction(tracer, node, inside)
@@ -86,23 +86,13 @@ def _disjunction(tracer: Tracer, node: Node, inside: Classes) -> Origins:
     left = tracer.origins(node["left"], inside)
     if left and all(map(tracer.hints.is_decisive, left)):
         return left
-    set_values = (origin for origin in left if not _is_none(origin))
+    set_values = (origin for origin in left if not (origin.is_built and is_none(origin.node)))
     return union([set_values, tracer.origins(node["right"], inside)])
-
-
-def _is_none(origin: Origin) -> bool:
-    return origin.is_built and is_none(origin.node)
 
 
 def _is_constant(origin: Origin) -> bool:
     is_literal = origin.is_built and constant(origin.node) is not VARIES
     return is_literal or origin.kind is OriginKind.IMPORTED
-
-
-def _is_own_module(subscript: Node) -> bool:
-    return (
-        dotted_name(subscript["value"]) == "sys.modules" and subscript["slice"].name == "__name__"
-    )
 
 
 def _operation(tracer: Tracer, node: Node, inside: Classes) -> Origins:

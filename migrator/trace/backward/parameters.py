@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.syntax.tree import Kind, Node
+from migrator.syntax.tree import Node
 from migrator.trace.shared import attributes, calls, classes, injection, instances
 from migrator.trace.values import (
     ANY_CLASS,
@@ -28,19 +28,14 @@ from migrator.trace.values import (
 )
 
 if TYPE_CHECKING:
-    from migrator.trace.shared.calls import Invocation
     from migrator.trace.tracer import Tracer
 
 _POSITIONAL = ("posonly_params", "params")
 
 
-def parameters(function: Node) -> list[Node]:
-    return [kid for kid in function.kids if kid.kind is Kind.PARAM]
-
-
-def bind(invocation: Invocation) -> Iterator[tuple[Node, Edge]]:
+def bind(invocation: calls.Invocation) -> Iterator[tuple[Node, Edge]]:
     function = invocation.callee.node
-    declared = parameters(function)
+    declared = function.parameters
     positional = [param for param in declared if param.field in _POSITIONAL]
     if invocation.callee.kind is OriginKind.METHOD:
         positional = positional[1:]
@@ -72,12 +67,12 @@ def bind(invocation: Invocation) -> Iterator[tuple[Node, Edge]]:
             positional = positional if is_spread else positional[1:]
 
 
-def fits(invocation: Invocation) -> bool:
+def fits(invocation: calls.Invocation) -> bool:
     bound = {edge.source for _, edge in invocation.bound}
     return all(each.star or each.value in bound for each in invocation.given)
 
 
-def _hidden(param: Node, caller: Invocation | Use) -> Origins | None:
+def _hidden(param: Node, caller: calls.Invocation | Use) -> Origins | None:
     """The value that a parameter gets from a caller whose arguments are out of sight."""
     if not isinstance(caller, Use):
         return unknown(param) if caller.callback and caller.callback.is_injected else None

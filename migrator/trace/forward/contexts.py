@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from migrator.syntax.literals import argument_at, comparison, is_none, string
+from migrator.syntax.literals import STRINGS, argument_at, comparison, is_none, string
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Module, Node, Op
 from migrator.trace.library.rows import library_name, row_of, shows
@@ -15,13 +15,7 @@ if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
 _PAST_OUTPUT = re.compile(r"_{1,3}|_\d+|Out")
-_TEXT = (
-    Kind.FORMATTED_STRING,
-    Kind.FORMATTED_STRING_EXPRESSION,
-    Kind.CONCATENATED_STRING,
-    Kind.BINARY_OPERATION,
-    Kind.TUPLE,
-)
+_TEXT = (*STRINGS, Kind.FORMATTED_STRING_EXPRESSION, Kind.BINARY_OPERATION, Kind.TUPLE)
 
 
 def use_in_context(tracer: Tracer, node: Node) -> UseKind | None:
@@ -49,21 +43,12 @@ def use_in_context(tracer: Tracer, node: Node) -> UseKind | None:
             return _use_as_argument(tracer, node, parent.parent)
         case Kind.DECORATOR:
             return UseKind.RETURNED
-    return None if _is_annotation(node) else UseKind.ESCAPED
-
-
-def _is_annotation(node: Node) -> bool:
-    fields = (part.field for part in (node, *node.ancestors()))
-    return any(field in ("annotation", "returns", "type") for field in fields)
+    return None if node.is_under("annotation", "returns", "type") else UseKind.ESCAPED
 
 
 def _use_as_argument(tracer: Tracer, node: Node, call: Node) -> UseKind:
-    name = library_name(tracer, call)
-    if (
-        name in ("getattr", "hasattr")
-        and argument_at(call, 0) is node
-        and string(argument_at(call, 1))
-    ):
+    is_lookup = library_name(tracer, call) in ("getattr", "hasattr")
+    if is_lookup and argument_at(call, 0) is node and string(argument_at(call, 1)):
         return UseKind.ATTRIBUTE
     looks = row_of(tracer, call).looks
     return looks if looks and looks is not UseKind.SHOWN else UseKind.PASSED
@@ -80,10 +65,8 @@ def _ends_up_shown(tracer: Tracer, node: Node) -> bool:
         elif row_of(tracer, call := parent.parent).is_text:
             node = call
         else:
-            is_builtin_error = (
-                call.is_in(Kind.RAISE, "exc") and library_name(tracer, call).isalpha()
-            )
-            return is_builtin_error or shows(tracer, call)
+            is_raised = call.is_in(Kind.RAISE, "exc") and library_name(tracer, call).isalpha()
+            return is_raised or shows(tracer, call)
 
 
 def _is_displayed(statement: Node) -> bool:

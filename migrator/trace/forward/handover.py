@@ -8,7 +8,6 @@ from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.forward import storage
 from migrator.trace.library.rows import callback_of, insertions, method_row, row_of
 from migrator.trace.shared import calls, classes, decorators, injection, records
-from migrator.trace.shared.calls import Invocation
 from migrator.trace.shared.edges import follow
 from migrator.trace.shared.exits import yielded
 from migrator.trace.values import ANY_CLASS, CODE, Origin, OriginKind, Path, Use, UseKind
@@ -56,7 +55,9 @@ def _insert(walk: Walk, call: Node, value: Node, path: Path) -> bool:
 
 
 def _enter(walk: Walk, call: Node, value: Node, path: Path) -> None:
-    if not walk.enters_objects and not _is_plain_function(walk, call["func"]):
+    is_named = not walk.enters_objects and call["func"].kind is Kind.NAME
+    kinds = {origin.kind for origin in walk.tracer.origins(call["func"])} if is_named else ()
+    if not walk.enters_objects and OriginKind.FUNCTION not in kinds:
         walk.report(UseKind.ESCAPED, value, path)
         return
     for invocation in calls.invocations(walk.tracer, call):
@@ -66,39 +67,34 @@ def _enter(walk: Walk, call: Node, value: Node, path: Path) -> None:
         elif callee.kind is OriginKind.CLASS:
             _fill_fields(walk, invocation, value, path)
         elif callee.kind not in CODE:
-            _hand_out(walk, invocation, value, path)
+            _hand_out(walk, value, path)
         elif (inside := calls.entering(walk.tracer, invocation, walk.classes)) is not None:
             for param, edge in invocation.bound:
                 if edge.source is value and not walk.cross(edge, param, path, inside) and not path:
                     walk.read_through(edge, param, path)
 
 
-def _is_plain_function(walk: Walk, callee: Node) -> bool:
-    origins = walk.tracer.origins(callee) if callee.kind is Kind.NAME else ()
-    return any(origin.kind is OriginKind.FUNCTION for origin in origins)
-
-
-def _hand_out(walk: Walk, invocation: Invocation, value: Node, path: Path) -> None:
+def _hand_out(walk: Walk, value: Node, path: Path) -> None:
     if value.parent.kind is Kind.ARG:
         walk.observe(value, path)
     else:
         walk.report(UseKind.ESCAPED, value, path)
 
 
-def _fill_fields(walk: Walk, invocation: Invocation, value: Node, path: Path) -> None:
+def _fill_fields(walk: Walk, invocation: calls.Invocation, value: Node, path: Path) -> None:
     cls = invocation.callee.node
     record = records.record_of(walk.tracer, cls)
     filled = [each for each in record.filled_by(invocation.given) if each[1].source is value]
     # All instances share a field's readers, so a function would get the arguments of every other.
     is_followed = bool(filled) and not walk.follows_function
     if not (is_followed and record.is_understood and all(n in record.names for n, _ in filled)):
-        _hand_out(walk, invocation, value, path)
+        _hand_out(walk, value, path)
     for name, edge in filled if is_followed else ():
         if name in record.names and (moved := follow(edge, path)) is not None:
             declared = record.fields[record.names.index(name)]
             walk.report(UseKind.ANNOTATED, declared["annotation"], moved)
             if records.is_coerced(walk.tracer, record, declared) and not _is_instance(walk, value):
-                _hand_out(walk, invocation, value, path)
+                _hand_out(walk, value, path)
             storage.store_attribute(walk, Origin(OriginKind.INSTANCE, cls), name, moved)
         elif not path:
             walk.read_through(edge, invocation.call, path)
@@ -133,7 +129,7 @@ def _provided(function: Node, path: Path) -> Path:
     return path[1:] if yielded(function) else path
 
 
-def _return_to(walk: Walk, caller: Invocation, value: Node, path: Path) -> None:
+def _return_to(walk: Walk, caller: calls.Invocation, value: Node, path: Path) -> None:
     function, callback = caller.callee.node, caller.callback
     inside = walk.classes if classes.takes_self(function) else ANY_CLASS
     outside = calls.leaving(walk.tracer, caller, inside)

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from migrator.syntax.scopes import frame_of, is_target
 from migrator.syntax.tree import FUNCTIONS, Kind, Node
-from migrator.trace.backward.containers import MAX_PATH
 from migrator.trace.forward import handover, storage
 from migrator.trace.forward.contexts import use_in_context
 from migrator.trace.library.rows import library_name
+from migrator.trace.memo import query
 from migrator.trace.shared import injection
-from migrator.trace.shared.classes import within
 from migrator.trace.shared.edges import consumer, follow, subscript_step
 from migrator.trace.values import (
     ANY_CLASS,
     ELEMENT,
     KEY,
+    MAX_PATH,
     Classes,
     Edge,
     Origin,
@@ -41,31 +41,6 @@ _TRACED = (
     UseKind.PASSED, UseKind.ESCAPED, UseKind.RETURNED, UseKind.UNSEEN, UseKind.SHOWN,
     UseKind.ATTRIBUTE, UseKind.DUMPED,
 )  # fmt: skip
-
-
-class Trail(Sequence[Node]):
-    __slots__ = ("before", "last")
-
-    def __init__(self, last: Node, before: Trail | None) -> None:
-        self.last = last
-        self.before = before
-
-    def _nodes(self) -> list[Node]:
-        nodes: list[Node] = []
-        link: Trail | None = self
-        while link is not None:
-            nodes.append(link.last)
-            link = link.before
-        return nodes[::-1]
-
-    def __iter__(self) -> Iterator[Node]:
-        return iter(self._nodes())
-
-    def __len__(self) -> int:
-        return len(self._nodes())
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._nodes()[index]
 
 
 @dataclass(frozen=True)
@@ -101,8 +76,8 @@ class Walk:
         self.found: dict[Use, None] = {}
         self.seen: set[State] = set()
         self.shapes: dict[Node, set[Path]] = defaultdict(set)
-        self.pending: deque[tuple[State, Trail]] = deque()
-        self.trail: Trail | None = None  # to the current node
+        self.pending: deque[tuple[State, tuple[Node, ...]]] = deque()
+        self.trail: tuple[Node, ...] = ()  # to the current node
         self.start: Node | None = None
         self.classes = ANY_CLASS  # of `self`, at the current node
         self.follows_function = False
@@ -125,11 +100,6 @@ class Walk:
                 self.carry(node, path)
         return tuple(self.found)
 
-    def run_to_shared(self, start: Node, path: Path) -> Search:
-        """Stop at each container that many values enter, so that it is searched once for all."""
-        self.shared = {}
-        return Search(self.run(start, path), tuple(self.shared))
-
     def join(self, container: Origin, path: Path, spelled: Node) -> None:
         """Go on from a container that the value is put into."""
         module, is_data = spelled.module, not (self.follows_function or self.follows_class)
@@ -149,22 +119,11 @@ class Walk:
         else:
             shapes.add(path)
             self.seen.add((node, path, classes))
-            self.pending.append(((node, path, classes), Trail(node, self.trail)))
-
-    def stay(self, node: Node, path: Path) -> None:
-        """Go on within the same run of a method."""
-        self.reach(node, path, self.classes)
-
-    def read(self, scope: Node, node: Node, path: Path) -> None:
-        """Go on to a read of a variable of this scope."""
-        self.reach(node, path, within(scope, node, self.classes))
+            self.pending.append(((node, path, classes), (*self.trail, node)))
 
     def report(self, how: UseKind, node: Node, path: Path, note: str = "") -> None:
         if (how, node, path, note) not in self.found:
-            use = Use(how, node, path, note)
-            if how in _TRACED and self.trail is not None:
-                use.trail = self.trail
-            self.found[use] = None
+            self.found[Use(how, node, path, note).by_way_of(self.trail * (how in _TRACED))] = None
 
     def carry(self, node: Node, path: Path) -> None:
         """Go on from an expression to whatever takes its value."""
@@ -221,7 +180,7 @@ class Walk:
         if taker.kind is Kind.SUBSCRIPT and node.field == "value":
             is_slice = subscript_step(taker) is None
             if self.follows_class and not path:  # `Generic[T]` stands for its class
-                self.stay(taker, path)
+                self.reach(taker, path, self.classes)
             if is_slice or not path or is_target(taker):
                 self.report(UseKind.SLICED if is_slice else UseKind.SUBSCRIPTED, node, path)
             if is_target(taker) and not taker.is_in(Kind.AUG_ASSIGN, "target"):
@@ -260,3 +219,11 @@ class Walk:
             self.reach(taker, path)
         if not path or path[0].via is StepKind.ENTRY:
             self.report(UseKind.COPIED if is_copy else UseKind.ITERATED, edge.source, path)
+
+
+@query(empty=Search())
+def uses_to_shared(tracer: Tracer, start: Node, path: Path) -> Search:
+    """It stops at each container that many values enter, so that one search of it serves all."""
+    walk = Walk(tracer)
+    walk.shared = {}
+    return Search(walk.run(start, path), tuple(walk.shared))

@@ -23,6 +23,7 @@ from migrator.trace.shared import (
 from migrator.trace.shared.edges import stored_step, subscript_step
 from migrator.trace.values import (
     ELEMENT,
+    UNPACKING,
     Origin,
     OriginKind,
     Path,
@@ -106,7 +107,7 @@ def bind(walk: Walk, binding: Node, path: Path) -> None:
         if isinstance(reader, Use):
             spread(walk, [reader], path)
         else:
-            walk.read(found.scope, reader, path)
+            walk.reach(reader, path, classes.within(found.scope, reader, walk.classes))
     if found.is_global:
         _reflect(walk, reflection.module_holder(binding.module), found.name, path)
     elif (owner := classes.owner_of(binding)) and (
@@ -169,7 +170,7 @@ def store_attribute(
 def _dump_field(walk: Walk, cls: Node, position: int, inside: Path) -> None:
     for use in records.field_dumps(walk.tracer, cls):
         element = (Step(StepKind.ELEMENT, position), *inside[1:])
-        if use.path or use.how not in records.UNPACKING:
+        if use.path or use.how not in UNPACKING:
             walk.report(use.how, use.node, use.path + inside, use.note)
         elif is_target(use.node):
             store(walk, use.node, element)

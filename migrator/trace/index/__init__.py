@@ -23,13 +23,7 @@ _BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict))
 
 
 class Index(ImportGraph):
-    def __init__(
-        self, project: Project, installed: frozenset[str], copied: frozenset[str] = frozenset()
-    ) -> None:
-        """`installed` names packages that a project's file of the same name does not hide.
-
-        `copied` files are taken for installed ones too, and are not looked into.
-        """
+    def __init__(self, project: Project, installed: frozenset[str], copied: frozenset[str]) -> None:
         super().__init__(project, installed, copied)
         self._defined: dict[tuple[str, str], bool] = {}
         self._loaders_of = cache(self._find_loaders)
@@ -54,6 +48,9 @@ class Index(ImportGraph):
     def near(self, path: str, word: str, pattern: patterns.Spelling = r"\bWORD\b") -> list[str]:
         """The neighbours of a file in which the word stands as in the pattern."""
         return self.mentioning(word, self.neighbours(path), pattern)
+
+    def users_mentioning(self, path: str, word: str, pattern: patterns.Spelling) -> list[str]:
+        return self.mentioning(word, self.dependents(path), pattern)
 
     def may_define(self, name: str, importer: str) -> bool:
         """Whether the project may give this attribute to an object that the file meets."""

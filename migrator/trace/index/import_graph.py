@@ -108,12 +108,8 @@ class ImportGraph(Resolver):
         files = self.code_files  # which are sorted
         return files[bisect_left(files, stem) : bisect_left(files, f"{stem}\U0010ffff")]
 
-    def runners_of(self, path: str) -> frozenset[str]:
-        """The files that may see this one's globals through `%run`."""
-        return self.project.sharing_globals_with(path)
-
     def _users_of(self, path: str) -> frozenset[str]:
-        return self.importers_of(path) | self.runners_of(path)
+        return self.importers_of(path) | self.project.sharing_globals_with(path)
 
     @cached_property
     def plugin_loaders(self) -> frozenset[str]:

@@ -22,8 +22,14 @@ _MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt")
 _MAX_GUESSES = 3
 
 
-class Files:
-    def __init__(self, project: Project, copied: frozenset[str]) -> None:
+class Resolver:
+    def __init__(self, project: Project, installed: frozenset[str], copied: frozenset[str]) -> None:
+        """`installed` names packages that a project's file of the same name does not hide.
+
+        `copied` files are taken for installed ones too, and are not looked into.
+        """
+        self._installed = installed | sys.stdlib_module_names
+        self.resolve = cache(self._resolve)
         self.project = project
         self.skipped: dict[str, str] = {}
         self.mentioning = WordSearch(self.code).mentioning
@@ -58,21 +64,7 @@ class Files:
         try:
             return self.project.code_bytes(path)
         except Unreadable:
-            return self._salvage(path)
-
-    def _salvage(self, path: str) -> bytes:
-        """Enough of a UTF-16 file to tell whether it names something."""
-        try:
-            return self.project.read(path).replace(b"\0", b"")
-        except Unreadable:
-            return b""
-
-
-class Resolver(Files):
-    def __init__(self, project: Project, installed: frozenset[str], copied: frozenset[str]) -> None:
-        super().__init__(project, copied)
-        self._installed = installed | sys.stdlib_module_names
-        self.resolve = cache(self._resolve)
+            return self.project.text(path).replace(b"\0", b"")  # UTF-16 may still name something
 
     @cached_property
     def _files_by_stem(self) -> dict[str, str | None]:

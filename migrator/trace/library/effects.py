@@ -87,10 +87,6 @@ def column(position: int) -> Path:
     return ELEMENT, Step(StepKind.ELEMENT, position)
 
 
-def first(call: Node) -> Node | None:
-    return argument_at(call, 0)
-
-
 def argument(position: int, taken: Path = (), given: Path = ()) -> Model:
     return lambda call: (Edge(value, taken, given) for value in arguments(call)[position:][:1])
 
@@ -176,7 +172,11 @@ def _made_by(factory: Node) -> Node | None:
 
 
 def default_entries(call: Node) -> Iterator[Edge]:
-    if (factory := first(call)) and (made := _made_by(factory)) and len(call.all("args")) == 1:
+    if (
+        (factory := argument_at(call, 0))
+        and (made := _made_by(factory))
+        and len(call.all("args")) == 1
+    ):
         yield Edge(made, (), (ENTRY,))
 
 
@@ -190,7 +190,7 @@ def _is_plain_field(field: Node) -> bool:
 
 
 def field_default(call: Node) -> Iterator[Edge]:
-    default = keyword(call, "default") or first(call)
+    default = keyword(call, "default") or argument_at(call, 0)
     if not _is_plain_field(call):
         return
     if factory := _factory_of(call):
@@ -250,5 +250,5 @@ def starts(call: Node) -> Callback | None:
 
 
 def injects(call: Node) -> Callback | None:
-    provider = first(call) or keyword(call, "dependency")
+    provider = argument_at(call, 0) or keyword(call, "dependency")
     return Callback(provider, is_injected=True) if provider else None

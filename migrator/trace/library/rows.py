@@ -6,10 +6,11 @@ stands for all that start that way.
 
 from __future__ import annotations
 
+from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from migrator.syntax.literals import dotted_name, keyword
+from migrator.syntax.literals import argument_at, dotted_name, keyword
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.library import effects
@@ -19,7 +20,6 @@ from migrator.trace.library.effects import (
     Wraps,
     argument,
     column,
-    first,
     keyword_edges,
     receiver,
     runs,
@@ -40,7 +40,7 @@ from migrator.trace.values import (
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
-_RECEIVER = attrgetter("receiver")
+_FIRST, _RECEIVER = partial(argument_at, position=0), attrgetter("receiver")
 _EACH = argument(0, (ELEMENT,), (ELEMENT,))
 _READS = Row(looks=UseKind.PASSED, takes_stars=True)
 _SHOWS = Row(looks=UseKind.SHOWN, takes_stars=True)
@@ -58,8 +58,8 @@ _ROWS: dict[str, Row] = {
     "reversed iter itertools.islice random.sample tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm": Row(
         _EACH
     ),
-    "sorted": Row(_EACH, calls=effects.keyed(first)),
-    "max min": Row(effects.extreme, calls=effects.keyed(first)),
+    "sorted": Row(_EACH, calls=effects.keyed(_FIRST)),
+    "max min": Row(effects.extreme, calls=effects.keyed(_FIRST)),
     "filter": Row(argument(1, (ELEMENT,), (ELEMENT,)), calls=effects.filters),
     "map .map": Row(calls=effects.maps),
     "enumerate": Row(argument(0, (ELEMENT,), column(1))),
@@ -67,7 +67,7 @@ _ROWS: dict[str, Row] = {
     "next": Row(effects.following),
     "itertools.chain": Row(effects.chained),
     "random.choice": Row(argument(0, (ELEMENT,))),
-    "copy.copy": Row(argument(0, (COPY,), (COPY,)), copies=first),
+    "copy.copy": Row(argument(0, (COPY,), (COPY,)), copies=_FIRST),
     "copy.deepcopy staticmethod": Row(argument(0)),
     "typing.cast": Row(argument(1), looks=UseKind.TYPE_TESTED),
     ".get .pop .popleft": Row(effects.looked_up),
@@ -86,7 +86,7 @@ _ROWS: dict[str, Row] = {
         effects.field_default, calls=effects.field_factory
     ),
     "dataclasses.replace copy.replace attr.evolve attrs.evolve": Row(
-        copies=first, takes_stars=True
+        copies=_FIRST, takes_stars=True
     ),
     ".model_copy ._replace": Row(copies=_RECEIVER, takes_stars=True),
     # Concurrency. A coroutine, a task and a future stand for their result.
@@ -212,11 +212,6 @@ def row_of(tracer: Tracer, call: Node) -> Row:
 def method_row(call: Node) -> Row:
     """The row of a method whose receiver is known to be a built-in container."""
     return _fitting(row_named(f".{call.method}"), call)
-
-
-def library_edges(tracer: Tracer, call: Node) -> tuple[Edge, ...]:
-    passes = row_of(tracer, call).passes
-    return tuple(passes(call)) if passes else ()
 
 
 def insertions(row: Row, call: Node) -> tuple[Edge, ...]:

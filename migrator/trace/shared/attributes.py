@@ -81,7 +81,7 @@ def members_of(tracer: Tracer, value: Origin, name: str) -> dict[Node, Classes]:
 def _object_attribute(tracer: Tracer, value: Origin, name: str) -> Origins:
     members = members_of(tracer, value, name)
     found = [_member_value(tracer, value, *each) for each in members.items()]
-    if members and all(_is_method(member) for member in members):
+    if members and all(m.kind is Kind.FUNCTION_DEF and not classes.is_property(m) for m in members):
         return union([*found, _replacements(tracer, value, name)])
     if any(map(classes.is_setter, members)):  # what is written goes to the setter
         return union(found)
@@ -95,11 +95,9 @@ def _object_attribute(tracer: Tracer, value: Origin, name: str) -> Origins:
     for interceptor in _INTERCEPTORS:
         found += map(unknown, members_of(tracer, value, interceptor))
     found += map(unknown, instances.rewriters(tracer, value))
-    return union(unknown(o.node) if _is_descriptor(tracer, o) else (o,) for o in union(found))
-
-
-def _is_method(member: Node) -> bool:
-    return member.kind is Kind.FUNCTION_DEF and not classes.is_property(member)
+    objects = (origin for origin in union(found) if origin.kind is OriginKind.INSTANCE)
+    descriptors = {origin for origin in objects if members_of(tracer, origin, "__get__")}
+    return union(unknown(o.node) if o in descriptors else (o,) for o in union(found))
 
 
 def written_at(tracer: Tracer, site: Site | Use) -> Origins:
@@ -134,10 +132,6 @@ def _member_value(tracer: Tracer, value: Origin, member: Node, finders: Classes)
     return (Origin(OriginKind.FUNCTION, member), *rest)
 
 
-def _is_descriptor(tracer: Tracer, value: Origin) -> bool:
-    return value.kind is OriginKind.INSTANCE and bool(members_of(tracer, value, "__get__"))
-
-
 def setter_value(tracer: Tracer, setter: Node) -> Origins:
     """What is assigned to a property."""
     value = Origin(OriginKind.SOME_INSTANCE, setter.parent)
@@ -149,12 +143,9 @@ def setter_value(tracer: Tracer, setter: Node) -> Origins:
 @query()
 def readers(tracer: Tracer, value: Origin, name: str) -> tuple[Site | Use, ...]:
     """The reads that may see what was stored in this attribute of this value."""
-    cls, found = (
-        value.node,
-        [*holders.reads(tracer, value, name), *holders.named_reads(tracer, value, name)],
-    )
-    if not name.startswith("_") and _is_exported(tracer, cls):
-        found.append(Use(UseKind.UNSEEN, cls, note=f"`{cls.name}` is exported"))
+    found = [*holders.reads(tracer, value, name), *holders.named_reads(tracer, value, name)]
+    if not name.startswith("_") and _is_exported(tracer, value.node):
+        found.append(Use(UseKind.UNSEEN, value.node, note=f"`{value.node.name}` is exported"))
     return tuple(found)
 
 

@@ -21,6 +21,7 @@ from migrator.trace.values import (
     CLASSES,
     CODE,
     ELEMENT,
+    READING,
     Classes,
     Edge,
     Origin,
@@ -38,11 +39,6 @@ from migrator.trace.values import (
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
-_NOT_CALLING = (
-    UseKind.TESTED, UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.COMPARED, UseKind.LOOKED_UP,
-    UseKind.COUNTED, UseKind.SHOWN, UseKind.ANNOTATED, UseKind.ITERATED, UseKind.COPIED,
-    UseKind.SLICED, UseKind.SUBSCRIPTED, UseKind.INHERITED, UseKind.DUMPED, UseKind.CALLED,
-)  # fmt: skip
 _CALLING_ATTRIBUTES = ("__call__", "__func__", "__get__", "__wrapped__", "__defaults__")
 
 
@@ -90,9 +86,7 @@ def invocations(tracer: Tracer, call: Node) -> tuple[Invocation, ...]:
                 joined = tuple(dict.fromkeys((*inner.given, *given)))
                 found.append(Invocation(call, inner.callee, joined, callback, inner.makes))
             continue
-        is_own = callee.kind in (OriginKind.METHOD, OriginKind.SOME_CLASS) and _is_own(
-            owner, callee
-        )
+        is_own = _is_own(owner, callee)
         for target, makes in _code_run_by(tracer, callee):
             found.append(Invocation(call, target, given, callback, makes, is_on_self=is_own))
     return tuple(dict.fromkeys(found))
@@ -101,7 +95,8 @@ def invocations(tracer: Tracer, call: Node) -> tuple[Invocation, ...]:
 def _is_own(owner: Node, callee: Origin) -> bool:
     """`self.method`, `super().method` or `cls`, and not a callable that `self` merely holds."""
     named = owner.parent.name if owner.is_in(Kind.ATTRIBUTE, "value") else ""
-    return named == (callee.node.name if callee.kind in CODE else "") and classes.is_self(owner)
+    wanted = {OriginKind.METHOD: callee.node.name, OriginKind.SOME_CLASS: ""}.get(callee.kind)
+    return named == wanted and classes.is_self(owner)
 
 
 def _code_run_by(tracer: Tracer, callee: Origin) -> Iterator[tuple[Origin, Node | None]]:
@@ -183,7 +178,7 @@ def _calls_among(uses: Uses, name: str) -> Iterator[Node | Use]:
             yield use.node.enclosing(Kind.CALL) or use.node
         elif use.how in (UseKind.UNSEEN, UseKind.UNREADABLE):
             yield use
-        elif use.how not in _NOT_CALLING and not _is_plain_attribute(use):
+        elif use.how not in (*READING, UseKind.INHERITED) and not _is_plain_attribute(use):
             yield _called_from_outside(use.node, name)
 
 
@@ -198,9 +193,8 @@ def _is_plain_attribute(use: Use) -> bool:
 
 
 def _called_from_outside(node: Node, name: str) -> Use:
-    return Use(
-        UseKind.RETURNED, node, note=f"`{name}` is called by code that is not in the project"
-    )
+    note = f"`{name}` is called by code that is not in the project"
+    return Use(UseKind.RETURNED, node, note=note)
 
 
 def _calls_at(tracer: Tracer, call: Node, function: Node) -> list[Invocation]:

@@ -32,12 +32,7 @@ _IMPLICIT_CLASS_METHODS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
 def is_decorated(definition: Node, *names: str) -> bool:
-    for decorator in definition.all("decorators"):
-        spelled = decorator["decorator"]
-        callee = spelled["func"] if spelled.kind is Kind.CALL else spelled
-        if dotted_name(callee).rpartition(".")[2] in names:
-            return True
-    return False
+    return any((each.callee or each.name) in names for each in definition.decorators)
 
 
 def owner_of(node: Node) -> Node | None:
@@ -147,11 +142,8 @@ def descendants(tracer: Tracer, cls: Node) -> tuple[Node, ...]:
 @query()
 def base_uses(tracer: Tracer, cls: Node) -> Uses:
     """The uses of a class on the ways that may end in a list of bases."""
-    index = tracer.index
-    is_mentioned = index.mentioning(
-        cls.name, index.dependents(cls.module.path), patterns.is_handed_on
-    )
-    return tracer.uses_outside_objects(cls) if is_mentioned else ()
+    is_handed_on = tracer.index.users_mentioning(cls.module.path, cls.name, patterns.is_handed_on)
+    return tracer.uses_outside_objects(cls) if is_handed_on else ()
 
 
 def possible_classes(tracer: Tracer, value: Origin) -> tuple[Node, ...]:
@@ -175,15 +167,10 @@ def share_a_class(tracer: Tracer, one: Origin, other: Origin) -> bool:
     if not one.classes and may_stand_for(tracer, other, one.node):
         return True
     is_related = one.node in lineage(tracer, other.node) or other.node in lineage(tracer, one.node)
-    if not is_related and not _is_named_as_a_base(tracer, one.node):
+    home, name = one.node.module.path, one.node.name
+    if not is_related and not tracer.index.users_mentioning(home, name, patterns.is_base):
         return False
     return any(may_stand_for(tracer, other, cls) for cls in sharing_classes(tracer, one))
-
-
-@query(empty=False)
-def _is_named_as_a_base(tracer: Tracer, cls: Node) -> bool:
-    index = tracer.index
-    return bool(index.mentioning(cls.name, index.dependents(cls.module.path), patterns.is_base))
 
 
 def may_stand_for(tracer: Tracer, value: Origin, cls: Node) -> bool:

@@ -60,9 +60,8 @@ def wrapping(tracer: Tracer, function: Node) -> Wrapping:
     found = _PLAIN
     for decorator in function.all("decorators"):
         origins = tracer.origins(decorator["decorator"])
-        found = sum(
-            (_by(tracer, each, function) for each in origins), found if origins else _UNKNOWN
-        )
+        effects = (_by(tracer, each, function) for each in origins)
+        found = sum(effects, found if origins else _UNKNOWN)
     return found
 
 
@@ -95,7 +94,7 @@ def _is_blind(tracer: Tracer, hook: Node) -> bool:
         if origin.is_built:
             is_blind = all(_is_blind(tracer, kid) for kid in origin.node.kids)
         elif origin.kind is OriginKind.FUNCTION:
-            params = (kid for kid in origin.node.kids if kid.kind is Kind.PARAM)
+            params = origin.node.parameters
             is_blind = all(_reads_progress(read) for p in params for read in variable(p).reads)
         else:
             is_blind = package == "tenacity" and name.rpartition(".")[2].startswith(BLIND_HOOKS)
@@ -165,14 +164,13 @@ def _is_returned(read: Node, decorator: Node) -> bool:
 
 def _is_inert(read: Node, decorator: Node) -> bool:
     """Whether this read of the decorated function neither calls it nor lets it go."""
-    parent = read.parent
-    if parent.kind is Kind.ARG and parent.parent.kind is Kind.CALL:
-        return parent.parent.callee in _INSPECTORS
-    return parent.name in _LABELS or _is_returned(read, decorator)
+    if read.taker:
+        return read.passed_to in _INSPECTORS
+    return read.parent.name in _LABELS or _is_returned(read, decorator)
 
 
 def _by_wrapper(tracer: Tracer, wrapper: Node, runs: list[Node], function: Node) -> Wrapping:
-    declared = [kid for kid in wrapper.kids if kid.kind is Kind.PARAM]
+    declared = wrapper.parameters
     if not _keeps_arguments(tracer, declared, runs, function):
         return _UNKNOWN
     forwarded = {argument["value"] for call in runs for argument in call.all("args")}

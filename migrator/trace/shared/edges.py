@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from migrator.syntax.literals import VARIES, comparison, constant, is_none
 from migrator.syntax.tree import Field, Kind, Op
 from migrator.trace.library.effects import key_of
-from migrator.trace.library.rows import library_edges
+from migrator.trace.library.rows import row_of
 from migrator.trace.memo import query
 from migrator.trace.values import COPY, ELEMENT, ENTRY, KEY, Edge, Path, Step, StepKind, entry
 
@@ -125,7 +125,8 @@ _EDGES: dict[Kind, Callable[[Node], Iterator[Edge]]] = {
 @query()
 def edges(tracer: Tracer, node: Node) -> tuple[Edge, ...]:
     if node.kind is Kind.CALL:
-        return library_edges(tracer, node)
+        passes = row_of(tracer, node).passes
+        return tuple(passes(node)) if passes else ()
     return tuple(_EDGES[node.kind](node)) if node.kind in _EDGES else ()
 
 

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from migrator.syntax.literals import call_of, string
-from migrator.syntax.scopes import is_read, is_target, spellings_of
+from migrator.syntax.literals import string
+from migrator.syntax.scopes import calls_named, is_read, is_target
 from migrator.syntax.tree import Kind, Module, Node, remembered
 from migrator.trace.index import patterns, stem_of
 from migrator.trace.index.patterns import Spelling
@@ -84,8 +84,9 @@ def may_be(tracer: Tracer, owner: Node, holder: Origin, path: Path = ()) -> bool
     owners = tracer.local_origins(owner, path)
     if any(overlap(tracer, holder, origin) for origin in owners):
         return True
-    for param in (each for each in owners if each.node.kind is Kind.PARAM):
-        given = _given_to(tracer, param.node, holder)
+    is_passed = holder.kind is not OriginKind.MODULE or _is_handed_on(tracer, holder.node.module)
+    for param in (each for each in owners if is_passed and each.node.kind is Kind.PARAM):
+        given = _given_near(tracer, param.node, frozenset(homes(tracer, holder)))
         if any(may_be(tracer, e.source, holder, (*e.taken, *param.path)[:2]) for e in given):
             return True
     if holder.kind is OriginKind.MODULE:
@@ -93,13 +94,6 @@ def may_be(tracer: Tracer, owner: Node, holder: Origin, path: Path = ()) -> bool
     if holder.kind not in OBJECTS or not any(map(_may_be_handed_back, owners)):
         return False
     return any(owner.module.named(cls.name) for cls in classes.family(tracer, holder))
-
-
-def _given_to(tracer: Tracer, param: Node, holder: Origin) -> tuple[Edge, ...]:
-    """What the files that know the holder may pass to a parameter, going by its function's name."""
-    if holder.kind is OriginKind.MODULE and not _is_handed_on(tracer, holder.node.module):
-        return ()
-    return _given_near(tracer, param, frozenset(homes(tracer, holder)))
 
 
 @query(empty=False)
@@ -113,6 +107,7 @@ def _is_handed_on(tracer: Tracer, module: Module) -> bool:
 
 @query()
 def _given_near(tracer: Tracer, param: Node, homes: frozenset[str]) -> tuple[Edge, ...]:
+    """What the files that know a holder may pass to a parameter, going by its function's name."""
     index, function = tracer.index, param.parent
     name = function.parent.name if function.name == "__init__" else function.name
     knowing = frozenset([param.module.path]).union(*map(index.dependents, homes))
@@ -126,7 +121,7 @@ def _given_in(tracer: Tracer, param: Node, name: str, module: Module) -> tuple[E
     kind = OriginKind.METHOD if classes.takes_self(param.parent) else OriginKind.FUNCTION
     guesses = (
         calls.Invocation(call, Origin(kind, param.parent), as_spelled(call.all("args")))
-        for call in filter(None, map(call_of, spellings_of(module, name)))
+        for call in calls_named(module, name)
     )
     return tuple(edge for guess in guesses for filled, edge in guess.bound if filled is param)
 
@@ -224,9 +219,8 @@ def _names(node: Node) -> list[str]:
         return [node.name]
     if node.kind is not Kind.SIMPLE_STRING:
         return []
-    if parent.kind is Kind.ARG and parent.parent.kind is Kind.CALL:
-        is_getter = parent.parent.callee in ("attrgetter", "methodcaller")
-        return (string(node) or "").split(".") if is_getter else []
+    if node.passed_to in ("attrgetter", "methodcaller"):
+        return (string(node) or "").split(".")
     fields = re.findall(r"\{\w*\.([\w.]+)", node.text) if parent.name == "format" else []
     return [name for field in fields for name in field.split(".")]
 

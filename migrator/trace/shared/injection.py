@@ -44,13 +44,9 @@ def _metadata(tracer: Tracer, param: Node) -> list[Node]:
 
 def _is_dependency(tracer: Tracer, node: Node) -> bool:
     callback = callback_of(tracer, node) if node.kind is Kind.CALL else None
-    return callback is not None and callback.is_injected and not _is_overridden(tracer, node)
-
-
-def _is_overridden(tracer: Tracer, dependency: Node) -> bool:
-    index = tracer.index
-    overriding = index.near(dependency.module.path, "dependency_overrides")
-    return not all(map(is_test_file, overriding))
+    if callback is None or not callback.is_injected:
+        return False
+    return all(map(is_test_file, tracer.index.near(node.module.path, "dependency_overrides")))
 
 
 def is_fixture(function: Node) -> bool:
@@ -71,8 +67,7 @@ def _fixture_for(tracer: Tracer, param: Node) -> Node | None:
 
 
 def _name_of(fixture: Node) -> str:
-    marks = (each["decorator"] for each in fixture.all("decorators"))
-    names = (string(keyword(mark, "name")) for mark in marks)
+    names = (string(keyword(mark, "name")) for mark in fixture.decorators)
     return next(filter(None, names), fixture.name)
 
 

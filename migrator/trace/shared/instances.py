@@ -26,6 +26,7 @@ _INERT = (
     "typing.runtime_checkable",
 )  # fmt: skip
 _CLASS_MAKERS = ("type", "types.new_class", "pydantic.create_model", "dataclasses.make_dataclass")
+_DOTTED = r"""["'][\w.]+[.:]WORD["']"""
 _PICKLERS = ("pickle", "dill", "cloudpickle", "jsonpickle", "joblib")
 
 
@@ -33,15 +34,16 @@ _PICKLERS = ("pickle", "dill", "cloudpickle", "jsonpickle", "joblib")
 def class_uses(tracer: Tracer, cls: Node) -> Uses:
     """The uses of a class under any name: its own, `cls`, `type(self)` or a decorator's."""
     found = [use for alias in (cls, *_aliases(tracer, cls)) for use in tracer.uses(alias)]
-    found = [use for use in found if not _is_mocked(use)]
+    # A test that hands a class to `patch` or `Mock` does not have it constructed.
+    found = [
+        u for u in found if u.how is not UseKind.PASSED or not is_test_file(u.node.module.path)
+    ]
     hidden = [use.node for use in found if _is_inherited_factory(tracer, cls, use)]
-    hidden += [*_takers(tracer, cls), *_listings(tracer, cls), *_loaded_by_name(tracer, cls)]
+    hidden += [*_takers(tracer, cls), *_listings(tracer, cls)]
+    # A string may name it, in a project that imports by computed names.
+    naming = tracer.index.plugin_loaders and tracer.index.near(cls.module.path, cls.name, _DOTTED)
+    hidden += [] if all(map(is_test_file, naming or ())) else [cls]
     return (*found, *(Use(UseKind.ESCAPED, node) for node in hidden))
-
-
-def _is_mocked(use: Use) -> bool:
-    """A test that hands a class to `patch` or `Mock` does not have it constructed."""
-    return use.how is UseKind.PASSED and is_test_file(use.node.module.path)
 
 
 def _aliases(tracer: Tracer, cls: Node) -> Iterator[Node]:
@@ -62,21 +64,12 @@ def _is_inherited_factory(tracer: Tracer, cls: Node, use: Use) -> bool:
 
 def _takers(tracer: Tracer, cls: Node) -> Iterator[Node]:
     """The decorators and metaclasses that get the class, and may construct it."""
-    takers = [decorator["decorator"] for decorator in cls.all("decorators")]
+    takers = cls.decorators
     for ancestor in classes.lineage(tracer, cls):
         takers += [each["value"] for each in ancestor.all("keywords") if each.name == "metaclass"]
     for taker in takers:
         if not all(origin.name in _INERT for origin in tracer.origins(taker)):
             yield taker
-
-
-def _loaded_by_name(tracer: Tracer, cls: Node) -> Iterator[Node]:
-    """The class itself, if a string names it in a project that imports by computed names."""
-    index = tracer.index
-    near = index.neighbours(cls.module.path) if index.plugin_loaders else ()
-    naming = index.mentioning(cls.name, near, r"""["'][\w.]+[.:]WORD["']""")
-    if not all(map(is_test_file, naming)):
-        yield cls
 
 
 def _listings(tracer: Tracer, cls: Node) -> Iterator[Node]:
@@ -103,9 +96,8 @@ def _computed_subclasses(tracer: Tracer, value: Origin) -> Iterator[Node]:
         return
     for cls in classes.possible_classes(tracer, value):
         for use in classes.base_uses(tracer, cls):
-            call = use.node.parent.parent
-            is_argument = use.node.parent.kind is Kind.ARG and call.kind is Kind.CALL
-            if is_argument and len(call.kids) > 2 and library_name(tracer, call) in _CLASS_MAKERS:
+            call = use.node.taker
+            if call and len(call.kids) > 2 and library_name(tracer, call) in _CLASS_MAKERS:
                 yield call
 
 
@@ -173,13 +165,10 @@ def borrowed_receivers(tracer: Tracer, method: Node) -> Origins:
     index, owner = tracer.index, method.parent
     if classes.takes_class(method) or method.name.startswith("__") or not owner.name.isascii():
         return ()
-    near = index.dependents(method.module.path)
-    paths = index.mentioning(method.name, near, rf"\b{owner.name}\.WORD\b")
+    paths = index.users_mentioning(method.module.path, method.name, rf"\b{owner.name}\.WORD\b")
     found: list[Origins] = []
     for module in tracer.modules(filterfalse(is_test_file, paths)):
-        for read in (
-            each for each in module.dotted(method.name) if each["value"].name == owner.name
-        ):
+        for read in (n for n in module.dotted(method.name) if n["value"].name == owner.name):
             given = argument_at(call, 0) if (call := call_of(read)) else None
             if given and not classes.is_self(given):
                 found.append(tracer.origins(given))

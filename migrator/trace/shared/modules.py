@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from migrator.source.paths import is_test_file
 from migrator.source.reading import may_have_cells
-from migrator.syntax.literals import dotted_name, string
+from migrator.syntax.literals import string
 from migrator.syntax.scopes import Variable, is_read, is_target, variable_in, visible
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.index import patterns, stem_of
@@ -61,24 +61,20 @@ def overrides(tracer: Tracer, found: Variable) -> Origins:
     """What may replace a global without an assignment to it: a star import, or reflection."""
     module, values = found.scope.module, list[Origins]()
     for statement in _stars(module):
-        if any(_is_final(binding, statement) for binding in found.bindings):
-            continue
+        if any(
+            b.statement.parent is module.root and b.start > statement.start for b in found.bindings
+        ):
+            continue  # that binding always runs after the import
         stems = stems_of(tracer, statement)
         taken = (each for stem in stems for each in globals_named(tracer, stem, found.name))
         values += [global_value(tracer, each, statement) for each in taken if each is not found]
-        is_standard = _module_name(statement).partition(".")[0] in sys.stdlib_module_names
+        is_standard = statement.source.partition(".")[0] in sys.stdlib_module_names
         is_after = found.bindings[0].start < statement.start
         if _is_setting(found) and is_after and not stems and not is_standard:
             values.append(unknown(statement))
     if _is_setting(found):
         values.append(reflection.written(tracer, reflection.module_holder(module), found.name))
     return union(values)
-
-
-def _is_final(binding: Node, star: Node) -> bool:
-    """Whether this binding always runs after that star import."""
-    statement = binding.statement
-    return statement.parent.kind is Kind.MODULE and statement.start > star.start
 
 
 def free_name(tracer: Tracer, read: Node) -> Origins:
@@ -88,18 +84,12 @@ def free_name(tracer: Tracer, read: Node) -> Origins:
         return (Origin(OriginKind.IMPORTED, read, read.name),)
     outside = [node for node in _stars(read.module) if not stems_of(tracer, node)]
     if len(outside) == 1:
-        return (Origin(OriginKind.IMPORTED, read, f"{_module_name(outside[0])}.{read.name}"),)
+        return (Origin(OriginKind.IMPORTED, read, f"{outside[0].source}.{read.name}"),)
     return unknown(read)
 
 
-def _module_name(statement: Node) -> str:
-    module = statement.get("module")
-    return dotted_name(module) if module else ""
-
-
 def stems_of(tracer: Tracer, statement: Node) -> tuple[str, ...]:
-    level = statement.level
-    return tracer.index.resolve(statement.module.path, level, _module_name(statement))
+    return tracer.index.resolve(statement.module.path, statement.level, statement.source)
 
 
 def _stars(module: Module) -> list[Node]:
@@ -123,9 +113,8 @@ def globals_named(tracer: Tracer, stem: str, name: str) -> tuple[Variable, ...]:
 
 def module_named(tracer: Tracer, node: Node, dotted: str) -> Origins:
     stems = tracer.index.resolve(node.module.path, 0, dotted)
-    return tuple(Origin(OriginKind.MODULE, node, file=stem) for stem in stems) or (
-        Origin(OriginKind.IMPORTED, node, dotted),
-    )
+    own = tuple(Origin(OriginKind.MODULE, node, file=stem) for stem in stems)
+    return own or (Origin(OriginKind.IMPORTED, node, dotted),)
 
 
 def imported(tracer: Tracer, alias: Node) -> Origins:
@@ -136,7 +125,7 @@ def imported(tracer: Tracer, alias: Node) -> Origins:
         return union(module_member(tracer, alias, stem, dotted) for stem in stems)
     if statement.level:
         return unknown(alias)
-    return (Origin(OriginKind.IMPORTED, alias, f"{_module_name(statement)}.{dotted}"),)
+    return (Origin(OriginKind.IMPORTED, alias, f"{statement.source}.{dotted}"),)
 
 
 def module_member(tracer: Tracer, at: Node, stem: str, name: str) -> Origins:
@@ -204,7 +193,7 @@ def _foreign_readers(tracer: Tracer, found: Variable, as_a_value: bool) -> tuple
     seen: list[Node | Use] = []
     if home.dotted("modules"):
         seen += module_attributes(tracer, found, home, is_read)
-    for path in index.mentioning(found.name, index.runners_of(home.path)):
+    for path in index.mentioning(found.name, index.project.sharing_globals_with(home.path)):
         seen.append(Use(UseKind.ESCAPED, at, note=f"{path} runs this file, and names it"))
     dotting = others_mentioning(tracer, found, patterns.is_read_from_outside)
     paths = [
@@ -254,11 +243,9 @@ def _is_exported(tracer: Tracer, found: Variable) -> bool:
         return True
     if found.name.startswith("_"):
         return False
-    if module.path.endswith("__init__.py") and found.bindings[0].kind is Kind.IMPORT_ALIAS:
-        return bool(
-            found.bindings[0].parent.kind is Kind.IMPORT_FROM
-            and stems_of(tracer, found.bindings[0].parent)
-        )
+    first = found.bindings[0]
+    if module.path.endswith("__init__.py") and first.kind is Kind.IMPORT_ALIAS:
+        return first.parent.kind is Kind.IMPORT_FROM and bool(stems_of(tracer, first.parent))
     package = tracer.index.file_of(posixpath.dirname(stem_of(module.path)))
     if package is None or b"*" not in tracer.index.code(package):
         return False

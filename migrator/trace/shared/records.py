@@ -14,6 +14,8 @@ from migrator.trace.memo import query
 from migrator.trace.shared import calls, classes, instances
 from migrator.trace.values import (
     ELEMENT,
+    TESTS,
+    UNPACKING,
     Edge,
     Origin,
     OriginKind,
@@ -38,14 +40,12 @@ _HOOKS = (
     "model_serializer",
 )  # fmt: skip
 _CONVERTING = ("InitVar", "BeforeValidator", "AfterValidator", "PlainValidator", "WrapValidator")
-_BLIND = (
-    UseKind.TESTED, UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.ANNOTATED, UseKind.CALLED,
-)  # fmt: skip
+_SHIFTING = ("ClassVar", "KW_ONLY", "kw_only", "init")  # the positions of later fields
+_BLIND = (*TESTS, UseKind.CALLED)
 _LEAVING = (
     UseKind.PASSED, UseKind.SHOWN, UseKind.RETURNED, UseKind.ESCAPED, UseKind.UNSEEN,
     UseKind.UNREADABLE, UseKind.DUMPED,
 )  # fmt: skip
-UNPACKING = (UseKind.ITERATED, UseKind.SUBSCRIPTED, UseKind.SLICED, UseKind.COPIED)
 
 
 @dataclass(frozen=True)
@@ -87,38 +87,28 @@ def generates_init(tracer: Tracer, cls: Node) -> bool:
 def record_of(tracer: Tracer, cls: Node) -> Record:
     ancestors = classes.lineage(tracer, cls)
     body = [statement for ancestor in reversed(ancestors) for statement in ancestor.all("body")]
-    declared = {s["target"].name: s for s in body if s.kind is Kind.ANN_ASSIGN}
-    decorators = [
-        each["decorator"] for ancestor in ancestors for each in ancestor.all("decorators")
-    ]
-    outside = {base.name for base in classes.foreign_bases(tracer, cls)} if declared else set()
-    if not declared or not (decorators or outside):
+    fields = tuple({s["target"].name: s for s in body if s.kind is Kind.ANN_ASSIGN}.values())
+    decorators = [decorator for ancestor in ancestors for decorator in ancestor.decorators]
+    outside = {base.name for base in classes.foreign_bases(tracer, cls)} if fields else set()
+    if not fields or not (decorators or outside):
         return Record()
     makers = {maker.name for each in decorators for maker in tracer.origins(each)}
     is_known = makers <= set(instances.RECORD_MAKERS) and outside <= {*_TUPLES, *_MODELS}
     has_hooks = any(s.name == "__init__" or classes.is_decorated(s, *_HOOKS) for s in body)
-    has_hooks = has_hooks or any(
-        spells(each["annotation"], *_CONVERTING) for each in declared.values()
-    )
+    has_hooks = has_hooks or any(spells(each["annotation"], *_CONVERTING) for each in fields)
     is_plain = bool(outside) or all(generates_init(tracer, each) for each in ancestors)
     return Record(
-        tuple(declared.values()),
+        fields,
         is_understood=is_known and not has_hooks,
-        is_ordered=is_plain and not any(map(_shifts_positions, [*declared.values(), *decorators])),
+        is_ordered=is_plain and not any(spells(n, *_SHIFTING) for n in [*fields, *decorators]),
         is_tuple=not outside.isdisjoint(_TUPLES),
         is_parsed=not outside.isdisjoint(_MODELS),
     )
 
 
-def _shifts_positions(node: Node) -> bool:
-    return spells(node, "ClassVar", "KW_ONLY", "kw_only", "init")
-
-
 def is_coerced(tracer: Tracer, record: Record, field: Node) -> bool:
     """Whether the model reads what it is given into another class of the project."""
-    named = (
-        part for part in field["annotation"].walk() if part.kind in (Kind.NAME, Kind.ATTRIBUTE)
-    )
+    named = (n for n in field["annotation"].walk() if n.kind in (Kind.NAME, Kind.ATTRIBUTE))
     kinds = (origin.kind for part in named for origin in tracer.origins(part))
     return record.is_parsed and OriginKind.CLASS in kinds
 
@@ -156,7 +146,11 @@ def field_dumps(tracer: Tracer, cls: Node) -> Uses:
     """The uses of a record, or of what holds it, that see its fields without naming them."""
     record, found = record_of(tracer, cls), []
     for use in instances.whole_uses(tracer, cls):
-        if use.how in _BLIND or _names_an_attribute(tracer, cls, use) or _is_identity_test(use):
+        is_identified = use.how is UseKind.COMPARED and use.node.parent.operator in (
+            Op.IS,
+            Op.IS_NOT,
+        )
+        if use.how in _BLIND or is_identified or _names_an_attribute(tracer, cls, use):
             continue
         if use.path or use.how in _LEAVING or (record.is_tuple and use.how in UNPACKING):
             found.append(use)
@@ -176,7 +170,3 @@ def _names_an_attribute(tracer: Tracer, cls: Node, use: Use) -> bool:
     is_member = any(classes.members(tracer, each, read.name) for each in family)
     is_written = any(map(is_target, cls.module.dotted(read.name)))
     return is_member or is_written or read.name in record_of(tracer, cls).names
-
-
-def _is_identity_test(use: Use) -> bool:
-    return use.how is UseKind.COMPARED and use.node.parent.operator in (Op.IS, Op.IS_NOT)

@@ -6,7 +6,7 @@ copy reaches the holder.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,14 +14,15 @@ from typing import TYPE_CHECKING, NamedTuple
 from migrator.source.paths import is_test_file
 from migrator.syntax.literals import arguments, call_of, keyword, string
 from migrator.syntax.scopes import (
+    calls_named,
     frame_of,
     is_target,
     sole_binding,
-    spellings_of,
     variable,
     variable_in,
 )
 from migrator.syntax.tree import Kind, Module, Node, remembered
+from migrator.trace.backward import containers
 from migrator.trace.index import stem_of
 from migrator.trace.memo import query
 from migrator.trace.shared import holders, names
@@ -70,18 +71,9 @@ SPELLINGS = {
 
 
 @remembered
-def reflections_in(module: Module) -> tuple[Reflection, ...]:
-    return (
-        *_settings(module),
-        *_patches(module),
-        *_lookups(module),
-        *_tables(module),
-        *_copies(module),
-    )
-
-
-def _calls(module: Module, *names: str) -> Iterator[Node]:
-    return filter(None, (call_of(node) for name in names for node in spellings_of(module, name)))
+def reflections_in(module: Module) -> list[Reflection]:
+    searches = (_settings, _patches, _lookups, _tables, _copies)
+    return [each for search in searches for each in search(module)]
 
 
 def _settings(module: Module) -> Iterator[Reflection]:
@@ -89,7 +81,7 @@ def _settings(module: Module) -> Iterator[Reflection]:
         if function.parent.kind is Kind.ARG:  # as in `partial(setattr, owner)`
             owners = [each["value"] for each in function.parent.parent.all("args")[1:2]]
             yield from (Reflection(Way.SET, function.parent.parent, each) for each in owners)
-    for call in _calls(module, "setattr", "__setattr__"):
+    for call in calls_named(module, "setattr", "__setattr__"):
         values, method = arguments(call), call.method
         if method == "__setattr__" and len(values) == 2:
             yield Reflection(Way.SET, call, call.receiver)
@@ -104,7 +96,7 @@ def _patches(module: Module) -> Iterator[Reflection]:
 
 
 def _lookups(module: Module) -> Iterator[Reflection]:
-    for call in _calls(module, "getattr"):
+    for call in calls_named(module, "getattr"):
         values = arguments(call)
         if len(values) < 2 or string(values[1]) is not None:
             continue
@@ -116,7 +108,7 @@ def _lookups(module: Module) -> Iterator[Reflection]:
 
 def _tables(module: Module) -> Iterator[Reflection]:
     found = [(node, node["value"]) for node in module.dotted("__dict__")]
-    for call in _calls(module, "vars", "globals", "locals", "exec"):
+    for call in calls_named(module, "vars", "globals", "locals", "exec"):
         name, values = call.callee, arguments(call)
         is_on_top = frame_of(call) is module.root and len(values) < 2
         if call.method or _is_only_a_backdrop(call):
@@ -134,17 +126,15 @@ def _tables(module: Module) -> Iterator[Reflection]:
 
 def _is_only_a_backdrop(table: Node) -> bool:
     """As in `exec(code, globals(), namespace)`, whose assignments go to the namespace."""
-    runner = table.parent.parent
-    given = arguments(runner) if table.parent.kind is Kind.ARG and runner.kind is Kind.CALL else []
-    is_run = len(given) == 3 and runner.callee in ("exec", "eval")
-    return is_run and given[1] is table and given[2].kind is not Kind.CALL
+    given = arguments(table.parent.parent) if table.passed_to in ("exec", "eval") else []
+    return len(given) == 3 and given[1] is table and given[2].kind is not Kind.CALL
 
 
 def _copies(module: Module) -> Iterator[Reflection]:
-    for call in _calls(module, "replace", "evolve"):
+    for call in calls_named(module, "replace", "evolve"):
         if len(values := arguments(call)) == 1 and len(call.all("args")) > 1:
             yield Reflection(Way.COPY, call, values[0])
-    for call in _calls(module, "_replace", "model_copy", "copy"):
+    for call in calls_named(module, "_replace", "model_copy", "copy"):
         if call.method and call.all("args") and not arguments(call):
             yield Reflection(Way.COPY, call, call.receiver)
 
@@ -184,10 +174,8 @@ def _reflections(tracer: Tracer, holder: Origin, way: Way) -> tuple[Reflection, 
     if tracer.is_side_query:
         return ()
     modules = tracer.modules(_files(tracer, holder, way))
-    found = (each for module in modules for each in reflections_in(module))
-    return tuple(
-        each for each in found if each.way is way and holders.may_be(tracer, each.owner, holder)
-    )
+    found = (each for module in modules for each in reflections_in(module) if each.way is way)
+    return tuple(each for each in found if holders.may_be(tracer, each.owner, holder))
 
 
 def module_holder(module: Module) -> Origin:
@@ -212,18 +200,11 @@ def class_reads(tracer: Tracer, holder: Origin) -> Iterator[Node]:
 
 def written(tracer: Tracer, holder: Origin, name: str) -> Origins:
     """What reflection may put in this attribute or global."""
-    setting = (each for way in (Way.SET, Way.PATCH) for each in _reflections(tracer, holder, way))
-    found = [_set_by(tracer, each.node, name) for each in setting]
-    found += [
-        _in_table(tracer, each.node, name) for each in _reflections(tracer, holder, Way.TABLE)
-    ]
-    if holder.kind is OriginKind.MODULE:
-        found += [unknown(each.node) for each in _reflections(tracer, holder, Way.RUN)]
-    else:
-        found += [
-            _in_copy(tracer, each.node, name) for each in _reflections(tracer, holder, Way.COPY)
-        ]
-    return union(found)
+    ways: dict[Way, Callable[[Tracer, Node, str], Origins]]
+    ways = {Way.SET: _set_by, Way.PATCH: _set_by, Way.TABLE: _in_table}
+    ways |= {Way.RUN: _set_by} if holder.kind is OriginKind.MODULE else {Way.COPY: _in_copy}
+    found = (each for way in ways for each in _reflections(tracer, holder, way))
+    return union(ways[each.way](tracer, each.node, name) for each in found)
 
 
 def rewritten_by(tracer: Tracer, taker: Node) -> bool:
@@ -278,7 +259,7 @@ def _entry_of(tracer: Tracer, mapping: Node, name: str) -> Origins:
 
 def _in_table(tracer: Tracer, table: Node, name: str) -> Origins:
     if not is_target(table):
-        return tracer.added_to(table, entry(name))
+        return containers.added_to(tracer, table, entry(name))
     source = names.assigned(table)
     is_whole = source is not None and not source.taken and table.parent.kind is Kind.ASSIGN
     return _entry_of(tracer, source.source, name) if source and is_whole else unknown(table)
