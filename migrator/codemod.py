@@ -14,14 +14,13 @@ from libcst.codemod import VisitorBasedCodemodCommand
 
 from migrator import config
 from migrator.config import Options
-from migrator.model import Flow, Outcome
+from migrator.model import Flow, Outcome, Unreadable
 from migrator.pipeline.batch import Batch
 from migrator.pipeline.patching import edits_by_module, homes_of_copies, join_patch
 from migrator.pipeline.scan import may_call, scan
 from migrator.report.view import printable
 from migrator.rewrite.files import new_trees
 from migrator.rules.planner import Planner
-from migrator.source.errors import Unreadable
 from migrator.source.limits import with_deep_stack
 from migrator.source.project import Project
 from migrator.syntax.twins import Twins
@@ -42,9 +41,8 @@ class ChatToResponses(VisitorBasedCodemodCommand):
         return False
 
     def leave_Module(self, original_node: cst.Module, updated_node: cst.Module) -> cst.Module:
-        return migrate(
-            self.context.filename, original_node, lambda text: self.warn(printable(text))
-        )
+        filename = self.context.filename
+        return migrate(filename, original_node, lambda text: self.warn(printable(text)))
 
 
 @dataclass
@@ -108,9 +106,8 @@ def _transformed(batch: Batch, flows: list[int], tree: cst.Module) -> cst.Module
     nodes = matchers.findall(tree, matchers.Name())
     if tree.code != module.text or len(set(nodes)) < len(nodes):
         return cst.parse_module(batch.rewrite(flows).files[module.path])
-    spellings = {
-        name: home.spelling for name, home in homes_of_copies(index, module, edits).items()
-    }
+    homes = homes_of_copies(index, module, edits)
+    spellings = {name: home.spelling for name, home in homes.items()}
     return new_trees(index, Twins(module, [tree]), edits, spellings)[0]
 
 

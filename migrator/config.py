@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import glob
 import os
 import posixpath
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import urlsplit
 
 from migrator.api.keywords import DROPPABLE
 from migrator.findings import CODES, Status
@@ -161,7 +163,6 @@ def folders(root: Path, cwd: Path) -> list[Path]:
 
 def host_name(text: str) -> str:
     """The name in a host, a `host:port` or a URL."""
-    from urllib.parse import urlsplit
 
     is_bare_ipv6 = text.count(":") > 1 and _HOST.fullmatch(text.lower())
     address = f"[{text}]" if is_bare_ipv6 else text
@@ -196,7 +197,6 @@ def _from_root(path: str, root: Path, folder: Path) -> str:
 
 def unknown(kind: str, word: str, known: Iterable[str], otherwise: str = "") -> UsageError:
     """The error for a word that is not one of `known`, naming the nearest that is."""
-    import difflib
 
     choices = sorted(known)
     if nearest := difflib.get_close_matches(word.lower(), choices, n=1):

@@ -21,6 +21,10 @@ class UsageError(Exception):
     """The user asked for something impossible. The message is one line that names the cause."""
 
 
+class Unreadable(Exception):
+    """A file that must be left alone. The message is one line: the cause, then the remedy."""
+
+
 class Complexity(StrEnum):
     SIMPLE = "simple"
     MODERATE = "moderate"

@@ -12,6 +12,7 @@ from migrator.cli.planning import Planner, finish
 from migrator.findings import CODES
 from migrator.model import Call, Flow, Outcome, Place, UsageError
 from migrator.report.view import View
+from migrator.source.project import Project
 
 
 def explain(
@@ -30,23 +31,21 @@ def explain(
     """
     from migrator.report import explain as screens
 
-    if subject is None:
-        with output.screen() as screen:
-            screens.draw_codes(screen)
-    elif subject in CODES:
-        with output.screen() as screen:
-            screens.draw_code(screen, subject)
-    elif ":" in subject or "." in subject:
-        return _explain_place(planner, subject, everything)
-    else:
+    if subject is not None and subject not in CODES:
+        if ":" in subject or "." in subject:
+            return _explain_place(planner, subject, everything)
         raise config.unknown("code", subject, CODES, "`migrator explain` lists the codes")
+    with output.screen() as screen:
+        if subject is None:
+            screens.draw_codes(screen)
+        else:
+            screens.draw_code(screen, subject)
     return 0
 
 
 def _explain_place(planner: Planner, subject: str, everything: bool) -> int:
     from migrator.report import explain as screens
     from migrator.report.sections import Section, item_of
-    from migrator.source.project import Project
 
     root = Project.find(Path.cwd()).root
     place = config.parse_place(subject, root, Path.cwd())
@@ -54,9 +53,10 @@ def _explain_place(planner: Planner, subject: str, everything: bool) -> int:
         raise UsageError(f"{subject}: no such file")
     view = _plan_around(planner, root, place)
     skipped = tuple(file for file in view.plan.skipped if file.path == place.path)
-    view = replace(view, plan=replace(view.plan, skipped=skipped), paths=_from_here(view))
+    from_here = () if view.cwd == view.plan.root else (view.path("."),)
+    view = replace(view, plan=replace(view.plan, skipped=skipped), paths=from_here)
     calls = _calls_at(view, place)
-    faults = [f for f in view.plan.half_migrated if _covers(f.place, f.place.line, place)]
+    faults = [f for f in view.plan.half_migrated if _is_at(f.place, place)]
     if not (calls or faults or skipped):
         if unread := [file for file in view.plan.unread if file.path == place.path]:
             raise UsageError(f"{view.path(place.path)} was not read: {unread[0].reason}")
@@ -77,26 +77,15 @@ def _plan_around(planner: Planner, root: Path, place: Place) -> View:
     return view if is_settled else planner.plan([str(root)], staged=False)
 
 
-def _from_here(view: View) -> tuple[str, ...]:
-    return () if view.cwd == view.plan.root else (view.path("."),)
-
-
 def _calls_at(view: View, place: Place) -> list[tuple[Flow, Call]]:
     """The calls on a line, or else a call of the first flow that has a finding there."""
     calls = [(f, call) for f in view.plan.flows for call in f.calls if call.is_at(place)]
-    return (
-        calls
-        or [
-            (flow, flow.calls[0])
-            for flow in view.plan.flows
-            if any(_covers(finding.place, finding.place.line, place) for finding in flow.findings)
-        ][:1]
-    )
+    flows = (f for f in view.plan.flows if any(_is_at(each.place, place) for each in f.findings))
+    return calls or [(flow, flow.calls[0]) for flow in flows][:1]
 
 
-def _covers(start: Place, last_line: int, place: Place) -> bool:
-    in_block = start.path == place.path and place.cell in (0, start.cell)
-    return in_block and start.line <= place.line <= last_line
+def _is_at(found: Place, asked: Place) -> bool:
+    return (found.path, found.line) == (asked.path, asked.line) and asked.cell in (0, found.cell)
 
 
 def _nearest(view: View, place: Place) -> str:

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from migrator import config
+from migrator import config, pipeline
 from migrator.cli import output
 from migrator.cli.planning import finish
 from migrator.model import FileChange, UsageError
 from migrator.report.view import View
+from migrator.source.project import Project
+from migrator.source.writing import write
 
 if TYPE_CHECKING:
     from migrator.interview.questions import Interview
@@ -29,11 +31,9 @@ def init(
     They go to [tool.migrator] in pyproject.toml, or else to migrator.toml. No code is changed, and
     a key that is set already is not asked about again.
     """
-    from migrator import pipeline
     from migrator.cli import init_screen
     from migrator.interview import saving
     from migrator.interview.questions import Interview
-    from migrator.source.project import Project
 
     if not yes and not (sys.stdin and sys.stdin.isatty()):
         raise UsageError(
@@ -82,7 +82,6 @@ def _ask(prompt: str, choices: tuple[str, ...]) -> str:
 
 def _save(interview: Interview) -> None:
     from migrator.interview import saving
-    from migrator.source.writing import write
 
     path = interview.file.path
     before = path.read_bytes() if path.exists() else None

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, TextIO
 
 from migrator.model import UsageError
 from migrator.report.view import printable
+from migrator.source.project import Project
+from migrator.source.writing import write_whole
 
 if TYPE_CHECKING:
     from migrator.report.screen import Screen
@@ -29,8 +31,6 @@ def emit(data: str | bytes, target: TextIO | Path | None = None) -> None:
     """Write to stdout, or to `target`, with no translation of line ends."""
     raw = data.encode(errors="backslashreplace") if isinstance(data, str) else data
     if isinstance(target, Path):
-        from migrator.source.writing import write_whole
-
         write_whole(target, raw)
         return
     stream = target or sys.stdout
@@ -46,15 +46,13 @@ def check_target(file: Path | None) -> None:
     """A report may replace an earlier one, and no other file of the project."""
     if file is None:
         return
-    from migrator.source.project import Project
 
     target, project = file.resolve(), Project.find(Path.cwd())
     is_within = target.is_relative_to(project.root) and target.is_file()
     is_foreign = is_within and not _A_REPORT.search(target.read_bytes().strip())
     if is_foreign or file.is_dir() or file.suffix.lower() in (".py", ".pyi", ".pyw", ".ipynb"):
-        raise UsageError(
-            f"{file} is not a report of migrator's, so it is not written; name another"
-        )
+        cause = f"{file} is not a report of migrator's"
+        raise UsageError(f"{cause}, so it is not written; name another")
     if not target.parent.is_dir():
         raise UsageError(f"cannot write {file}: no such folder")
 

@@ -12,7 +12,9 @@ import typer
 from migrator import config
 from migrator.cli import output
 from migrator.model import Ahead, Complexity, UsageError
+from migrator.pipeline import plan as make_plan
 from migrator.report.view import View
+from migrator.source.project import Project
 
 Paths = Annotated[
     list[str] | None,
@@ -58,8 +60,6 @@ class Planner:
         staged: bool = True,
         overlay: Mapping[str, bytes] | None = None,
     ) -> View:
-        from migrator.pipeline import plan as make_plan
-        from migrator.source.project import Project
 
         cwd, paths = Path.cwd(), paths or ()
         options = replace(config.load(Project.find(cwd).root, cwd, self.flags), finish=finish)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from migrator.report.screen import Screen
 
 _LONGEST_TIMEOUT = 3600
+_MARKS = {"served": ("✓", "green"), "failed": ("✗", "red"), "not tried": ("○", "dim")}
 
 
 def probe(
@@ -56,7 +57,7 @@ def probe(
             _draw_row(screen, result, is_new=all(result.cause != r.cause for r in results))
         results.append(result)
     output.emit("\n")
-    is_served = all(result.verdict is trials.Verdict.SERVED for result in results)
+    is_served = all(result.verdict == "served" for result in results)
     with output.screen() as screen:
         if is_served:
             _draw_served(screen, host)
@@ -75,14 +76,9 @@ def _key_for(url: str, host: str, variable: str) -> str:
 
 
 def _draw_row(screen: Screen, result: Result, is_new: bool) -> None:
-    from migrator.probe.trials import Verdict
     from migrator.report.screen import prose
 
-    mark, colour = {
-        Verdict.SERVED: ("✓", "green"),
-        Verdict.FAILED: ("✗", "red"),
-        Verdict.UNTRIED: ("○", "dim"),
-    }[result.verdict]
+    mark, colour = _MARKS[result.verdict]
     name = (f"{result.name:<20}", "bold")
     screen.text((f"{mark} ", colour), name, (result.verdict, colour), indent=2)
     if result.cause:
@@ -99,14 +95,12 @@ def _draw_served(screen: Screen, host: str) -> None:
 
 
 def _draw_unserved(screen: Screen, host: str, results: list[Result]) -> None:
-    from migrator.probe.trials import Verdict
-
     statuses = {result.status for result in results}
     if statuses & {None, 402, 408, 429, 500, 502, 503, 504}:
         verdict, step = f"{host} did not answer every request.", "Check the URL, or try again."
     elif statuses & {401, 403}:
         verdict, step = f"{host} refused the key.", "Give --key-env the variable with its key."
-    elif any(result.verdict is Verdict.SERVED for result in results):
+    elif any(result.verdict == "served" for result in results):
         verdict, step = f"{host} serves only a part of Responses.", "Leave its calls on Chat."
     else:
         verdict = f"{host} did not serve Responses."

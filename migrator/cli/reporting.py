@@ -15,6 +15,7 @@ from migrator.cli.planning import Paths, Planner, finish
 from migrator.model import Ahead, UsageError
 from migrator.report import baseline, gate
 from migrator.report.view import View, counted, printable
+from migrator.source.paths import excluded_by
 
 
 class Format(StrEnum):
@@ -88,9 +89,8 @@ def check(
     if update and baseline_file is None:
         raise UsageError("--update-baseline needs --baseline FILE")
     output.check_target(file)
-    output.check_target(
-        baseline_file if update and baseline_file and not baseline_file.exists() else None
-    )
+    if update and baseline_file and not baseline_file.exists():
+        output.check_target(baseline_file)
     known: baseline.Counts = Counter()
     if baseline_file and (baseline_file.exists() or not update):
         known = baseline.read(baseline_file)
@@ -122,7 +122,6 @@ def _render(style: Format, view: View, verdict: gate.Verdict | None) -> str:
 
 def _examined(view: View) -> Callable[[str], bool]:
     """Whether this run would have reported a call in a file, which may no longer exist."""
-    from migrator.source.paths import excluded_by
 
     is_excluded = excluded_by(view.options.exclude)
     targets = {(view.cwd / path).resolve() for path in view.paths or ["."]}

@@ -13,6 +13,7 @@ from migrator.cli import output
 from migrator.cli.planning import Paths, Planner, finish
 from migrator.model import Ahead, Call, Flow, Patch, UsageError
 from migrator.report.view import View, counted
+from migrator.source.writing import WriteError, unwritable, write, write_whole
 
 _FinishFlag = Annotated[
     bool, typer.Option("--finish", help="End a coexistence: remove the old branches.")
@@ -71,7 +72,6 @@ def apply(
     Each flow is rewritten whole or left byte for byte. Leaving one alone is no error.
     """
     from migrator.report import summary
-    from migrator.source.writing import write
 
     if interactive and ends_coexistence:
         raise UsageError("--finish cannot be combined with --interactive; stage it with PATHS")
@@ -110,7 +110,6 @@ def _with_only(view: View, chosen: Sequence[Flow]) -> View:
 def _summarised(file: Path | None, view: View, moved: list[Call], patch: Patch) -> Iterator[None]:
     """The text comes first, since a second `apply` has nothing left to summarise."""
     from migrator.report import pull_request
-    from migrator.source.writing import WriteError, write_whole
 
     before = file.read_bytes() if file and file.is_file() else None
     if file and (patch.changes or not before):
@@ -125,7 +124,6 @@ def _summarised(file: Path | None, view: View, moved: list[Call], patch: Patch) 
 
 def _writable(view: View) -> tuple[list[Flow], list[str]]:
     """The flows whose files can all be written, and a message for each file that cannot."""
-    from migrator.source.writing import unwritable
 
     flows, refusals = view.rewritten, []
     refused: set[str] = set()

@@ -65,7 +65,10 @@ def draw_warning(screen: Screen, command: str) -> None:
 def draw(screen: Screen, view: View, outcome: Verification, is_planned: bool = True) -> None:
     for result in outcome.scenarios:
         _scenario(screen, view, result)
-    _draw_calls(screen, view, outcome, with_every_route=not is_planned)
+    if routed := [s for s in outcome.sightings if s.routes and (s.call.causes or not is_planned)]:
+        _routes(screen, view, routed, outcome.chat_reasons)
+    if missed := [seen for seen in outcome.sightings if not seen.is_answered]:
+        _missed(screen, view, missed)
     screen.blank()
     _verdict(screen, outcome)
     if outcome.passed and is_planned:
@@ -83,13 +86,11 @@ def _scenario(screen: Screen, view: View, result: ScenarioResult) -> None:
         mark, colour, verdict = "✓", "green", "same"
     else:
         mark, colour, verdict = "○", "yellow", "untested"
-    screen.text(
-        (f"{mark} ", colour),
-        (f"{result.name:<15}", "bold"),
-        (f"{verdict:<10}", colour),
-        (_extent(result), "dim"),
-        indent=2,
-    )
+    sent = counted(result.requests, "request")
+    sent += f", {result.rejected:,} rejected" if result.rejected else ""
+    extent = "it would affect none of the requests" if result.is_skipped else sent
+    name, said = (f"{result.name:<15}", "bold"), (f"{verdict:<10}", colour)
+    screen.text((f"{mark} ", colour), name, said, (extent, "dim"), indent=2)
     if result.tests:
         outcomes = ", ".join(f"{count:,} {name}" for name, count in sorted(result.tests.items()))
         screen.text((f"Tests on the old code: {outcomes}", "dim"), indent=4, hang=2)
@@ -107,15 +108,6 @@ def _scenario(screen: Screen, view: View, result: ScenarioResult) -> None:
         varying = "; ".join(subjects[:3]) + ("; …" if subjects[3:] else "")
         text = f"Not compared, since it varies between runs of the old code: {varying}"
         screen.text((text, "dim"), indent=4, hang=2)
-
-
-def _extent(result: ScenarioResult) -> str:
-    if result.is_skipped:
-        return "it would affect none of the requests"
-    text = counted(result.requests, "request")
-    if result.rejected:
-        text += f", {result.rejected:,} rejected"
-    return text
 
 
 def _difference(screen: Screen, view: View, difference: Difference) -> None:
@@ -149,14 +141,14 @@ def _where_they_part(old: str, new: str) -> tuple[str, str]:
 
 
 def _verdict(screen: Screen, outcome: Verification) -> None:
-    calls = counted(len(outcome.sightings), "call")
+    calls, plain = counted(len(outcome.sightings), "call"), outcome.scenarios[0]
     moved = sum(s.is_answered and not s.misses("responses") for s in outcome.sightings)
     reach = f" The command reached {outcome.reached:,} of {calls}, and {moved:,} used Responses."
     match outcome.verdict:
         case Verdict.SAME:
             has_known = any(result.known for result in outcome.scenarios)
             apart = ", apart from known differences" if has_known else ""
-            screen.text((f"Same behaviour{apart}.", "bold green"), reach, *_caveats(outcome))
+            screen.text((f"Same behaviour{apart}.", "bold green"), reach, _caveat(plain))
         case Verdict.SAME_TESTS:
             ran = sum(seen.is_mocked for seen in outcome.sightings)
             screen.text(
@@ -173,29 +165,14 @@ def _verdict(screen: Screen, outcome: Verification) -> None:
                 " Give a command that runs to its end on the stand-in's answers.",
             )
         case Verdict.NOTHING_RAN:
-            same = (
-                " The same tests pass and fail on both sides." if outcome.scenarios[0].tests else ""
-            )
+            same = " The same tests pass and fail on both sides." * bool(plain.tests)
             screen.text(("Nothing was verified.", "bold red"), same, reach)
 
 
-def _caveats(outcome: Verification) -> list[str]:
-    plain = outcome.scenarios[0]
-    caveats = []
+def _caveat(plain: ScenarioResult) -> str:
     if plain.tests["failed"]:
-        caveats.append(f" The old code fails {counted(plain.tests['failed'], 'test')} too.")
-    elif plain.exit_status:
-        caveats.append(f" The old code exits with {plain.exit_status} too.")
-    return caveats
-
-
-def _draw_calls(screen: Screen, view: View, outcome: Verification, with_every_route: bool) -> None:
-    routed = [s for s in outcome.sightings if s.routes and (with_every_route or s.call.causes)]
-    if routed:
-        _routes(screen, view, routed, outcome.chat_reasons)
-    missed = [seen for seen in outcome.sightings if not seen.is_answered]
-    if missed:
-        _missed(screen, view, missed)
+        return f" The old code fails {counted(plain.tests['failed'], 'test')} too."
+    return f" The old code exits with {plain.exit_status} too." if plain.exit_status else ""
 
 
 def _routes(screen: Screen, view: View, routed: Sequence[Sighting], reasons: Sequence[str]) -> None:
@@ -206,7 +183,8 @@ def _routes(screen: Screen, view: View, routed: Sequence[Sighting], reasons: Seq
         for route in seen.routes:
             requests[_way(route)].append(route.request)
         for way, numbers in requests.items():
-            screen.text(f"{_numbered(numbers)} to {way}", indent=4, hang=2)
+            which = listed(map(str, numbers), _NUMBERS_LISTED)
+            screen.text(f"request{'s' * (len(numbers) > 1)} {which} to {way}", indent=4, hang=2)
     if reasons:
         screen.blank()
         screen.text("The bridge logged:", indent=2)
@@ -218,10 +196,6 @@ def _way(route: Route) -> str:
     if route.refused_first:
         return f"Chat, after Responses refused: {route.refused_first}"
     return "Chat" if route.endpoint == "chat" else "Responses"
-
-
-def _numbered(numbers: Sequence[int]) -> str:
-    return f"request{'s' * (len(numbers) > 1)} {listed(map(str, numbers), _NUMBERS_LISTED)}"
 
 
 def _missed(screen: Screen, view: View, missed: Sequence[Sighting]) -> None:

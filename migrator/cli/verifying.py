@@ -11,6 +11,7 @@ from migrator import config
 from migrator.cli import output
 from migrator.cli.planning import Paths, Planner, finish
 from migrator.model import Call, Outcome, UsageError
+from migrator.source.project import Project
 
 
 def verify(
@@ -44,7 +45,6 @@ def verify(
     Exits 1 if the runs differ, if the command reaches no rewritten call, or if it crashes.
     """
     from migrator.cli import verify_screen
-    from migrator.source.project import Project
     from migrator.verify import runner
     from migrator.verify.scenarios import SCENARIOS
     from migrator.verify.workspace import changes_back_to

@@ -157,8 +157,7 @@ class Interview:
 @dataclass(frozen=True)
 class Habit:
     name: str
-    files: int  # that will change
-    formatted: int  # of those
+    formatted: int = 0  # of the files that will change
     trouble: str = ""  # why the formatter could not be asked
 
 
@@ -182,10 +181,9 @@ def _named_formatters(root: Path, paths: list[str]) -> list[str]:
 
 def _habit(name: str, project: Project, paths: list[str]) -> Habit:
     if not shutil.which(name):
-        return Habit(name, len(paths), 0, "it is not on PATH")
+        return Habit(name, trouble="it is not on PATH")
     formatter = Formatter.find(name, project.root)
     try:
-        formatted = sum(formatter.is_formatted(path, project.read(path)) for path in paths)
+        return Habit(name, sum(formatter.is_formatted(path, project.read(path)) for path in paths))
     except UsageError:
-        return Habit(name, len(paths), 0, "it fails with the project's settings")
-    return Habit(name, len(paths), formatted)
+        return Habit(name, trouble="it fails with the project's settings")

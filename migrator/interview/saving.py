@@ -29,10 +29,8 @@ def with_answers(file: config.ConfigFile, data: bytes, answers: dict[str, Any]) 
     table = document = tomlkit.parse(text := data.decode("utf-8-sig"))
     if file.path.name == config.PYPROJECT:
         # Where other tables part those of `tool`, tomlkit loses the keys of one that it adds.
-        if (
-            isinstance(tools := document.get("tool"), OutOfOrderTableProxy)
-            and "migrator" not in tools
-        ):
+        tools = document.get("tool")
+        if isinstance(tools, OutOfOrderTableProxy) and "migrator" not in tools:
             gap = "\n" if text.endswith("\n") else "\n\n"
             document = tomlkit.parse(f"{text}{gap}[tool.migrator]\n")
         tools = document.setdefault("tool", tomlkit.table(is_super_table=True))
@@ -42,7 +40,6 @@ def with_answers(file: config.ConfigFile, data: bytes, answers: dict[str, Any]) 
             table.setdefault(key, []).extend(value)
         else:
             table[key] = value
-    text = (
-        re.sub(r"\r?\n", "\r\n", document.as_string()) if b"\r\n" in data else document.as_string()
-    )
+    text = document.as_string()
+    text = re.sub(r"\r?\n", "\r\n", text) if b"\r\n" in data else text
     return text.encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")

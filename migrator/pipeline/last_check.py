@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from migrator.config import Options
+from migrator.model import Unreadable
 from migrator.pipeline.grouping import Group
 from migrator.pipeline.patching import edits_by_module
 from migrator.rewrite.files import Fault, rewrite
 from migrator.rules.leftovers import leftover_keywords, leftover_reads, request_fault
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Refusal
-from migrator.source.errors import Unreadable
 from migrator.source.reading import Source
 from migrator.syntax.tree import Module
 from migrator.syntax.twins import Disagreement, twins_of
@@ -60,7 +60,7 @@ def _is_confirmed(analysis: Analysis, module: Module, editors: list[Group]) -> b
     except Disagreement:
         code, message = "faulty-rewrite", f"The two parsers read {module.path} differently."
     except Unreadable as error:
-        analysis.index.skipped[module.path] = error.reason
+        analysis.index.skipped[module.path] = str(error)
         code = "skipped-file"
         message = f"The flow needs an edit in {module.path}, which was skipped."
     for group in editors:

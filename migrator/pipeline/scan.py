@@ -7,10 +7,9 @@ from pathlib import Path
 
 from migrator import config
 from migrator.config import Options
-from migrator.model import Mention, Skipped
+from migrator.model import Mention, Skipped, Unreadable
 from migrator.rewrite.copies import is_copy
 from migrator.rules import mentions
-from migrator.source.errors import Unreadable
 from migrator.source.project import NOT_PYTHON, Project
 
 _CHAT = re.compile(rb"\.[\s\\]*completions\b|ChatCompletion[\s\\]*\.")
@@ -51,7 +50,7 @@ def scan(project: Project, paths: Sequence[Path], options: Options) -> Scan:
                 found.mentions += mentions.in_script(path, code.decode(errors="replace"))
         except Unreadable as error:
             if project.is_code(path) and _may_hide_a_call(project, path):
-                found.skipped.append(Skipped(path, error.reason))
+                found.skipped.append(Skipped(path, str(error)))
     found.unread = tuple(
         f for f in project.unread if f.reason != NOT_PYTHON or not _is_script(f.path)
     )

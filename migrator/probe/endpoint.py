@@ -58,12 +58,11 @@ class Endpoint:
         try:
             outcome = outcomes.get(timeout=self.timeout)
         except Empty:
-            raise NoAnswer(
-                f"No whole answer in {self.timeout:g} s; --timeout allows more."
-            ) from None
+            cause = f"No whole answer in {self.timeout:g} s"
+            raise NoAnswer(f"{cause}; --timeout allows more.") from None
         if isinstance(outcome, Exception):
-            cause = getattr(outcome, "reason", None) or outcome
-            raise NoAnswer(f"No answer: {self.quote(str(cause))}")
+            cause = str(getattr(outcome, "reason", None) or outcome)
+            raise NoAnswer(f"No answer: {self.quote(cause)}")
         return outcome
 
     def quote(self, text: str) -> str:

@@ -7,7 +7,7 @@ from migrator.model import Finding, Place
 from migrator.report.baseline import is_gated
 from migrator.report.gate import Verdict
 from migrator.report.sections import GAINS
-from migrator.report.view import View, mention_kind, printable
+from migrator.report.view import MENTION_KINDS, View, printable
 
 # The rules of alerts that no finding code stands behind.
 READY_CALL = "ready-call"
@@ -37,9 +37,7 @@ def alerts(view: View, verdict: Verdict | None) -> Iterator[Alert]:
         for first in () if call.is_edited else call.causes[:1]:
             where = "" if first.place == call.place else f"See {view.place(first.place)}."
             sentences += [first.message, where, first.advice]
-        sentences += (
-            note.message for note in call.notes if note.code in (*GAINS, "model-shutdown")
-        )
+        sentences += (n.message for n in call.notes if n.code in (*GAINS, "model-shutdown"))
         rule = call.causes[0].code if call.causes else READY_CALL
         message = _located(call.place, " ".join(filter(None, sentences)))
         yield Alert(rule, level, call.place, call.last_line, message, call.causes)
@@ -47,7 +45,7 @@ def alerts(view: View, verdict: Verdict | None) -> Iterator[Alert]:
         message = _located(finding.place, f"{finding.message} {finding.advice}")
         yield Alert(finding.code, "error", finding.place, finding.place.line, message)
     for mention in view.plan.mentions:
-        message = f"Chat Completions through {mention_kind(mention.kind)} is never rewritten."
+        message = f"Chat Completions through {MENTION_KINDS[mention.kind]} is never rewritten."
         place = mention.place
         yield Alert(MENTION, "note", place, place.line, _located(place, message))
 

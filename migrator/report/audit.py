@@ -61,12 +61,9 @@ def _inventory(screen: Screen, calls: Sequence[Call]) -> None:
     patterns = Counter(feature for call in calls for feature in call.features)
     levels = Counter(call.complexity for call in calls)
     screen.blank()
-    screen.pairs(
-        [
-            (("Pattern", "dim"), " · ".join(f"{n:,} {name}" for name, n in patterns.most_common())),
-            (("Complexity", "dim"), " · ".join(f"{levels[c]:,} {c}" for c in Complexity)),
-        ]
-    )
+    by_pattern = " · ".join(f"{number:,} {name}" for name, number in patterns.most_common())
+    by_level = " · ".join(f"{levels[level]:,} {level}" for level in Complexity)
+    screen.pairs([(("Pattern", "dim"), by_pattern), (("Complexity", "dim"), by_level)])
 
 
 def _outcomes(screen: Screen, calls: Sequence[Call], unlocked: Sequence[Call]) -> None:

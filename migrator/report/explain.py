@@ -44,9 +44,8 @@ def draw_call(screen: Screen, view: View, flow: Flow, call: Call, everything: bo
     }
     for title, places in chapters.items():
         if places:
-            screen.heading(
-                title, f"{len(places)} places; --all lists them" * bool(places[most:] and most)
-            )
+            is_cut = bool(places[most:] and most)
+            screen.heading(title, f"{len(places)} places; --all lists them" * is_cut)
         for place in places[:most]:
             screen.source(view.place(place), place.text, indent=2)
     for title, found in (("Assumptions", call.assumptions), ("Notes", call.notes)):
@@ -71,9 +70,8 @@ def _draw_steps(screen: Screen, view: View, call: Call, in_full: bool) -> list[t
     if steps:
         screen.heading("For native code", counted(len(steps), "step"), "yellow")
     for number, step in enumerate(steps, 1):
-        screen.text(
-            (f"{number:>3}. ", "bold"), (step.code, "yellow"), " ", *prose(step.text), hang=5
-        )
+        label = (f"{number:>3}. ", "bold")
+        screen.text(label, (step.code, "yellow"), " ", *prose(step.text), hang=5)
         screen.item_details(view, step, in_full or len(step.places) <= _PLACES_OF_A_CHAPTER, 5)
     effect = f"moves it{', after the steps' * bool(steps)}"
     commands = [(view.apply_only_command([call.place], *advice.flags(view.options)), effect)]
@@ -82,6 +80,5 @@ def _draw_steps(screen: Screen, view: View, call: Call, in_full: bool) -> list[t
         if bridged.is_edited:
             flags = (f"--{key}" for key in bridged.needs if not getattr(view.options, key))
             commands.append((view.apply_only_command([call.place], *flags), "bridges it as it is"))
-    return commands + [("migrator explain CODE", "gives a step's risk, and an example")] * bool(
-        steps
-    )
+    more = ("migrator explain CODE", "gives a step's risk, and an example")
+    return [*commands, more] if steps else commands

@@ -34,15 +34,8 @@ class Verdict:
     @property
     def headline(self) -> str:
         plan = self.view.plan
-        faults = [
-            counted(number, noun)
-            for number, noun in (
-                (len(plan.calls), "Chat Completions call"),
-                (len(plan.half_migrated), "half-migrated place"),
-            )
-            if number
-        ]
-        if faults:
+        kinds = {"Chat Completions call": plan.calls, "half-migrated place": plan.half_migrated}
+        if faults := [counted(len(found), noun) for noun, found in kinds.items() if found]:
             return f"Check failed: {' and '.join(faults)}."
         if plan.skipped:
             return f"Check incomplete: {counted(len(plan.skipped), 'file')} skipped."

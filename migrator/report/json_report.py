@@ -5,18 +5,8 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+from migrator import model
 from migrator.findings import Status
-from migrator.model import (
-    Call,
-    Complexity,
-    Finding,
-    Flow,
-    Outcome,
-    Place,
-    Reaches,
-    Skipped,
-    Strategy,
-)
 from migrator.report.gate import Verdict
 from migrator.report.secrets import masked
 from migrator.report.view import View
@@ -57,12 +47,16 @@ def _summary(view: View) -> dict[str, Any]:
         "flows": len(flows),
         "files": len({call.place.path for call in calls}),
         "rewrites": edited.total(),
-        "strategy": {each: edited[each] for each in Strategy if each is not Strategy.NONE},
-        "bridged": sum(call.was_bridged and call.outcome is Outcome.BRIDGED for call in calls),
+        "strategy": {
+            each: edited[each] for each in model.Strategy if each is not model.Strategy.NONE
+        },
+        "bridged": sum(
+            call.was_bridged and call.outcome is model.Outcome.BRIDGED for call in calls
+        ),
         "status": {status: statuses[status] for status in Status},
-        "complexity": {each: sum(c.complexity is each for c in calls) for each in Complexity},
-        "outcome": {each: len(view.having(each)) for each in Outcome},
-        "reaches": {each: sum(call.reaches is each for call in calls) for each in Reaches},
+        "complexity": {each: sum(c.complexity is each for c in calls) for each in model.Complexity},
+        "outcome": {each: len(view.having(each)) for each in model.Outcome},
+        "reaches": {each: sum(call.reaches is each for call in calls) for each in model.Reaches},
     }
 
 
@@ -73,19 +67,18 @@ def _unlocks(view: View) -> dict[str, int]:
     needs = [{key for key in call.needs if not getattr(options, key)} for call in unlocked]
     for keys in filter(None, [*needs, set().union(*needs)]):
         counts[" ".join(f"--{key}" for key in sorted(keys))] = sum(each <= keys for each in needs)
+    trusting = replace(options, accept=frozenset(["all"]))
     for flow in view.plan.flows:
-        waiting = sum(call.outcome is Outcome.NEEDS_YOU for call in flow.calls)
+        waiting = sum(call.outcome is model.Outcome.NEEDS_YOU for call in flow.calls)
         answers = set(map(options.answer_to, flow.blockers))
         if len(answers) == 1 and (answer := answers.pop()):
             counts["--{} {}".format(*answer)] += waiting
-        if not any(
-            replace(options, accept=frozenset(["all"])).blocks(f.code) for f in flow.blockers
-        ):
+        if not any(trusting.blocks(finding.code) for finding in flow.blockers):
             counts["--accept all"] += waiting
     return dict(sorted((+counts).items()))
 
 
-def _call(view: View, flow: Flow, call: Call) -> dict[str, Any]:
+def _call(view: View, flow: model.Flow, call: model.Call) -> dict[str, Any]:
     # The flow's findings, since they are what gives the call its status.
     blockers = set(flow.blockers)
     return {
@@ -108,7 +101,7 @@ def _call(view: View, flow: Flow, call: Call) -> dict[str, Any]:
     }
 
 
-def _finding(view: View, finding: Finding, *, blocks: bool) -> dict[str, Any]:
+def _finding(view: View, finding: model.Finding, *, blocks: bool) -> dict[str, Any]:
     return {
         "code": finding.code,
         "status": finding.status,
@@ -121,10 +114,10 @@ def _finding(view: View, finding: Finding, *, blocks: bool) -> dict[str, Any]:
     }
 
 
-def _file(view: View, file: Skipped) -> dict[str, str]:
+def _file(view: View, file: model.Skipped) -> dict[str, str]:
     return {"path": view.path(file.path), "reason": masked(file.reason)}
 
 
-def _place(view: View, place: Place) -> dict[str, Any]:
+def _place(view: View, place: model.Place) -> dict[str, Any]:
     cell = {"cell": place.cell} if place.cell else {}
     return {"path": view.path(place.path), **cell, "line": place.line}

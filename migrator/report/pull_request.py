@@ -6,17 +6,9 @@ from dataclasses import replace
 
 from migrator import __version__
 from migrator.model import UNQUOTED_VALUE, Call, Outcome, Patch
+from migrator.report import sections
 from migrator.report.markup import bullets, code, fitted, section, sentence
-from migrator.report.sections import (
-    GAINS,
-    Item,
-    Section,
-    notes,
-    routing_remark,
-    what_changed,
-    what_is_left,
-    without_stale_lines,
-)
+from migrator.report.sections import GAINS, Item, Section
 from migrator.report.view import View, counted
 from migrator.rewrite.copies import is_copy
 
@@ -49,7 +41,7 @@ def _page(view: View, moved: Sequence[Call], patch: Patch, longest: int) -> Iter
     if moved:
         yield f"## Move {counted(len(moved), 'call')} from Chat Completions to the Responses API"
         yield _NATIVE_GAINS * any(call.is_native for call in moved) + _WHY
-        if gains := notes(moved, GAINS):
+        if gains := sections.notes(moved, GAINS):
             yield bullets((sentence(each.text) for each in gains), longest)
         yield " ".join(filter(None, [_storage(view, moved), _COEXIST * view.options.coexist]))
     elif patch.finished:
@@ -61,11 +53,16 @@ def _page(view: View, moved: Sequence[Call], patch: Patch, longest: int) -> Iter
     for outcome, how in _HOW.items():
         if calls := [call for call in moved if call.outcome is outcome]:
             yield f"### {outcome.capitalize()}: {counted(len(calls), 'call')}"
-            yield f"{how} {sentence(routing_remark(calls))}".rstrip()
+            yield f"{how} {sentence(sections.routing_remark(calls))}".rstrip()
             yield bullets(_by_file(calls), longest)
-    *changed, to_do = what_changed(view, moved, patch)
-    for each in (_copies(patch), *changed, *map(_for_a_reviewer, what_is_left(view)), to_do):
-        yield from section(view, without_stale_lines(each, patch), longest)
+    *changed, to_do = sections.what_changed(view, moved, patch)
+    for each in (
+        _copies(patch),
+        *changed,
+        *map(_for_a_reviewer, sections.what_is_left(view)),
+        to_do,
+    ):
+        yield from section(view, sections.without_stale_lines(each, patch), longest)
     yield f"Made by migrator {__version__}, with {code(view.command('apply'))}."
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from migrator.findings import CODES
 from migrator.model import Call, Finding, Outcome, Patch, Place, Reaches
-from migrator.report.view import View, counted, listed, mention_kind
+from migrator.report.view import MENTION_KINDS, View, counted, listed
 
 GAINS = ("responses-only-model", "tools-need-responses")  # notes on the calls that gain most
 _TO_DO = ("azure-version-left", "python-needs-newer-sdk", "model-shutdown", "tests-use-chat")
@@ -64,9 +64,7 @@ def causes(calls: Iterable[Call]) -> list[Item]:
 
 def routing_remark(calls: Iterable[Call]) -> str:
     """Of the calls that choose their endpoint at run time, those that may never choose ours."""
-    keys = [
-        call.depends_on for call in calls if call.reaches is Reaches.DEPENDS and call.depends_on
-    ]
+    keys = [c.depends_on for c in calls if c.reaches is Reaches.DEPENDS and c.depends_on]
     named = listed((key if " " in key else f"`{key}`" for key in keys), 4)
     reach = counted(len(keys), "call reaches", "calls reach")
     return f"Whether {reach} Responses depends on {named}." if keys else ""
@@ -75,14 +73,11 @@ def routing_remark(calls: Iterable[Call]) -> str:
 def what_is_left(view: View) -> list[Section]:
     plan, kinds = view.plan, defaultdict(list)
     for mention in plan.mentions:
-        kinds[mention_kind(mention.kind)].append(mention.place)
+        kinds[MENTION_KINDS[mention.kind]].append(mention.place)
     staying = view.having(Outcome.STAYS)
     if view.options.finish:
         staying = [call for call in staying if call.causes[0].code != "coexist-branch"]
-    stays = [
-        replace(item, step="") if item.code != "chat-only-host" else item
-        for item in causes(staying)
-    ]
+    stays = [i if i.code == "chat-only-host" else replace(i, step="") for i in causes(staying)]
     mentions = [Item(f"Chat through {kind} is never rewritten.", at) for kind, at in kinds.items()]
     later = [call.place for call in view.having(Outcome.LATER)]
     files = (*plan.skipped, *plan.unread)

@@ -29,7 +29,7 @@ STATUSES = {
     Status.REVIEW: "the call moves once you accept an assumption",
     Status.READY: "notes, which hold nothing",
 }
-_MENTION_KINDS = {
+MENTION_KINDS = {
     "langchain": "LangChain",
     "llamaindex": "LlamaIndex",
     "litellm": "LiteLLM",
@@ -89,10 +89,6 @@ class View:
             return waiting
         found = self.plan.forecast(hopeful, [call.place for call in waiting])
         return [found.get(call.place, call) for call in waiting]
-
-
-def mention_kind(kind: str) -> str:
-    return _MENTION_KINDS.get(kind, kind)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

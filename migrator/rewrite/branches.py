@@ -53,29 +53,20 @@ def _statements_around(node: Node) -> list[Node]:
 
 
 def _checked(run: Run) -> Run | str:
-    first, last = run.first, run.last
-    parts = [part for node in run.statements for part in node.walk(skip=FUNCTIONS)]
-    if first.module.source.block(first.start) != first.module.source.block(last.start):
+    first, last, source = run.first, run.last, run.first.module.source
+    kinds = {part.kind for node in run.statements for part in node.walk(skip=FUNCTIONS)}
+    if source.block(first.start) != source.block(last.start):
         return "it spans several cells"
-    if not layout.starts_line(first) or not (
-        last.kind in COMPOUND_STATEMENTS or layout.has_own_lines(last)
-    ):
+    ends_line = last.kind in COMPOUND_STATEMENTS or layout.has_own_lines(last)
+    if not (layout.starts_line(first) and ends_line):
         return "it shares a line with other statements"
-    if first.parent.kind is Kind.CLASS_DEF or any(
-        p.kind in (Kind.GLOBAL, Kind.NONLOCAL) for p in parts
-    ):
+    if first.parent.kind is Kind.CLASS_DEF or kinds & {Kind.GLOBAL, Kind.NONLOCAL}:
         return "its statements cannot be repeated in two branches"
-    is_last_in_cell = not first.module.text[
-        last.end : first.module.source.block(last.start)[1]
-    ].strip()
-    if first.module.source.displays and is_last_in_cell and _may_display(last):
+    rest = source.text[last.end : source.block(last.start)[1]]
+    ends_cell = last.parent.kind is Kind.MODULE and last.kind is Kind.EXPR and not rest.strip()
+    if source.displays and ends_cell and not last.text.startswith(("print(", "display(")):
         return "the cell's last expression would no longer be displayed"
     return run
-
-
-def _may_display(statement: Node) -> bool:
-    is_top = statement.parent.kind is Kind.MODULE and statement.kind is Kind.EXPR
-    return is_top and not statement.text.startswith(("print(", "display("))
 
 
 def both_ways(
@@ -91,9 +82,7 @@ def both_ways(
 
 def _unannotated(run: Run) -> Iterator[Edit]:
     """mypy refuses a second annotation of one variable, so the later branch goes without."""
-    gone = {
-        edit.node for edit in run.edits if isinstance(edit, Remove) or edit.node.kind is Kind.NAME
-    }
+    gone = {e.node for e in run.edits if isinstance(e, Remove) or e.node.kind is Kind.NAME}
     for node in (node for each in run.statements for node in each.walk(skip=FUNCTIONS)):
         is_declared = node.kind is Kind.ANN_ASSIGN and node.get("value")
         if is_declared and gone.isdisjoint((node, node["target"])):

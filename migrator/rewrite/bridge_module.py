@@ -1,7 +1,5 @@
 """The user's copy of the bridge: its text, and how a later run brings it up to date."""
 
-from __future__ import annotations
-
 import ast
 import hashlib
 import json
@@ -55,17 +53,20 @@ def bridge_file(
         return BridgeFile(bridge_text(added, store).encode(), added, store)
 
     data = index.project.read(path)
-    copy = _Copy.read(data)
-    if copy is None:
+    try:
+        text = data.decode("utf-8-sig").replace("\r\n", "\n")
+        values = {name: ast.literal_eval(value) for name, value in _settings_in(text).items()}
+        own, store = tuple(values["HOSTS"]), bool(values["STORE"])
+        is_older = int(values["VERSION"]) < version()
+    except (KeyError, SyntaxError, TypeError, ValueError):  # edited past reading its settings
         return BridgeFile(data, (), False, is_edited=True, is_behind=True)
-    all_hosts = (*copy.hosts, *sorted(asked.difference(copy.hosts)))
-    store, is_set = copy.store, all_hosts == copy.hosts
-    is_older = copy.version < version()
-    if copy.is_edited:
-        return BridgeFile(data, copy.hosts, copy.store, True, is_behind=is_older or not is_set)
-    if is_set and not is_older:
-        return BridgeFile(data, all_hosts, store)
-    text = _with_settings(_template() if is_older else copy.text, all_hosts, store)
+    all_hosts = (*own, *sorted(asked.difference(own)))
+    is_behind = is_older or all_hosts != own
+    if _STAMP.findall(text)[:1] != [checksum(text)]:
+        return BridgeFile(data, own, store, True, is_behind)
+    if not is_behind:
+        return BridgeFile(data, own, store)
+    text = _with_settings(_template() if is_older else text, all_hosts, store)
     newline = "\r\n" if b"\r\n" in data else "\n"
     return BridgeFile(text.replace("\n", newline).encode(), all_hosts, store)
 
@@ -79,28 +80,6 @@ def version() -> int:
     return int(ast.literal_eval(_settings_in(_template())["VERSION"]))
 
 
-@dataclass(frozen=True)
-class _Copy:
-    text: str
-    hosts: tuple[str, ...]
-    store: bool
-    version: int
-    is_edited: bool
-
-    @classmethod
-    def read(cls, data: bytes) -> _Copy | None:
-        """None if it is edited so far that its settings cannot be read."""
-        try:
-            text = data.decode("utf-8-sig").replace("\r\n", "\n")
-            values = {k: ast.literal_eval(v) for k, v in _settings_in(text).items()}
-            stamp = _STAMP.search(text)
-            is_edited = stamp is None or stamp[1] != checksum(text)
-            hosts = tuple(values["HOSTS"])
-            return cls(text, hosts, bool(values["STORE"]), int(values["VERSION"]), is_edited)
-        except (KeyError, SyntaxError, TypeError, ValueError):
-            return None
-
-
 @cache
 def _template() -> str:
     code = copier.module_text(["via_responses", "VERSION"], with_headings=True)
@@ -112,18 +91,13 @@ def _host_name(host: str) -> str:
     return urlsplit(host if "//" in host else f"//{host}").netloc.rpartition("@")[2].lower()
 
 
-def _setting_of(node: ast.stmt) -> tuple[str, ast.expr] | None:
-    match node:
-        case (
-            ast.Assign(targets=[ast.Name(id=name)], value=value)
-            | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
-        ) if name in (*_USERS_SETTINGS, "VERSION"):
-            return name, value
-    return None
-
-
 def _settings(tree: ast.Module) -> dict[str, ast.expr]:
-    return dict(filter(None, map(_setting_of, tree.body)))
+    found = {}
+    for node in tree.body:
+        match node:
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
+                found[name] = value
+    return {name: value for name in (*_USERS_SETTINGS, "VERSION") if (value := found.get(name))}
 
 
 @cache

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from migrator.source.paths import closure
+
 # In the order in which a copy is read: what its owner may change, the entry point, then the parts.
 SOURCES = (
     "settings",
@@ -61,13 +63,12 @@ class Selection:
 def select(wanted: Iterable[str], present: Collection[str] = ()) -> Selection:
     """What the wanted names need, less what a copy already has."""
     library = _library()
-    needed: set[str] = set()
-    pending = list(wanted)
-    while pending:
-        name = pending.pop()
-        if name not in needed and name not in present:
-            needed.add(name)
-            pending += (use for s in library.statements if name in s.defines for use in s.uses)
+
+    def uses(name: str) -> set[str]:
+        defining = (each for each in library.statements if name in each.defines)
+        return {use for each in defining for use in each.uses}.difference(present)
+
+    needed = closure(set(wanted).difference(present), uses)
     return Selection(
         [each for each in library.imports if each.name in needed],
         [statement for statement in library.statements if statement.defines & needed],
@@ -92,6 +93,10 @@ def module_text(wanted: Iterable[str], *, with_headings: bool = False) -> str:
     return "\n".join(lines) + "\n" + joined(selection.statements, with_headings=with_headings)
 
 
+def isort_key(name: str) -> tuple[bool, bool, str]:
+    return not name.isupper(), name[0].islower(), name.lower()
+
+
 def import_lines(imports: Iterable[Import], indent: str = "") -> list[str]:
     """One statement for each module, in isort's order."""
     names = defaultdict(list)
@@ -99,7 +104,7 @@ def import_lines(imports: Iterable[Import], indent: str = "") -> list[str]:
         names[each.is_from, each.module].append(each.name)
     lines = []
     for (is_from, module), imported in names.items():
-        imported.sort(key=lambda name: (not name.isupper(), name[0].islower(), name.lower()))
+        imported.sort(key=isort_key)
         line = f"from {module} import {', '.join(imported)}" if is_from else f"import {module}"
         if len(indent + line) <= LINE_LENGTH:
             lines.append(line)

@@ -6,11 +6,11 @@ from itertools import takewhile
 
 import libcst as cst
 
+from migrator.model import Unreadable
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Symbol, written
 from migrator.rewrite.imports import Imports, Spellings, removals
 from migrator.rewrite.transformers import Conflict, transform
-from migrator.source.errors import Unreadable
 from migrator.source.reading import Source, compiles, parses, read_source
 from migrator.source.splicing import Replacement, line_starts
 from migrator.syntax.tree import Node

@@ -34,11 +34,8 @@ def package_of(statement: Node) -> str:
 class Homes:
     def __init__(self, index: Index, module: Module, edits: list[Edit]) -> None:
         self._index, self._module = index, module
-        self._rebuilt = [
-            edit.node
-            for edit in edits
-            if isinstance(edit, Replace | SetBody) and edit.node.field == "body"
-        ]
+        rebuilding = (edit for edit in edits if isinstance(edit, Replace | SetBody))
+        self._rebuilt = [edit.node for edit in rebuilding if edit.node.field == "body"]
         self._made: list[Node] = []  # the statements in functions that got imports above them
 
     def is_local(self, symbol: Symbol) -> bool:
@@ -105,10 +102,8 @@ class Homes:
 
     def _has_room_above(self, statement: Node) -> bool:
         """An edit may repeat or leave out the statements within it."""
-        is_within = any(
-            each is not statement and each.contains(statement) for each in self._rebuilt
-        )
-        return layout.starts_line(statement) and not is_within
+        around = (each for each in self._rebuilt if each is not statement)
+        return layout.starts_line(statement) and not any(e.contains(statement) for e in around)
 
     @cached_property
     def _is_sdk_optional(self) -> bool:

@@ -14,7 +14,8 @@ from functools import cache, cached_property
 
 from migrator.source.paths import folders_upward, is_within
 from migrator.syntax.tree import Kind, Module
-from migrator.trace.index import Index, stem_of
+from migrator.trace.index import Index
+from migrator.trace.index.resolver import stem_of
 
 _IMPORT = re.compile(
     rb"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|(?:\\\r?\n|[^\r\n#;])*)"

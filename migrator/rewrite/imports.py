@@ -11,12 +11,14 @@ from collections.abc import Iterator, Mapping
 import libcst as cst
 
 from migrator.rewrite import layout
+from migrator.rewrite.copier import isort_key
 from migrator.rewrite.edits import Append, Code, Edit, Insert, Remove, Symbol
 from migrator.rewrite.import_homes import Home, Homes, runs_before, source_of, top_imports
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Module, Node
-from migrator.trace.index import Index, stem_of
+from migrator.trace.index import Index
+from migrator.trace.index.resolver import stem_of
 
 # How one file imports each module that migrator adds to the project, by `Symbol.module`.
 Spellings = Mapping[str, str]
@@ -137,13 +139,9 @@ def _is_extensible(statement: Node, source: str) -> bool:
 
 def _extended(statement: Node, names: set[str]) -> Iterator[Edit]:
     """Each name goes where an import sorter would put it."""
-
-    def key(name: str) -> tuple[bool, bool, str]:
-        return not name.isupper(), name[0].islower(), name.lower()
-
     aliases = statement.all("names")
-    for name in sorted(names - {alias.name for alias in aliases}, key=key):
-        later = next((alias for alias in aliases if key(alias.imported) > key(name)), None)
+    for name in sorted(names - {alias.name for alias in aliases}, key=isort_key):
+        later = next((each for each in aliases if isort_key(each.imported) > isort_key(name)), None)
         yield Insert(later, name, before=True) if later else Append(statement, name)
 
 

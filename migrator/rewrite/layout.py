@@ -78,9 +78,8 @@ def is_aligned(call: Node) -> bool:
     """Whether the arguments on later lines stand under the first, which follows the bracket."""
     first, *rest = call.all("args")
     hanging = next(filter(starts_line, rest), None)
-    return not starts_line(first) and bool(
-        hanging and _before(hanging) == " " * len(_before(first))
-    )
+    is_under = hanging is not None and _before(hanging) == " " * len(_before(first))
+    return is_under and not starts_line(first)
 
 
 def quote_at(node: Node) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from migrator.source.paths import folders_upward, is_within
+from migrator.source.paths import is_within, with_parents
 from migrator.trace.index import Index
 
 _LOADS = re.compile(
@@ -59,11 +59,8 @@ class Loaders:
     def listing(self, path: str) -> list[str]:
         """The files that list this one's folder, or one above it, and load what they find."""
         folder = posixpath.dirname(path)
-        found = [
-            loader.path
-            for loader in self._loaders
-            if loader.path != path and any(is_within(folder, each) for each in loader.folders)
-        ]
+        others = (loader for loader in self._loaders if loader.path != path)
+        found = [each.path for each in others if any(is_within(folder, f) for f in each.folders)]
         return found + self._apps_of_pages(folder)
 
     def naming(self, path: str) -> list[str]:
@@ -73,16 +70,9 @@ class Loaders:
             sharers = self._index.project.sharing_globals_with(path)  # as `%run` does
             stem = posixpath.splitext(name)[0].encode()
             return sorted(each for each in sharers - {path} if stem in self._index.code(each))
-        loaders = self._path_loaders.get(name.encode(), [])
-        if not loaders:
-            return []
-        last = re.escape(posixpath.basename(folder).encode())
-        adds_folder = re.compile(rb"sys\.path\b.*%s/?[\"']" % last)
-        return [
-            loader
-            for loader in loaders
-            if loader != path and not (folder and adds_folder.search(self._index.code(loader)))
-        ]
+        loaders = [each for each in self._path_loaders.get(name.encode(), ()) if each != path]
+        adds_folder = rb"sys\.path\b.*%s/?[\"']" % re.escape(posixpath.basename(folder).encode())
+        return [p for p in loaders if not (folder and re.search(adds_folder, self._index.code(p)))]
 
     @cached_property
     def _path_loaders(self) -> dict[bytes, list[str]]:
@@ -106,9 +96,7 @@ class Loaders:
         if name != "pages":
             return []
         beside = [path for path in self._files if posixpath.dirname(path) == parent]
-        return [
-            path for path in beside if re.search(rb"streamlit|\bdash\b", self._index.code(path))
-        ]
+        return [p for p in beside if re.search(rb"streamlit|\bdash\b", self._index.code(p))]
 
     @cached_property
     def _loaders(self) -> list[_Loader]:
@@ -123,8 +111,7 @@ class Loaders:
 
     @cached_property
     def _code_folders(self) -> set[str]:
-        folders = (posixpath.dirname(path) for path in self._files)
-        return {above for folder in folders for above in folders_upward(folder)}
+        return with_parents(map(posixpath.dirname, self._files))
 
     def _folders_listed_by(self, path: str, code: bytes) -> Iterator[str]:
         names = set()

@@ -20,8 +20,10 @@ from migrator.syntax.literals import are_alike, call_of, spells, string
 from migrator.syntax.scopes import bindings_of, frame_of, variable
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.library.rows import library_name
+from migrator.trace.origins import Origin
 from migrator.trace.shared.classes import descendants
-from migrator.trace.values import ELEMENT, Origin, UseKind
+from migrator.trace.steps import ELEMENT
+from migrator.trace.uses import UseKind
 
 _ID = "previous_response_id"
 

@@ -5,8 +5,8 @@ from migrator.rewrite.edits import Replace, code
 from migrator.rules.shared.attempt import Draft, excerpt
 from migrator.rules.shared.finder import bridged_client
 from migrator.rules.shared.literal_values import is_absent
+from migrator.trace.origins import OriginKind
 from migrator.trace.shared.calls import callee_and_arguments
-from migrator.trace.values import OriginKind
 
 
 def plan_endpoint(draft: Draft) -> None:

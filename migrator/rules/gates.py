@@ -3,12 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from migrator.api.keywords import (
-    BRIDGED_METHODS,
-    INSTRUCTOR_METHODS,
-    LOOK_ALIKE_METHODS,
-    STORED_METHODS,
-)
+from migrator.api import keywords
 from migrator.rewrite import coexist, layout
 from migrator.rules.shared.attempt import Attempt, Draft, Refusal
 from migrator.rules.shared.finder import ChatCall, responses_calls
@@ -18,7 +13,7 @@ from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node
 
 _TESTING = {"serves_responses", "fits_responses", "str", "getattr", "None", "False"}
-_READS_BACK = re.compile(rf"completions\.({'|'.join(STORED_METHODS)}|messages)\b".encode())
+_READS_BACK = re.compile(rf"completions\.({'|'.join(keywords.STORED_METHODS)}|messages)\b".encode())
 _IGNORE = re.compile(r"#\s*migrator:\s*ignore\b(?:\s*--\s*(.*))?")
 
 
@@ -42,9 +37,9 @@ def check_form(draft: Draft, for_bridge: bool = False) -> None:
         draft.refuse("split-branch", native, message)
     elif call.is_legacy:
         draft.refuse("legacy-sdk", node, "This is the interface of the SDK before 1.0.")
-    elif call.method in INSTRUCTOR_METHODS or _has_response_model(draft):
+    elif call.method in keywords.INSTRUCTOR_METHODS or _has_response_model(draft):
         draft.refuse("instructor", node, "This call goes through instructor.")
-    elif call.method in LOOK_ALIKE_METHODS:
+    elif call.method in keywords.LOOK_ALIKE_METHODS:
         draft.refuse("look-alike-sdk", node, f"The OpenAI SDK has no `{call.method}`.")
     elif problem := _unbridgeable_form(draft) if for_bridge else _unsupported_form(call):
         draft.refuse("unsupported-method", node, problem)
@@ -60,7 +55,7 @@ def _has_response_model(draft: Draft) -> bool:
 def _unbridgeable_form(draft: Draft) -> str | None:
     call = draft.call
     for endpoint in call.endpoints:
-        if endpoint.method.name not in BRIDGED_METHODS or endpoint.view:
+        if endpoint.method.name not in keywords.BRIDGED_METHODS or endpoint.view:
             return f"The bridge leaves `{endpoint.view or endpoint.method.name}` to Chat."
         if endpoint.client is None:
             return "`.chat` is reached through an alias."
@@ -76,7 +71,7 @@ def _unbridgeable_form(draft: Draft) -> str | None:
 
 
 def _unsupported_form(call: ChatCall) -> str | None:
-    if call.method in STORED_METHODS:
+    if call.method in keywords.STORED_METHODS:
         return f"`{call.method}` addresses stored Chat completions, and has no counterpart."
     if call.method == "stream":
         return "The `stream` helper has other events, and raises when the token cap is reached."

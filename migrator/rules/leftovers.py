@@ -21,8 +21,10 @@ from migrator.syntax.literals import call_of, is_condition, string
 from migrator.syntax.scopes import is_in_target, variable
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.backward.containers import Entry
+from migrator.trace.origins import OriginKind, union
+from migrator.trace.steps import ELEMENT, Path, Step
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import ELEMENT, OriginKind, Path, Step, UseKind, union
+from migrator.trace.uses import UseKind
 
 _CONVERTER = "to_responses_keywords"
 _STORAGE_KEYWORDS = ("store", "previous_response_id")  # the second is what --chain asks for

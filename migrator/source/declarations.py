@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from migrator.source import notebooks
 from migrator.source.locks import LOCKS
-from migrator.source.splicing import Replacement
+from migrator.source.splicing import Replacement, replaced
 from migrator.source.versions import Constraint
 
 Span = tuple[int, int]  # of a constraint; empty where the package is named without one
@@ -175,8 +175,7 @@ def raised(path: str, data: bytes, change: Raise) -> bytes:
         return notebooks.splice(data, edits)
     text = decode(data)
     spans = in_file(path, with_plain_line_ends(text), change.package)
-    for start, end, new in reversed(list(_replacements(text, spans, change))):
-        text = text[:start] + new + text[end:]
+    text = replaced(text, _replacements(text, spans, change))
     return text.encode(json.detect_encoding(data), "surrogateescape")
 
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import posixpath
 import stat
+import subprocess
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,27 +22,25 @@ if TYPE_CHECKING:
 # Not `.py`, so that a file left by a killed run is never imported or migrated.
 STAGED_SUFFIX = ".migrator-staged"
 
-_FOREIGN_FOLDERS = frozenset(
-    {
-        ".git",
-        ".hg",
-        ".ipynb_checkpoints",
-        ".nox",
-        ".tox",
-        ".venv",
-        "__pycache__",
-        "dist-packages",
-        "node_modules",
-        "site-packages",
-    }
-)
+_FOREIGN_FOLDERS = {
+    ".git",
+    ".hg",
+    ".ipynb_checkpoints",
+    ".nox",
+    ".tox",
+    ".venv",
+    "__pycache__",
+    "dist-packages",
+    "node_modules",
+    "site-packages",
+}
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta", "Scripts/activate.bat", "bin/activate.csh")
 
 
 class Discovery:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._foreign = {"": False}
+        self._is_foreign_folder = cache(self._is_among_packages)
         self.links: set[str] = set()  # the symbolic links met while listing
         self.closed: set[str] = set()  # the folders that could not be opened
 
@@ -90,17 +90,14 @@ class Discovery:
         except OSError:
             return None
 
-    def _is_foreign_folder(self, folder: str) -> bool:
-        if folder not in self._foreign:
-            parent, name = posixpath.split(folder)
-            full = f"{self._root}/{folder}"
-            self._foreign[folder] = (
-                name in _FOREIGN_FOLDERS
-                or self._is_foreign_folder(parent)
-                or os.path.islink(full)
-                or any(os.path.exists(f"{full}/{marker}") for marker in _ENVIRONMENT_MARKERS)
-            )
-        return self._foreign[folder]
+    def _is_among_packages(self, folder: str) -> bool:
+        (parent, name), full = posixpath.split(folder), f"{self._root}/{folder}"
+        return bool(folder) and (
+            name in _FOREIGN_FOLDERS
+            or self._is_foreign_folder(parent)
+            or os.path.islink(full)
+            or any(os.path.exists(f"{full}/{marker}") for marker in _ENVIRONMENT_MARKERS)
+        )
 
     def _ignore_rules(self, folder: str) -> _Rules:
         try:
@@ -114,7 +111,6 @@ def git(root: Path, *arguments: str) -> bytes | None:
     """What the command prints. None if it fails, or there is no git."""
     if not (root / ".git").exists():
         return None
-    import subprocess  # a check of named files never needs it
 
     try:
         return subprocess.run(["git", *arguments], cwd=root, capture_output=True, check=True).stdout

@@ -13,8 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from migrator.model import UsageError
-from migrator.source.errors import Unreadable
+from migrator.model import Unreadable, UsageError
 from migrator.source.reading import parses, python_tree, read_source
 
 # Each reads stdin, and finds its settings from the file's name. A file that those settings

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from migrator.source.errors import Unreadable
+from migrator.model import Unreadable
 
 # An unclosed string ends with its line, or with the text, so that no match ever backtracks.
 STRING = "|".join(
@@ -42,6 +42,14 @@ _TOKEN = re.compile(
     | [."+*/%@&|^~-] | << | >> | \b(?:and|or|not|else|for|await)\b | \blambda\b[^:=()\[\]{}]*+""",
     re.VERBOSE | re.MULTILINE,
 )
+
+
+def refuse_binary(data: bytes) -> None:
+    """A search for `openai` finds nothing in UTF-16, so such a file would pass as clean."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise Unreadable("it is UTF-16, which Python cannot run; save it as UTF-8")
+    if b"\0" in data:
+        raise Unreadable("it has NUL bytes, so it is UTF-16 or not text; save it as UTF-8")
 
 
 def check_size(code: bytes) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from migrator.source.limits import COMMENT, STRING
 from migrator.source.paths import closure
+from migrator.source.splicing import replaced
 
 _PYTHON_CELL_MAGICS = frozenset({"capture", "prun", "time", "timeit"})
 _CELL_MAGIC = re.compile(r"\s*%%(\w*)")
@@ -69,12 +70,7 @@ def find_masks(text: str, cell: int) -> list[Mask]:
 
 
 def masked(text: str, masks: Sequence[Mask]) -> str:
-    pieces = []
-    done = 0
-    for mask in masks:
-        pieces += [text[done : mask.start], mask.call]
-        done = mask.end
-    return "".join(pieces) + text[done:]
+    return replaced(text, ((mask.start, mask.end, mask.call) for mask in masks))
 
 
 def _magic_spans(text: str) -> Iterator[tuple[int, int]]:

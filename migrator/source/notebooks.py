@@ -6,14 +6,14 @@ span of a changed cell's `source` is replaced.
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from migrator.model import Unreadable
 from migrator.source import magics
-from migrator.source.errors import Unreadable
 from migrator.source.magics import Mask
-from migrator.source.splicing import Replacement, Spelling, without_final_newline
+from migrator.source.splicing import Replacement, Spelling, replaced, without_final_newline
 
 _REMEDY = "repair it in Jupyter, or exclude it"
 _DECODER = json.JSONDecoder()
@@ -72,7 +72,7 @@ def splice(data: bytes, edits: Mapping[int, CellEdit]) -> bytes:
     document = data.decode()
     pieces = []
     done = 0
-    for number, (start, end) in _source_spans(document, edits):
+    for number, start, end in _source_spans(document, edits):
         space = " " if document[start - 1] == " " else ""
         source = _CellSource(document[start:end], edits[number].masks, space)
         pieces += [document[done:start].encode(), source.splice(edits[number].replacements)]
@@ -108,13 +108,11 @@ def _plain(source: str) -> str:
     return text if text.isascii() else text.translate(_STAND_INS)
 
 
-def _source_spans(
-    document: str, numbers: Mapping[int, object]
-) -> Iterator[tuple[int, tuple[int, int]]]:
+def _source_spans(document: str, numbers: Container[int]) -> Iterator[tuple[int, int, int]]:
     cells_start, _ = _members(document, document.index("{"))["cells"]
     for number, (start, _) in enumerate(_values(document, cells_start), 1):
         if number in numbers:
-            yield number, _members(document, start)["source"]
+            yield number, *_members(document, start)["source"]
 
 
 def _values(document: str, opening: int) -> Iterator[tuple[int, int]]:
@@ -172,7 +170,9 @@ class _CellSource(Spelling):
         if not self._has_final_newline:
             replacements = without_final_newline(self.text, replacements)
         body = super().splice(replacements).removesuffix(self._separator)
-        self._check(body, replacements)
+        found = "".join(json.loads(self._head + body + self._tail))
+        if _plain(found) != replaced(self.text, replacements):
+            raise Unreadable("a cell cannot be edited in place; save the notebook in Jupyter")
         body = _MASK_CALL.sub(lambda call: self._magics.get(call[1], call[0]), body)
         return self._head + body + self._tail
 
@@ -192,16 +192,6 @@ class _CellSource(Spelling):
                     self._escapes.setdefault(characters[-1], self._units[-1])
                 previous = character
         return "".join(characters)
-
-    def _check(self, body: bytes, replacements: Sequence[Replacement]) -> None:
-        expected = []
-        done = 0
-        for start, end, new in replacements:
-            expected += [self.text[done:start], new]
-            done = end
-        found = "".join(json.loads(self._head + body + self._tail))
-        if _plain(found) != "".join(expected) + self.text[done:]:
-            raise Unreadable("a cell cannot be edited in place; save the notebook in Jupyter")
 
 
 def _separator(source: str, strings: list[re.Match[str]], space: str) -> str:

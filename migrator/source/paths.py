@@ -76,6 +76,10 @@ def folders_upward(folder: str) -> Iterator[str]:
     yield ""
 
 
+def with_parents(folders: Iterable[str]) -> set[str]:
+    return {above for folder in {"", *folders} for above in folders_upward(folder)}
+
+
 def is_within(path: str, folder: str) -> bool:
     return not folder or f"{path}/".startswith(f"{folder}/")
 

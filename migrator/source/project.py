@@ -11,13 +11,12 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from migrator.model import Skipped, UsageError
+from migrator.model import Skipped, Unreadable, UsageError
 from migrator.source import discovery, magics, notebooks
 from migrator.source.discovery import STAGED_SUFFIX, Discovery
-from migrator.source.errors import Unreadable, refuse_binary
+from migrator.source.limits import refuse_binary
 from migrator.source.paths import excluded_by
-
-__all__ = ["Project", "Unreadable"]
+from migrator.source.settings import find_settings
 
 _CODE_SUFFIXES = (".py", ".pyw", ".ipynb")
 _MANIFESTS = ("pyproject.toml", "migrator.toml", "setup.py", "Pipfile", "requirements.txt")
@@ -116,7 +115,6 @@ class Project:
     @cached_property
     def settings_files(self) -> list[str]:
         """`.env` files, secrets, deployment files and the like, ignored or not, sorted."""
-        from migrator.source.settings import find_settings
 
         code_folders = {posixpath.dirname(path) for path in self.files if _has_code_suffix(path)}
         return find_settings(self.root, self.files, code_folders, self._discovery.is_foreign)

@@ -15,9 +15,9 @@ from itertools import accumulate, pairwise
 from tokenize import detect_encoding
 from typing import TYPE_CHECKING
 
-from migrator.model import Place
+from migrator.model import Place, Unreadable
 from migrator.source import limits, magics, notebooks
-from migrator.source.errors import Unreadable, refuse_binary
+from migrator.source.limits import refuse_binary
 from migrator.source.splicing import EncodedFile, Replacement, line_starts
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class Source:
         self.text = text
         self.importable = path.lower().endswith((".py", ".pyw"))
         self.unread: list[tuple[Place, str]] = []  # code that is not in `text`
+        self._starts = [0, len(text)]  # of each block, and then the end
 
     @property
     def encoding(self) -> str:
@@ -46,15 +47,19 @@ class Source:
 
     @property
     def blocks(self) -> list[tuple[int, int]]:
-        return [(0, len(self.text))]
+        return list(pairwise(self._starts))
 
     def block(self, offset: int) -> tuple[int, int]:
         """The span of the cell at `offset`, or of the whole text."""
-        return 0, len(self.text)
+        index = self._block_index(offset)
+        return self._starts[index], self._starts[index + 1]
 
     def splice(self, replacements: Sequence[Replacement]) -> bytes:
         """The whole new file. Replacements are sorted, apart, and each within one block."""
         return EncodedFile(self.text, self.data, self.encoding).splice(replacements)
+
+    def _block_index(self, offset: int) -> int:
+        return min(bisect_right(self._starts, offset), len(self._starts) - 1) - 1
 
     def _line_index(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset) - 1
@@ -79,46 +84,29 @@ class _PythonCell:
 class _Notebook(Source):
     displays = True
 
-    def __init__(
-        self, path: str, data: bytes, cells: list[_PythonCell], unread: list[tuple[Place, str]]
-    ) -> None:
-        text = "".join(cell.code for cell in cells)
-        super().__init__(path, data, text)
-        self.unread = unread
+    def __init__(self, path: str, data: bytes, cells: list[_PythonCell]) -> None:
+        super().__init__(path, data, "".join(cell.code for cell in cells))
         self._cells = cells
         self._starts = list(accumulate((len(cell.code) for cell in cells), initial=0))
 
     def place(self, offset: int) -> Place:
         if not self._cells:
             return Place(self.path, 1, 1)
-        index = self._cell_index(offset)
+        index = self._block_index(offset)
         cell = self._cells[index]
         line = self._line_index(offset) - self._line_index(self._starts[index])
         return Place(self.path, cell.number, line + 1, cell.lines[line].strip())
 
-    @property
-    def blocks(self) -> list[tuple[int, int]]:
-        return list(pairwise(self._starts))
-
-    def block(self, offset: int) -> tuple[int, int]:
-        if not self._cells:
-            return 0, 0
-        index = self._cell_index(offset)
-        return self._starts[index], self._starts[index + 1]
-
     def splice(self, replacements: Sequence[Replacement]) -> bytes:
         by_cell: defaultdict[int, list[Replacement]] = defaultdict(list)
         for start, end, new in replacements:
-            index = self._cell_index(start)
+            index = self._block_index(start)
             by_cell[index].append((start - self._starts[index], end - self._starts[index], new))
         edits = {
             self._cells[index].number: notebooks.CellEdit(within, self._cells[index].masks)
             for index, within in by_cell.items()
         }
         return notebooks.splice(self.data, edits)
-
-    def _cell_index(self, offset: int) -> int:
-        return min(bisect_right(self._starts, offset), len(self._cells)) - 1
 
 
 def read_source(path: str, data: bytes) -> Source:
@@ -158,20 +146,14 @@ def python_tree(text: str) -> ast.Module | None:
 def _read_notebook(path: str, data: bytes) -> Source:
     cells = notebooks.code_cells(data)
     limits.check_size("".join(cell.text for cell in cells).encode())
-    python_cells = []
-    unread = []
-    for cell in cells:
-        python = _as_python(cell)
-        lines = cell.text.split("\n")
-        spans = [(m.start, m.end) for m in python.masks] if python else [(0, len(cell.text))]
-        starts = line_starts(cell.text)
-        for start, end in spans:
-            line = bisect_right(starts, start)
-            place = Place(path, cell.number, line, lines[line - 1].strip())
-            unread.append((place, cell.text[start:end]))
-        if python:
-            python_cells.append(python)
-    return _Notebook(path, data, python_cells, unread)
+    pythons = list(map(_as_python, cells))
+    source = _Notebook(path, data, list(filter(None, pythons)))
+    for cell, python in zip(cells, pythons, strict=True):
+        for start, end in [(m.start, m.end) for m in python.masks] if python else [(0, None)]:
+            line = cell.text.count("\n", 0, start)
+            place = Place(path, cell.number, line + 1, cell.text.split("\n")[line].strip())
+            source.unread.append((place, cell.text[start:end]))
+    return source
 
 
 def _as_python(cell: notebooks.Cell) -> _PythonCell | None:

@@ -9,13 +9,11 @@ from functools import cache, cached_property
 
 from packaging.version import Version
 
-from migrator.model import Place
+from migrator.model import Place, Unreadable
 from migrator.source import declarations, locks, notebooks
 from migrator.source.declarations import Span, decode
-from migrator.source.errors import Unreadable
-from migrator.source.paths import is_test
+from migrator.source.paths import folders_upward, is_test, with_parents
 from migrator.source.project import Project
-from migrator.source.settings import with_parents
 from migrator.source.upgrade import SDK, Declaration, Upgrade, plan_upgrade
 from migrator.source.versions import Constraint
 
@@ -33,9 +31,9 @@ class Requirements:
         self._project = project
         self.install_of = cache(self._install_of)
         self.upgrade = cache(self._upgrade)
+        self._cells = cache(self._read_cells)
         self._text = cache(self._read_text)
         self._list = cache(self._read_folder)
-        self._cells = cache(self._read_cells)
         self._declared_in = cache(self._read_declarations)
         self._files_above = cache(self._find_files_above)
         self._pythons_above = cache(self._find_pythons_above)
@@ -121,9 +119,7 @@ class Requirements:
 
     def _workspace_lock(self, member: str) -> list[str]:
         """The members of a uv workspace share one lock, at its root."""
-        folder = member
-        while folder:
-            folder = posixpath.dirname(folder)
+        for folder in list(folders_upward(member))[1:]:
             lock = posixpath.join(folder, "uv.lock")
             name = member.removeprefix(folder).lstrip("/")
             text = self._text(lock)
@@ -133,20 +129,16 @@ class Requirements:
 
     def _read_declarations(self, path: str, package: str) -> list[Declaration]:
         if notebooks.is_notebook(path):
-            return list(self._installed_by(path, package))
+            found = ((c, declarations.in_commands(c.text, package)) for c in self._cells(path))
+            return [_declaration(package, path, c.number, c.text, s) for c, at in found for s in at]
         text = self._text(path)
         spans = declarations.in_file(path, text, package)
         refresh = locks.refresh_of(path, text, self._exists) if spans else None
-        found = [_declaration(package, path, 0, text, span, refresh) for span in spans]
+        listed = [_declaration(package, path, 0, text, span, refresh) for span in spans]
         is_listing = refresh is None and declarations.may_install(posixpath.basename(path))
         archives = declarations.in_archives(text, package) if is_listing else []
         by_hand = locks.Refresh(is_resolved=False)
-        return found + [_declaration(package, path, 0, text, span, by_hand) for span in archives]
-
-    def _installed_by(self, path: str, package: str) -> Iterator[Declaration]:
-        for cell in self._cells(path):
-            for span in declarations.in_commands(cell.text, package):
-                yield _declaration(package, path, cell.number, cell.text, span)
+        return listed + [_declaration(package, path, 0, text, span, by_hand) for span in archives]
 
     def _read_cells(self, path: str) -> list[notebooks.Cell]:
         try:

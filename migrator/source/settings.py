@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from migrator.model import SettingChange
+from migrator.source.paths import with_parents
 
 MAX_BYTES = 20_000_000
 MAX_JSON_BYTES = 64_000
@@ -44,15 +45,6 @@ def find_settings(
             elif (limit := _size_limit(path, folder in code_folders)) and _fits(entry, limit):
                 found.append(path)
     return sorted(found)
-
-
-def with_parents(folders: Iterable[str]) -> set[str]:
-    found = {""}
-    for folder in folders:
-        while folder not in found:
-            found.add(folder)
-            folder = posixpath.dirname(folder)
-    return found
 
 
 def _entries(folder: Path, limit: int | None) -> Iterator[os.DirEntry[str]]:

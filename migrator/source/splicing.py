@@ -5,10 +5,10 @@ import re
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from migrator.source.errors import Unreadable
+from migrator.model import Unreadable
 
 Replacement = tuple[int, int, str]
 
@@ -17,6 +17,12 @@ _LINE = re.compile(r".*\n|.+")
 
 def line_starts(text: str) -> list[int]:
     return list(accumulate((len(line) + 1 for line in text.split("\n")[:-1]), initial=0))
+
+
+def replaced(text: str, replacements: Iterable[Replacement]) -> str:
+    for start, end, new in reversed(list(replacements)):
+        text = text[:start] + new + text[end:]
+    return text
 
 
 class Spelling(ABC):
@@ -62,13 +68,13 @@ class Spelling(ABC):
         for index, line in enumerate(_LINE.findall(new)):
             content = line.removesuffix("\n")
             if unused[content]:
-                replaced = unused[content].popleft()
-                yield self.stored(replaced, replaced + len(content))
+                at = unused[content].popleft()
+                yield self.stored(at, at + len(content))
             else:
-                replaced = old_lines[min(index, len(old_lines) - 1)].start() if old_lines else start
+                at = old_lines[min(index, len(old_lines) - 1)].start() if old_lines else start
                 yield self.spell(content)
             if line != content:
-                yield self.line_end(replaced)
+                yield self.line_end(at)
 
 
 def _keep_lines_apart(pieces: list[bytes]) -> Iterator[bytes]:

@@ -130,7 +130,8 @@ class Upgrade:
         """Those that admit Python 3.14, while the SDK is held below the release that it needs."""
         release = Version(PYTHON_3_14_SDK)
         is_held = any(each.constraint.stops_below(release) for each in self.declared(SDK))
-        return self._admitting_3_14() if is_held and self.new < release else []
+        admitting = [each for each in self.pythons if not each.constraint.stops_below(_PYTHON_3_14)]
+        return admitting if is_held and self.new < release else []
 
     @cached_property
     def edits(self) -> list[Move]:
@@ -141,9 +142,6 @@ class Upgrade:
         for each in self.declared(change.package):
             if version := change.target(each.constraint):
                 yield Move(each, version, change)
-
-    def _admitting_3_14(self) -> list[Declaration]:
-        return [each for each in self.pythons if not each.constraint.stops_below(_PYTHON_3_14)]
 
 
 def plan_upgrade(declared: Declared, pythons: Sequence[Declaration], needed: Version) -> Upgrade:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from packaging.version import InvalidVersion, Version
 
+from migrator.source.splicing import replaced
+
 _CLAUSE = re.compile(
     r"(?P<operator>===|[=~!<>]=|[<>^~=]|)(?P<space>[ \t]*)v?(?P<version>\d[\w.+!]*?)"
     r"(?P<wildcard>\.?\*)?(?:=\w+)?(?![\w.+!*])"  # `=pyhd8ed1ab_0` is a conda build
@@ -117,7 +119,6 @@ def _floor(clauses: list[_Clause]) -> Version | None:
 
 
 def _raised(text: str, clauses: list[_Clause], needed: Version) -> str:
-    for clause in reversed(clauses):
-        text = text[: clause.match.start()] + clause.raised(needed) + text[clause.match.end() :]
+    text = replaced(text, ((*each.match.span(), each.raised(needed)) for each in clauses))
     # A ceiling alone, once lifted, would still be met by the old SDK.
     return text if _floor(clauses) is not None else f">={needed},{text}"

@@ -115,9 +115,8 @@ class _Copier:
         return node.fitted()
 
     def word(self, name: str, parent: Node, field: Field, start: int) -> None:
-        self.module.names[name].append(
-            Node(Kind.NAME, parent, field, start, start + len(name), name)
-        )
+        node = Node(Kind.NAME, parent, field, start, start + len(name), name)
+        self.module.names[name].append(node)
 
     def copy_name(self, tree: ast.Name, node: Node) -> None:
         node.name = tree.id
@@ -197,9 +196,8 @@ class _Copier:
         nested = [node]
         for each in tree.generators:
             field: Field = "for_in" if nested[-1] is node else "inner_for_in"
-            clause = self.group(
-                Kind.COMP_FOR, nested[-1], field, target=each.target, iter=each.iter
-            )
+            outer = nested[-1]
+            clause = self.group(Kind.COMP_FOR, outer, field, target=each.target, iter=each.iter)
             clause.is_async = bool(each.is_async)
             for test in each.ifs:
                 self.group(Kind.COMP_IF, clause, "ifs", test=test)
@@ -273,9 +271,8 @@ class _Copier:
     def copy_with(self, tree: Any, node: Node) -> None:
         node.is_async = type(tree) is ast.AsyncWith
         for each in tree.items:
-            self.group(
-                Kind.WITH_ITEM, node, "items", item=each.context_expr, asname=each.optional_vars
-            )
+            manager, target = each.context_expr, each.optional_vars
+            self.group(Kind.WITH_ITEM, node, "items", item=manager, asname=target)
         self.add(tree.body, node, "body")
 
     copy_asyncwith = copy_with

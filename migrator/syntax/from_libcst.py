@@ -8,7 +8,7 @@ import libcst as cst
 from libcst.helpers import get_full_name_for_node
 from libcst.metadata import MetadataWrapper, PositionProvider
 
-from migrator.source.errors import Unreadable
+from migrator.model import Unreadable
 from migrator.source.splicing import line_starts
 from migrator.syntax.tree import Field, Kind, Module, Node, Op
 

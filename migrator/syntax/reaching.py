@@ -33,9 +33,7 @@ def reaching_definitions(
 ) -> dict[Node, frozenset[Node]]:
     """The bindings that each read may see. A read in dead code is left out."""
     walk = _Walk(bindings, reads)
-    parameters = frozenset(
-        node for node in bindings if node.parent is scope and node.field != "body"
-    )
+    parameters = frozenset(n for n in bindings if n.parent is scope and n.field != "body")
     walk.block(scope, parameters)
     return walk.seen
 

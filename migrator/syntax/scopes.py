@@ -126,15 +126,11 @@ class _Name:
             if node.kind is Kind.NAME and is_read(node) and node.parent.kind not in _DECLARATIONS:
                 found.reads.append(node)
 
-    def visible_in(self, scope: Node) -> Variable:
-        innermost = scope
-        while scope not in self.of_scope or (
-            scope.kind is Kind.CLASS_DEF and scope is not innermost
-        ):
-            scope = (
-                scope.module.root if self._declared.get(scope) is Kind.GLOBAL else scope_of(scope)
-            )
-        return self.of_scope[scope]
+    def visible_in(self, scope: Node, is_innermost: bool = True) -> Variable:
+        if scope in self.of_scope and (is_innermost or scope.kind is not Kind.CLASS_DEF):
+            return self.of_scope[scope]
+        is_global = self._declared.get(scope) is Kind.GLOBAL
+        return self.visible_in(scope.module.root if is_global else scope_of(scope), False)
 
 
 def _gives_a_value(target: Node) -> bool:

@@ -1,7 +1,5 @@
 """Memoised queries that may depend on themselves, and their budget."""
 
-from __future__ import annotations
-
 # For each of a call's client, request, result and doubles, whatever the size of the project.
 from collections.abc import Callable, Hashable
 from functools import wraps

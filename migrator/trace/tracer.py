@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
@@ -14,19 +15,11 @@ from migrator.trace.forward.search import Walk, uses_to_shared
 from migrator.trace.index import Index
 from migrator.trace.library.rows import receiver_edges
 from migrator.trace.memo import Memo, query
+from migrator.trace.origins import Origin, Origins, unknown
 from migrator.trace.shared import names
 from migrator.trace.shared.edges import edges
-from migrator.trace.values import (
-    ANY_CLASS,
-    Classes,
-    Edge,
-    Origin,
-    Origins,
-    Path,
-    Step,
-    Uses,
-    unknown,
-)
+from migrator.trace.steps import ANY_CLASS, Classes, Edge, Path, Step
+from migrator.trace.uses import Uses
 
 T = TypeVar("T")
 # A side query gets the budget divided by this, and a local one far less.
@@ -44,23 +37,19 @@ class Hints(NamedTuple):
     is_decisive: Callable[[Origin], bool]  # a true value, after which an `or` is not followed
 
 
+@dataclass(eq=False)
 class Tracer(Memo):
-    def __init__(
-        self,
-        index: Index,
-        hints: Hints,
-        share: int = 1,
-        follows_callers: bool = True,
-        follows_changes: bool = True,
-        only_in: str = "",
-    ) -> None:
-        super().__init__(share)
-        self.is_side_query = share > 1  # which does not look for reflection itself
-        self.follows_callers, self.follows_changes = follows_callers, follows_changes
-        self._only_in = only_in
+    index: Index
+    hints: Hints
+    share: int = 1
+    follows_callers: bool = True
+    follows_changes: bool = True
+    only_in: str = ""
+
+    def __post_init__(self) -> None:
+        super().__init__(self.share)
+        self.is_side_query = self.share > 1  # which does not look for reflection itself
         self._sides: dict[tuple[bool, bool, str], Tracer] = {}
-        self.index = index
-        self.hints = hints
         self._edges_by_source: dict[Node, dict[Node, list[Edge]]] = {}
 
     def origins(self, node: Node, classes: Classes = ANY_CLASS) -> Origins:
@@ -140,14 +129,14 @@ class Tracer(Memo):
         return self.side_query(lambda side: side.origins(node), (), only_in=node.module.path)
 
     def module(self, path: str) -> Module | None:
-        if self._only_in not in ("", path):
+        if self.only_in not in ("", path):
             return None
         self.visit(path)
         return self.index.module(path)
 
     def modules(self, paths: Iterable[str]) -> list[Module]:
         """All count before any is parsed, so a search that is too wide ends at no cost."""
-        paths = [path for path in paths if self._only_in in ("", path)]
+        paths = [path for path in paths if self.only_in in ("", path)]
         for path in paths:
             self.visit(path)
         return list(self.index.modules(paths))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from migrator.model import Place
 from migrator.verify import compare_requests, noise, run
 from migrator.verify.outcome import Difference, ScenarioResult
-from migrator.verify.run import CaseResult, Run
+from migrator.verify.run import Run
 from migrator.verify.standin.api import Exchange
 
 NO_LINE = "(no line)"
@@ -36,6 +36,7 @@ class Comparison:
                 labelled[difference.known] = difference
         unsteady = replace(self, is_direct=lambda exchange: False)._differences(old, again, old)
         one_of_each = {difference.kind: difference for difference in reversed(list(unsteady))}
+        worst_last = sorted(old.tests, key=lambda test: test.outcome == "failed")
         return ScenarioResult(
             name,
             requests=len(old.exchanges),
@@ -47,7 +48,7 @@ class Comparison:
             crashed=old.crashed,
             is_hooked=old.is_hooked,
             rejected=sum(1 for exchange in old.exchanges if exchange.rejection),
-            tests=Counter({test.name: test.outcome for test in _worst_last(old)}.values()),
+            tests=Counter({test.name: test.outcome for test in worst_last}.values()),
         )
 
     def _differences(self, old: Run, new: Run, again: Run) -> Iterator[Difference]:
@@ -84,21 +85,13 @@ class Comparison:
 
     def _requests(self, old: Run, new: Run, again: Run) -> Iterator[Difference]:
         others = (compare_requests.counterparts(old, run) for run in (new, again))
-        for number, (before, after, repeat) in enumerate(
-            zip(old.exchanges, *others, strict=True), 1
-        ):
+        triples = zip(old.exchanges, *others, strict=True)
+        for number, (before, after, repeat) in enumerate(triples, 1):
             if after is None or repeat is None:
                 continue
-            found = list(
-                compare_requests.differences(
-                    before,
-                    after,
-                    repeat,
-                    old,
-                    allow_storage=self.allow_storage,
-                    dropped=self.dropped,
-                )
-            )
+            if self.allow_storage and after.stored:
+                before = replace(before, stored=True)
+            found = list(compare_requests.differences(before, after, repeat, old, self.dropped))
             if after.endpoint == "chat" and self.is_direct(before):
                 found.append(Difference("endpoint", "chat", "chat: the rewritten call did not run"))
             for difference in found:
@@ -112,16 +105,10 @@ class Comparison:
             return
         for was, now in noise.real_changes(before, repeat, after):
             number = (was or now or before[0]).number
-            yield Difference(
-                "output",
-                was.text if was else NO_LINE,
-                now.text if now else NO_LINE,
-                place=self._call_before(run, number if stream == "stdout" else None),
-                subject=f"{stream}, line {number}",
-                known=compare_requests.rewording(was.steady, now.steady, run)
-                if was and now
-                else "",
-            )
+            had, has = (line.text if line else NO_LINE for line in (was, now))
+            place = self._call_before(run, number if stream == "stdout" else None)
+            known = compare_requests.rewording(was.steady, now.steady, run) if was and now else ""
+            yield Difference("output", had, has, place, f"{stream}, line {number}", known)
 
     def _call_before(self, run: Run, line: int | None) -> Place | None:
         """The last call made before a line of stdout ended. On stderr, only a sole call is sure."""
@@ -131,10 +118,6 @@ class Comparison:
         end = len("\n".join(run.output.split("\n", line)[:line]).encode())
         earlier = [exchange for exchange in run.exchanges if exchange.printed <= end]
         return self.place_of(earlier[-1]) if earlier else None
-
-
-def _worst_last(run: Run) -> list[CaseResult]:
-    return sorted(run.tests, key=lambda test: test.outcome == "failed")
 
 
 def _ending(old: Run, new: Run, again: Run) -> Iterator[Difference]:
@@ -158,14 +141,8 @@ def differences(old: Run, new: Run, again: Run) -> Iterator[Difference]:
         if not is_unsteady and now != repeated and not noise.explains(was, repeated, now):
             reworded = compare_requests.rewording(was, now, old)
             parted = "" if reworded else compare_requests.parting(was, old)
-            yield Difference(
-                "test",
-                texts[0],
-                texts[1],
-                subject=name,
-                known=reworded or parted,
-                is_last=bool(parted),
-            )
+            known = reworded or parted
+            yield Difference("test", texts[0], texts[1], None, name, known, is_last=bool(parted))
 
 
 def _endings(run: Run) -> dict[str, str]:

@@ -52,13 +52,7 @@ def _subject(exchange: Exchange) -> str:
 
 
 def differences(
-    old: Exchange,
-    new: Exchange,
-    again: Exchange,
-    run: Run,
-    *,
-    allow_storage: bool = False,
-    dropped: Collection[str] = (),
+    old: Exchange, new: Exchange, again: Exchange, run: Run, dropped: Collection[str]
 ) -> Iterator[Difference]:
     """`again` is the same request in a second old run, and `run` is the first old run."""
     if old.rejection or new.rejection:
@@ -83,7 +77,7 @@ def differences(
             label = DROPPED
         yield Difference("request", _show(before), _show(after), subject=path, known=label)
 
-    if old.stored != new.stored and not (new.stored and allow_storage):
+    if old.stored != new.stored:
         was, now = ("stored" if exchange.stored else "not stored" for exchange in (old, new))
         yield Difference("storage", was, now)
 
@@ -92,13 +86,8 @@ def _as_renamed(old: Json, new: Json) -> Json:
     """The stand-in passes on what both endpoints take, even a keyword that has a successor."""
     renamed = dict(old)
     for name, row in KEYWORDS.items():
-        is_gone = name in old and name not in new
-        if (
-            row.conversion is Conversion.MOVED
-            and len(row.path) == 1
-            and is_gone
-            and row.becomes in new.keys() - old.keys()
-        ):
+        is_renamed = row.conversion is Conversion.MOVED and len(row.path) == 1
+        if is_renamed and name in old.keys() - new and row.becomes in new.keys() - old:
             renamed[row.becomes] = renamed.pop(name)
     return renamed
 

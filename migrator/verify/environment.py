@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from migrator.model import Call, Plan
-from migrator.source.errors import Unreadable
+from migrator.model import Call, Plan, Unreadable
 from migrator.source.project import Project
 from migrator.verify.workspace import Workspace
 

@@ -66,9 +66,8 @@ def explains(old: str, again: str, new: str) -> bool:
         return re.fullmatch("".join(pieces), new) is not None
     start = shared_start(first, second)
     end = shared_start(first[start:][::-1], second[start:][::-1])
-    return new.startswith("".join(first[:start])) and new.endswith(
-        "".join(first[len(first) - end :])
-    )
+    head, tail = "".join(first[:start]), "".join(first[len(first) - end :])
+    return new.startswith(head) and new.endswith(tail)
 
 
 def changes(

@@ -62,7 +62,7 @@ class Route:
     refused_first: str = ""  # why Responses refused it, if the bridge tried there first
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sighting:
     """What the runs showed of one rewritten call."""
 

@@ -111,9 +111,8 @@ class Program:
             port = stack.enter_context(serving(listener))
             closed = stack.enter_context(socket.socket())
             closed.bind(("127.0.0.1", 0))  # never listening, and not free for anything else
-            hooked = environment.hooked(
-                workspace, port, closed.getsockname()[1], version.watched, round_.host
-            )
+            dead_end = closed.getsockname()[1]
+            hooked = environment.hooked(workspace, port, dead_end, version.watched, round_.host)
             starting = processes.started(
                 [workspace.moved(argument) for argument in self.command],
                 workspace.roll,
@@ -132,12 +131,5 @@ class Program:
                 on_tick(len(exchanges), len(listener.tests))
             is_hooked = any(workspace.roll.iterdir())
             output, errors = (path.read_text("utf-8", "replace") for path in (stdout, stderr))
-        return Run(
-            output,
-            errors,
-            process.returncode,
-            tuple(exchanges),
-            tuple(listener.tests),
-            tuple(listener.chat_reasons),
-            is_hooked,
-        )
+        reported = tuple(exchanges), tuple(listener.tests), tuple(listener.chat_reasons)
+        return Run(output, errors, process.returncode, *reported, is_hooked)

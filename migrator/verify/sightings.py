@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -25,9 +24,8 @@ class CallSites:
         self._copy = copy
         self._resolve = cache(lambda file: Path(file).resolve())
         self._calls: defaultdict[tuple[str, int], list[Call]] = defaultdict(list)
-        for flow in plan.flows:
-            for call in flow.calls:
-                self._calls[call.place.path, call.place.cell].append(call)
+        for call in plan.calls:
+            self._calls[call.place.path, call.place.cell].append(call)
         self._cells = {
             (path, cell.number): cell.text
             for path in sorted({path for path, cell in self._calls if cell})
@@ -81,50 +79,25 @@ def _is_same_cell(ran: list[str], written: list[str]) -> bool:
 class Sightings:
     def __init__(self, sites: CallSites) -> None:
         self._sites = sites
-        # By identity, since two calls on one line are equal.
-        self._of_call = {id(call): Sighting(call) for call in sites.rewritten}
-        self._chat_reasons: list[str] = []
+        self.all = tuple(map(Sighting, sites.rewritten))
+        self.chat_reasons: tuple[str, ...] = ()
 
     def add(self, old: Run, new: Run) -> None:
         """A call keeps, for each endpoint, the routes of the first round that led there."""
         old, new = run.settled(old), run.settled(new)
-        taken: defaultdict[int, list[Route]] = defaultdict(list)
+        of_call = {id(seen.call): seen for seen in self.all}  # two calls on one line are equal
+        met = {(id(seen), route.endpoint) for seen in self.all for route in seen.routes}
         pairs = zip(old.exchanges, compare_requests.counterparts(old, new), strict=True)
         for number, (before, after) in enumerate(pairs, 1):
-            key = id(self._sites.call_of(before))
-            if key not in self._of_call:
-                continue
-            if before.rejection:
-                self._of_call[key] = replace(self._of_call[key], rejection=before.rejection)
-            elif not before.obstacle:
-                self._of_call[key] = replace(self._of_call[key], is_answered=True)
-                if after and not after.rejection:
-                    taken[key].append(_route(number, after))
-        for key, found in taken.items():
-            seen = self._of_call[key]
-            met = {route.endpoint for route in seen.routes}
-            self._of_call[key] = replace(
-                seen, routes=(*seen.routes, *(r for r in found if r.endpoint not in met))
-            )
-        self._add_tests(old, new)
-        self._chat_reasons += new.chat_reasons
-
-    def _add_tests(self, old: Run, new: Run) -> None:
+            seen = of_call.get(id(self._sites.call_of(before)))
+            if seen and before.rejection:
+                seen.rejection = before.rejection
+            elif seen and not before.obstacle:
+                seen.is_answered = True
+                if after and not after.rejection and (id(seen), after.endpoint) not in met:
+                    seen.routes += (Route(number, after.endpoint, after.refused_first),)
         still_pass = {test.name for test in new.tests if test.outcome == "passed"}
         passing = (t for t in old.tests if t.outcome == "passed" and t.name in still_pass)
         for number, count in Counter(call for test in passing for call in test.calls).items():
-            key = id(self._sites.rewritten[number])
-            seen = self._of_call[key]
-            self._of_call[key] = replace(seen, passing_tests=seen.passing_tests or count)
-
-    @property
-    def all(self) -> tuple[Sighting, ...]:
-        return tuple(self._of_call.values())
-
-    @property
-    def chat_reasons(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self._chat_reasons))
-
-
-def _route(number: int, exchange: Exchange) -> Route:
-    return Route(number, exchange.endpoint, exchange.refused_first)
+            self.all[number].passing_tests = self.all[number].passing_tests or count
+        self.chat_reasons = tuple(dict.fromkeys(self.chat_reasons + new.chat_reasons))

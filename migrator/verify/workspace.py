@@ -133,12 +133,8 @@ def _is_current(source: Path, target: Path) -> bool:
         return False
     if source.is_dir():
         return target.is_dir()
-    was, now = source.stat(), target.stat()
-    return (was.st_size, was.st_mtime_ns, was.st_mode) == (
-        now.st_size,
-        now.st_mtime_ns,
-        now.st_mode,
-    )
+    was, now = ((s.st_size, s.st_mtime_ns, s.st_mode) for s in (source.stat(), target.stat()))
+    return was == now
 
 
 def _remove(path: Path) -> None:

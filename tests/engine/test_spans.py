@@ -8,7 +8,7 @@ from pathlib import Path
 import libcst as cst
 import pytest
 
-from migrator.source.errors import Unreadable
+from migrator.model import Unreadable
 from migrator.source.reading import read_source
 from migrator.syntax import from_libcst
 from migrator.syntax.tree import Kind, Module

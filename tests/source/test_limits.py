@@ -5,7 +5,7 @@ import threading
 import libcst
 import pytest
 
-from migrator.source.errors import Unreadable
+from migrator.model import Unreadable
 from migrator.source.limits import check_shape, with_deep_stack
 from migrator.source.reading import parse, read_source
 from migrator.syntax.tree import Module

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from migrator.source.errors import Unreadable
+from migrator.model import Unreadable
 from migrator.source.reading import compiles, read_source
 from tests.source.support import applied, notebook, random_replacements, replaced
 

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from migrator.model import UsageError
+from migrator.model import Unreadable, UsageError
 from migrator.source.discovery import Discovery
-from migrator.source.errors import Unreadable
 from migrator.source.project import Project
 from migrator.source.reading import read_source
 from tests.source.support import git, make, notebook

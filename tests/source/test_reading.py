@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from migrator.source.errors import Unreadable
+from migrator.model import Unreadable
 from migrator.source.reading import compiles, parse, read_source
 from tests.source.forms import FORMS
 from tests.source.support import applied, random_replacements, replaced
@@ -100,8 +100,8 @@ def test_importable(path, importable):
 def test_refusals_name_the_cause_in_one_line(data, reason):
     with pytest.raises(Unreadable) as refusal:
         parse(read_source("a.py", data).text)
-    assert reason in refusal.value.reason
-    assert refusal.value.reason.isprintable()
+    assert reason in str(refusal.value)
+    assert str(refusal.value).isprintable()
 
 
 @pytest.mark.filterwarnings("error")

@@ -8,7 +8,7 @@ import pytest
 
 import migrator.trace
 from migrator.trace.backward.containers import Entry
-from migrator.trace.values import OriginKind
+from migrator.trace.origins import OriginKind
 
 BOT = "class Bot:\n    stop = 1\n    def show(self):\n        print(self.stop)\nbot = Bot()\n"
 DATA = "from dataclasses import *\n@dataclass\nclass Bot:\n    name: str\n    stop: int = 1\n"

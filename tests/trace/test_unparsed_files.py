@@ -2,7 +2,7 @@
 
 import pytest
 
-from migrator.trace.values import OriginKind
+from migrator.trace.origins import OriginKind
 
 BASE = "class Base:\n    x = 1\n    def show(self):\n        print(self.x)\n"
 SHOW = "def show(x):\n    print(x)\nshow(1)\n"

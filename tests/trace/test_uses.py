@@ -3,7 +3,7 @@
 import pytest
 
 from migrator.trace.forward.search import uses_to_shared
-from migrator.trace.values import UseKind
+from migrator.trace.uses import UseKind
 
 RECORD = "from dataclasses import *\n@dataclass\nclass A:\n    a: object\n    b: int = 0\n"
 PLAIN = "class A: ...\nb = A()\nb.a = start()\n"

@@ -97,11 +97,8 @@ class LongLineTransformer(cst.CSTTransformer):
         if isinstance(node, cst.GeneratorExp):
             return _one_clause_to_a_line(node, outer)
         if isinstance(node, cst.ListComp):
-            node = (
-                _one_clause_to_a_line(node, inner)
-                if len(inner + printed(node)) > self.room
-                else node
-            )
+            if len(inner + printed(node)) > self.room:
+                node = _one_clause_to_a_line(node, inner)
             opening, closing = new_line(inner), new_line(outer)
             return node.with_changes(
                 lbracket=cst.LeftSquareBracket(opening), rbracket=cst.RightSquareBracket(closing)
@@ -116,6 +113,5 @@ class LongLineTransformer(cst.CSTTransformer):
 
 def _one_clause_to_a_line(whole: Any, indent: str) -> Any:
     ifs = [each.with_changes(whitespace_before=new_line(indent)) for each in whole.for_in.ifs]
-    return whole.with_changes(
-        for_in=whole.for_in.with_changes(whitespace_before=new_line(indent), ifs=ifs)
-    )
+    for_in = whole.for_in.with_changes(whitespace_before=new_line(indent), ifs=ifs)
+    return whole.with_changes(for_in=for_in)

@@ -10,16 +10,8 @@ import libcst as cst
 
 from migrator.rewrite import layout
 from migrator.rewrite.edits import Code, Copy, Item, Remove, Rename, Replace, Symbol, Template
+from migrator.rewrite.transformers import spacing
 from migrator.rewrite.transformers.editor import Conflict, Editor
-from migrator.rewrite.transformers.spacing import (
-    Precedence,
-    bare,
-    enclosed,
-    hang,
-    precedence,
-    printed,
-    shifted,
-)
 from migrator.rewrite.transformers.templates import Filler, parsed
 from migrator.syntax.tree import Node
 
@@ -37,17 +29,19 @@ class ReadTransformer(Editor):
             case str() | Template():
                 template = Template(new) if isinstance(new, str) else new
                 line: Any = parsed(f"({template.source})").body[0]
-                filled: Any = bare(line.body[0].value).visit(Filler(self, template, at))
+                filled: Any = spacing.bare(line.body[0].value).visit(Filler(self, template, at))
                 return cast(cst.BaseExpression, filled)
         raise Conflict
 
     def _moved(self, node: Node, at: Node) -> cst.BaseExpression:
         """Parentheses stay only where they let it span lines. Its new place adds what it needs."""
         tree: cst.BaseExpression = self.edited(node)
-        is_own = precedence(tree) is Precedence.ENCLOSED
-        if not is_own and (node is at or "\n" not in printed(tree)):
-            tree = bare(tree)
-        return shifted(tree, hang(node, bare=not tree.lpar), hang(at, bare=True))
+        is_own = spacing.precedence(tree) is spacing.Precedence.ENCLOSED
+        if not is_own and (node is at or "\n" not in spacing.printed(tree)):
+            tree = spacing.bare(tree)
+        return spacing.shifted(
+            tree, spacing.hang(node, bare=not tree.lpar), spacing.hang(at, bare=True)
+        )
 
     def on_leave(self, original_node: Any, updated_node: Any) -> Any:
         is_expression = isinstance(original_node, cst.BaseExpression)
@@ -60,13 +54,13 @@ class ReadTransformer(Editor):
 
     def _in_place(self, new: cst.BaseExpression, node: Node) -> cst.BaseExpression:
         old: Any = self.twins.of(node)
-        was_needed = precedence(old) < Precedence.ATOM or "\n" in node.text
-        is_needless = was_needed and "\n" not in printed(new) and layout.stands_apart(node)
-        if old.lpar and not new.lpar and not is_needless and precedence(old):
+        was_needed = spacing.precedence(old) < spacing.Precedence.ATOM or "\n" in node.text
+        is_needless = was_needed and "\n" not in spacing.printed(new) and layout.stands_apart(node)
+        if old.lpar and not new.lpar and not is_needless and spacing.precedence(old):
             return new.with_changes(lpar=old.lpar, rpar=old.rpar)
-        if type(new) is type(old) and not old.lpar and not precedence(old):
+        if type(new) is type(old) and not old.lpar and not spacing.precedence(old):
             return new  # such as a tuple, in a place that takes a bare one
-        return enclosed(new, None if node.field == "slice" else self.twins.of(node.parent))
+        return spacing.enclosed(new, None if node.field == "slice" else self.twins.of(node.parent))
 
     def leave_Attribute(
         self, original_node: cst.Attribute, updated_node: cst.Attribute

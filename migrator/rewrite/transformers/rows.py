@@ -45,9 +45,8 @@ class Row:
 
     @property
     def indent(self) -> str:
-        return (
-            self.lead.last_line.value if isinstance(self.lead, cst.ParenthesizedWhitespace) else ""
-        )
+        lead = self.lead
+        return lead.last_line.value if isinstance(lead, cst.ParenthesizedWhitespace) else ""
 
 
 class Rows:
@@ -63,9 +62,8 @@ class Rows:
         for item in items:
             self.rows.append(Row(item, _without_comment(space, previous)))
             previous = self.rows[-1]
-            space = getattr(
-                item.comma, "whitespace_after", NO_SPACE if item is items[-1] else ONE_SPACE
-            )
+            usual = NO_SPACE if item is items[-1] else ONE_SPACE
+            space = getattr(item.comma, "whitespace_after", usual)
             if space.empty:
                 space = getattr(item, "whitespace_after_arg", NO_SPACE)
         if space.empty:

@@ -10,7 +10,17 @@ from typing import Any
 
 import libcst as cst
 
-from migrator.rewrite.edits import Code, Copy, Insert, Remove, Replace, SetBody, Template
+from migrator.rewrite.edits import (
+    Code,
+    Copy,
+    Edit,
+    Insert,
+    Remove,
+    Replace,
+    SetBody,
+    Template,
+    Write,
+)
 from migrator.rewrite.transformers.editor import Conflict, Editor, Line
 from migrator.rewrite.transformers.spacing import printed
 from migrator.rewrite.transformers.templates import Filler, assemble, new_block, parsed
@@ -40,11 +50,7 @@ class StatementTransformer(Editor):
         """One statement, on lines of its own, after the edits of it and in it."""
         line = self.twins.line_of(node)
         above: list[Line] = [] if node is self._headless else list(line.leading_lines)
-        edits: list[Insert | Remove | Replace] = [
-            *self.due(node, Insert),
-            *self.due(node, Remove),
-            *self.due(node, Replace),
-        ]
+        edits = [*self.due(node, Insert), *self.due(node, Remove), *self.due(node, Replace)]
         if not edits:
             if node not in self.touched and node is not self._headless:
                 return [line]
@@ -54,7 +60,7 @@ class StatementTransformer(Editor):
             return [*above, *_with_comments([new.with_changes(leading_lines=())], [line])]
         edit, headless, self._headless = edits[0], self._headless, node
         with self.carrying_out(edit):
-            made = [] if isinstance(edit, Remove) else self.lines(edit.new, node)
+            made = self.lines(edit.new, node) if isinstance(edit, Write) else []
             own = self._statement(node) if isinstance(edit, Insert) else []
         self._headless = headless
         if isinstance(edit, Replace) and edit.last is None:
@@ -70,9 +76,8 @@ class StatementTransformer(Editor):
         found: list[Line] = []
         replaced: set[Node] = set()
         for statement in body:
-            parts = (
-                statement.body if isinstance(statement, cst.SimpleStatementLine) else [statement]
-            )
+            is_simple = isinstance(statement, cst.SimpleStatementLine)
+            parts = statement.body if is_simple else [statement]
             nodes = [self.twins.nodes[part] for part in parts]
             if replaced.issuperset(nodes):
                 continue
@@ -96,14 +101,11 @@ class StatementTransformer(Editor):
         parts: list[Any] = []
         for node in nodes:
             old: Any = self.twins.of(node)
-            lines = [line for line in self._statement(node) if not isinstance(line, cst.EmptyLine)]
-            if not all(isinstance(line, cst.SimpleStatementLine) for line in lines):
-                raise Conflict
-            parts += [
-                part
-                for line in lines
-                for part in cst.ensure_type(line, cst.SimpleStatementLine).body
-            ]
+            for line in self._statement(node):
+                if isinstance(line, cst.SimpleStatementLine):
+                    parts += line.body
+                elif not isinstance(line, cst.EmptyLine):
+                    raise Conflict
             parts[-1:] = [part.with_changes(semicolon=old.semicolon) for part in parts[-1:]]
         return parts or [cst.Pass()]
 
@@ -155,7 +157,7 @@ class StatementTransformer(Editor):
         return updated_node
 
 
-def _run(edit: Remove | Replace) -> list[Node]:
+def _run(edit: Edit) -> list[Node]:
     """The statements that an edit takes away."""
     if not isinstance(edit, Replace) or edit.last is None:
         return [edit.node]
@@ -174,10 +176,9 @@ def _blank_start(lines: list[Line]) -> list[Line]:
 def _without_repeats(lines: list[Line]) -> list[Line]:
     """A comment that moved with its code to another statement needs no line of its own."""
     code = "".join(printed(line) for line in lines if not isinstance(line, cst.EmptyLine))
-    comments = (line.comment if isinstance(line, cst.EmptyLine) else None for line in lines)
-    return [
-        n for n, each in zip(lines, comments, strict=True) if not each or each.value not in code
-    ]
+    alone = (line for line in lines if isinstance(line, cst.EmptyLine))
+    repeated = [line for line in alone if line.comment and line.comment.value in code]
+    return [line for line in lines if line not in repeated]
 
 
 def _with_comments(new: list[Line], old: list[Any]) -> list[Line]:
@@ -185,10 +186,8 @@ def _with_comments(new: list[Line], old: list[Any]) -> list[Line]:
     old = [old[0].with_changes(leading_lines=()), *old[1:]]
     if not any("#" in printed(each) for each in old):
         return new
-    code, comments = "".join(map(printed, new)), _Comments()
-    for each in old:
-        each.visit(comments)
-    lost = [comment for comment in comments.found if comment.value not in code]
+    code = "".join(map(printed, new))
+    lost = [comment for each in old for comment in _comments(each) if comment.value not in code]
     tail = getattr(old[-1], "trailing_whitespace", None)
     last = new[-1] if new else None
     if tail and tail.comment in lost and isinstance(last, cst.SimpleStatementLine):
@@ -197,10 +196,6 @@ def _with_comments(new: list[Line], old: list[Any]) -> list[Line]:
     return [*(cst.EmptyLine(comment=comment) for comment in lost), *new]
 
 
-class _Comments(cst.CSTVisitor):
-    def __init__(self) -> None:
-        super().__init__()
-        self.found: list[cst.Comment] = []
-
-    def visit_Comment(self, node: cst.Comment) -> None:
-        self.found.append(node)
+def _comments(tree: cst.CSTNode) -> list[cst.Comment]:
+    own = [tree] if isinstance(tree, cst.Comment) else []
+    return own + [comment for child in tree.children for comment in _comments(child)]

@@ -25,7 +25,8 @@ from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.index.patterns import is_written_from_outside
 from migrator.trace.shared.names import assigned
-from migrator.trace.values import ANY_CLASS, Classes, UseKind
+from migrator.trace.steps import ANY_CLASS, Classes
+from migrator.trace.uses import UseKind
 
 _URL = re.compile("/")
 _VERSION = re.compile(r"^(\d{4}|preview$|latest$|v1$)")

@@ -30,7 +30,8 @@ from migrator.syntax.scopes import bindings_of, variable, visible
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.shared.access import access_at
-from migrator.trace.values import COPY, TESTS, StepKind, Use, UseKind
+from migrator.trace.steps import COPY, StepKind
+from migrator.trace.uses import TESTS, Use, UseKind
 
 _VARIABLE = "OPENAI_API_VERSION"
 _ON_THE_CONTAINER = (UseKind.ATTRIBUTE, UseKind.SUBSCRIPTED, UseKind.COUNTED)

@@ -23,9 +23,11 @@ from migrator.source.project import Project
 from migrator.syntax.literals import keyword
 from migrator.syntax.scopes import is_read, is_target, variable
 from migrator.syntax.tree import Kind, Module, Node
+from migrator.trace.origins import Origin, OriginKind, Origins, unknown
 from migrator.trace.shared.calls import invocations
 from migrator.trace.shared.classes import OBJECTS, foreign_bases, lineage
-from migrator.trace.values import Origin, OriginKind, Origins, Step, StepKind, UseKind, unknown
+from migrator.trace.steps import Step, StepKind
+from migrator.trace.uses import UseKind
 
 _MOCKS = re.compile(r"(unittest\.)?mock\.|types\.SimpleNamespace")
 _LOADING = re.compile(rb"%(run|store|load)\b|magic\(")  # IPython then brings in other names

@@ -10,7 +10,7 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Refusal, excerpt
 from migrator.syntax.literals import call_of, keyword
 from migrator.syntax.tree import Kind, Module, Node
-from migrator.trace.values import OriginKind
+from migrator.trace.origins import OriginKind
 
 _IMPORT = r"\b(import|from) [\w, ]*\bWORD\b"
 _SWITCH = "instrument|autolog|monitor|patch|trace|track"

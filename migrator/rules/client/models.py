@@ -9,7 +9,8 @@ from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis, Choice, choices, unpacked_choices
 from migrator.syntax.literals import call_of
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.values import ELEMENT, Path, UseKind
+from migrator.trace.steps import ELEMENT, Path
+from migrator.trace.uses import UseKind
 
 _MAX_DATES = 3
 

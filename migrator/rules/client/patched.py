@@ -16,8 +16,9 @@ from migrator.source.paths import is_test
 from migrator.syntax.literals import arguments, call_of, keyword, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Module, Node
+from migrator.trace.origins import OriginKind
 from migrator.trace.shared.names import assigned
-from migrator.trace.values import OriginKind, UseKind
+from migrator.trace.uses import UseKind
 
 _ARGUMENT = r"[(,=]\s*WORD\s*[,)]"
 _DISPLAYS = (Kind.LIST, Kind.TUPLE, Kind.SET, Kind.DICT)

@@ -10,24 +10,10 @@ from functools import partial
 from migrator.api.hosts import Serves
 from migrator.api.packages import LOOK_ALIKES, OTHER_USES, SDK_CLASS
 from migrator.api.sdk import MODULE_CLIENT_SDK
+from migrator.rules.client import azure, needs_chat
 from migrator.rules.client.addresses import SetUp
-from migrator.rules.client.azure import (
-    plan_deployment,
-    plan_versions,
-    raise_in_templates,
-    raise_version,
-    with_endpoint,
-)
 from migrator.rules.client.clients import Client, Sdk, possible_clients
 from migrator.rules.client.hosts import check_hosts, host_of, not_vouched_for, under_a_deployment
-from migrator.rules.client.needs_chat import (
-    Share,
-    among,
-    among_clients,
-    chat_only,
-    chat_only_host,
-    whole,
-)
 from migrator.rules.client.patched import wrappings
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft, Refusal, Trait, excerpt, untraced
@@ -36,10 +22,10 @@ from migrator.rules.shared.literal_values import is_fixed
 from migrator.rules.shared.request import keywords_of
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node
+from migrator.trace.origins import Origin
 from migrator.trace.shared.classes import OBJECTS, foreign_bases
 from migrator.trace.shared.names import assigned
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Origin
 
 _IMPORT = r"\b(import|from) +WORD\b"
 
@@ -52,20 +38,20 @@ def check_client(draft: Draft) -> None:
         return
     clients = possible_clients(draft.analysis, draft.call)
     draft.seen_clients += [client.node for client in clients]
-    share = among_clients(draft, lambda client: chat_only(draft, client))
+    share = needs_chat.among_clients(draft, lambda client: needs_chat.chat_only(draft, client))
     for reason in (each for each in share.reasons if share.is_all or each.code != "other-vendor"):
         draft.hold(reason if share.is_all else _only_sometimes(reason))
     if share.is_all:
         return
-    clients = [with_endpoint(draft, client) for client in clients]
+    clients = [azure.with_endpoint(draft, client) for client in clients]
     for client in clients:
         _check_sdk(draft, client)
         check_hosts(draft, client.address)
-        plan_versions(draft, client)
+        azure.plan_versions(draft, client)
         for wrapping in wrappings(draft, client):
             is_for_some = wrapping.code == "instructor" and len(clients) > 1
             draft.hold(_only_sometimes(wrapping) if is_for_some else wrapping)
-    plan_deployment(draft, clients)
+    azure.plan_deployment(draft, clients)
     if draft.tracer.bounded(draft.call, lambda: is_one_account(draft.tracer, clients), None):
         draft.traits.add(Trait.ONE_ACCOUNT)
 
@@ -95,7 +81,7 @@ def _check_sdk(draft: Draft, client: Client) -> None:
 
 def check_client_for_bridge(draft: Draft) -> None:
     """Refuses, beyond what --accept lifts, where every request would go to Chat."""
-    share = among_clients(draft, lambda client: _sent_to_chat(draft, client))
+    share = needs_chat.among_clients(draft, lambda client: _sent_to_chat(draft, client))
     for reason in share.reasons:
         if share.is_all:
             draft.hold(replace(reason, is_final=True))
@@ -116,21 +102,25 @@ def _check_untraced(draft: Draft) -> None:
         draft.hold(doubt)
 
 
-def _sent_to_chat(draft: Draft, client: Client) -> Share:
+def _sent_to_chat(draft: Draft, client: Client) -> needs_chat.Share:
     urls, versions = client.address.urls, client.address.versions
     certain = next((each for each in wrappings(draft, client) if each.is_final), None)
-    share = chat_only(draft, client) | whole(certain) | among(urls, partial(_off_route, draft))
+    share = (
+        needs_chat.chat_only(draft, client)
+        | needs_chat.whole(certain)
+        | needs_chat.among(urls, partial(_off_route, draft))
+    )
     if share.is_all:  # so a newer version would move nothing
         return share
-    old = among(versions, lambda version: raise_version(draft, client, version))
-    raise_in_templates(draft, client)
+    old = needs_chat.among(versions, lambda version: azure.raise_version(draft, client, version))
+    azure.raise_in_templates(draft, client)
     # A setting whose every known value is too old leaves no request that would move.
     known = [version for version in usual(versions) if version.text]
     return share | replace(old, is_all=bool(known) and len(old.reasons) >= len(known))
 
 
 def _off_route(draft: Draft, url: Choice) -> Refusal | None:
-    return chat_only_host(url) or under_a_deployment(url) or not_vouched_for(draft, url)
+    return needs_chat.chat_only_host(url) or under_a_deployment(url) or not_vouched_for(draft, url)
 
 
 def doubt_about(draft: Draft, origin: Origin) -> Refusal:

@@ -12,7 +12,8 @@ from migrator.rules.shared.attempt import Refusal, excerpt
 from migrator.syntax.literals import arguments, call_of, comparison, constant, keyword, string
 from migrator.syntax.tree import Node, Op
 from migrator.trace.shared.access import access_of
-from migrator.trace.values import ELEMENT, Path, UseKind
+from migrator.trace.steps import ELEMENT, Path
+from migrator.trace.uses import UseKind
 
 _WITH_ARGUMENTS = re.compile(r"assert_((called|awaited)(_once)?_with|any_(call|await))")
 _PLAIN_FORMATS = ("json_object", "text")

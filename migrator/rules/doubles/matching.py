@@ -15,7 +15,7 @@ from migrator.rules.shared.literal_values import is_absent
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import is_read, is_target
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.values import Origin, Origins, union, unknown
+from migrator.trace.origins import Origin, Origins, union, unknown
 
 
 @dataclass(eq=False)

@@ -17,9 +17,11 @@ from migrator.rules.shared.attempt import excerpt
 from migrator.syntax.literals import are_alike, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import FUNCTIONS, Kind, Node
-from migrator.trace.shared import exits
+from migrator.trace.origins import CODE, Origin
+from migrator.trace.shared import edges
 from migrator.trace.shared.classes import OBJECTS
-from migrator.trace.values import CODE, Origin, Step, StepKind, Use, UseKind
+from migrator.trace.steps import Step, StepKind
+from migrator.trace.uses import Use, UseKind
 
 _WAY = re.compile(r"(beta\.)?chat\.completions\b")
 _SDK_CLASS = re.compile(r"(?<=resources\.)(beta\.)?chat\.(completions\.)*(Async)?Completions\b")
@@ -185,7 +187,7 @@ def _function(move: Move, function: Node) -> None:
         raise Obstacle.OUTPUT.at(function, "This fakes a stream of chunks.")
     if move.sees_requests:
         move.follow(assertions.plan_parameters, function)
-    values = function.all("body") if function.kind is Kind.LAMBDA else exits.return_values(function)
+    values = function.all("body") if function.kind is Kind.LAMBDA else edges.return_values(function)
     for value in values:
         move.follow(replies.plan_answer, value)
 

@@ -14,8 +14,10 @@ from migrator.rules.shared.attempt import Refusal, excerpt
 from migrator.syntax.literals import STRINGS, argument_at, arguments, call_of, keyword, string
 from migrator.syntax.scopes import is_target, sole_binding, variable, visible
 from migrator.syntax.tree import Kind, Node, Op
+from migrator.trace.origins import OriginKind, Origins, union
+from migrator.trace.steps import Path, Step, StepKind
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import OriginKind, Origins, Path, Step, StepKind, Use, UseKind, union
+from migrator.trace.uses import Use, UseKind
 
 MAGIC_MOCKS = ("MagicMock", "AsyncMock", "NonCallableMagicMock")
 SDK_REPLY = "ChatCompletion"

@@ -37,8 +37,9 @@ from migrator.rules.shared.finder import ChatCall
 from migrator.syntax.literals import spells, string
 from migrator.syntax.scopes import is_in_target, is_target
 from migrator.syntax.tree import Kind, Node
+from migrator.trace.origins import Origin
 from migrator.trace.shared.classes import OBJECTS
-from migrator.trace.values import TESTS, Origin, Use, UseKind
+from migrator.trace.uses import TESTS, Use, UseKind
 
 _REPLACES = re.compile(rb"""completions(\.\w+)? *=[^=]|ompletions(\.\w+|, *)?["']""")
 

@@ -16,7 +16,8 @@ from migrator.rules.shared.literal_values import setting
 from migrator.syntax.literals import constant, is_empty, is_none, spells, string
 from migrator.syntax.scopes import frame_of, is_in_target, is_target, sole_binding, variable
 from migrator.syntax.tree import COMPREHENSIONS, Kind, Node
-from migrator.trace.values import Origin, UseKind
+from migrator.trace.origins import Origin
+from migrator.trace.uses import UseKind
 
 Leaves = dict[str, Node]
 _CHOICE, _MESSAGE = "", "message"

@@ -20,7 +20,7 @@ from migrator.syntax.tree import FUNCTIONS, Kind, Module, Node
 from migrator.trace.shared import calls
 from migrator.trace.shared.classes import owner_of
 from migrator.trace.shared.injection import is_fixture
-from migrator.trace.values import Use, UseKind
+from migrator.trace.uses import Use, UseKind
 
 # These see a file's bytes, so that only the tests near a call are parsed.
 _TESTING_IMPORTS = [

@@ -10,7 +10,7 @@ from migrator.source.paths import is_test
 from migrator.syntax.literals import argument_at, arguments, dotted_name, string
 from migrator.syntax.scopes import calls_named, is_target
 from migrator.syntax.tree import Kind, Module, Node
-from migrator.trace.values import OriginKind
+from migrator.trace.origins import OriginKind
 
 _INTERCEPTORS = (
     "respx", "respx_mock", "httpx_mock", "MockTransport", "pook", "httpretty", "mocketize",

@@ -11,8 +11,9 @@ from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft, excerpt
 from migrator.syntax.literals import call_of
 from migrator.syntax.tree import FUNCTIONS, Kind, Node
+from migrator.trace.origins import CODE
 from migrator.trace.shared import calls
-from migrator.trace.values import CODE, ELEMENT, ENTRY, Step, StepKind
+from migrator.trace.steps import ELEMENT, ENTRY, Step, StepKind
 
 _MOCKED = r"""[."']WORD["']|\.WORD\.(return_value|side_effect|assert_|call_|await_)|\bWORD *=[^=]"""
 _SAME_SHAPES = (None, Shape.CONTENT, Shape.FINISH, Shape.TOOL_TYPE)

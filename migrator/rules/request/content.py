@@ -21,7 +21,8 @@ from migrator.syntax.literals import STRINGS, dotted_name, string
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
 from migrator.trace.memo import BOUNDED_SHARE
-from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins, union, unknown
+from migrator.trace.origins import Origin, OriginKind, Origins, union, unknown
+from migrator.trace.steps import ELEMENT
 
 _LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
 _MAX_OPERANDS = 40

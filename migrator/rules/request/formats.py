@@ -15,20 +15,7 @@ Where a handler falls back on any error, a cut-off reply must still reach it:
 from itertools import filterfalse
 
 from migrator.api.results import CUT_OFF_ERRORS
-from migrator.rewrite import builders
-from migrator.rewrite.edits import (
-    Flatten,
-    Insert,
-    Item,
-    Remove,
-    Replace,
-    Symbol,
-    called,
-    code,
-    helper,
-    if_chain,
-    wrap,
-)
+from migrator.rewrite import builders, edits
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait, untraced
 from migrator.rules.shared.in_place import is_at_hand, require_private, require_private_key
 from migrator.rules.shared.literal_values import is_absent, setting
@@ -38,10 +25,11 @@ from migrator.syntax.literals import is_none, is_pure, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
-from migrator.trace.values import Origin, UseKind
+from migrator.trace.origins import Origin
+from migrator.trace.uses import UseKind
 
 _DICT_READERS = ("get", "keys", "values", "items", "copy")
-_LAX_DEFAULTS = (Item("parameters", "None"), Item("strict", "False"))
+_LAX_DEFAULTS = (edits.Item("parameters", "None"), edits.Item("strict", "False"))
 
 
 def may_be_json_object(draft: Draft) -> bool:
@@ -73,7 +61,7 @@ def plan_special(draft: Draft, entry: Entry) -> bool:
     )
     if is_default and is_in_place and is_pure(entry.value):
         require_private_key(draft, entry)
-        draft.edits.append(Remove(entry.site))
+        draft.edits.append(edits.Remove(entry.site))
         return True
     if not is_default:
         draft.traits.add(Trait.STRUCTURED)
@@ -93,14 +81,18 @@ def plan_format(draft: Draft, entry: Entry, value: Node) -> None:
     def directly(trial: Draft) -> None:
         absent = [origin.node for origin in origins if is_absent(origin)]
         if value.kind is Kind.IF_EXP and all(n.parent is value and is_none(n) for n in absent):
-            trial.edits += [Replace(node, '{"type": "text"}') for node in absent]
+            trial.edits += [edits.Replace(node, '{"type": "text"}') for node in absent]
         elif absent:
-            trial.edits.append(Replace(value, code('$value or {"type": "text"}', value=value)))
+            trial.edits.append(
+                edits.Replace(value, edits.code('$value or {"type": "text"}', value=value))
+            )
         for origin in filterfalse(is_absent, origins):
             _plan_format(trial, origin)
 
     is_own = is_at_hand(draft, entry)
-    converter = Attempt(edits=[wrap(value, helper("to_text_format"))]) if is_own else None
+    converter = (
+        Attempt(edits=[edits.wrap(value, edits.helper("to_text_format"))]) if is_own else None
+    )
     draft.settle(Part.FORMAT, draft.attempt(directly, Part.FORMAT), converter)
 
 
@@ -142,9 +134,9 @@ def flatten_spec(draft: Draft, nested: Entry, allowed: set[str], schema_key: str
     if nested.site.kind is not Kind.DICT_ELEMENT:
         draft.cannot_edit(nested.site, f"`{nested.key}` is not written in a dict display.")
     elif {kid.kind for kid in value.kids} == {Kind.DICT_ELEMENT}:
-        draft.edits.append(Flatten(nested.site, extra))
+        draft.edits.append(edits.Flatten(nested.site, extra))
     else:
-        draft.edits.append(Replace(nested.site, (*extra, Item("", value))))
+        draft.edits.append(edits.Replace(nested.site, (*extra, edits.Item("", value))))
 
 
 def _later_change(draft: Draft, spec: Node) -> Node | None:
@@ -172,10 +164,12 @@ def check_parse(draft: Draft) -> None:
     statement = call.awaited.parent
     names = [each for each in statement.all("targets") if each.kind is Kind.NAME]
     if ANY_ERROR in caught and names and "OpenAIError" not in caught:
-        text = code('f"The reply is incomplete: {$reply.incomplete_details}"', reply=names[0])
-        raising = code("raise $error", error=called(Symbol("openai", "OpenAIError"), text))
-        is_cut_off = code('$reply.status == "incomplete"', reply=names[0])
-        draft.edits.append(Insert(statement, if_chain((is_cut_off, raising))))
+        text = edits.code('f"The reply is incomplete: {$reply.incomplete_details}"', reply=names[0])
+        raising = edits.code(
+            "raise $error", error=edits.called(edits.Symbol("openai", "OpenAIError"), text)
+        )
+        is_cut_off = edits.code('$reply.status == "incomplete"', reply=names[0])
+        draft.edits.append(edits.Insert(statement, edits.if_chain((is_cut_off, raising))))
     elif caught & {ANY_ERROR, "OpenAIError"}:
         message = "A handler catches the error of a cut-off reply, which Responses never raises."
         draft.refuse("parse-error-caught", call, message)

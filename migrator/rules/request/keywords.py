@@ -21,16 +21,8 @@ from migrator.api.keywords import (
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Gather, Remove, helper
 from migrator.rules.request import formats, messages, paths, storage, tools
-from migrator.rules.shared.attempt import (
-    OVER_BUDGET,
-    Attempt,
-    Draft,
-    Part,
-    Refusal,
-    Trait,
-    excerpt,
-    untraced,
-)
+from migrator.rules.shared import attempt
+from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait, excerpt, untraced
 from migrator.rules.shared.choices import Basis, choices
 from migrator.rules.shared.in_place import require_private_key
 from migrator.rules.shared.literal_values import is_from_a_request
@@ -40,7 +32,8 @@ from migrator.syntax.literals import VARIES, arguments, call_of, constant, is_pu
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.backward.containers import Entry
-from migrator.trace.values import ELEMENT, Origin, OriginKind
+from migrator.trace.origins import Origin, OriginKind
+from migrator.trace.steps import ELEMENT
 
 _UNCHANGED = having(Conversion.SAME) - {"store"}  # the converter gives `store` its default
 _TRIVIAL = (
@@ -57,7 +50,7 @@ _TRIVIAL = (
 def plan_keywords(draft: Draft) -> None:
     keywords = draft.keywords
     if draft.request.is_over_budget and not draft.is_split:  # whose test can try the keywords
-        raise Refusal("trace-budget", draft.call.node, OVER_BUDGET)
+        raise Refusal("trace-budget", draft.call.node, attempt.OVER_BUDGET)
     if any(key not in _TRIVIAL for key in keywords.entries):
         draft.traits.add(Trait.TUNED)
     # Both methods take only keywords, so a forwarded `*args` is empty.

@@ -14,16 +14,8 @@ from migrator.rewrite.edits import Edit, Insert, Item, Remove, Rename, Replace, 
 from migrator.rules.request import content, formats, paths, turns
 from migrator.rules.request.replay import is_dump
 from migrator.rules.request.unseen_messages import check_speakers, check_unseen_messages
-from migrator.rules.shared import retyping
-from migrator.rules.shared.attempt import (
-    OVER_BUDGET,
-    Attempt,
-    Draft,
-    Part,
-    Refusal,
-    Trait,
-    untraced,
-)
+from migrator.rules.shared import attempt, retyping
+from migrator.rules.shared.attempt import OVER_BUDGET, Attempt, Draft, Part, Refusal, Trait
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.in_place import is_at_hand, require_private_key
 from migrator.rules.shared.literal_values import is_absent
@@ -32,7 +24,8 @@ from migrator.rules.shared.request import Fields
 from migrator.syntax.literals import STRINGS, is_none, string
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
-from migrator.trace.values import ELEMENT, Origin, OriginKind, Origins
+from migrator.trace.origins import Origin, OriginKind, Origins
+from migrator.trace.steps import ELEMENT
 
 _LIST_MAKERS = ("list", "tuple", "sorted", ".copy", "copy.copy")
 
@@ -97,7 +90,7 @@ def _plan_message(draft: Draft, message: Origin) -> None:
         return  # Chat rejects it too
     fields = draft.fields(message)
     if fields.hidden:
-        draft.hold(untraced(fields.hidden[0], "The messages", "untraced-messages"))
+        draft.hold(attempt.untraced(fields.hidden[0], "The messages", "untraced-messages"))
         check_speakers(draft)
         check_unseen_messages(draft, fields.hidden[0])
         for node, stray in stray_dicts(draft, fields.hidden[0], "role"):

@@ -28,7 +28,7 @@ from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import COMPOUND_STATEMENTS, COMPREHENSIONS, Kind, Node, Op
 from migrator.trace.library.rows import library_name
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import UseKind
+from migrator.trace.uses import UseKind
 
 _LOOPS = (Kind.FOR, Kind.WHILE)
 

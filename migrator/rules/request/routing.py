@@ -2,14 +2,7 @@
 
 from collections.abc import Iterator
 
-from migrator.api.keywords import (
-    CONTENT_PARTS,
-    DROPPABLE,
-    KEYWORDS,
-    MIN_TOKEN_CAP,
-    TOKEN_CAP,
-    Keyword,
-)
+from migrator.api import keywords
 from migrator.api.results import CHAT_ONLY_KEYWORDS
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.literal_values import Setting, has_default
@@ -17,7 +10,7 @@ from migrator.rules.shared.request import Fields
 from migrator.syntax.literals import are_alike, is_none, string
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.backward.containers import Entry
-from migrator.trace.values import Origin
+from migrator.trace.origins import Origin
 
 _DISPLAYS = (Kind.LIST, Kind.TUPLE, Kind.DICT)
 _NUMBER_MAKERS = ("int", "hash", "random.randint", "random.randrange", "random.getrandbits")
@@ -50,22 +43,24 @@ def _is_always_sent(draft: Draft, entry: Entry) -> bool:
 
 
 def _check_keyword(draft: Draft, key: str, entries: list[Entry]) -> None:
-    row, site = KEYWORDS.get(key), entries[0].site
+    row, site = keywords.KEYWORDS.get(key), entries[0].site
     found = sum((draft.setting(entry.value) for entry in entries), Setting())
-    if row and row.becomes == TOKEN_CAP:
-        is_low = (isinstance(cap, int) and cap < MIN_TOKEN_CAP for cap, _ in found.values)
+    if row and row.becomes == keywords.TOKEN_CAP:
+        is_low = (isinstance(cap, int) and cap < keywords.MIN_TOKEN_CAP for cap, _ in found.values)
         if found.values and not found.others and all(is_low):
-            message = f"Responses rejects a token cap below {MIN_TOKEN_CAP}."
+            message = f"Responses rejects a token cap below {keywords.MIN_TOKEN_CAP}."
             draft.refuse("token-cap-too-low", found.values[0][1], message, [site])
     elif row is None:
         draft.refuse("no-equivalent", site, f"`{key}` is not a keyword of the SDK.", (), key)
-    elif (key in DROPPABLE or key in CHAT_ONLY_KEYWORDS) and _is_always_active(found, key, row):
+    elif (key in keywords.DROPPABLE or key in CHAT_ONLY_KEYWORDS) and _is_always_active(
+        found, key, row
+    ):
         message = f"Responses has no equivalent of `{key}`."
         at = found.values[0][1] if found.values else site
         draft.refuse("no-equivalent", at, message, [site], key)
 
 
-def _is_always_active(found: Setting, key: str, row: Keyword) -> bool:
+def _is_always_active(found: Setting, key: str, row: keywords.Keyword) -> bool:
     if not found.values and not found.others:
         return False
     if any(value in row.idle for value, _ in found.values):
@@ -104,6 +99,6 @@ def _check_message(draft: Draft, message: Fields) -> None:
         for part in _always_held(draft, entry.value):
             label = part.sole("type")
             kind = string(label.value) if label else None
-            if label and kind and kind not in (*CONTENT_PARTS, "refusal"):
+            if label and kind and kind not in (*keywords.CONTENT_PARTS, "refusal"):
                 why = f"Responses has no `{kind}` content part."
                 draft.refuse("unsupported-input", label.site.parent, why, subject=kind)

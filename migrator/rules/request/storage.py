@@ -10,7 +10,7 @@ from migrator.rules.request.replay import reasons
 from migrator.rules.shared.attempt import Attempt, Draft, Part
 from migrator.syntax.tree import Kind, Op
 from migrator.trace.backward.containers import Entry
-from migrator.trace.values import Origin
+from migrator.trace.origins import Origin
 
 
 def check_store(draft: Draft) -> None:

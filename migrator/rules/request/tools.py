@@ -10,20 +10,8 @@ functions=[{"name": n, "parameters": p}]
     parallel_tool_calls=False
 """
 
-from migrator.rewrite import builders
-from migrator.rewrite.edits import (
-    Append,
-    Edit,
-    Flatten,
-    Insert,
-    Item,
-    Replace,
-    Symbol,
-    called,
-    code,
-    helper,
-    wrap,
-)
+from migrator.rewrite import builders, edits
+from migrator.rewrite.edits import Append, Edit, Flatten, Insert, Item, Replace, Symbol
 from migrator.rules.request.formats import flatten_spec
 from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait, untraced
@@ -32,7 +20,9 @@ from migrator.rules.shared.literal_values import is_absent
 from migrator.syntax.literals import STRINGS, string
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
-from migrator.trace.values import ELEMENT, Origin, UseKind
+from migrator.trace.origins import Origin
+from migrator.trace.steps import ELEMENT
+from migrator.trace.uses import UseKind
 
 _SPEC_KEYS = {"name", "description", "parameters", "strict"}
 
@@ -51,7 +41,9 @@ def plan_tools(draft: Draft, entry: Entry) -> None:
 
     # `parse` needs the classes that its tools were made from.
     can_convert = is_at_hand(draft, entry) and draft.call.method != "parse"
-    converter = Attempt(edits=[wrap(entry.value, helper("to_tools"))]) if can_convert else None
+    converter = (
+        Attempt(edits=[edits.wrap(entry.value, edits.helper("to_tools"))]) if can_convert else None
+    )
     draft.settle(Part.TOOLS, draft.attempt(directly, Part.TOOLS), converter)
 
 
@@ -81,9 +73,9 @@ def _plan_generated(draft: Draft, tool: Node) -> None:
     require_private(draft, tool, "The tool must change, but it")
     if draft.options.helpers and draft.keywords["tools"][0].site.parent is draft.call.node:
         draft.cannot_edit(tool, "One converter reads better than a cast on each tool.")
-    flat = code('{"type": "function", **$tool["function"]}', tool=tool)
+    flat = edits.code('{"type": "function", **$tool["function"]}', tool=tool)
     kind = Symbol("openai.types.responses", "FunctionToolParam")
-    draft.edits.append(Replace(tool, called(Symbol("typing", "cast"), kind, flat)))
+    draft.edits.append(Replace(tool, edits.called(Symbol("typing", "cast"), kind, flat)))
 
 
 def plan_tool_choice(draft: Draft, entry: Entry) -> None:
@@ -93,7 +85,9 @@ def plan_tool_choice(draft: Draft, entry: Entry) -> None:
                 _plan_choice(trial, origin)
 
     is_own = is_at_hand(draft, entry)
-    converter = Attempt(edits=[wrap(entry.value, helper("to_tool_choice"))]) if is_own else None
+    converter = (
+        Attempt(edits=[edits.wrap(entry.value, edits.helper("to_tool_choice"))]) if is_own else None
+    )
     draft.settle(Part.TOOLS, draft.attempt(directly, Part.TOOLS), converter)
 
 

@@ -24,7 +24,7 @@ from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.request import Fields
 from migrator.syntax.literals import are_alike, constant, is_none, is_pure, string
 from migrator.syntax.tree import Kind, Node, Op
-from migrator.trace.values import UseKind
+from migrator.trace.uses import UseKind
 
 
 def plan_tool_result(draft: Draft, fields: Fields, roles: set[str], node: Node) -> None:

@@ -10,16 +10,15 @@ from contextlib import suppress
 from typing import Any
 
 from migrator.api.keywords import CONTENT_PARTS, ROLES
-from migrator.model import Place
+from migrator.model import Place, Unreadable
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft, excerpt, untraced
 from migrator.rules.shared.literal_values import is_from_a_request
 from migrator.rules.shared.name_matches import any_part, stray_part
-from migrator.source.errors import Unreadable
 from migrator.syntax.literals import spells, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Module, Node
-from migrator.trace.values import Origin
+from migrator.trace.origins import Origin
 
 _TEXT_OR_LIST = re.compile(r"(?i)^(union\[|optional\[)*(str\s*[|,]\s*list|list\b.*[|,]\s*str\b)")
 _DECODERS = ("json.", "yaml.", "tomllib.", "toml.", "orjson.", "ujson.")

@@ -15,7 +15,7 @@ from migrator.rules.shared.in_place import is_validated
 from migrator.syntax.literals import are_alike
 from migrator.syntax.scopes import frame_of, variable
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.values import union
+from migrator.trace.origins import union
 
 
 def plan_annotation(draft: Draft, annotation: Node, shape: Shape) -> bool:

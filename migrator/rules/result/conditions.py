@@ -15,7 +15,7 @@ from migrator.syntax.literals import argument_at, comparison, is_pure
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.shared.access import Access
-from migrator.trace.values import Use, UseKind
+from migrator.trace.uses import Use, UseKind
 
 _VANISHING = (Shape.CHOICES, Shape.CHOICE, Shape.MESSAGE, Shape.FUNCTION)
 # A Response is no more one of these than a completion was.

@@ -13,7 +13,7 @@ from migrator.syntax.literals import call_of, constant, is_pure
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared.access import access_of
-from migrator.trace.values import Use, UseKind
+from migrator.trace.uses import Use, UseKind
 
 _LEVELS = ("debug", "info", "warning", "warn", "error", "exception", "critical", "trace")
 _FORMATTING = ("str", "repr", "format", "pformat", "dumps")

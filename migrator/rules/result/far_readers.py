@@ -15,7 +15,7 @@ from migrator.rules.shared.attempt import Draft
 from migrator.syntax.literals import call_of
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.values import Path
+from migrator.trace.steps import Path
 
 _CHAT_FIELDS = ("choices", "tool_calls", *renamed(Shape.USAGE))
 _READ = rf"\bWORD\b[^\n]{{0,80}}\.({'|'.join(_CHAT_FIELDS)})\b"

@@ -17,8 +17,9 @@ from migrator.syntax.literals import are_alike, arguments, constant, is_pure, ke
 from migrator.syntax.scopes import bindings_of, frame_of, is_target, variable
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.library.rows import library_name
+from migrator.trace.origins import OriginKind
 from migrator.trace.shared import calls
-from migrator.trace.values import OriginKind, Use, UseKind
+from migrator.trace.uses import Use, UseKind
 
 _LEAVING = (Kind.RETURN, Kind.RAISE, Kind.BREAK)
 _QUESTIONS = ("len", "startswith", "endswith", "strip", "rstrip", "is_set", "is_disconnected")

@@ -13,7 +13,7 @@ from migrator.rules.shared.narrowing import always_runs, caught_at, rules_out
 from migrator.syntax.literals import STRINGS, VARIES, constant
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.values import Origin, OriginKind
+from migrator.trace.origins import Origin, OriginKind
 
 _DISPLAYS: dict[Kind, tuple[object, object]] = {  # when empty, and when not
     Kind.LIST: ([], [None]),

@@ -17,7 +17,7 @@ from migrator.rules.shared.attempt import Draft
 from migrator.syntax.literals import is_pure
 from migrator.syntax.tree import Node
 from migrator.trace.shared.access import Form, access_at
-from migrator.trace.values import Path
+from migrator.trace.steps import Path
 
 
 @dataclass

@@ -6,37 +6,19 @@ reply.choices[0].message.content  ->  reply.output_text
 import dataclasses
 import re
 
+from migrator.api import results
 from migrator.api.hosts import XAI, host_at
-from migrator.api.results import (
-    DUMPS,
-    FILLED_FIELDS,
-    FIRST,
-    FUNCTION_CALL,
-    JSON_DUMPS,
-    KEYED_FIELDS,
-    OTHER_FIELDS,
-    ROWS,
-    UNFILLED_FIELDS,
-    Change,
-    Row,
-    Shape,
-)
+from migrator.api.results import Change, Row, Shape
 from migrator.rewrite.edits import Replace, called, code, helper, set_string
 from migrator.rules.client.clients import possible_clients
 from migrator.rules.request import replay
-from migrator.rules.result import aliases, conditions, dumps, hoisting, stream
+from migrator.rules.result import aliases, conditions, dumps, hoisting, stream, tool_calls
 from migrator.rules.result.aliases import Aliases
 from migrator.rules.result.annotations import plan_annotation, plan_declarations
 from migrator.rules.result.dumps import is_logged
 from migrator.rules.result.far_readers import carriers_of, check_far_readers
 from migrator.rules.result.producers import finish_of, placeholders, producers, require_reply
 from migrator.rules.result.reading import Reading, change
-from migrator.rules.result.tool_calls import (
-    check_function_call,
-    check_identity,
-    check_read,
-    plan_tool_calls,
-)
 from migrator.rules.shared import none_or_empty
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, excerpt, unfollowed
 from migrator.rules.shared.in_place import is_harmless
@@ -46,9 +28,14 @@ from migrator.syntax.literals import call_of, comparison, constant, dotted_name,
 from migrator.syntax.scopes import frame_of, is_target, variable
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.shared.access import Access, Form, access_at, access_of
-from migrator.trace.values import ELEMENT, Path, Use, UseKind
+from migrator.trace.steps import ELEMENT, Path
+from migrator.trace.uses import Use, UseKind
 
-_REBUILT_FIELDS = (*DUMPS, *JSON_DUMPS, "function_call")  # a converter's message has these
+_REBUILT_FIELDS = (
+    *results.DUMPS,
+    *results.JSON_DUMPS,
+    "function_call",
+)  # a converter's message has these
 _LOGGABLE = (Shape.COMPLETION, Shape.CHOICES, Shape.CHOICE, Shape.MESSAGE, Shape.USAGE)
 _PLAIN_FIELDS = ("content", "parsed", "role")  # and for these, none is ever needed
 _KEPT = (Change.SAME, Change.RENAME)
@@ -59,7 +46,7 @@ _LIFTED_BY_REBUILDING = ("result-escapes", "unsupported-read", "mixed-origins")
 def plan_result(draft: Draft) -> None:
     call, reading = draft.call, Reading(Aliases(draft.tracer))
     Reader(draft, reading).follow(call.node, Shape.RAW if call.view else Shape.COMPLETION)
-    check_identity(draft, reading.rebuilt, reading.messages)
+    tool_calls.check_identity(draft, reading.rebuilt, reading.messages)
     plan_declarations(draft, reading)
     aliases.plan_names(draft, reading.aliases, reading.holders)
     hoisting.plan_reads(draft, reading.aliases, reading.long_reads)
@@ -136,7 +123,7 @@ class Reader:
             case UseKind.ATTRIBUTE if parent.kind is Kind.ARG and (access := access_of(node)):
                 return self.reflection(access, shape)
             case UseKind.SUBSCRIPTED if shape is Shape.CHOICES and _takes_the_first(parent):
-                self.step(parent, node, shape, ROWS[shape, FIRST])
+                self.step(parent, node, shape, results.ROWS[shape, results.FIRST])
             case UseKind.TESTED | UseKind.NONE_TESTED | UseKind.COUNTED:
                 return conditions.plan_guard(draft, self.reading, use, shape)
             case UseKind.LOOKED_UP:
@@ -156,18 +143,18 @@ class Reader:
     def attribute(self, node: Node, shape: Shape) -> None:
         draft, receiver, call = self.draft, node["value"], call_of(node)
         is_dumped = shape is Shape.MESSAGE and call is not None and replay.is_dump(call)
-        if row := ROWS.get((shape, node.name)):
+        if row := results.ROWS.get((shape, node.name)):
             self.step(node, receiver, shape, row)
         elif (shape, node.name) == _FUNCTION_CALL and draft.request.offers_functions:
-            self.step(node, receiver, shape, FUNCTION_CALL)
-            check_function_call(draft, node)
+            self.step(node, receiver, shape, results.FUNCTION_CALL)
+            tool_calls.check_function_call(draft, node)
         elif call and shape is Shape.RAW and node.name == "parse":
             self.follow(call, Shape.COMPLETION)
         elif call and is_dumped and replay.enters_history(draft, call):
             replay.replay(draft, call, receiver, finish_of(draft, receiver, shape).offers_tools)
         elif shape in _LOGGABLE and dumps.is_only_logged(draft, node):
             pass
-        elif shape in KEYED_FIELDS and (dump := dumps.dump_at(draft, node)):
+        elif shape in results.KEYED_FIELDS and (dump := dumps.dump_at(draft, node)):
             self.dump(dump, receiver, shape)
         else:
             self.unsupported(node, node.name, shape)
@@ -177,14 +164,14 @@ class Reader:
         is_rebuilt = shape is not Shape.MESSAGE or name in _REBUILT_FIELDS
         if is_rebuilt and self.draft.part is Part.REPLY:
             message = f"`{name}` needs the {shape.value} in Chat's form."
-        subject = "dump" if name in (*DUMPS, *JSON_DUMPS) else name
+        subject = "dump" if name in (*results.DUMPS, *results.JSON_DUMPS) else name
         self.draft.hold(
             Refusal("unsupported-read", node, message, subject=subject, is_final=not is_rebuilt)
         )
 
     def reflection(self, access: Access, shape: Shape) -> bool:
         """`getattr` with a literal name is a read, and `hasattr` a guard."""
-        row = ROWS.get((shape, access.name))
+        row = results.ROWS.get((shape, access.name))
         if row is None and _is_absent_from_both(self.draft, access):
             return True
         if row is None:
@@ -210,7 +197,7 @@ class Reader:
         reading.dumped.update(read.node for read in reads)
         draft.edits.append(Replace(dump, receiver))
         for read in reads:
-            check_read(draft, read.node, read.row.gives)
+            tool_calls.check_read(draft, read.node, read.row.gives)
             if read.row.gives is Shape.FINISH:
                 conditions.plan_finish_reason(draft, reading, read.node, read.owner, finish)
             else:
@@ -218,7 +205,7 @@ class Reader:
 
     def step(self, node: Node, receiver: Node, shape: Shape, row: Row) -> None:
         draft, reading = self.draft, self.reading
-        check_read(draft, node, row.gives)
+        tool_calls.check_read(draft, node, row.gives)
         if row.change is not Change.SAME:
             producers(draft, receiver, shape)
         if row.gives is Shape.MESSAGE:
@@ -235,7 +222,7 @@ class Reader:
         else:
             self.value(node, receiver, shape, row)
             if row.gives is Shape.TOOL_CALLS:
-                plan_tool_calls(draft, node)
+                tool_calls.plan_tool_calls(draft, node)
                 self.follow(node, Shape.TOOL_CALL, (ELEMENT,))
             elif row.gives and row.gives not in (Shape.CONTENT, Shape.TOOL_TYPE):
                 self.follow(node, row.gives)
@@ -261,7 +248,7 @@ class Reader:
         inner.adopt(self.reading)
 
         def directly(trial: Draft) -> None:
-            change(trial, inner, node, receiver, ROWS[Shape.CHOICE, "message"])
+            change(trial, inner, node, receiver, results.ROWS[Shape.CHOICE, "message"])
             Reader(trial, inner).follow(node, Shape.MESSAGE)
 
         direct = self.draft.attempt(directly, Part.REPLY)
@@ -303,7 +290,9 @@ def _is_absent_from_both(draft: Draft, access: Access) -> bool:
     is_ours = draft.is_split or options.blocks("unknown-host", draft.call.path)
     is_asked = access.form is Form.HASATTR or access.default is not None
     name = access.name
-    is_field = name in (*UNFILLED_FIELDS, *OTHER_FIELDS) or re.fullmatch(FILLED_FIELDS, name)
+    is_field = name in (*results.UNFILLED_FIELDS, *results.OTHER_FIELDS) or re.fullmatch(
+        results.FILLED_FIELDS, name
+    )
     return is_ours and not options.hosts and is_asked and not is_field
 
 

@@ -19,7 +19,7 @@ from migrator.rules.shared.request import Request
 from migrator.syntax.literals import is_none
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.values import Use, UseKind
+from migrator.trace.uses import Use, UseKind
 
 
 def plan_consumer(draft: Draft, use: Use, follow: Follow) -> bool:

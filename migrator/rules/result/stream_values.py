@@ -3,30 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from migrator.api.results import (
-    CHUNK_FIELDS,
-    FINAL_FIELDS,
-    FIRST,
-    ROWS,
-    Change,
-    ChunkKind,
-    FromEvent,
-    Shape,
-)
+from migrator.api import results
+from migrator.api.results import Change, ChunkKind, FromEvent, Shape
 from migrator.rewrite.edits import Code, Copy, Edit, Replace, called, code, helper
 from migrator.rules.result.finish_reason import Finish, compared_with
 from migrator.rules.result.guards import COMPARE
 from migrator.rules.shared.attempt import Refusal, excerpt
-from migrator.syntax.literals import (
-    VARIES,
-    arguments,
-    constant,
-    is_condition,
-    is_empty,
-    is_none,
-    is_pure,
-    string,
-)
+from migrator.syntax import literals
+from migrator.syntax.literals import VARIES
 from migrator.syntax.scopes import Variable, frame_of, is_target, variable
 from migrator.syntax.tree import Kind, Node, Op
 
@@ -102,9 +86,9 @@ class ChunkEvaluator:
             case Kind.ATTRIBUTE if isinstance(owner := self.fold(node["value"]), Shape):
                 return self.step(node, owner, node.name)
             case Kind.SUBSCRIPT if self.fold(node["value"]) is Shape.CHUNK_CHOICES:
-                if self.kind is ChunkKind.USAGE or constant(node["slice"]) not in (0, -1):
+                if self.kind is ChunkKind.USAGE or literals.constant(node["slice"]) not in (0, -1):
                     raise stream_use(node, f"{excerpt(node)} may not exist in a chunk.", "choices")
-                return self.step(node, Shape.CHUNK_CHOICES, FIRST)
+                return self.step(node, Shape.CHUNK_CHOICES, results.FIRST)
             case Kind.CALL if found := self.builtin(node) or self.text_method(node):
                 return found
             case Kind.BOOLEAN_OPERATION:
@@ -121,7 +105,7 @@ class ChunkEvaluator:
         return self.rebuild(node)
 
     def value(self, node: Node) -> Value:
-        literal = constant(node)
+        literal = literals.constant(node)
         return self.fold(node) or (Expression(node) if literal is VARIES else Const(literal))
 
     def name(self, node: Node) -> Value | None:
@@ -137,28 +121,28 @@ class ChunkEvaluator:
         return None
 
     def step(self, node: Node, owner: Shape, name: str) -> Value:
-        row = ROWS.get((owner, name))
+        row = results.ROWS.get((owner, name))
         if is_target(node):
             raise stream_use(node, "The chunk is changed.", "forwarded")
-        if (owner, name) in CHUNK_FIELDS:
+        if (owner, name) in results.CHUNK_FIELDS:
             self.leaves[node] = name
-            value = CHUNK_FIELDS[owner, name].get(self.kind)
+            value = results.CHUNK_FIELDS[owner, name].get(self.kind)
             if not isinstance(value, FromEvent):
                 return value if isinstance(value, Shape) else Const(value)
             spelled = value.template.replace("$event", self.event).replace("$calls", self.calls)
             return Expression(self.text or spelled, is_set=value.is_set)
         if row and row.gives and row.change is Change.VANISH:
             return row.gives
-        if owner is Shape.CHUNK and name in FINAL_FIELDS and self.kind in _FINAL:
+        if owner is Shape.CHUNK and name in results.FINAL_FIELDS and self.kind in _FINAL:
             return Expression(f"{self.event}.response.{name}")
         raise stream_use(node, f"A Responses event has no `{name}` for each chunk.", "field")
 
     def builtin(self, call: Node) -> Value | None:
-        function, values = call.callee, arguments(call)
+        function, values = call.callee, literals.arguments(call)
         if call.method or function not in ("len", "getattr", "hasattr", "isinstance"):
             return None
         subject = self.fold(values[0]) if values else None
-        name = string(values[1]) if len(values) > 1 else None
+        name = literals.string(values[1]) if len(values) > 1 else None
         if function == "len" and subject is Shape.CHUNK_CHOICES:
             return Const(int(self.kind is not ChunkKind.USAGE))
         if function == "len" and isinstance(subject, Const) and isinstance(subject.value, str):
@@ -167,13 +151,15 @@ class ChunkEvaluator:
             return Const(isinstance(subject.value, str))
         if not isinstance(subject, Shape) or not name:
             return None
-        if function == "hasattr" and ((subject, name) in CHUNK_FIELDS or (subject, name) in ROWS):
+        if function == "hasattr" and (
+            (subject, name) in results.CHUNK_FIELDS or (subject, name) in results.ROWS
+        ):
             return Const(True)
         return self.step(call, subject, name)
 
     def text_method(self, call: Node) -> Const | None:
         """Such as `"".strip()`."""
-        given = [string(argument["value"]) for argument in call.all("args")]
+        given = [literals.string(argument["value"]) for argument in call.all("args")]
         method = TEXT_METHODS.get((call.method, len(given)))
         if method is None or None in given or self.fold(call.receiver) != Const(""):
             return None
@@ -181,7 +167,7 @@ class ChunkEvaluator:
 
     def is_usage_test(self, test: Node) -> bool:
         """`chunk.usage`, alone or against `None`, in the chunk that has it."""
-        is_against_none = test.operator is Op.IS_NOT and is_none(test.kids[-1])
+        is_against_none = test.operator is Op.IS_NOT and literals.is_none(test.kids[-1])
         subject = test["left"] if is_against_none else test
         return self.kind is ChunkKind.USAGE and self.leaves.get(subject) == "usage"
 
@@ -201,12 +187,17 @@ class ChunkEvaluator:
         outcome = self.truth_of(first)
         if outcome is not None:
             return self.value(right) if outcome is is_and else first
-        if isinstance(first, Expression) and first.is_set and not is_and and string(right) == "":
+        if (
+            isinstance(first, Expression)
+            and first.is_set
+            and not is_and
+            and literals.string(right) == ""
+        ):
             return first
         second = self.truth(right)
-        if second is is_and and is_condition(node):
+        if second is is_and and literals.is_condition(node):
             return self.value(left)
-        if second is (not is_and) and is_condition(node) and is_pure(left):
+        if second is (not is_and) and literals.is_condition(node) and literals.is_pure(left):
             return Const(second)
         return self.rebuild(node)
 
@@ -224,14 +215,14 @@ class ChunkEvaluator:
                     return Const(test)
                 return Expression(code(test, response=f"{self.event}.response"))
             if isinstance(value, Const) and operator in (Op.IN, Op.NOT_IN):
-                listed = [constant(option) for option in node.kids[1].kids]
+                listed = [literals.constant(option) for option in node.kids[1].kids]
                 return Const((value.value in listed) != found[1])
         if isinstance(left, Const) and isinstance(right, Const):
             return compare(operator, left.value, right.value)
         is_set = isinstance(left, Shape) or (isinstance(left, Expression) and left.is_set)
         if is_set and right == _NOTHING and operator in COMPARE:
             return Const(operator in (Op.IS_NOT, Op.NOT_EQUAL))
-        if left is Shape.CHUNK_CHOICES and is_empty(node.kids[1], Kind.LIST):
+        if left is Shape.CHUNK_CHOICES and literals.is_empty(node.kids[1], Kind.LIST):
             return Const((self.kind is ChunkKind.USAGE) == (operator is Op.EQUAL))
         return None
 
@@ -280,7 +271,7 @@ class ChunkEvaluator:
             self.needs_finish_helper = at
             return called(helper("finish_reason_of"), f"{self.event}.response")
         if isinstance(value, Shape):
-            if not is_condition(at):
+            if not literals.is_condition(at):
                 raise stream_use(
                     at, f"The {value.value} is forwarded, stored or printed.", "forwarded"
                 )

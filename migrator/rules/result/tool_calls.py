@@ -16,7 +16,8 @@ from migrator.syntax.literals import comparison, is_condition, is_empty
 from migrator.syntax.scopes import frame_of, is_target, sole_binding
 from migrator.syntax.tree import COMPREHENSIONS, Kind, Node, Op
 from migrator.trace.shared.access import access_of
-from migrator.trace.values import ELEMENT, UNPACKING, Path, Use, UseKind
+from migrator.trace.steps import ELEMENT, Path
+from migrator.trace.uses import UNPACKING, Use, UseKind
 
 _TELLING = (UseKind.NONE_TESTED, UseKind.TYPE_TESTED, UseKind.SHOWN, UseKind.COMPARED)
 _RAISING = (*UNPACKING, UseKind.COUNTED)

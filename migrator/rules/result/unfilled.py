@@ -6,15 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import product
 
-from migrator.api.results import (
-    DUMPS,
-    FILLED_FIELDS,
-    FIRST,
-    JSON_DUMPS,
-    ROWS,
-    UNFILLED_FIELDS,
-    Shape,
-)
+from migrator.api import results
+from migrator.api.results import Shape
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.finder import ChatCall, Finder
@@ -22,7 +15,8 @@ from migrator.syntax.literals import arguments, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.shared.access import Access, access_at, access_of
-from migrator.trace.values import ELEMENT, Use, UseKind
+from migrator.trace.steps import ELEMENT
+from migrator.trace.uses import Use, UseKind
 
 _COUNTS = (Shape.USAGE, Shape.INPUT_DETAILS, Shape.OUTPUT_DETAILS)
 _OBJECTS = (Shape.COMPLETION, Shape.CHOICE, Shape.MESSAGE, Shape.CHUNK, Shape.DELTA, *_COUNTS)
@@ -46,14 +40,17 @@ def _check_reads(draft: Draft, value: Node, shape: Shape) -> None:
 def _check_read(draft: Draft, use: Use, shape: Shape) -> None:
     """A host may add fields of its own to Chat's reply, such as a cost or a provider."""
     access = None if use.path else access_of(use.node)
-    name = FIRST if use.how is UseKind.SUBSCRIPTED else access.name if access else ""
+    name = results.FIRST if use.how is UseKind.SUBSCRIPTED else access.name if access else ""
     node = access.node if access else use.node.parent
-    row = None if use.path else ROWS.get((shape, name))
+    row = None if use.path else results.ROWS.get((shape, name))
     if row and row.gives:
         _check_reads(draft, node, row.gives)
-    elif name in (*DUMPS, *JSON_DUMPS):  # its keys may be named in a query or a template
+    elif name in (
+        *results.DUMPS,
+        *results.JSON_DUMPS,
+    ):  # its keys may be named in a query or a template
         texts = (each for each in node.module.strings if shape in _COUNTS)
-        for text, field in product(texts, UNFILLED_FIELDS):
+        for text, field in product(texts, results.UNFILLED_FIELDS):
             if field.endswith("_tokens") and field in text.text:
                 _refuse(draft, text, field)
     elif access and shape in _OBJECTS and not row and not is_target(node) and not _is_known(name):
@@ -66,7 +63,7 @@ def _refuse(draft: Draft, at: Node, name: str) -> None:
 
 def _unfilled_reads(analysis: Analysis, path: str) -> dict[ChatCall, list[Access]]:
     index, found = analysis.index, defaultdict(list)
-    for name in UNFILLED_FIELDS:
+    for name in results.UNFILLED_FIELDS:
         for module in index.modules(index.near(path, name, r"""[."']WORD\b""")):
             for read in _reads(module, name):
                 question = partial(_producers, analysis.finder, read.owner, _MAX_METHODS)
@@ -101,5 +98,5 @@ def _producers(finder: Finder, value: Node, depth: int) -> set[ChatCall]:
 
 def _is_known(name: str) -> bool:
     """Filled; or missing on Chat too, where code reads several kinds of value alike."""
-    is_for_another = name in (*dir(str), *dir(dict), *(row.text for row in ROWS.values()))
-    return is_for_another or bool(re.fullmatch(FILLED_FIELDS, name))
+    is_for_another = name in (*dir(str), *dir(dict), *(row.text for row in results.ROWS.values()))
+    return is_for_another or bool(re.fullmatch(results.FILLED_FIELDS, name))

@@ -9,7 +9,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 from migrator.rules.shared.finder import ENTRY_POINT, ChatCall, Finder
 from migrator.rules.shared.request import Request
 from migrator.source.requirements import Requirements
-from migrator.trace.values import Origin
+from migrator.trace.origins import Origin
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -21,8 +21,10 @@ from migrator.syntax.scopes import frame_of, is_target
 from migrator.syntax.tree import FUNCTIONS, Kind, Module, Node
 from migrator.trace.index import Index
 from migrator.trace.library.rows import library_name
+from migrator.trace.origins import Origin, OriginKind, Origins, built
+from migrator.trace.steps import Path
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Origin, OriginKind, Origins, Path, Use, UseKind, Uses, built
+from migrator.trace.uses import Use, UseKind, Uses
 
 _VERBS = {
     UseKind.COMPARED: "is compared",

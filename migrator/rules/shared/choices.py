@@ -11,10 +11,11 @@ from migrator.rules.shared.project_settings import Written, written
 from migrator.syntax.literals import argument_at, arguments, keyword, string
 from migrator.syntax.scopes import is_read, variable
 from migrator.syntax.tree import Kind, Node
+from migrator.trace.origins import Origin, OriginKind
 from migrator.trace.shared.access import access_at
 from migrator.trace.shared.classes import owner_of
+from migrator.trace.steps import ANY_CLASS, Classes
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import ANY_CLASS, Classes, Origin, OriginKind
 
 _PASSING = ("int", "float", "str", "min", "max")
 _ALIASES = ("alias", "validation_alias", "env")

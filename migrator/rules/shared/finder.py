@@ -17,9 +17,11 @@ from migrator.rewrite.copies import BRIDGE
 from migrator.syntax.literals import arguments, call_of, dotted_name
 from migrator.syntax.scopes import bindings_of, calls_named, is_target
 from migrator.syntax.tree import Kind, Module, Node
+from migrator.trace.origins import Origin, OriginKind
 from migrator.trace.shared.calls import invocations
+from migrator.trace.steps import Step, StepKind
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Origin, OriginKind, Step, StepKind, UseKind
+from migrator.trace.uses import UseKind
 
 ENTRY_POINT = "via_responses"
 

@@ -7,8 +7,8 @@ from migrator.rules.shared.finder import bridged_client
 from migrator.source.paths import is_test
 from migrator.syntax.literals import string
 from migrator.syntax.tree import Kind, Node
+from migrator.trace.origins import Origin
 from migrator.trace.tracer import Hints, Tracer
-from migrator.trace.values import Origin
 
 # Their functions send or count the messages that they are given, and add none.
 _MODEL_PACKAGES = (

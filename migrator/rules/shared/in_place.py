@@ -10,8 +10,9 @@ from migrator.trace.memo import query
 from migrator.trace.shared.calls import invocations
 from migrator.trace.shared.edges import subscript_step
 from migrator.trace.shared.records import record_of
+from migrator.trace.steps import StepKind
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import TESTS, StepKind, Use, UseKind, Uses
+from migrator.trace.uses import TESTS, Use, UseKind, Uses
 
 _BLIND = (*TESTS, UseKind.COPIED)
 _GROWING = ("append", "extend", "copy", "clear", "update")

@@ -23,8 +23,9 @@ from migrator.syntax.literals import (
 )
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.memo import query
+from migrator.trace.origins import Origin, OriginKind, union, unknown
+from migrator.trace.steps import ANY_CLASS, Classes
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import ANY_CLASS, Classes, Origin, OriginKind, union, unknown
 
 _LOOKUPS = ("os.getenv", "os.environ.get")
 _CASTS = {"int": int, "float": float, "str": str}

@@ -17,8 +17,9 @@ from migrator.syntax.literals import STRINGS, string
 from migrator.syntax.scopes import is_in_target
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.backward.changes import leaves_unchanged
+from migrator.trace.origins import Origin, OriginKind
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Origin, OriginKind, UseKind
+from migrator.trace.uses import UseKind
 
 _READ = r"\.\s*WORD\s*\[\s*0\s*\]\s*\.\s*(message|delta|finish_reason)"
 _PART_TYPES = (*CONTENT_PARTS, "input_audio")

@@ -8,7 +8,7 @@ from migrator.syntax.scopes import frame_of, is_target, variable
 from migrator.syntax.tree import COMPREHENSIONS, FUNCTIONS, Kind, Node, Op
 from migrator.trace.shared import calls
 from migrator.trace.shared.access import Form, access_at
-from migrator.trace.values import Use, UseKind
+from migrator.trace.uses import Use, UseKind
 
 JUMPS = (Kind.RETURN, Kind.RAISE, Kind.BREAK, Kind.CONTINUE)
 _OPTIONAL_FIELDS = ("body", "orelse", "handlers", "cases", "elt", "ifs", "inner_for_in", "msg")

@@ -7,28 +7,14 @@ save(message.content)        ->  save(response.output_text or None)
 from migrator.api.models import never_reasons
 from migrator.api.results import Shape
 from migrator.rewrite.edits import Replace, called, code, helper
+from migrator.rules.shared import narrowing
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.narrowing import (
-    ANY_ERROR,
-    caught_above,
-    caught_at,
-    falls_back,
-    rules_out,
-)
-from migrator.syntax.literals import (
-    argument_at,
-    call_of,
-    comparison,
-    is_condition,
-    is_none,
-    is_pure,
-    spells,
-    string,
-)
+from migrator.rules.shared.narrowing import caught_above, caught_at, falls_back, rules_out
+from migrator.syntax import literals
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.shared.access import access_at
-from migrator.trace.values import Use, UseKind
+from migrator.trace.uses import Use, UseKind
 
 _SAVERS = ("dump", "dumps", "safe_dump", "jsonify", "execute", "executemany", "insert_one")
 _PARSERS = ("loads", "literal_eval", "model_validate_json", "int", "float")
@@ -40,9 +26,9 @@ def plan_reply_text(draft: Draft, read: Node) -> None:
     if (test := emptiness_test(read)) and not _may_run_out(draft):
         draft.edits.append(test)
     elif default := default_of(read):
-        draft.edits += [without_default(read.parent)] if string(default) == "" else []
+        draft.edits += [without_default(read.parent)] if literals.string(default) == "" else []
     elif (tells := draft.tracer.bounded(read, lambda: _meets_none(draft, read), None)) is not False:
-        can_be_exact = draft.options.helpers or is_pure(read)
+        can_be_exact = draft.options.helpers or literals.is_pure(read)
         is_exact = _may_run_out(draft) or (tells is None and can_be_exact)
         if tells is None and not is_exact:
             message = "The reply's text travels too far to see whether it is tested for `None`."
@@ -67,7 +53,7 @@ def _may_run_out(draft: Draft) -> bool:
 def _all_three(draft: Draft, read: Node) -> Replace:
     access = access_at(read)
     response = access.owner if access else read
-    if draft.options.helpers or not is_pure(response):
+    if draft.options.helpers or not literals.is_pure(response):
         draft.require_helpers(read, 'This tells a reply without text from one whose text is "".')
         return Replace(read, called(helper("text_of"), response))
     exact = '$text or (None if $response.status == "completed" else "")'
@@ -99,17 +85,19 @@ def _is_caught_raising(draft: Draft, content: Node, use: Use) -> bool:
     # Beside tools, a reply without text is an ordinary one, which any handler may be meant for.
     has_tools = "tools" in draft.keywords or draft.request.offers_functions
     is_ordinary = has_tools and not asks_for_calls(draft, content)
-    is_caught = errors & {"AttributeError", "TypeError"} or (is_ordinary and ANY_ERROR in errors)
+    is_caught = errors & {"AttributeError", "TypeError"} or (
+        is_ordinary and narrowing.ANY_ERROR in errors
+    )
     if not is_caught and _takes_empty_text(draft, use):
-        is_caught = ANY_ERROR in falls_back(draft.analysis, use.node)
+        is_caught = narrowing.ANY_ERROR in falls_back(draft.analysis, use.node)
     return bool(is_caught) and not rules_out(use.node, None) and not rules_out(content, None)
 
 
 def _takes_empty_text(draft: Draft, use: Use) -> bool:
     """Whether it raised on `None`, and nothing near it raises on "" in its turn."""
-    is_method = use.how is UseKind.ATTRIBUTE and call_of(use.node.parent) is not None
+    is_method = use.how is UseKind.ATTRIBUTE and literals.call_of(use.node.parent) is not None
     guarded = use.node.enclosing(Kind.TRY) or frame_of(use.node)
-    return is_method and not spells(guarded, *_PARSERS)
+    return is_method and not literals.spells(guarded, *_PARSERS)
 
 
 def is_saved(use: Use) -> bool:
@@ -124,22 +112,24 @@ def asks_for_calls(draft: Draft, read: Node) -> bool:
     others = (other for other in reads if other is not read)
     uses = (use for other in others for use in draft.uses(other) if not use.path)
     is_tested = any(use.how in (UseKind.TESTED, UseKind.NONE_TESTED) for use in uses)
-    return is_tested or any(spells(frame, "finish_reason") for frame in frames)
+    return is_tested or any(literals.spells(frame, "finish_reason") for frame in frames)
 
 
 def _tells_none(use: Use) -> bool:
     if is_saved(use):
         return True
     if use.path:
-        search = call_of(use.node.parent) if use.how is UseKind.ATTRIBUTE else use.node.parent
+        search = (
+            literals.call_of(use.node.parent) if use.how is UseKind.ATTRIBUTE else use.node.parent
+        )
         is_searched = use.node.parent.kind is Kind.COMPARISON or use.node.parent.name in _SEARCHES
-        is_sought = is_searched and search is not None and any(map(is_none, search.walk()))
+        is_sought = is_searched and search is not None and any(map(literals.is_none, search.walk()))
         return is_sought or (use.how is UseKind.NONE_TESTED and use.node.kind is Kind.DICT_COMP)
     if use.how is UseKind.TYPE_TESTED:
-        tested = argument_at(use.node.parent.parent, 1)
-        return tested is None or spells(tested, "str")
+        tested = literals.argument_at(use.node.parent.parent, 1)
+        return tested is None or literals.spells(tested, "str")
     if use.how is UseKind.COMPARED:
-        return any(map(is_none, use.node.parent.walk()))
+        return any(map(literals.is_none, use.node.parent.walk()))
     is_matched = use.how is UseKind.ESCAPED and use.node.parent.kind is Kind.MATCH
     return use.how is UseKind.NONE_TESTED or is_matched
 
@@ -160,12 +150,14 @@ def may_become_none(draft: Draft, value: Node) -> bool:
 
 def emptiness_test(value: Node) -> Replace | None:
     """`value is None` as `not value`, for a value that is now empty where it was `None`."""
-    operator, other = comparison(value) or (None, value)
-    if not is_none(other):
+    operator, other = literals.comparison(value) or (None, value)
+    if not literals.is_none(other):
         return None
     if operator in (Op.IS, Op.EQUAL):
         return Replace(value.parent, code("not $value", value=value))
-    return Replace(value.parent, value if is_condition(value.parent) else called("bool", value))
+    return Replace(
+        value.parent, value if literals.is_condition(value.parent) else called("bool", value)
+    )
 
 
 def without_default(operation: Node) -> Replace:

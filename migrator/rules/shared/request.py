@@ -13,9 +13,9 @@ from migrator.syntax.literals import string
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward.containers import Entry
+from migrator.trace.origins import Origin, union, unknown
 from migrator.trace.shared.access import access_at
 from migrator.trace.tracer import Tracer
-from migrator.trace.values import Origin, union, unknown
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from migrator.rules.shared.finder import ChatCall
 from migrator.syntax.literals import spells, string
 from migrator.syntax.scopes import bindings_of, variable, visible
 from migrator.syntax.tree import Kind, Module, Node
-from migrator.trace.values import Origin, OriginKind, Origins, UseKind
+from migrator.trace.origins import Origin, OriginKind, Origins
+from migrator.trace.uses import UseKind
 
 
 def retype(analysis: Analysis, annotation: Node, types: dict[str, str]) -> list[Edit]:

@@ -12,23 +12,12 @@ from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.forward import search
 from migrator.trace.library.rows import insertions, method_row, row_named, row_of
 from migrator.trace.memo import query
+from migrator.trace.origins import CODE, Origin, OriginKind, unknown, unreadable
 from migrator.trace.shared import calls, names
 from migrator.trace.shared.classes import is_decorated
 from migrator.trace.shared.edges import stored_step
-from migrator.trace.values import (
-    CODE,
-    COPY,
-    ELEMENT,
-    READING,
-    Edge,
-    Origin,
-    OriginKind,
-    Path,
-    Use,
-    UseKind,
-    unknown,
-    unreadable,
-)
+from migrator.trace.steps import COPY, ELEMENT, Edge, Path
+from migrator.trace.uses import READING, Use, UseKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -108,9 +97,8 @@ def _only_reads(tracer: Tracer, call: Node) -> bool:
     if tracer.hints.is_opaque(call) or row_of(tracer, call).looks:
         return True
     function = calls.callee_and_arguments(tracer, call)[0]
-    outside = [
-        each.callee for each in calls.invocations(tracer, call) if each.callee.kind not in CODE
-    ]
+    callees = (invocation.callee for invocation in calls.invocations(tracer, call))
+    outside = [callee for callee in callees if callee.kind not in CODE]
     return bool(outside) and all(_is_reader(tracer, callee, function) for callee in outside)
 
 
@@ -148,10 +136,8 @@ def _precedes(removal: Node, key: str, read: Node) -> bool:
         return False
     if statement.is_in(Kind.IF, "body") and _tests_for(statement.parent["test"], key, removal):
         statement = statement.parent if statement.parent.field == "body" else statement
-    blocks = (read, *read.ancestors())
-    return any(
-        n.parent is statement.parent and n.field == statement.field == "body" for n in blocks
-    )
+    blocks = {node.parent for node in (read, *read.ancestors()) if node.field == "body"}
+    return statement.field == "body" and statement.parent in blocks
 
 
 def _may_skip(node: Node, part: Node) -> bool:

@@ -9,31 +9,14 @@ from typing import TYPE_CHECKING
 from migrator.syntax.literals import STRINGS
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Node
+from migrator.trace import steps
 from migrator.trace.backward import changes, parameters
 from migrator.trace.library.rows import library_name
 from migrator.trace.memo import query
+from migrator.trace.origins import CLASSES, Origin, OriginKind, Origins, built, union, unknown
 from migrator.trace.shared import attributes, calls, classes, records
-from migrator.trace.shared.edges import edges
-from migrator.trace.shared.exits import yielded
-from migrator.trace.values import (
-    ANY_CLASS,
-    CLASSES,
-    COPY,
-    ELEMENT,
-    KEY,
-    MAX_PATH,
-    Classes,
-    Edge,
-    Origin,
-    OriginKind,
-    Origins,
-    Path,
-    Step,
-    StepKind,
-    built,
-    union,
-    unknown,
-)
+from migrator.trace.shared.edges import edges, yielded
+from migrator.trace.steps import Classes, Edge, Path, Step, StepKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -63,7 +46,7 @@ def _contents(tracer: Tracer, container: Origin) -> Iterator[Content]:
     node = container.node
     if node.kind in SCALARS:
         return
-    inside = ANY_CLASS if node.kind is Kind.PARAM else container.classes
+    inside = steps.ANY_CLASS if node.kind is Kind.PARAM else container.classes
     for edge in _built_with(tracer, container):
         if isinstance(edge, Origin):
             yield edge, inside
@@ -71,7 +54,7 @@ def _contents(tracer: Tracer, container: Origin) -> Iterator[Content]:
             yield edge._replace(without=edge.without | container.without), inside
     for edge in changes.changes(tracer, node) if node.kind is not Kind.FUNCTION_DEF else ():
         is_local = inside and isinstance(edge, Edge) and _is_added_locally(node, edge)
-        yield edge, inside if is_local else ANY_CLASS
+        yield edge, inside if is_local else steps.ANY_CLASS
 
 
 def _built_with(tracer: Tracer, container: Origin) -> tuple[Edge | Origin, ...]:
@@ -118,7 +101,7 @@ def _select(tracer: Tracer, origin: Origin, step: Step) -> Origins:
     if origin.is_built:
         return _held(tracer, origin, step)
     if origin.kind is OriginKind.MAPPED:
-        return calls.results(tracer, origin.node, ANY_CLASS)
+        return calls.results(tracer, origin.node, steps.ANY_CLASS)
     if origin.kind is OriginKind.IMPORTED:
         return (Origin(OriginKind.RESULT, origin.node, origin.name, (step,)),)
     if origin.kind in CLASSES and step.via is StepKind.SUBSCRIPT and _is_generic(origin.node):
@@ -139,9 +122,9 @@ def _extended(opaque: Origin, step: Step) -> Path:
     """Only paths through a call's result by attribute and index are kept whole, so loops end."""
     path = opaque.path
     is_nested = bool(path) and StepKind.ATTRIBUTE not in (path[-1].via, step.via)
-    is_vague = not opaque.is_result or is_nested or path[:1] == (COPY,)
-    if path and (is_vague or len(path) >= MAX_PATH):
-        return (COPY, step) if step.via is StepKind.ATTRIBUTE else (COPY,)
+    is_vague = not opaque.is_result or is_nested or path[:1] == (steps.COPY,)
+    if path and (is_vague or len(path) >= steps.MAX_PATH):
+        return (steps.COPY, step) if step.via is StepKind.ATTRIBUTE else (steps.COPY,)
     return *path, step
 
 
@@ -157,18 +140,18 @@ def added_to(tracer: Tracer, table: Node, step: Step) -> Origins:
     container = Origin(OriginKind.BUILT, table)
     lost: tuple[Edge | Origin, ...] = unknown(table)
     added = tracer.side_query(lambda side: changes.changes(side, table), lost)
-    return union(_given_by(tracer, container, (edge, ANY_CLASS), step) for edge in added)
+    return union(_given_by(tracer, container, (edge, steps.ANY_CLASS), step) for edge in added)
 
 
 def _given_by(tracer: Tracer, container: Origin, content: Content, step: Step) -> Origins:
     (edge, inside), depth = content, len(container.path)
     if isinstance(edge, Origin):
         return (edge,)
-    if edge.given == (COPY,):
+    if edge.given == (steps.COPY,):
         moved = Step(step.via) if isinstance(step.key, int) else step
         is_left = step.key in edge.without
         return () if is_left else select(tracer, tracer.origins(edge.source, inside), (moved,))
-    is_iterated = step in (ELEMENT, KEY) and not depth
+    is_iterated = step in (steps.ELEMENT, steps.KEY) and not depth
     if is_iterated and edge.source.is_in(Kind.DICT_ELEMENT, "value"):
         key = edge.source.parent["key"]
         return built(key) if key.kind in SCALARS and key.kind is not Kind.NAME else ()
@@ -195,13 +178,13 @@ def entries(tracer: Tracer, mapping: Origin) -> tuple[Entry | Origin, ...]:
     for edge, inside in _contents(tracer, mapping):
         if isinstance(edge, Origin):
             found.append(edge)
-        elif edge.given == (COPY,):
+        elif edge.given == (steps.COPY,):
             for origin in tracer.origins(edge.source, inside):
                 copied = entries(tracer, origin)
                 found += [e for e in copied if not (isinstance(e, Entry) and e.key in edge.without)]
         elif isinstance(key := edge.given[0].key, str) and not edge.taken:
             found.append(Entry(key, edge.source))
-        elif edge.given != (KEY,) and not _is_pair_of_a_dict(tracer, edge):
+        elif edge.given != (steps.KEY,) and not _is_pair_of_a_dict(tracer, edge):
             found += unknown(edge.source)
     return tuple(dict.fromkeys(found))
 

@@ -19,21 +19,10 @@ from migrator.syntax.tree import COMPREHENSIONS, Kind, Node, Op
 from migrator.trace.backward import foreign
 from migrator.trace.library.rows import library_name, row_of
 from migrator.trace.memo import query
+from migrator.trace.origins import CLASSES, Origin, OriginKind, Origins, built, union, unknown
 from migrator.trace.shared import calls, classes, injection, modules, names, reflection
 from migrator.trace.shared.edges import edges
-from migrator.trace.values import (
-    CLASSES,
-    Classes,
-    Edge,
-    Origin,
-    OriginKind,
-    Origins,
-    Step,
-    StepKind,
-    built,
-    union,
-    unknown,
-)
+from migrator.trace.steps import Classes, Edge, Step, StepKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -134,9 +123,8 @@ def _call(tracer: Tracer, call: Node, inside: Classes) -> Origins:
     is_empty = all(argument.name == "maxlen" for argument in call.all("args"))
     if row.is_container and (is_empty or name == "collections.defaultdict"):
         return (Origin(OriginKind.BUILT, call, classes=inside),)
-    return objects + (
-        _introspected(tracer, call, name, inside) or calls.call_value(tracer, call, inside)
-    )
+    found = _introspected(tracer, call, name, inside) or calls.call_value(tracer, call, inside)
+    return objects + found
 
 
 def _introspected(tracer: Tracer, call: Node, name: str, inside: Classes) -> Origins:

@@ -9,8 +9,10 @@ from migrator.syntax.literals import is_none
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.memo import query
+from migrator.trace.origins import Origin, Origins, union
 from migrator.trace.shared import attributes, holders, reflection
-from migrator.trace.values import Origin, Origins, Site, Step, StepKind, entry, union
+from migrator.trace.steps import Step, StepKind, entry
+from migrator.trace.uses import Site
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer

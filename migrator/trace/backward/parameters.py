@@ -6,26 +6,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from migrator.syntax.tree import Node
+from migrator.trace.origins import Origin, OriginKind, Origins, union, unknown, unreadable, unseen
 from migrator.trace.shared import attributes, calls, classes, injection, instances
-from migrator.trace.values import (
-    ANY_CLASS,
-    COPY,
-    ELEMENT,
-    Classes,
-    Edge,
-    Origin,
-    OriginKind,
-    Origins,
-    Step,
-    StepKind,
-    Use,
-    UseKind,
-    entry,
-    union,
-    unknown,
-    unreadable,
-    unseen,
-)
+from migrator.trace.steps import ANY_CLASS, COPY, ELEMENT, Classes, Edge, Step, StepKind, entry
+from migrator.trace.uses import Use, UseKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -97,10 +81,8 @@ def parameter_value(tracer: Tracer, param: Node, inside: Classes) -> Origins:
     for caller in calls.callers(tracer, function):
         given: list[Edge] = []
         if (hidden := _hidden(param, caller)) is not None:
-            injected = injection.injected(tracer, param)
-            found.append(
-                classes.annotated(tracer, param) + hidden if injected is None else injected
-            )
+            value = injection.injected(tracer, param)
+            found.append(classes.annotated(tracer, param) + hidden if value is None else value)
         elif not isinstance(caller, Use):
             outside = calls.leaving(tracer, caller, _of(function, inside))
             if outside is None:

@@ -9,7 +9,7 @@ from migrator.syntax.literals import STRINGS, argument_at, comparison, is_none, 
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Module, Node, Op
 from migrator.trace.library.rows import library_name, row_of, shows
-from migrator.trace.values import UseKind
+from migrator.trace.uses import UseKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 from migrator.syntax.tree import FUNCTIONS, Kind, Node
 from migrator.trace.forward import storage
 from migrator.trace.library.rows import callback_of, insertions, method_row, row_of
+from migrator.trace.origins import CODE, Origin, OriginKind
 from migrator.trace.shared import calls, classes, decorators, injection, records
-from migrator.trace.shared.edges import follow
-from migrator.trace.shared.exits import yielded
-from migrator.trace.values import ANY_CLASS, CODE, Origin, OriginKind, Path, Use, UseKind
+from migrator.trace.shared.edges import follow, yielded
+from migrator.trace.steps import ANY_CLASS, Path
+from migrator.trace.uses import Use, UseKind
 
 if TYPE_CHECKING:
     from migrator.trace.forward.search import Walk

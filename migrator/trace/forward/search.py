@@ -13,22 +13,11 @@ from migrator.trace.forward import handover, storage
 from migrator.trace.forward.contexts import use_in_context
 from migrator.trace.library.rows import library_name
 from migrator.trace.memo import query
+from migrator.trace.origins import Origin
 from migrator.trace.shared import injection
 from migrator.trace.shared.edges import consumer, follow, subscript_step
-from migrator.trace.values import (
-    ANY_CLASS,
-    ELEMENT,
-    KEY,
-    MAX_PATH,
-    Classes,
-    Edge,
-    Origin,
-    Path,
-    StepKind,
-    Use,
-    UseKind,
-    Uses,
-)
+from migrator.trace.steps import ANY_CLASS, ELEMENT, KEY, MAX_PATH, Classes, Edge, Path, StepKind
+from migrator.trace.uses import Use, UseKind, Uses
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -54,6 +43,7 @@ class Search:
         return isinstance(other, Search) and found == {*other.uses, *other.shared}
 
 
+@dataclass(eq=False)
 class Walk:
     """One forward search. `storage` takes it through assignments, and `handover` through calls.
 
@@ -61,18 +51,12 @@ class Walk:
     bare occurrence for which that gives true.
     """
 
-    def __init__(
-        self,
-        tracer: Tracer,
-        *,
-        copies: bool = False,
-        stop: Callable[[Node], bool] | None = None,
-        enters_objects: bool = True,
-    ) -> None:
-        self.tracer = tracer
-        self.copies = copies
-        self.stop = stop
-        self.enters_objects = enters_objects
+    tracer: Tracer
+    copies: bool = False
+    stop: Callable[[Node], bool] | None = None
+    enters_objects: bool = True
+
+    def __post_init__(self) -> None:
         self.found: dict[Use, None] = {}
         self.seen: set[State] = set()
         self.shapes: dict[Node, set[Path]] = defaultdict(set)

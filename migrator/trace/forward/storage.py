@@ -9,6 +9,7 @@ from migrator.syntax.literals import is_none
 from migrator.syntax.scopes import Variable, is_target, variable, variable_in
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward import foreign
+from migrator.trace.origins import Origin, OriginKind
 from migrator.trace.shared import (
     attributes,
     classes,
@@ -21,19 +22,8 @@ from migrator.trace.shared import (
     reflection,
 )
 from migrator.trace.shared.edges import stored_step, subscript_step
-from migrator.trace.values import (
-    ELEMENT,
-    UNPACKING,
-    Origin,
-    OriginKind,
-    Path,
-    Site,
-    Step,
-    StepKind,
-    Use,
-    UseKind,
-    entry,
-)
+from migrator.trace.steps import ELEMENT, Path, Step, StepKind, entry
+from migrator.trace.uses import UNPACKING, Site, Use, UseKind
 
 if TYPE_CHECKING:
     from migrator.trace.forward.search import Walk
@@ -108,11 +98,10 @@ def bind(walk: Walk, binding: Node, path: Path) -> None:
             spread(walk, [reader], path)
         else:
             walk.reach(reader, path, classes.within(found.scope, reader, walk.classes))
+    is_entered = walk.enters_objects or binding.kind is Kind.CLASS_DEF
     if found.is_global:
         _reflect(walk, reflection.module_holder(binding.module), found.name, path)
-    elif (owner := classes.owner_of(binding)) and (
-        walk.enters_objects or binding.kind is Kind.CLASS_DEF
-    ):
+    elif is_entered and (owner := classes.owner_of(binding)):
         store_attribute(walk, Origin(OriginKind.SOME_INSTANCE, owner), binding.name, path, binding)
 
 

@@ -3,8 +3,6 @@
 All of it works on bytes, so that a file is parsed only when a trace finds its name there.
 """
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections import defaultdict
@@ -14,9 +12,6 @@ from migrator.source.paths import is_test
 from migrator.source.project import Project
 from migrator.trace.index import patterns
 from migrator.trace.index.import_graph import ImportGraph
-from migrator.trace.index.resolver import stem_of
-
-__all__ = ["Index", "stem_of"]
 
 _TESTING = re.compile(rb"def test|pytest|unittest|[mM]ock|\bassert\b")
 _BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict))
@@ -25,7 +20,7 @@ _BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict))
 class Index(ImportGraph):
     def __init__(self, project: Project, installed: frozenset[str], copied: frozenset[str]) -> None:
         super().__init__(project, installed, copied)
-        self._defined: dict[tuple[str, str], bool] = {}
+        self.may_define = cache(self._may_define)
         self._loaders_of = cache(self._find_loaders)
         self._program_folder = cache(self._find_program_folder)
         self._reach_of_loaders = cache(
@@ -52,13 +47,10 @@ class Index(ImportGraph):
     def users_mentioning(self, path: str, word: str, pattern: patterns.Spelling) -> list[str]:
         return self.mentioning(word, self.dependents(path), pattern)
 
-    def may_define(self, name: str, importer: str) -> bool:
+    def _may_define(self, name: str, importer: str) -> bool:
         """Whether the project may give this attribute to an object that the file meets."""
-        if (name, importer) not in self._defined:
-            pattern = patterns.is_function if name in _BUILT_IN_METHODS else patterns.is_defined
-            found = self.near(importer, name, pattern)
-            self._defined[name, importer] = bool(found) or name in self._stems_by_name
-        return self._defined[name, importer]
+        pattern = patterns.is_function if name in _BUILT_IN_METHODS else patterns.is_defined
+        return bool(self.near(importer, name, pattern)) or name in self._stems_by_name
 
     def _neighbours(self, path: str) -> frozenset[str]:
         """The files that an object made in this one can be handed to."""

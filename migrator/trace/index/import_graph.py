@@ -1,7 +1,5 @@
 """Which files import which, read from their bytes."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from bisect import bisect_left

@@ -3,8 +3,6 @@
 A test gets the bytes before and after one occurrence.
 """
 
-from __future__ import annotations
-
 import re
 import string
 from collections import defaultdict
@@ -109,11 +107,10 @@ class WordSearch:
         possible = self._with_word(needle, frozenset(paths)) if is_whole else frozenset(paths)
         for path in possible.difference(answers):
             code = self._code(path)
-            answers[path] = (
-                _stands(needle, pattern, code)
-                if isinstance(pattern, str)
-                else any(starmap(pattern, _surroundings(needle, code)))
-            )
+            if isinstance(pattern, str):
+                answers[path] = _stands(needle, pattern, code)
+            else:
+                answers[path] = any(starmap(pattern, _surroundings(needle, code)))
         return sorted(filter(answers.__getitem__, possible))
 
     def _with_word(self, word: bytes, paths: frozenset[str]) -> frozenset[str]:

@@ -3,8 +3,6 @@
 A stem is a module's path, less `.py` or `/__init__.py`.
 """
 
-from __future__ import annotations
-
 import posixpath
 import re
 import sys
@@ -12,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
-from migrator.source.errors import Unreadable
+from migrator.model import Unreadable
 from migrator.source.project import Project
 from migrator.source.reading import read_source
 from migrator.syntax.tree import Module
@@ -47,7 +45,7 @@ class Resolver:
             try:
                 self._modules[path] = Module(read_source(path, self.project.read(path)))
             except Unreadable as error:
-                self.skipped[path] = error.reason
+                self.skipped[path] = str(error)
             except RecursionError:
                 self.skipped[path] = "nested too deeply to analyse; split its longest expression"
         return self._modules[path]

@@ -1,7 +1,5 @@
 """The words in which a library row says what a function does with its arguments."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
@@ -9,18 +7,8 @@ from typing import NamedTuple
 
 from migrator.syntax.literals import VARIES, argument_at, arguments, constant, keyword
 from migrator.syntax.tree import Kind, Node, implicit_none, remembered
-from migrator.trace.values import (
-    COPY,
-    ELEMENT,
-    ENTRY,
-    KEY,
-    Edge,
-    Path,
-    Step,
-    StepKind,
-    UseKind,
-    entry,
-)
+from migrator.trace.steps import COPY, ELEMENT, ENTRY, KEY, Edge, Path, Step, StepKind, entry
+from migrator.trace.uses import UseKind
 
 Model = Callable[[Node], Iterator[Edge]]
 _DISPLAYS = {"list": Kind.LIST, "dict": Kind.DICT, "set": Kind.SET, "tuple": Kind.TUPLE}
@@ -172,11 +160,8 @@ def _made_by(factory: Node) -> Node | None:
 
 
 def default_entries(call: Node) -> Iterator[Edge]:
-    if (
-        (factory := argument_at(call, 0))
-        and (made := _made_by(factory))
-        and len(call.all("args")) == 1
-    ):
+    factory = argument_at(call, 0) if len(call.all("args")) == 1 else None
+    if made := factory and _made_by(factory):
         yield Edge(made, (), (ENTRY,))
 
 

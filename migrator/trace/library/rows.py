@@ -14,28 +14,11 @@ from migrator.syntax.literals import argument_at, dotted_name, keyword
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.library import effects
-from migrator.trace.library.effects import (
-    Callback,
-    Row,
-    Wraps,
-    argument,
-    column,
-    keyword_edges,
-    receiver,
-    runs,
-)
+from migrator.trace.library.effects import Callback, Row, Wraps, argument
 from migrator.trace.memo import query
-from migrator.trace.values import (
-    COPY,
-    ELEMENT,
-    ENTRY,
-    KEY,
-    Edge,
-    OriginKind,
-    Origins,
-    UseKind,
-    unknown,
-)
+from migrator.trace.origins import OriginKind, Origins, unknown
+from migrator.trace.steps import COPY, ELEMENT, ENTRY, KEY, Edge
+from migrator.trace.uses import UseKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -55,14 +38,13 @@ _ROWS: dict[str, Row] = {
     "list tuple set frozenset collections.deque": Row(_EACH, is_container=True),
     "dict collections.OrderedDict": Row(effects.keyword_edges, is_container=True, takes_stars=True),
     "collections.defaultdict": Row(effects.default_entries, is_container=True),
-    "reversed iter itertools.islice random.sample tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm": Row(
-        _EACH
-    ),
+    "reversed iter itertools.islice random.sample": Row(_EACH),
+    "tqdm.tqdm tqdm.auto.tqdm tqdm.notebook.tqdm": Row(_EACH),
     "sorted": Row(_EACH, calls=effects.keyed(_FIRST)),
     "max min": Row(effects.extreme, calls=effects.keyed(_FIRST)),
     "filter": Row(argument(1, (ELEMENT,), (ELEMENT,)), calls=effects.filters),
     "map .map": Row(calls=effects.maps),
-    "enumerate": Row(argument(0, (ELEMENT,), column(1))),
+    "enumerate": Row(argument(0, (ELEMENT,), effects.column(1))),
     "zip": Row(effects.zipped),
     "next": Row(effects.following),
     "itertools.chain": Row(effects.chained),
@@ -75,9 +57,9 @@ _ROWS: dict[str, Row] = {
     ".append .appendleft .add .insert": Row(inserts=effects.last_as_element),
     ".extend .extendleft": Row(inserts=_EACH),
     ".update": Row(inserts=effects.keyword_edges, takes_stars=True),
-    ".copy": Row(receiver((COPY,), (COPY,)), copies=_RECEIVER),
-    ".values": Row(receiver((ENTRY,), (ELEMENT,))),
-    ".keys": Row(receiver((KEY,), (ELEMENT,))),
+    ".copy": Row(effects.receiver((COPY,), (COPY,)), copies=_RECEIVER),
+    ".values": Row(effects.receiver((ENTRY,), (ELEMENT,))),
+    ".keys": Row(effects.receiver((KEY,), (ELEMENT,))),
     ".items": Row(effects.pairs),
     ".sort": Row(calls=effects.keyed(_RECEIVER)),
     ".index .count .remove .discard .clear .reverse .rotate .move_to_end": _READS,
@@ -85,14 +67,13 @@ _ROWS: dict[str, Row] = {
     "dataclasses.field attr.field attrs.field pydantic.Field pydantic.PrivateAttr": Row(
         effects.field_default, calls=effects.field_factory
     ),
-    "dataclasses.replace copy.replace attr.evolve attrs.evolve": Row(
-        copies=_FIRST, takes_stars=True
-    ),
+    "dataclasses.replace copy.replace": Row(copies=_FIRST, takes_stars=True),
+    "attr.evolve attrs.evolve": Row(copies=_FIRST, takes_stars=True),
     ".model_copy ._replace": Row(copies=_RECEIVER, takes_stars=True),
     # Concurrency. A coroutine, a task and a future stand for their result.
     "asyncio.run asyncio.create_task asyncio.ensure_future asyncio.wait_for asyncio.shield "
     ".run_until_complete .create_task": Row(argument(0)),
-    ".result": Row(receiver((), ())),
+    ".result": Row(effects.receiver((), ())),
     "asyncio.gather tqdm.asyncio.tqdm.gather tqdm.asyncio.tqdm_asyncio.gather": Row(
         effects.gathered, takes_stars=True
     ),
@@ -102,10 +83,10 @@ _ROWS: dict[str, Row] = {
         argument(0), wraps=Wraps("thread_sensitive")
     ),
     "asyncio.to_thread anyio.to_thread.run_sync fastapi.concurrency.run_in_threadpool "
-    "starlette.concurrency.run_in_threadpool .submit": Row(calls=runs(0), takes_stars=True),
-    ".run_in_executor": Row(calls=runs(1), takes_stars=True),
+    "starlette.concurrency.run_in_threadpool .submit": Row(calls=effects.runs(0), takes_stars=True),
+    ".run_in_executor": Row(calls=effects.runs(1), takes_stars=True),
     "threading.Thread multiprocessing.Process": Row(calls=effects.starts),
-    "functools.partial": Row(calls=runs(0, is_deferred=True), takes_stars=True),
+    "functools.partial": Row(calls=effects.runs(0, is_deferred=True), takes_stars=True),
     "fastapi.Depends fastapi.Security fastapi.params.Depends": Row(calls=effects.injects),
     # Readers
     "len": Row(looks=UseKind.COUNTED),
@@ -159,7 +140,7 @@ BLIND_HOOKS = (
 )  # fmt: skip
 
 _NO_ROW = Row()
-_TYPED_DICT = Row(keyword_edges, takes_stars=True)
+_TYPED_DICT = Row(effects.keyword_edges, takes_stars=True)
 
 
 def row_named(name: str) -> Row | None:

@@ -1,7 +1,5 @@
 """One notion of reading a field: `.x`, `["x"]`, `.get("x")` and `getattr(..., "x")`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import Enum, auto
 

@@ -9,6 +9,7 @@ from migrator.source.paths import is_test_file
 from migrator.syntax.literals import constant, is_none
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.memo import query
+from migrator.trace.origins import CLASSES, Origin, OriginKind, Origins, union, unknown, unreadable
 from migrator.trace.shared import (
     calls,
     classes,
@@ -21,22 +22,8 @@ from migrator.trace.shared import (
     reflection,
 )
 from migrator.trace.shared.classes import OBJECTS
-from migrator.trace.values import (
-    ANY_CLASS,
-    CLASSES,
-    Classes,
-    Origin,
-    OriginKind,
-    Origins,
-    Site,
-    Step,
-    StepKind,
-    Use,
-    UseKind,
-    union,
-    unknown,
-    unreadable,
-)
+from migrator.trace.steps import ANY_CLASS, Classes, Step, StepKind
+from migrator.trace.uses import Site, Use, UseKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer

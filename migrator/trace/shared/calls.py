@@ -10,31 +10,16 @@ from typing import TYPE_CHECKING
 from migrator.syntax.literals import call_of, is_none
 from migrator.syntax.scopes import scope_of
 from migrator.syntax.tree import Kind, Node, implicit_none
+from migrator.trace import origins
 from migrator.trace.backward import parameters
 from migrator.trace.library.effects import Callback, Given, as_spelled
 from migrator.trace.library.rows import callback_of, callee_origins, method_row
 from migrator.trace.memo import query
+from migrator.trace.origins import Origin, OriginKind, Origins, built, union, unknown, unseen
 from migrator.trace.shared import attributes, classes, decorators, instances, records
-from migrator.trace.shared.exits import may_return_nothing, return_values, yielded
-from migrator.trace.values import (
-    ANY_CLASS,
-    CLASSES,
-    CODE,
-    ELEMENT,
-    READING,
-    Classes,
-    Edge,
-    Origin,
-    OriginKind,
-    Origins,
-    Use,
-    UseKind,
-    Uses,
-    built,
-    union,
-    unknown,
-    unseen,
-)
+from migrator.trace.shared.edges import may_return_nothing, return_values, yielded
+from migrator.trace.steps import ANY_CLASS, ELEMENT, Classes, Edge
+from migrator.trace.uses import READING, Use, UseKind, Uses
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -101,7 +86,7 @@ def _is_own(owner: Node, callee: Origin) -> bool:
 
 def _code_run_by(tracer: Tracer, callee: Origin) -> Iterator[tuple[Origin, Node | None]]:
     """What runs when this value is called, and the class that is constructed."""
-    if callee.kind in CLASSES:
+    if callee.kind in origins.CLASSES:
         for cls in classes.possible_classes(tracer, callee):
             yield from ((initialiser, cls) for initialiser in _initialisers(tracer, cls))
     elif callee.kind in classes.OBJECTS:
@@ -202,11 +187,8 @@ def _calls_at(tracer: Tracer, call: Node, function: Node) -> list[Invocation]:
     if sure := [found for found in possible if found.callee.node is function]:
         return sure
     kind = OriginKind.METHOD if classes.takes_self(function) else OriginKind.FUNCTION
-    guesses = (
-        replace(each, callee=Origin(kind, function), is_guess=True)
-        for each in possible
-        if each.callee.is_opaque
-    )
+    opaque = (each for each in possible if each.callee.is_opaque)
+    guesses = (replace(each, callee=Origin(kind, function), is_guess=True) for each in opaque)
     return [guess for guess in guesses if parameters.fits(guess)][:1]
 
 
@@ -249,7 +231,7 @@ def results(tracer: Tracer, call: Node, outside: Classes) -> Origins:
 
 def _gives_nothing(invocation: Invocation) -> bool:
     function = invocation.callee.node
-    is_plain = invocation.callee.kind in CODE and function.kind is Kind.FUNCTION_DEF
+    is_plain = invocation.callee.kind in origins.CODE and function.kind is Kind.FUNCTION_DEF
     return is_plain and not (invocation.makes or return_values(function) or yielded(function))
 
 
@@ -260,9 +242,9 @@ def _result(tracer: Tracer, invocation: Invocation, outside: Classes) -> Origins
         return ()
     if invocation.makes:
         return (Origin(OriginKind.INSTANCE, invocation.makes),)
-    if callee.kind in CODE and invocation.callback and invocation.callback.is_injected:
+    if callee.kind in origins.CODE and invocation.callback and invocation.callback.is_injected:
         return provided(tracer, callee.node)
-    if callee.kind in CODE:
+    if callee.kind in origins.CODE:
         return returned(tracer, callee.node, inside)
     if callee.kind is OriginKind.UNREADABLE:
         return (callee,)

@@ -9,18 +9,9 @@ from migrator.syntax.scopes import bindings_of, scope_of, variable_in
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.index import patterns
 from migrator.trace.memo import query
-from migrator.trace.values import (
-    ANY_CLASS,
-    CLASSES,
-    Classes,
-    Origin,
-    OriginKind,
-    Origins,
-    UseKind,
-    Uses,
-    union,
-    unknown,
-)
+from migrator.trace.origins import CLASSES, Origin, OriginKind, Origins, union, unknown
+from migrator.trace.steps import ANY_CLASS, Classes
+from migrator.trace.uses import UseKind, Uses
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer

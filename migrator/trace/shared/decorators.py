@@ -12,8 +12,8 @@ from migrator.syntax.tree import Kind, Node, implicit_none
 from migrator.trace.backward import changes
 from migrator.trace.library.rows import BLIND_HOOKS, row_named
 from migrator.trace.memo import query
-from migrator.trace.shared.exits import may_return_nothing, return_values, yielded
-from migrator.trace.values import CODE, Origin, OriginKind, Origins, union
+from migrator.trace.origins import CODE, Origin, OriginKind, Origins, union
+from migrator.trace.shared.edges import may_return_nothing, return_values, yielded
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer

@@ -1,4 +1,4 @@
-"""How each expression passes values on. Both queries read these same edges."""
+"""How each expression, `return` and `yield` passes values on. Both queries read these edges."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import VARIES, comparison, constant, is_none
-from migrator.syntax.tree import Field, Kind, Op
+from migrator.syntax.reaching import completes
+from migrator.syntax.tree import FUNCTIONS, Field, Kind, Node, Op, remembered
 from migrator.trace.library.effects import key_of
 from migrator.trace.library.rows import row_of
 from migrator.trace.memo import query
-from migrator.trace.values import COPY, ELEMENT, ENTRY, KEY, Edge, Path, Step, StepKind, entry
+from migrator.trace.steps import COPY, ELEMENT, ENTRY, KEY, Edge, Path, Step, StepKind, entry
 
 if TYPE_CHECKING:
-    from migrator.syntax.tree import Node
     from migrator.trace.tracer import Tracer
 
 _JOINING = (Op.ADD, Op.BIT_OR, Op.MULTIPLY, Op.ADD_ASSIGN, Op.BIT_OR_ASSIGN, Op.MULTIPLY_ASSIGN)
@@ -36,9 +36,7 @@ def stored_step(target: Node) -> Step:
 
 def _sequence(node: Node) -> Iterator[Edge]:
     # Only a tuple keeps its positions: a list may be inserted into.
-    fixed = node.kind is Kind.TUPLE and all(
-        kid.kind is not Kind.STARRED_ELEMENT for kid in node.kids
-    )
+    fixed = node.kind is Kind.TUPLE and Kind.STARRED_ELEMENT not in (k.kind for k in node.kids)
     for position, kid in enumerate(node.kids):
         if kid.kind is Kind.STARRED_ELEMENT:
             yield Edge(kid["value"], (ELEMENT,), (ELEMENT,))
@@ -152,3 +150,35 @@ def follow(edge: Edge, path: Path) -> Path | None:
             return None
         return (ELEMENT, *path[1:]) if path[0].via is StepKind.ELEMENT else path
     return edge.given + path[len(edge.taken) :]
+
+
+_NESTED = (*FUNCTIONS, Kind.CLASS_DEF)
+
+
+@remembered
+def _exits(function: Node) -> list[Node]:
+    own = (statement for statement in function.all("body") if statement.kind not in _NESTED)
+    nodes = (node for statement in own for node in statement.walk(skip=_NESTED))
+    return [node for node in nodes if node.kind in (Kind.RETURN, Kind.YIELD)]
+
+
+def _values(function: Node, kind: Kind) -> list[Node]:
+    return [value for node in _exits(function) if node.kind is kind for value in node.kids]
+
+
+def return_values(function: Node) -> list[Node]:
+    return _values(function, Kind.RETURN)
+
+
+def yielded(function: Node) -> tuple[Edge, ...]:
+    return tuple(
+        Edge(value["item"], (ELEMENT,), (ELEMENT,))
+        if value.kind is Kind.FROM
+        else Edge(value, (), (ELEMENT,))
+        for value in _values(function, Kind.YIELD)
+    )
+
+
+def may_return_nothing(function: Node) -> bool:
+    is_bare = any(node.kind is Kind.RETURN and not node.kids for node in _exits(function))
+    return is_bare or completes(function)

@@ -11,23 +11,16 @@ from typing import TYPE_CHECKING
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import calls_named, is_read, is_target
 from migrator.syntax.tree import Kind, Module, Node, remembered
-from migrator.trace.index import patterns, stem_of
+from migrator.trace.index import patterns
 from migrator.trace.index.patterns import Spelling
+from migrator.trace.index.resolver import stem_of
 from migrator.trace.library.effects import as_spelled
 from migrator.trace.memo import query
+from migrator.trace.origins import Origin, OriginKind
 from migrator.trace.shared import calls, classes
 from migrator.trace.shared.classes import OBJECTS
-from migrator.trace.values import (
-    ANY_CLASS,
-    Classes,
-    Edge,
-    Origin,
-    OriginKind,
-    Path,
-    Site,
-    Use,
-    UseKind,
-)
+from migrator.trace.steps import ANY_CLASS, Classes, Edge, Path
+from migrator.trace.uses import Site, Use, UseKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer

@@ -10,8 +10,9 @@ from migrator.source.paths import is_test_file
 from migrator.syntax.literals import keyword, spells, string
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.library.rows import callback_of
+from migrator.trace.origins import Origins, union
 from migrator.trace.shared import calls, classes
-from migrator.trace.values import Origins, Step, StepKind, union
+from migrator.trace.steps import Step, StepKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer

@@ -11,8 +11,9 @@ from migrator.syntax.literals import argument_at, call_of, keyword
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.library.rows import library_name
 from migrator.trace.memo import query
+from migrator.trace.origins import Origin, OriginKind, Origins, union, unknown
 from migrator.trace.shared import classes, holders, reflection
-from migrator.trace.values import Origin, OriginKind, Origins, Use, UseKind, Uses, union, unknown
+from migrator.trace.uses import Use, UseKind, Uses
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -35,9 +36,8 @@ def class_uses(tracer: Tracer, cls: Node) -> Uses:
     """The uses of a class under any name: its own, `cls`, `type(self)` or a decorator's."""
     found = [use for alias in (cls, *_aliases(tracer, cls)) for use in tracer.uses(alias)]
     # A test that hands a class to `patch` or `Mock` does not have it constructed.
-    found = [
-        u for u in found if u.how is not UseKind.PASSED or not is_test_file(u.node.module.path)
-    ]
+    mocked = {u for u in found if u.how is UseKind.PASSED and is_test_file(u.node.module.path)}
+    found = [use for use in found if use not in mocked]
     hidden = [use.node for use in found if _is_inherited_factory(tracer, cls, use)]
     hidden += [*_takers(tracer, cls), *_listings(tracer, cls)]
     # A string may name it, in a project that imports by computed names.
@@ -148,11 +148,8 @@ def callable_uses(tracer: Tracer, function: Node) -> Uses:
     owner, direct = classes.owner_of(function), tracer.uses(function)
     if owner is None or not (function.name.startswith("__") and function.name.endswith("__")):
         return direct
-    running = [
-        cls
-        for cls in classes.descendants(tracer, owner)
-        if function in classes.members(tracer, cls, function.name)
-    ]
+    heirs = classes.descendants(tracer, owner)
+    running = [cls for cls in heirs if function in classes.members(tracer, cls, function.name)]
     if function.name == "__init__":
         return direct + tuple(use for cls in running for use in class_uses(tracer, cls))
     if function.name == "__call__":
@@ -183,8 +180,7 @@ def overrides_foreign(tracer: Tracer, method: Node) -> bool:
     if owner is None or method.name == "__init__":
         return False
     upward = (node for node in method.module.dotted(method.name) if method.contains(node))
-    is_override = classes.is_decorated(method, "override") or any(
-        node["value"].kind is Kind.CALL and classes.is_self(node["value"]) for node in upward
-    )
+    calls_up = any(n["value"].kind is Kind.CALL and classes.is_self(n["value"]) for n in upward)
+    is_override = calls_up or classes.is_decorated(method, "override")
     is_own = is_override and classes.members(tracer, owner, method.name, after=owner)
     return is_override and not is_own and bool(classes.foreign_bases(tracer, owner))

@@ -14,21 +14,14 @@ from migrator.source.reading import may_have_cells
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import Variable, is_read, is_target, variable_in, visible
 from migrator.syntax.tree import Kind, Module, Node
-from migrator.trace.index import patterns, stem_of
+from migrator.trace.index import patterns
 from migrator.trace.index.patterns import Spelling
+from migrator.trace.index.resolver import stem_of
 from migrator.trace.memo import query
+from migrator.trace.origins import Origin, OriginKind, Origins, union, unknown, unreadable
 from migrator.trace.shared import holders, names, reflection
-from migrator.trace.values import (
-    ANY_CLASS,
-    Origin,
-    OriginKind,
-    Origins,
-    Use,
-    UseKind,
-    union,
-    unknown,
-    unreadable,
-)
+from migrator.trace.steps import ANY_CLASS
+from migrator.trace.uses import Use, UseKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -60,10 +53,9 @@ def _is_setting(found: Variable) -> bool:
 def overrides(tracer: Tracer, found: Variable) -> Origins:
     """What may replace a global without an assignment to it: a star import, or reflection."""
     module, values = found.scope.module, list[Origins]()
+    always = [binding for binding in found.bindings if binding.statement.parent is module.root]
     for statement in _stars(module):
-        if any(
-            b.statement.parent is module.root and b.start > statement.start for b in found.bindings
-        ):
+        if any(binding.start > statement.start for binding in always):
             continue  # that binding always runs after the import
         stems = stems_of(tracer, statement)
         taken = (each for stem in stems for each in globals_named(tracer, stem, found.name))
@@ -139,11 +131,9 @@ def module_member(tracer: Tracer, at: Node, stem: str, name: str) -> Origins:
     return unreadable(at, path) if path in index.skipped else unknown(at)
 
 
-def others_mentioning(
-    tracer: Tracer, found: Variable, pattern: Spelling = r"\bWORD\b"
-) -> list[str]:
+def others_mentioning(tracer: Tracer, found: Variable, form: Spelling = r"\bWORD\b") -> list[str]:
     path = found.scope.module.path
-    return tracer.index.mentioning(found.name, tracer.index.dependents(path) - {path}, pattern)
+    return tracer.index.mentioning(found.name, tracer.index.dependents(path) - {path}, form)
 
 
 def _written_attributes(tracer: Tracer, found: Variable) -> Iterator[Node]:

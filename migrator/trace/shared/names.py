@@ -11,24 +11,10 @@ from migrator.syntax.scopes import frame_of, variable
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.backward import changes, parameters
 from migrator.trace.memo import query
+from migrator.trace.origins import CODE, Origin, OriginKind, Origins, built, union, unknown
 from migrator.trace.shared import calls, classes, decorators, modules
-from migrator.trace.values import (
-    CODE,
-    ELEMENT,
-    Classes,
-    Edge,
-    Origin,
-    OriginKind,
-    Origins,
-    Path,
-    Step,
-    StepKind,
-    Use,
-    UseKind,
-    built,
-    union,
-    unknown,
-)
+from migrator.trace.steps import ELEMENT, Classes, Edge, Path, Step, StepKind
+from migrator.trace.uses import Use, UseKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer

@@ -11,24 +11,10 @@ from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.library.effects import Given
 from migrator.trace.memo import query
+from migrator.trace.origins import Origin, OriginKind, Origins, union, unknown
 from migrator.trace.shared import calls, classes, instances
-from migrator.trace.values import (
-    ELEMENT,
-    TESTS,
-    UNPACKING,
-    Edge,
-    Origin,
-    OriginKind,
-    Origins,
-    Step,
-    StepKind,
-    Use,
-    UseKind,
-    Uses,
-    entry,
-    union,
-    unknown,
-)
+from migrator.trace.steps import ELEMENT, Edge, Step, StepKind, entry
+from migrator.trace.uses import TESTS, UNPACKING, Use, UseKind, Uses
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -41,6 +27,7 @@ _HOOKS = (
 )  # fmt: skip
 _CONVERTING = ("InitVar", "BeforeValidator", "AfterValidator", "PlainValidator", "WrapValidator")
 _SHIFTING = ("ClassVar", "KW_ONLY", "kw_only", "init")  # the positions of later fields
+_IDENTITY = (Op.IS, Op.IS_NOT)
 _BLIND = (*TESTS, UseKind.CALLED)
 _LEAVING = (
     UseKind.PASSED, UseKind.SHOWN, UseKind.RETURNED, UseKind.ESCAPED, UseKind.UNSEEN,
@@ -146,10 +133,7 @@ def field_dumps(tracer: Tracer, cls: Node) -> Uses:
     """The uses of a record, or of what holds it, that see its fields without naming them."""
     record, found = record_of(tracer, cls), []
     for use in instances.whole_uses(tracer, cls):
-        is_identified = use.how is UseKind.COMPARED and use.node.parent.operator in (
-            Op.IS,
-            Op.IS_NOT,
-        )
+        is_identified = use.how is UseKind.COMPARED and use.node.parent.operator in _IDENTITY
         if use.how in _BLIND or is_identified or _names_an_attribute(tracer, cls, use):
             continue
         if use.path or use.how in _LEAVING or (record.is_tuple and use.how in UNPACKING):

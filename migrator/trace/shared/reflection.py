@@ -12,21 +12,15 @@ from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple
 
 from migrator.source.paths import is_test_file
+from migrator.syntax import scopes
 from migrator.syntax.literals import arguments, call_of, keyword, string
-from migrator.syntax.scopes import (
-    calls_named,
-    frame_of,
-    is_target,
-    sole_binding,
-    variable,
-    variable_in,
-)
 from migrator.syntax.tree import Kind, Module, Node, remembered
 from migrator.trace.backward import containers
-from migrator.trace.index import stem_of
+from migrator.trace.index.resolver import stem_of
 from migrator.trace.memo import query
+from migrator.trace.origins import CODE, Origin, OriginKind, Origins, union, unknown
 from migrator.trace.shared import holders, names
-from migrator.trace.values import CODE, Origin, OriginKind, Origins, Path, entry, union, unknown
+from migrator.trace.steps import Path, entry
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
@@ -81,7 +75,7 @@ def _settings(module: Module) -> Iterator[Reflection]:
         if function.parent.kind is Kind.ARG:  # as in `partial(setattr, owner)`
             owners = [each["value"] for each in function.parent.parent.all("args")[1:2]]
             yield from (Reflection(Way.SET, function.parent.parent, each) for each in owners)
-    for call in calls_named(module, "setattr", "__setattr__"):
+    for call in scopes.calls_named(module, "setattr", "__setattr__"):
         values, method = arguments(call), call.method
         if method == "__setattr__" and len(values) == 2:
             yield Reflection(Way.SET, call, call.receiver)
@@ -96,21 +90,21 @@ def _patches(module: Module) -> Iterator[Reflection]:
 
 
 def _lookups(module: Module) -> Iterator[Reflection]:
-    for call in calls_named(module, "getattr"):
+    for call in scopes.calls_named(module, "getattr"):
         values = arguments(call)
         if len(values) < 2 or string(values[1]) is not None:
             continue
         if not _is_called(call):
             yield Reflection(Way.GET, call, values[0])
-        if _is_called(call) or frame_of(call).name in ("__getattr__", "__getattribute__"):
+        if _is_called(call) or scopes.frame_of(call).name in ("__getattr__", "__getattribute__"):
             yield Reflection(Way.DISPATCH, call, values[0])
 
 
 def _tables(module: Module) -> Iterator[Reflection]:
     found = [(node, node["value"]) for node in module.dotted("__dict__")]
-    for call in calls_named(module, "vars", "globals", "locals", "exec"):
+    for call in scopes.calls_named(module, "vars", "globals", "locals", "exec"):
         name, values = call.callee, arguments(call)
-        is_on_top = frame_of(call) is module.root and len(values) < 2
+        is_on_top = scopes.frame_of(call) is module.root and len(values) < 2
         if call.method or _is_only_a_backdrop(call):
             continue
         if name == "vars" and values:
@@ -131,10 +125,10 @@ def _is_only_a_backdrop(table: Node) -> bool:
 
 
 def _copies(module: Module) -> Iterator[Reflection]:
-    for call in calls_named(module, "replace", "evolve"):
+    for call in scopes.calls_named(module, "replace", "evolve"):
         if len(values := arguments(call)) == 1 and len(call.all("args")) > 1:
             yield Reflection(Way.COPY, call, values[0])
-    for call in calls_named(module, "_replace", "model_copy", "copy"):
+    for call in scopes.calls_named(module, "_replace", "model_copy", "copy"):
         if call.method and call.all("args") and not arguments(call):
             yield Reflection(Way.COPY, call, call.receiver)
 
@@ -143,7 +137,7 @@ def _is_called(value: Node) -> bool:
     """Whether it is called on the spot, or through a local."""
     target = value.parent.kids[0]
     is_kept = value.parent.kind in (Kind.ASSIGN, Kind.NAMED_EXPR) and target.kind is Kind.NAME
-    return any(map(call_of, variable(target).reads_of(target) if is_kept else [value]))
+    return any(map(call_of, scopes.variable(target).reads_of(target) if is_kept else [value]))
 
 
 def _holds_code(table: Node) -> bool:
@@ -211,7 +205,9 @@ def rewritten_by(tracer: Tracer, taker: Node) -> bool:
     """Whether a class's decorator or metaclass is the project's, and may set any attribute."""
     for origin in tracer.origins(taker):
         code = origin.node
-        if origin.kind is OriginKind.CLASS and any(variable_in(code, name) for name in _BUILDERS):
+        if origin.kind is OriginKind.CLASS and any(
+            scopes.variable_in(code, name) for name in _BUILDERS
+        ):
             return True
         setting = (each for each in reflections_in(code.module) if each.way is Way.SET)
         if origin.kind in (*CODE, OriginKind.CLASS) and any(code.contains(s.node) for s in setting):
@@ -233,7 +229,7 @@ def _set_by(tracer: Tracer, call: Node, name: str) -> Origins:
 
 def _iterated_mapping(key: Node, value: Node) -> Node | None:
     """`options`, for the names of `for key, value in options.items()`."""
-    pair = [sole_binding(node) for node in (key, value)]
+    pair = [scopes.sole_binding(node) for node in (key, value)]
     is_pair = pair[0] is not None and pair[0].parent.kids == pair
     items = pair[0].parent.parent.get("iter") if pair[0] and is_pair else None
     is_items = items is not None and items.method == "items"
@@ -258,7 +254,7 @@ def _entry_of(tracer: Tracer, mapping: Node, name: str) -> Origins:
 
 
 def _in_table(tracer: Tracer, table: Node, name: str) -> Origins:
-    if not is_target(table):
+    if not scopes.is_target(table):
         return containers.added_to(tracer, table, entry(name))
     source = names.assigned(table)
     is_whole = source is not None and not source.taken and table.parent.kind is Kind.ASSIGN
@@ -283,5 +279,5 @@ def readers(
         if node.callee == "getattr":
             if _may_spell(tracer, arguments(node)[1], name):
                 yield node, ()
-        elif not is_target(node):
+        elif not scopes.is_target(node):
             yield node, (entry(name),)

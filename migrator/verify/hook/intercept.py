@@ -42,14 +42,13 @@ def divert_httpx(httpx: ModuleType, ask: Callable[[dict[str, Any]], dict[str, An
 
     def answer(request: Any, task: int = 0) -> Any:
         is_json = "json" in request.headers.get("content-type", "")
-        reply = ask(
-            {
-                "url": str(request.url),
-                "body": request.content.decode() if is_json else "",
-                "frames": callers.frames(),
-                "caller": f"{os.getpid()} {threading.current_thread().name} {task}",
-            }
-        )
+        message = {
+            "url": str(request.url),
+            "body": request.content.decode() if is_json else "",
+            "frames": callers.frames(),
+            "caller": f"{os.getpid()} {threading.current_thread().name} {task}",
+        }
+        reply = ask(message)
         body = httpx.ByteStream(reply["body"].encode())
         return httpx.Response(reply["status"], headers=reply["headers"], stream=body)
 
@@ -75,9 +74,8 @@ def divert_httpx(httpx: ModuleType, ask: Callable[[dict[str, Any]], dict[str, An
             # These stay in the process: they are the program's test doubles, or its own web app.
             local = (httpx.MockTransport, httpx.ASGITransport, httpx.WSGITransport)
             is_test_client = type(transport).__module__ == "starlette.testclient"
-            return (
-                transport if isinstance(transport, local) or is_test_client else Diverted(transport)
-            )
+            is_local = isinstance(transport, local) or is_test_client
+            return transport if is_local else Diverted(transport)
 
         return transport_for_url
 

@@ -1,4 +1,4 @@
-"""Reports how each test ends. A runner's own summary leaves out the exception, or cuts it short."""
+"""Reports how each test ends, which a runner's own summary cuts short, and what the bridge logs."""
 
 from __future__ import annotations
 
@@ -86,3 +86,18 @@ def watch_unittest(result: ModuleType, send: Callable[[Any], object]) -> None:
 
     for name, outcome in _UNITTEST_OUTCOMES.items():
         setattr(result.TestResult, name, reporting(getattr(result.TestResult, name), outcome))
+
+
+def watch_bridge(bridge: ModuleType, send: Callable[[Any], object]) -> None:
+    """Takes its reasons for Chat out of the program's log."""
+    import logging  # not at the top, where every process would pay for it
+
+    def report(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.INFO:
+            send({"reason": record.getMessage()})
+        return False
+
+    for value in list(vars(bridge).values()):
+        if isinstance(value, logging.Logger):
+            value.setLevel(logging.INFO)
+            value.addFilter(report)

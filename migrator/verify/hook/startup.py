@@ -14,7 +14,7 @@ from json import dumps, load, loads  # by name, since a test may patch the modul
 from types import ModuleType
 from typing import Any
 
-from . import bridge_log, callers, imports, intercept, reach, results
+from . import callers, imports, intercept, reach, results
 
 # The folder on PYTHONPATH. It holds the settings too, since a child's environment may be emptied.
 _HOME = os.path.dirname(os.path.dirname(__file__))
@@ -34,7 +34,7 @@ def start() -> None:
         "ipykernel.iostream": _steady_cells,
         "_pytest.config": functools.partial(results.watch_pytest, send=ask),
         "unittest.result": functools.partial(results.watch_unittest, send=ask),
-        f"*.{callers.BRIDGE}": functools.partial(bridge_log.divert, send=ask),
+        f"*.{callers.BRIDGE}": functools.partial(results.watch_bridge, send=ask),
     }
     # Only in the old code: the bridge would take a wrapped `create` for a mock, and keep to Chat.
     if settings["calls"]:

@@ -160,10 +160,8 @@ def _calls(request: Json, markers: frozenset[str], seed: str) -> tuple[ToolCall,
     if not request.get("parallel_tool_calls", True):
         tools = tools[:1]
     return tuple(
-        ToolCall(
-            f"call_{seed[:12]}{index}", tool["name"], _arguments(tool), tool["type"] == "custom"
-        )
-        for index, tool in enumerate(tools)
+        ToolCall(f"call_{seed[:12]}{n}", tool["name"], _arguments(tool), tool["type"] == "custom")
+        for n, tool in enumerate(tools)
     )
 
 

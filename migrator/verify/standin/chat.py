@@ -83,11 +83,8 @@ def _turns(message: Json) -> list[Json]:
 
 
 def _call(flat: Json, call_id: str | None) -> Json:
-    return {
-        "call": flat["name"],
-        "arguments": flat.get("arguments", flat.get("input")),
-        "id": call_id,
-    }
+    arguments = flat.get("arguments", flat.get("input"))
+    return {"call": flat["name"], "arguments": arguments, "id": call_id}
 
 
 def _content(said: Any) -> str | list[Json]:
@@ -117,9 +114,8 @@ def completion(body: Json, answer: Answer) -> Json:
     message: Json = {"role": "assistant", "content": answer.text, "refusal": answer.refusal}
     message["annotations"] = []
     if answer.calls and body.get("functions"):
-        message["function_call"] = _tool_call(answer.calls[0], answer.calls[0].arguments)[
-            "function"
-        ]
+        first = answer.calls[0]
+        message["function_call"] = _tool_call(first, first.arguments)["function"]
     elif answer.calls:
         message["tool_calls"] = [_tool_call(call, call.arguments) for call in answer.calls]
     choice = {

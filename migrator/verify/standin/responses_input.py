@@ -123,10 +123,8 @@ def _turns(item: Any, where: str) -> list[Json]:
         return []
     if kind == "message":
         turns = _message(item["role"], item["content"], where)
-        is_aside = item.get("phase") == "commentary" and list(map(neutral.text_of, turns)) == [
-            ASIDE
-        ]
-        return [] if is_aside else turns
+        is_aside = list(map(neutral.text_of, turns)) == [ASIDE]
+        return [] if is_aside and item.get("phase") == "commentary" else turns
     if kind.endswith("_output"):
         return [{"result": _content(item["output"], f"{where}.output"), "id": item["call_id"]}]
     arguments = item.get("arguments", item.get("input"))
@@ -155,11 +153,8 @@ def _content(said: Any, where: str) -> str | list[Json]:
         return said
     if not isinstance(said, list):
         raise Rejected(f"'{where}' must be a string or a list of parts.")
-    parts = [
-        neutral.with_breakpoint(_part(part, f"{where}[{index}]"), part)
-        for index, part in enumerate(said)
-    ]
-    return neutral.content(parts)
+    parts = (_part(part, f"{where}[{index}]") for index, part in enumerate(said))
+    return neutral.content(list(map(neutral.with_breakpoint, parts, said)))
 
 
 def _part(part: Any, where: str) -> Json:

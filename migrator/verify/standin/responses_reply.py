@@ -99,9 +99,8 @@ def events_without_output(final: Json, error: Json) -> list[Json]:
 def _opening(final: Json) -> list[Json]:
     pending: Json = {**final, "status": "in_progress", "output": [], "usage": None}
     pending["incomplete_details"] = None
-    return [
-        {"type": f"response.{step}", "response": pending} for step in ("created", "in_progress")
-    ]
+    steps = ("created", "in_progress")
+    return [{"type": f"response.{step}", "response": pending} for step in steps]
 
 
 def _numbered(stream: list[Json]) -> list[Json]:
