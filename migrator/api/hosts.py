@@ -35,25 +35,18 @@ OTHER_VENDORS = re.compile(
 )
 OUR_VENDORS = re.compile(r"open_?ai|azure|xai|grok|gpt")
 
+_MODEL_INFERENCE = r"\.ai\.azure\.com/models|\.models\.ai\.azure\.com"
+_GITHUB_MODELS = r"models\.github\.ai|models\.inference\.ai\.azure\.com"
 HOSTS = (
     OPENAI,
     XAI,
     Host("A Foundry project", r"/api/projects/", Serves.FULLY, needs_item_types=True),
-    Host(
-        "Azure's Model Inference API",
-        r"\.ai\.azure\.com/models|\.models\.ai\.azure\.com",
-        Serves.NEVER,
-    ),
+    Host("Azure's Model Inference API", _MODEL_INFERENCE, Serves.NEVER),
     AZURE,
     Host("Gemini", r"generativelanguage\.googleapis\.com", Serves.NEVER),
     Host("Anthropic", r"api\.anthropic\.com", Serves.NEVER),
     Host("Cerebras", r"api\.cerebras\.ai", Serves.NEVER),
-    Host(
-        "GitHub Models",
-        r"models\.github\.ai|models\.inference\.ai\.azure\.com",
-        Serves.NEVER,
-        is_retired=True,
-    ),
+    Host("GitHub Models", _GITHUB_MODELS, Serves.NEVER, is_retired=True),
     Host("Perplexity's Chat host", r"api\.perplexity\.ai/?$", Serves.NEVER, is_retired=True),
     Host("Zhipu's Chat host", r"(bigmodel\.cn|z\.ai)/api/(coding/)?paas/v4", Serves.NEVER),
     Host("Groq", r"api\.groq\.com", Serves.PERHAPS, ("safety_identifier", "prompt_cache_key")),
@@ -61,13 +54,8 @@ HOSTS = (
 )
 
 FIRST_AZURE_VERSION = "2025-03-01"
-AZURE_VERSIONS = (
-    "2022-12-01",
-    "2023-05-15",
-    "2024-02-01",
-    "2024-06-01",
-    "2024-10-21",
-)  # previews aside
+# Previews aside.
+AZURE_VERSIONS = ("2022-12-01", "2023-05-15", "2024-02-01", "2024-06-01", "2024-10-21")
 UPGRADED_AZURE_VERSION = "2025-04-01-preview"  # the last dated one
 _NAME = re.compile(r"[\w.:-]+")
 
@@ -91,6 +79,5 @@ def is_too_old(azure_version: str) -> bool:
 
 def is_own_machine(url: str) -> bool:
     """Whether the URL is a loopback address, on a port that no known server uses."""
-    return host_at(url) is UNKNOWN and bool(
-        re.search(r"//(localhost|127\.0\.0\.1|0\.0\.0\.0)\b", url)
-    )
+    is_loopback = re.search(r"//(localhost|127\.0\.0\.1|0\.0\.0\.0)\b", url)
+    return bool(is_loopback) and host_at(url) is UNKNOWN

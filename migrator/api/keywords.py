@@ -94,8 +94,5 @@ def having(conversion: Conversion) -> frozenset[str]:
 
 # Dropping the deprecated form of tools would take the tools away.
 DROPPABLE = having(Conversion.NONE).difference(LEGACY_FUNCTIONS)
-CHAT_ONLY = frozenset(
-    name
-    for name, row in KEYWORDS.items()
-    if row.conversion is not Conversion.SAME and not row.is_on_responses
-)
+_CHANGED = frozenset(KEYWORDS) - having(Conversion.SAME)
+CHAT_ONLY = frozenset(name for name in _CHANGED if not KEYWORDS[name].is_on_responses)

@@ -34,9 +34,5 @@ def plan(
         return Engine(found, options).run(progress or (lambda done, total: None), ahead)
     if options.only:
         raise UsageError(f"--only: no call at {options.only[0].path}:{options.only[0].line}")
-    return Plan(
-        found.project.root,
-        mentions=tuple(found.mentions),
-        skipped=tuple(found.skipped),
-        unread=found.unread,
-    )
+    mentions, skipped = tuple(found.mentions), tuple(found.skipped)
+    return Plan(found.project.root, mentions=mentions, skipped=skipped, unread=found.unread)

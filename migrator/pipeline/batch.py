@@ -46,11 +46,10 @@ class Batch:
         calls = sorted(self.calls, key=in_order)
         self.groups = groups = decide(grouper, calls)
         faults = (f for module in self.modules for f in half_migrated(self.analysis.finder, module))
+        firsts = (group.plans[0].call.node.order for group in groups)
+        flows = (describe(n, group, self.calls, grouper) for n, group in enumerate(groups))
         return Planned(
-            {
-                group.plans[0].call.node.order: describe(number, group, self.calls, grouper)
-                for number, group in enumerate(groups)
-            },
+            dict(zip(firsts, flows, strict=True)),
             {finding for finding in faults if finding.place.path in self.scan.selected},
             {mention for module in self.modules for mention in mentions.in_source(module.source)},
             _skipped(self.scan, self.analysis, groups),
@@ -90,9 +89,8 @@ class Batch:
         return rewrite_flows(self.planner, self.chosen(numbers), switches)
 
     def chosen(self, numbers: Iterable[int]) -> list[Group]:
-        return [
-            each for number in sorted(numbers) for each in self.groups[number].chosen(self.options)
-        ]
+        groups = (self.groups[number] for number in sorted(numbers))
+        return [each for group in groups for each in group.chosen(self.options)]
 
 
 def _is_held_by_its_client(plan: CallPlan, options: Options) -> bool:
@@ -107,10 +105,8 @@ def _skipped(scan: Scan, analysis: Analysis, groups: list[Group]) -> set[Skipped
     findings = (finding for group in groups for finding in group.all_findings)
     blamed = {finding.subject for finding in findings if finding.code == "skipped-file"}
     closed = dict.fromkeys(blamed, "it cannot be read; make it readable")
-    unreadable = (closed | analysis.index.skipped).items()
-    return {
-        Skipped(path, why) for path, why in unreadable if path in scan.candidates or path in blamed
-    }
+    unreadable, named = closed | analysis.index.skipped, blamed.union(scan.candidates)
+    return {Skipped(path, why) for path, why in unreadable.items() if path in named}
 
 
 def decide(grouper: Grouper, calls: list[ChatCall], with_last_check: bool = True) -> list[Group]:

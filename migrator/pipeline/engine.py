@@ -92,9 +92,8 @@ class Engine:
             numbers = frozenset(flow.id for owner, flow in owners if owner is part)
             if numbers or self.options.finish:
                 rewritten.append(self._ask(part, Batch.rewrite, numbers))
-        return with_deep_stack(
-            lambda: join_patch(self._index, rewritten, self.options, self.scan.copies)
-        )
+        copies = self.scan.copies
+        return with_deep_stack(lambda: join_patch(self._index, rewritten, self.options, copies))
 
     def _forecast(self, options: Options, places: Collection[Place]) -> dict[Place, Call]:
         found: list[Call] = []
@@ -106,9 +105,7 @@ class Engine:
 
     def _joined(self) -> Plan:
         scan, outcomes = self.scan, [part.planned for part in self._parts]
-        found = {
-            at: (part, flow) for part in self._parts for at, flow in part.planned.flows.items()
-        }
+        found = {at: (p, flow) for p in self._parts for at, flow in p.planned.flows.items()}
         self._owners = [found[at] for at in sorted(found)]
         flows = tuple(replace(flow, id=n) for n, (_, flow) in enumerate(self._owners, 1))
         for place in self.options.only:

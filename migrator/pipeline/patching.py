@@ -10,7 +10,7 @@ from migrator.config import Options
 from migrator.model import FileChange, Patch, UsageError
 from migrator.pipeline.grouping import Group
 from migrator.pipeline.requirement_changes import Needs, needs_of, raise_requirements
-from migrator.rewrite import coexist, helper_module
+from migrator.rewrite import branches, helper_module
 from migrator.rewrite.bridge_module import bridge_file
 from migrator.rewrite.copies import BRIDGE, HELPERS
 from migrator.rewrite.edits import Edit, copied_names
@@ -28,16 +28,22 @@ from migrator.trace.index import Index
 Files = dict[str, bytes | None]  # by path; None for a file that goes
 
 
+@dataclass
+class Rewritten:
+    """Some flows' own files, and what they need of the files that all flows share."""
+
+    files: dict[str, bytes] = field(default_factory=dict)
+    copies: list[tuple[str, set[str]]] = field(default_factory=list)  # with the names in use
+    needs: Needs = field(default_factory=Needs)
+    finished: int = 0
+
+
 def write_copies(
-    index: Index,
-    wanted: list[tuple[str, set[str]]],
-    present: list[str],
-    options: Options,
-    after: Files,
+    index: Index, parts: list[Rewritten], present: list[str], options: Options, after: Files
 ) -> tuple[Files, list[str]]:
     """The copies' new bytes, and notices. Those that are `present` are brought up to date."""
     names: dict[str, set[str]] = {path: set() for path in present}
-    for path, used in wanted:
+    for path, used in (copy for part in parts for copy in part.copies):
         names.setdefault(path, set()).update(used)
     copies: Files = {}
     notices = []
@@ -52,9 +58,8 @@ def write_copies(
         if is_idle and bridge.is_edited:
             notices.append(f"Delete {path} if you no longer need your edits: nothing imports it.")
         elif bridge.is_behind:
-            notices.append(
-                f"{path} was edited, so update it by hand, or undo that and apply again."
-            )
+            step = "update it by hand, or undo that and apply again"
+            notices.append(f"{path} was edited, so {step}.")
         elif unlisted and not is_idle:
             listed = ", ".join(unlisted)
             notices.append(f"Take {listed} out of `HOSTS` in {path}, or list it under `host`.")
@@ -73,16 +78,6 @@ def _is_imported(index: Index, path: str, copies: list[str], after: Files) -> bo
     readers = (p for p in project.files if project.is_code(p) or may_install(posixpath.basename(p)))
     texts = (after.get(p) or project.text(p) for p in readers if p not in skipped)
     return bool(project.closed_code) or any(BRIDGE.encode() in text for text in texts)
-
-
-@dataclass
-class Rewritten:
-    """Some flows' own files, and what they need of the files that all flows share."""
-
-    files: dict[str, bytes] = field(default_factory=dict)
-    copies: list[tuple[str, set[str]]] = field(default_factory=list)  # with the names in use
-    needs: Needs = field(default_factory=Needs)
-    finished: int = 0
 
 
 def paths_of(planner: Planner, groups: list[Group]) -> tuple[str, ...]:
@@ -109,16 +104,16 @@ def edits_by_module(groups: Iterable[Group]) -> dict[Module, list[Edit]]:
         for edit in () if group.run else group.edits:
             edits[edit.module].append(edit)
     for module, its_runs in runs.items():
-        edits[module] += coexist.branch(its_runs)
+        edits[module] += branches.under_switch(its_runs)
     return edits
 
 
 def rewrite_flows(planner: Planner, groups: list[Group], switches: list[Module]) -> Rewritten:
     """`switches` are the modules whose old branches go."""
     analysis, edits = planner.analysis, edits_by_module(groups)
-    finished = [switch for module in switches for switch in coexist.switches(module)]
+    finished = [switch for module in switches for switch in branches.switches(module)]
     for switch in finished:
-        edits[switch.module].append(coexist.finish(switch))
+        edits[switch.module].append(branches.without_switch(switch))
     result = Rewritten(finished=len(finished))
     for module, own in edits.items():
         homes = homes_of_copies(analysis.index, module, own)
@@ -128,9 +123,8 @@ def rewrite_flows(planner: Planner, groups: list[Group], switches: list[Module])
         try:
             source = rewrite(analysis.index, twins_of(module), own, spellings)
         except Fault as fault:  # the plan checked its flows together, and these are only some
-            raise UsageError(
-                f"cannot rewrite these flows of {module.path} alone: {fault}"
-            ) from None
+            message = f"cannot rewrite these flows of {module.path} alone: {fault}"
+            raise UsageError(message) from None
         result.files[module.path] = source.data
     result.needs = needs_of(planner.requirements, [p for group in groups for p in group.plans])
     return result
@@ -140,8 +134,7 @@ def join_patch(index: Index, parts: list[Rewritten], options: Options, present: 
     """Add the files that flows have in common: copied modules and requirements."""
     project = index.project
     edited = {path: data for part in parts for path, data in part.files.items()}
-    wanted = [copy for part in parts for copy in part.copies]
-    copies, notices = write_copies(index, wanted, present, options, {**edited})
+    copies, notices = write_copies(index, parts, present, options, {**edited})
     raised, patch = raise_requirements(project, [part.needs for part in parts], edited)
     changes = []
     for path, after in sorted({**edited, **copies, **raised}.items()):

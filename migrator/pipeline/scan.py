@@ -51,9 +51,8 @@ def scan(project: Project, paths: Sequence[Path], options: Options) -> Scan:
         except Unreadable as error:
             if project.is_code(path) and _may_hide_a_call(project, path):
                 found.skipped.append(Skipped(path, str(error)))
-    found.unread = tuple(
-        f for f in project.unread if f.reason != NOT_PYTHON or not _is_script(f.path)
-    )
+    scripts = {f for f in project.unread if f.reason == NOT_PYTHON and _is_script(f.path)}
+    found.unread = tuple(file for file in project.unread if file not in scripts)
     return found
 
 

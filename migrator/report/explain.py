@@ -5,8 +5,7 @@ from dataclasses import replace
 from migrator.findings import CODES
 from migrator.model import Call, Flow, Outcome
 from migrator.report.screen import COLOURS, Screen, prose
-from migrator.report.sections import Section, causes, item_of, routing_remark
-from migrator.report.steps import advise
+from migrator.report.sections import Section, advise, causes, item_of, routing_remark
 from migrator.report.view import MEANINGS, STATUSES, View, counted
 
 _PLACES_OF_A_CHAPTER = 3

@@ -10,8 +10,7 @@ from migrator.model import Call, Complexity, Outcome
 from migrator.report.audit import sections
 from migrator.report.gate import Verdict
 from migrator.report.markup import bullets, code, fenced, fitted, item, section, sentence, table
-from migrator.report.sections import Section, notes
-from migrator.report.steps import Advice, advise
+from migrator.report.sections import Advice, Section, advise, notes
 from migrator.report.view import MEANINGS, View, shares
 
 _CHECK = "migrator verify --against HEAD -- YOUR TESTS"

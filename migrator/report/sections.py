@@ -3,16 +3,19 @@
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from migrator.findings import CODES
+from migrator.config import NATIVE_SWITCHES, Options
+from migrator.findings import CODES, Status
 from migrator.model import Call, Finding, Outcome, Patch, Place, Reaches
 from migrator.report.view import MENTION_KINDS, View, counted, listed
+from migrator.source.paths import is_test
 
 GAINS = ("responses-only-model", "tools-need-responses")  # notes on the calls that gain most
 _TO_DO = ("azure-version-left", "python-needs-newer-sdk", "model-shutdown", "tests-use-chat")
 _UPGRADES = ("azure-version-raised", "deployment-as-model")
 _SILENT = ("sdk-floor-raised", "pin-raised", "could-chain", "not-chained", "bridge-missing")
+_ROUNDS = 4  # of answers, in search of all that a call needs
 _KEY_SCOPE = "If the API key is restricted, give it the permission to write Responses."
 _AZURE_REGION = "Check that each Azure resource is in a region that serves Responses."
 
@@ -130,3 +133,50 @@ def without_stale_lines(section: Section, patch: Patch) -> Section:
         return list(dict.fromkeys(Place(p.path, 0, 0) if p.path in changed else p for p in places))
 
     return replace(section, items=[replace(i, places=now(i.places)) for i in section.items])
+
+
+@dataclass
+class Advice:
+    """All that a call needs in order to move, including what shows only after the first step."""
+
+    call: Call  # as it would be with `flags`
+    findings: list[Finding] = field(default_factory=list)
+    answers: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def steps(self) -> list[Item]:
+        """Edits to the program come first, then to its tests, and then the assumptions."""
+        alike = defaultdict(list)
+        for finding in sorted(self.findings, key=_order):
+            alike[finding.code, finding.advice].append(finding)
+        return [item_of(findings) for findings in alike.values()]
+
+    def flags(self, options: Options) -> list[str]:
+        """For the command that moves it after the steps. After an edit, any switch may serve."""
+        hopeful = options.hopeful()
+        switches = self.call.needs if self.call.is_edited else NATIVE_SWITCHES
+        words = [f"--{key}" for key in switches if getattr(hopeful, key) > getattr(options, key)]
+        return words + [word for key, value in self.answers for word in (f"--{key}", value)]
+
+
+def advise(view: View, calls: Sequence[Call]) -> list[Advice]:
+    """Plans again with each answer given, until the calls move or only edits are left."""
+    advice = {call.place: Advice(call) for call in calls}
+    options = replace(view.options.hopeful(), bridge=False)
+    for _ in range(_ROUNDS):
+        answers = []
+        for place, call in view.plan.forecast(options, advice.keys()).items():
+            each = advice.get(place, Advice(call))
+            each.call = call
+            for finding in () if call.is_native else call.causes:
+                each.findings += [finding] * (finding not in each.findings)
+                if (answer := view.options.answer_to(finding)) and answer not in each.answers:
+                    each.answers.append(answer)
+                    answers.append(answer)
+        if options == (options := options.adding(answers)):
+            break
+    return list(advice.values())
+
+
+def _order(finding: Finding) -> tuple[bool, bool, Finding]:
+    return finding.status is Status.REVIEW, is_test(finding.place.path), finding

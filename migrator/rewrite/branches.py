@@ -11,8 +11,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from migrator.rewrite import layout
-from migrator.rewrite.edits import Code, Copy, Edit, Remove, Replace, code, if_chain
-from migrator.syntax.tree import COMPOUND_STATEMENTS, FUNCTIONS, Kind, Node
+from migrator.rewrite.edits import Code, Copy, Edit, Remove, Replace, Symbol, code, if_chain
+from migrator.syntax.literals import string
+from migrator.syntax.tree import COMPOUND_STATEMENTS, FUNCTIONS, Kind, Module, Node, Op
+
+SWITCH = "USE_RESPONSES_API"  # --coexist tests `os.environ.get(SWITCH) == "1"`
 
 
 @dataclass(frozen=True)
@@ -87,3 +90,39 @@ def _unannotated(run: Run) -> Iterator[Edit]:
         is_declared = node.kind is Kind.ANN_ASSIGN and node.get("value")
         if is_declared and gone.isdisjoint((node, node["target"])):
             yield Replace(node, code("$name = $value", name=node["target"], value=node["value"]))
+
+
+def under_switch(runs: Iterable[Run]) -> Iterator[Edit]:
+    """One `if` for each run. Runs that overlap share theirs."""
+    merged: list[Run] = []
+    for run in sorted(runs, key=lambda run: (run.first.start, -run.last.end)):
+        if not merged or run.first.start >= merged[-1].last.end:
+            merged.append(run)
+        else:
+            last = run.last if run.last.end > merged[-1].last.end else merged[-1].last
+            merged[-1] = Run(merged[-1].first, last, merged[-1].edits + run.edits)
+    test = code(f'$os.environ.get("{SWITCH}") == "1"', os=Symbol("os", ""))
+    for run in merged:
+        yield Replace(run.first, both_ways(run, test), run.last)
+
+
+def is_switch(node: Node) -> bool:
+    test = node.get("test") if node.kind is Kind.IF else None
+    if test is None or SWITCH not in test.text or test.kind is not Kind.COMPARISON:
+        return False
+    is_on = test.operator is Op.EQUAL and string(test.kids[-1]) == "1"
+    return is_on and node.field == "body" and node.kids[-1].kind is Kind.ELSE
+
+
+def switches(module: Module) -> list[Node]:
+    tests = (node.statement for node in module.strings if SWITCH in node.text)
+    return [statement for statement in dict.fromkeys(tests) if is_switch(statement)]
+
+
+def in_old_branch(node: Node) -> bool:
+    return any(outer.kind is Kind.ELSE and is_switch(outer.parent) for outer in node.ancestors())
+
+
+def without_switch(switch: Node) -> Edit:
+    """Keep the new branch alone."""
+    return Replace(switch, tuple(switch.all("body")))

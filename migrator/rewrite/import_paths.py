@@ -17,11 +17,6 @@ from migrator.syntax.tree import Kind, Module
 from migrator.trace.index import Index
 from migrator.trace.index.resolver import stem_of
 
-_IMPORT = re.compile(
-    rb"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|(?:\\\r?\n|[^\r\n#;])*)"
-    rb"|(?:import_module|__import__)\(\s*[\"'](\.*)([\w.]+)[\"']",
-    re.MULTILINE,
-)
 _LAUNCHER = rb"(python[\d.]*|\brun|\bpy)[^\w\n]"
 _LONGEST_LAUNCH_FILE = 200_000  # a longer one is data, or a lock
 _LAUNCH_FILE = re.compile(
@@ -64,23 +59,21 @@ class Reach:
 class ImportPaths:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._imports_in = cache(self._read_imports)
+        self._imports_in = cache(
+            lambda path: self._resolved(path, index.imported_names(path, True))
+        )
         self.reach = cache(self._reach)
         self._launching = cache(self._lines_naming)
 
     def always_imported(self, module: Module) -> list[Import]:
         """What the file cannot be loaded without."""
-        found: list[Import] = []
-        for statement in module.imports:
-            if statement.parent is not module.root:
-                continue
-            names = [a.imported for a in statement.all("names") if a.kind is Kind.IMPORT_ALIAS]
+        names = []
+        for statement in (each for each in module.imports if each.parent is module.root):
+            own = [a.imported for a in statement.all("names") if a.kind is Kind.IMPORT_ALIAS]
             if statement.kind is Kind.IMPORT_FROM:
-                source = statement.source
-                found += self._resolved(module.path, statement.level, _with_source(source, names))
-            else:
-                found += self._resolved(module.path, 0, names)
-        return found
+                own = [statement.source, *(f"{statement.source}.{n}".lstrip(".") for n in own)]
+            names += [(statement.level, name) for name in own]
+        return self._resolved(module.path, names)
 
     def is_packaged(self, root: str) -> bool:
         """Whether the root's packages may be installed, and run without the files beside them."""
@@ -139,25 +132,13 @@ class ImportPaths:
         stem = stem_of(path)
         return [each for each in self._imports_in(importer) if is_within(each.stem, stem)]
 
-    def _read_imports(self, path: str) -> list[Import]:
-        found: list[Import] = []
-        for match in _IMPORT.finditer(self._index.code(path)):
-            dots, source, listed, called_dots, called = (
-                (group or b"").decode(errors="ignore") for group in match.groups()
-            )
-            names = re.findall(r"(?:^|[,(])(?:\s|\\|#.*)*([\w.]+)", listed)
-            if dots or source:
-                found += self._resolved(path, len(dots), _with_source(source, names))
-            else:
-                found += self._resolved(path, len(called_dots), [called] if called else names)
-        return found
-
-    def _resolved(self, path: str, level: int, names: list[str]) -> Iterator[Import]:
-        for dotted in names:
-            for stem in self._index.resolve(path, level, dotted):
-                start = stem.removesuffix(dotted.replace(".", "/")).rstrip("/")
-                if level or "." in dotted or not self._may_be_a_librarys_name(stem, path):
-                    yield Import(stem, start, is_relative=bool(level))
+    def _resolved(self, path: str, names: list[tuple[int, str]]) -> list[Import]:
+        return [
+            Import(stem, stem.removesuffix(dotted.replace(".", "/")).rstrip("/"), bool(level))
+            for level, dotted in names
+            for stem in self._index.resolve(path, level, dotted)
+            if level or "." in dotted or not self._may_be_a_librarys_name(stem, path)
+        ]
 
     def _may_be_a_librarys_name(self, stem: str, importer: str) -> bool:
         """`providers/ollama.py` wraps the library `ollama`, and that name means the library."""
@@ -185,10 +166,6 @@ class ImportPaths:
         project = self._index.project
         texts = (project.text(path) for path in filter(_LAUNCH_FILE.search, project.files))
         return b"".join(text + b"\n" for text in texts if len(text) < _LONGEST_LAUNCH_FILE)
-
-
-def _with_source(source: str, names: list[str]) -> list[str]:
-    return [source, *(f"{source}.{name}".lstrip(".") for name in names)]
 
 
 def _reach_from(root: str, path: str, imported: str) -> Reach:

@@ -12,7 +12,7 @@ from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Edit, Insert, Replace, code, wraps
 from migrator.rules.doubles.reach import Doubles
-from migrator.rules.request.storage import add_keyword
+from migrator.rules.request.endpoint import add_keyword
 from migrator.rules.shared.attempt import Attempt, Draft, Refusal, Trait
 from migrator.rules.shared.narrowing import JUMPS
 from migrator.rules.shared.request import Fields
@@ -87,10 +87,8 @@ class _Chain:
             is_addition = use.how is UseKind.ATTRIBUTE and method.name in ("append", "extend")
             if use.node is self.history or use.how is UseKind.ANNOTATED:
                 continue
-            if (
-                not (is_addition and call_of(method) and are_alike(use.node, self.history))
-                or use.path
-            ):
+            is_own = not use.path and are_alike(use.node, self.history)
+            if not (is_addition and is_own and call_of(method)):
                 raise _unfit(use.node, "other code reads or changes it")
             found.append(method.statement)
         return list(dict.fromkeys(found))

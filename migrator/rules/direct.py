@@ -8,10 +8,9 @@ from migrator.rules.client.models import check_models
 from migrator.rules.client.provider import check_client
 from migrator.rules.doubles.reach import Doubles, plan_doubles
 from migrator.rules.edit_checks import check_edits
-from migrator.rules.endpoint import plan_endpoint
+from migrator.rules.request.endpoint import plan_endpoint, plan_storage
 from migrator.rules.request.formats import check_parse
 from migrator.rules.request.keywords import plan_keywords
-from migrator.rules.request.storage import plan_storage
 from migrator.rules.request.tools import check_functions
 from migrator.rules.result.reads import plan_result
 from migrator.rules.shared.attempt import Attempt, Draft, Trait

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from migrator.api import keywords
-from migrator.rewrite import coexist, layout
+from migrator.rewrite import branches, layout
 from migrator.rules.shared.attempt import Attempt, Draft, Refusal
 from migrator.rules.shared.finder import ChatCall, responses_calls
 from migrator.rules.shared.project_settings import governing
@@ -30,8 +30,8 @@ def check_form(draft: Draft, for_bridge: bool = False) -> None:
     call, node = draft.call, draft.call.node
     if (reason := ignore_reason(node)) is not None:
         draft.refuse("ignored", node, f"Ignored: {reason}" if reason else "Ignored by a comment.")
-    elif coexist.in_old_branch(node):
-        draft.refuse("coexist-branch", node, f"This is the old branch under {coexist.SWITCH}.")
+    elif branches.in_old_branch(node):
+        draft.refuse("coexist-branch", node, f"This is the old branch under {branches.SWITCH}.")
     elif native := native_branch(call):
         message = "The other branch sends to Responses what can go there."
         draft.refuse("split-branch", native, message)

@@ -54,10 +54,8 @@ def _chat_keywords(calls: list[Node]) -> int:
 
 
 def _storing(calls: list[Node]) -> int:
-    return sum(
-        not any(a.name in _STORAGE_KEYWORDS or a.star == "**" for a in call.all("args"))
-        for call in calls
-    )
+    spelled = ({each.name or each.star for each in call.all("args")} for call in calls)
+    return sum(names.isdisjoint((*_STORAGE_KEYWORDS, "**")) for names in spelled)
 
 
 def _storage_settings(module: Module) -> int:
@@ -91,10 +89,8 @@ def leftover_reads(
         tracer.renew_budget()
         sources = tracer.within_budget(partial(_sources, analysis, read["value"]), [None])
         suspects = [call for call in calls if call in sources]
-        is_a_choice = (
-            read.is_in(Kind.SUBSCRIPT, "value") and read.parent.parent.name in _CHOICE_FIELDS
-        )
-        if None in sources and is_a_choice:
+        is_indexed = read.is_in(Kind.SUBSCRIPT, "value")
+        if None in sources and is_indexed and read.parent.parent.name in _CHOICE_FIELDS:
             suspects += [call for call in calls if _may_leave(call.node)]
         message = f"{excerpt(read['value'])} is read as a Chat result, and may be this one."
         for call in dict.fromkeys(suspects):
@@ -117,9 +113,7 @@ def _may_leave(call: Node) -> bool:
     targets = result.parent.all("targets")
     is_named = len(targets) == 1 and targets[0].kind is Kind.NAME
     reads = variable(targets[0]).reads_of(targets[0]) if is_named else [result]
-    return not all(
-        read.parent.kind in (Kind.ATTRIBUTE, Kind.EXPR) or is_condition(read) for read in reads
-    )
+    return not all(n.parent.kind in (Kind.ATTRIBUTE, Kind.EXPR) or is_condition(n) for n in reads)
 
 
 def half_migrated(finder: Finder, module: Module) -> Iterator[Finding]:

@@ -18,7 +18,7 @@ from migrator.model import ClientSite, Finding, Reaches
 from migrator.rewrite.bridge_module import bridge_file
 from migrator.rewrite.copies import bridge_copies
 from migrator.rules.bridged import rewrite_through_bridge
-from migrator.rules.client.shipped import client_sites, reach_of
+from migrator.rules.client.provider import client_sites, reach_of
 from migrator.rules.direct import rewrite_directly
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.sdk_version import add_floors, check_sdk
@@ -34,14 +34,8 @@ from migrator.trace.tracer import Tracer
 
 _MAX_OF_ONE_CODE = 4
 _BEYOND_HELPERS = {"needs-helpers": "unsupported-input"}
-_ALWAYS_LISTED = (
-    "no-equivalent",
-    "dropped-parameter",
-    "sdk-too-old",
-    "sdk-floor-raised",
-    "pin-raised",
-    "pin-in-the-way",
-)
+_ABOUT_VERSIONS = ("sdk-too-old", "sdk-floor-raised", "pin-raised", "pin-in-the-way")
+_ALWAYS_LISTED = ("no-equivalent", "dropped-parameter", *_ABOUT_VERSIONS)
 
 
 @dataclass(frozen=True)

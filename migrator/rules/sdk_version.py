@@ -22,8 +22,8 @@ from migrator.syntax.literals import dotted_name, spells
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Module, Node
 
-# Attributes of a client that moved, with the release and their new place.
-MOVED_RESOURCES = {"beta.vector_stores": ("1.66.0", "vector_stores")}
+# Attributes of a client that moved, each as a release, an old place and a new one.
+MOVED_RESOURCES = [("1.66.0", "beta.vector_stores", "vector_stores")]
 
 
 def add_floors(draft: Draft, rewrite: Attempt) -> None:
@@ -51,8 +51,7 @@ def check_sdk(draft: Draft, needed: str) -> None:
     upgrade = requirements.upgrade(install, Version(needed))
     if upgrade.is_legacy:
         for each in upgrade.too_old:
-            message = "The project requires the SDK before 1.0."
-            draft.refuse("legacy-sdk", each.place, message)
+            draft.refuse("legacy-sdk", each.place, "The project requires the SDK before 1.0.")
         return
     _check_own_version(draft, upgrade)
     _check_other_packages(draft, upgrade)
@@ -127,11 +126,8 @@ def uses_of_lost_names(analysis: Analysis, install: Install, needed: Version) ->
     lost = lost_between(upgrade.old, upgrade.new)
     if upgrade.pin and upgrade.old < Version(sdk.HTTPX2_SDK) <= upgrade.pin:
         lost |= {"httpx"}
-    moved = {
-        old: new
-        for old, (version, new) in MOVED_RESOURCES.items()
-        if upgrade.old < Version(version) <= upgrade.new
-    }
+    crossed = (r for r in MOVED_RESOURCES if upgrade.old < Version(r[0]) <= upgrade.new)
+    moved = {old: new for _, old, new in crossed}
     refusals = []
     for path in analysis.survey(_may_name, lost.union(moved)):
         theirs = analysis.requirements.install_of(path)
@@ -153,12 +149,10 @@ def _may_name(analysis: Analysis, names: frozenset[str]) -> list[str]:
     """The files worth parsing: they have all the words of one of these dotted names."""
     index, found = analysis.index, set[str]()
     for first, *words in (name.split(".") for name in names):
-        is_imported = first in ("openai", "httpx")
-        paths = (
-            index.importing(first)
-            if is_imported
-            else analysis.containing(".".join([first, *words]).encode())
-        )
+        if first in ("openai", "httpx"):
+            paths = index.importing(first)
+        else:
+            paths = analysis.containing(".".join([first, *words]).encode())
         for word in reversed(words):
             paths = index.mentioning(word, paths)
         found.update(paths)
@@ -206,10 +200,8 @@ def may_go_with_a_rewrite(analysis: Analysis, alias: Node) -> bool:
     in_code = len(found.reads) + len(found.bindings)
     is_only_code = len(re.findall(rf"(?<![\w.]){alias.name}\b", module.text)) == in_code
     is_private = found.bindings == [alias] and not is_exported(analysis.index, module, alias.name)
-    is_annotation = bool(found.reads) and all(
-        n.is_under("annotation", "returns") for n in found.reads
-    )
-    return is_only_code and is_private and is_annotation
+    is_annotation = all(read.is_under("annotation", "returns") for read in found.reads)
+    return is_only_code and is_private and is_annotation and bool(found.reads)
 
 
 @cache

@@ -11,7 +11,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 from migrator.syntax.literals import dotted_name
-from migrator.syntax.tree import Kind, Node
+from migrator.syntax.tree import COMPREHENSIONS, Kind, Node
 
 State = frozenset[Node] | None  # None where control cannot arrive
 _BRANCHING = (Kind.IF, Kind.FOR, Kind.WHILE, Kind.TRY, Kind.TRY_STAR, Kind.WITH, Kind.MATCH)
@@ -25,6 +25,7 @@ _METHODS = (
     "open", "create", "stream", "status", "typing", "spinner", "chat_message", "container",
     "app_context", "start_as_current_span", "cursor", "get", "post",
 )  # fmt: skip
+_OPTIONAL_FIELDS = ("body", "orelse", "handlers", "cases", "elt", "ifs", "inner_for_in", "msg")
 _MAX_HOPS = 3
 
 
@@ -81,7 +82,7 @@ class _Walk:
                 earlier = [node for node in walruses if node.parent.end <= read.start]
                 self.seen[read] = state.union(earlier, self.seen.get(read, ()))
         for node in bound:
-            may_be_skipped = node in walruses and not _always_runs(node, part)
+            may_be_skipped = node in walruses and not always_runs(node, part)
             state = state | {node} if may_be_skipped else frozenset([node])
         return state
 
@@ -169,12 +170,15 @@ class _Walk:
         return _merge(state, *ends)
 
 
-def _always_runs(target: Node, part: Node) -> bool:
-    node = target
-    while node is not part:
-        if node.field in ("right", "body", "orelse", "elt", "for_in"):
+def always_runs(node: Node, statement: Node) -> bool:
+    """Whether the node is evaluated each time that the statement around it is."""
+    while node is not statement:
+        parent = node.parent
+        is_second = node.is_in(Kind.BOOLEAN_OPERATION, "right")
+        is_per_item = parent.kind in COMPREHENSIONS and node.field != "for_in"
+        if node.field in _OPTIONAL_FIELDS or is_second or is_per_item:
             return False
-        node = node.parent
+        node = parent
     return True
 
 

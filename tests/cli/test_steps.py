@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from migrator.report.steps import advise
+from migrator.report.sections import advise
 from tests.cli import plans, programs
 
 # The seed hides the host's doubt from no one, but the pin shows only once there is an edit.

@@ -117,9 +117,7 @@ class Addresses:
         named = {kind.text for kind in kinds if not kind.is_overridden}
         if named == {"azure"} or (named == {""} and not any(map(_is_unset, endpoints))):
             return [azure]
-        lines = (
-            each for key in _AZURE_VARIABLES for each in written(self.analysis, key, self.user)
-        )
+        lines = (w for key in _AZURE_VARIABLES for w in written(self.analysis, key, self.user))
         is_given = not all(map(_is_unset, endpoints + versions))
         is_hinted = is_given or not all(line.is_template for line in lines)
         return [plain, azure] if "azure" in named or ("" in named and is_hinted) else [plain]
@@ -189,14 +187,11 @@ class Addresses:
         return [edge.source for edge in edges if edge]
 
     def _module_setting(self, alias: Node, name: str) -> list[Choice]:
-        index = self.index
-        paths = index.mentioning(
-            name, self.analysis.once(run_with, alias.module.path), is_written_from_outside
-        )
-        modules = index.modules(path for path in paths if index.speaks_for(path, self.user))
+        together = self.analysis.once(run_with, alias.module.path)
+        paths = self.index.mentioning(name, together, is_written_from_outside)
         values = [
             edge.source
-            for module in modules
+            for module in self.analysis.modules_for(self.user, paths)
             for site in module.dotted(name)
             if is_target(site) and (edge := assigned(site))
             if any(origin.name in SDK_MODULES for origin in self.tracer.origins(site["value"]))

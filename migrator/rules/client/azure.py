@@ -17,7 +17,6 @@ from migrator.model import Place, SettingChange
 from migrator.rewrite import builders
 from migrator.rewrite.edits import Code, Item, Replace, called, code, helper, set_string
 from migrator.rules.client.clients import Client, Sdk
-from migrator.rules.client.instrumented import files_around
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft, Refusal, excerpt
 from migrator.rules.shared.choices import Basis, Choice, lookup_keys
@@ -35,16 +34,8 @@ from migrator.trace.uses import TESTS, Use, UseKind
 
 _VARIABLE = "OPENAI_API_VERSION"
 _ON_THE_CONTAINER = (UseKind.ATTRIBUTE, UseKind.SUBSCRIPTED, UseKind.COUNTED)
-_GIVING_A_DEFAULT = (
-    "getenv",
-    "get",
-    "setdefault",
-    "add_argument",
-    "Field",
-    "field",
-    "option",
-    "Option",
-)
+_LOOKUPS = ("getenv", "get", "setdefault")
+_GIVING_A_DEFAULT = (*_LOOKUPS, "add_argument", "Field", "field", "option", "Option")
 
 _IGNORED = "Responses ignores `azure_deployment`, and `model` may name another."
 _NAME = re.compile(r"[\w.-]+")
@@ -163,7 +154,7 @@ def _is_a_setting_of_the_sdk(analysis: Analysis, target: Node) -> bool:
     access = access_at(target.parent)
     if access is None or access.name != _VARIABLE or not spells(target, "environ"):
         return False
-    modules = files_around(analysis, target.module.path, _VARIABLE)
+    modules = analysis.files_around(target.module.path, _VARIABLE)
     return sum(string(node) == _VARIABLE for module in modules for node in module.strings) == 1
 
 
@@ -220,10 +211,8 @@ def name_deployment_at_run_time(draft: Draft, client: Code) -> None:
     if model is None or not is_pure(model):
         raise Refusal("azure-deployment", draft.call.node, _IGNORED)
     draft.require_helpers(model, "The client's deployment is known only at run time.")
-    deployment = called(helper("deployment_of"), client)
-    draft.edits.append(
-        Replace(model, code("$deployment or $model", deployment=deployment, model=model))
-    )
+    either = code("$own or $model", own=called(helper("deployment_of"), client), model=model)
+    draft.edits.append(Replace(model, either))
 
 
 def _is_the_model(draft: Draft, deployment: Node) -> bool:

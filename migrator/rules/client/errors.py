@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from migrator.api.hosts import UNKNOWN
 from migrator.rules.client.clients import Client, Sdk, possible_clients
 from migrator.rules.client.hosts import host_of
-from migrator.rules.client.instrumented import files_around
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.narrowing import caught_above
 from migrator.syntax.literals import constant, spells, string
@@ -33,13 +32,12 @@ def check_azure_errors(draft: Draft) -> None:
 def check_overflow(draft: Draft) -> None:
     """Responses words it in another way, and in a stream reports it as an event after HTTP 200."""
     call, wording = draft.call, re.compile(_CHAT_WORDING.replace("WORD", "length"))
-    for module in files_around(draft.analysis, call.path, "length", _CHAT_WORDING):
+    for module in draft.analysis.files_around(call.path, "length", _CHAT_WORDING):
         for node in module.strings:
             is_sought = node.parent.kind is not Kind.EXPR and wording.search(node.text)
             if is_sought and not spells(node.statement, "context_length_exceeded"):
-                draft.refuse(
-                    "error-wording", node, "This tests the wording of one of Chat's errors."
-                )
+                message = "This tests the wording of one of Chat's errors."
+                draft.refuse("error-wording", node, message)
     streams = "stream" in draft.keywords and draft.request.may_stream
     if streams and caught_above(draft.analysis, call.node) & {"BadRequestError", "APIStatusError"}:
         why = "A prompt that is too long would end this stream with an `APIError`, and not a 400."
@@ -54,7 +52,7 @@ def _may_be_azure(client: Client) -> bool:
 
 def _check_filter_details(draft: Draft) -> None:
     for word in _FILTER_DETAILS:
-        for module in files_around(draft.analysis, draft.call.path, word):
+        for module in draft.analysis.files_around(draft.call.path, word):
             for node in (*module.dotted(word), *(n for n in module.strings if string(n) == word)):
                 message = f"Azure's filter error may lack `{word}` on Responses."
                 draft.refuse("azure-filter-error", node, message)
@@ -75,11 +73,11 @@ def _rate_limit_handlers(draft: Draft) -> Iterator[Node]:
     """In the call's file, its callers', and those from which it may import a retry decorator."""
     index, path = draft.index, draft.call.path
     related = index.dependents(path) | index.imports_of(path)
-    for module in files_around(draft.analysis, path, "RateLimitError"):
+    for module in draft.analysis.files_around(path, "RateLimitError"):
         nodes = module.spelled("RateLimitError")
         if module.path in related:
             yield from filter(_singles_out_rate_limits, nodes)
-    for module in files_around(draft.analysis, path, "429"):
+    for module in draft.analysis.files_around(path, "429"):
         statuses = module.dotted("status_code") if module.path in related else []
         tests = (node.parent for node in statuses if node.parent.kind is Kind.COMPARISON)
         handled = (test for test in tests if test.enclosing(Kind.EXCEPT_HANDLER))

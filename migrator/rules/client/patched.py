@@ -1,14 +1,17 @@
 """Whether something has wrapped a client's `create`, which a call on Responses would pass by.
 
-It may be another package, or the project's own code. A test's mock is not this.
+It may be a tracing package that the project imports or declares, another package, or the
+project's own code. A test's mock is not this.
 """
 
+import re
 from collections.abc import Iterator
 
+from packaging.version import Version
+
 from migrator.api.keywords import REQUESTS
-from migrator.api.packages import is_harmless, wrapper_called
+from migrator.api.packages import INSTRUMENTORS, Instrumentor, is_harmless, wrapper_called
 from migrator.rules.client.clients import Client, Sdk
-from migrator.rules.client.instrumented import always_runs, files_around, instrumentations, judged
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft, Refusal, excerpt
 from migrator.rules.shared.finder import bridged_client
@@ -20,6 +23,8 @@ from migrator.trace.origins import OriginKind
 from migrator.trace.shared.names import assigned
 from migrator.trace.uses import UseKind
 
+_IMPORT = r"\b(import|from) [\w, ]*\bWORD\b"
+_SWITCH = "instrument|autolog|monitor|patch|trace|track"
 _ARGUMENT = r"[(,=]\s*WORD\s*[,)]"
 _DISPLAYS = (Kind.LIST, Kind.TUPLE, Kind.SET, Kind.DICT)
 _ON_THE_WAY = ("beta", "chat", "completions")
@@ -55,7 +60,7 @@ def _around(analysis: Analysis, user: str, may_stream: bool) -> list[Refusal]:
 def _sdk_handed_out(analysis: Analysis, user: str) -> Iterator[Refusal]:
     """Whoever is given the module, or Chat's class, can wrap the methods of every client."""
     for name in ("openai", "Completions", "AsyncCompletions"):
-        for module in files_around(analysis, user, name, _ARGUMENT):
+        for module in analysis.files_around(user, name, _ARGUMENT):
             for node in () if is_test(module.path) else module.named(name):
                 origins = analysis.tracer.origins(node) if node.taker else ()
                 if any(origin.name.startswith("openai") for origin in origins):
@@ -78,10 +83,8 @@ def _receivers(analysis: Analysis, value: Node, depth: int = 0) -> Iterator[Refu
         if use.how is UseKind.PASSED and parent.parent.kind is Kind.CALL:
             yield from _in_call(analysis, parent.parent)
         elif use.how is UseKind.ATTRIBUTE and parent.name in _ON_THE_WAY:
-            is_part_of_a_call = (
-                parent.name == "completions" and parent.parent.kind is Kind.ATTRIBUTE
-            )
-            if depth < len(_ON_THE_WAY) and not is_part_of_a_call:
+            is_in_a_call = parent.name == "completions" and parent.parent.kind is Kind.ATTRIBUTE
+            if depth < len(_ON_THE_WAY) and not is_in_a_call:
                 yield from _receivers(analysis, parent, depth + 1)
 
 
@@ -107,7 +110,9 @@ def _by_a_stranger(call: Node, package: str) -> Refusal:
 
 def own_wrappers(analysis: Analysis, user: str) -> Iterator[Refusal]:
     for method in REQUESTS:
-        for module in files_around(analysis, user, method, _PATCH, also="ompletions"):
+        paths = analysis.index.near(user, method, _PATCH)
+        about_chat = (path for path in paths if b"ompletions" in analysis.index.code(path))
+        for module in analysis.modules_for(user, about_chat):
             for node in () if is_test(module.path) else _patches(analysis, module, method):
                 is_on_the_class = node.kind is Kind.ATTRIBUTE and node["value"].name in _CLASSES
                 is_alone = not module.dotted("responses") and not module.named("Responses")
@@ -168,3 +173,99 @@ def _names_the_method(analysis: Analysis, text: Node, method: str) -> bool:
     if call.callee in ("object", "getattr") or text not in arguments(call)[1:2]:
         return False
     return owner.endswith(_RESOURCES) or _is_resource(analysis, arguments(call)[0])
+
+
+def always_runs(analysis: Analysis, node: Node, user: str) -> bool:
+    """Whether each program that the file `user` is part of runs this node as it starts."""
+    if node.statement.parent.kind is not Kind.MODULE:
+        return False
+    index, path = analysis.index, node.module.path
+    programs = {each for each in index.dependents(user) if index.speaks_for(each, user)}
+    starts = [each for each in programs if programs.isdisjoint(index.importers_of(each))]
+    return all(path in index.dependencies(start) for start in starts or [user])
+
+
+def instrumentations(analysis: Analysis, user: str, may_stream: bool) -> Iterator[Refusal]:
+    """What patches the SDK itself, in a program that the file `user` is part of."""
+    for row in (row for row in INSTRUMENTORS if not row.wraps_one_client):
+        modules = analysis.files_around(user, row.module.partition(".")[0], _IMPORT)
+        switches = [node for module in modules if (node := _switch(analysis, module, row))]
+        for node in switches:
+            yield from judged(analysis, row, node, may_stream, always_runs(analysis, node, user))
+        if row.starts_itself and not switches:
+            yield from _declared_only(analysis, row, user)
+    paths = sorted(p for p in analysis.index.neighbours(user) if analysis.survey(_has_a_switch, p))
+    for module in analysis.modules_for(user, paths):
+        yield from _of_unlisted_packages(analysis, module)
+
+
+def _has_a_switch(analysis: Analysis, path: str) -> bool:
+    """Worth parsing: a line, or one name's import, has the SDK beside a word like `trace`."""
+    code = analysis.index.code(path).lower()
+    lines = (line for line in code.splitlines() if b"openai" in line) if b"openai" in code else ()
+    parted = (line.partition(b" import ") for line in lines)
+    texts = (head + name for head, _, names in parted for name in names.split(b","))
+    return any(b"openai" in text and re.search(_SWITCH.encode(), text) for text in texts)
+
+
+def judged(
+    analysis: Analysis, row: Instrumentor, node: Node, may_stream: bool, is_always: bool
+) -> Iterator[Refusal]:
+    """With no pin, the newest release is taken to be installed."""
+    name = row.distribution
+    declared = analysis.requirements.declared(node.module.path, name)
+    if not row.covering:
+        message = f"{name} is not known to wrap Responses in any release."
+        yield Refusal("patched-create", node, message, subject=name, is_final=is_always)
+        return
+    for pin in (each for each in declared if each.constraint.stops_below(Version(row.covering))):
+        message = f"{name} wraps Chat's `create`, and that of Responses from {row.covering}."
+        is_blind = pin.constraint.stops_below(Version(f"{row.chat_only}.post1"))
+        yield Refusal("patched-create", pin.place, message, (), name, is_always and is_blind)
+    if may_stream:
+        message = f"{name} wraps each stream, and the new loop needs the SDK's own."
+        yield Refusal("patched-create", node, message, subject=name)
+
+
+def _declared_only(analysis: Analysis, row: Instrumentor, user: str) -> Iterator[Refusal]:
+    name = row.distribution
+    for pin in analysis.requirements.declared(user, name):
+        if not row.covering or pin.constraint.stops_below(Version(row.covering)):
+            message = f"A launcher may turn on {name}, which is not known to wrap Responses."
+            yield Refusal("wrapped-client", pin.place, message, subject=name)
+
+
+def _switch(analysis: Analysis, module: Module, row: Instrumentor) -> Node | None:
+    """The place where this file turns the package on."""
+    imports = (alias for alias in module.imported if _is_under(analysis, alias, row.module))
+    alias = next(imports, None)
+    if alias is None or not row.switch:
+        return alias
+    for node in module.spelled(row.switch):
+        names = (origin.name for origin in analysis.tracer.origins(node))
+        if node.field == "func" and any(name.startswith(row.module) for name in names):
+            return node
+    return None
+
+
+def _is_under(analysis: Analysis, alias: Node, package: str) -> bool:
+    origins = analysis.tracer.bound_value(alias)
+    names = [origin.name for origin in origins if origin.kind is OriginKind.IMPORTED]
+    if names and alias.parent.kind is Kind.IMPORT:
+        names = [alias.imported]  # `import a.b` binds only `a`
+    return any(f"{name}.".startswith(f"{package}.") for name in names)
+
+
+def _of_unlisted_packages(analysis: Analysis, module: Module) -> Iterator[Refusal]:
+    """Such as `mlflow.openai.autolog()`, `spans.instrument_openai()` or `patch(openai=True)`."""
+    spelled = (*module.names.items(), *module.attributes.items())
+    nodes = (node for name, each in spelled if re.search(_SWITCH, name) for node in each)
+    for call in filter(None, map(call_of, nodes)):
+        for origin in analysis.tracer.origins(call["func"]):
+            package = origin.name.partition(".")[0]
+            is_about_the_sdk = "openai" in origin.name.lower() or keyword(call, "openai")
+            is_listed = any(origin.name.startswith(row.module) for row in INSTRUMENTORS)
+            is_outside = origin.kind in (OriginKind.IMPORTED, OriginKind.RESULT)
+            if is_outside and is_about_the_sdk and not is_listed and not is_harmless(package):
+                message = f"{excerpt(call['func'])} may wrap Chat's `create`, and no other."
+                yield Refusal("wrapped-client", call, message, subject=package)

@@ -1,25 +1,31 @@
-"""What a call's possible clients mean for a direct rewrite, and for the bridge.
+"""What a call's possible clients mean for each strategy, and where its requests then go.
 
-The bridge decides at run time, so doubt about a host holds nothing here. Its own routing is in
+The bridge decides at run time, so doubt about a host holds nothing for it. Its own routing is in
 `runtime/hosts`.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
-from migrator.api.hosts import Serves
+from migrator.api.hosts import Serves, host_at, is_too_old, name_at
+from migrator.api.keywords import DROPPABLE, KEYWORDS
 from migrator.api.packages import LOOK_ALIKES, OTHER_USES, SDK_CLASS
 from migrator.api.sdk import MODULE_CLIENT_SDK
+from migrator.model import ClientSite, Reaches
 from migrator.rules.client import azure, needs_chat
 from migrator.rules.client.addresses import SetUp
-from migrator.rules.client.clients import Client, Sdk, possible_clients
+from migrator.rules.client.clients import Client, Sdk, possible_clients, real_clients
 from migrator.rules.client.hosts import check_hosts, host_of, not_vouched_for, under_a_deployment
+from migrator.rules.client.needs_chat import by_model, is_a_default
 from migrator.rules.client.patched import wrappings
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft, Refusal, Trait, excerpt, untraced
-from migrator.rules.shared.choices import Choice, usual
+from migrator.rules.shared.choices import Basis, Choice, usual
 from migrator.rules.shared.literal_values import is_fixed
 from migrator.rules.shared.request import keywords_of
+from migrator.syntax.literals import dotted_name
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.origins import Origin
@@ -105,11 +111,8 @@ def _check_untraced(draft: Draft) -> None:
 def _sent_to_chat(draft: Draft, client: Client) -> needs_chat.Share:
     urls, versions = client.address.urls, client.address.versions
     certain = next((each for each in wrappings(draft, client) if each.is_final), None)
-    share = (
-        needs_chat.chat_only(draft, client)
-        | needs_chat.whole(certain)
-        | needs_chat.among(urls, partial(_off_route, draft))
-    )
+    off_route = needs_chat.among(urls, partial(_off_route, draft))
+    share = needs_chat.chat_only(draft, client) | needs_chat.whole(certain) | off_route
     if share.is_all:  # so a newer version would move nothing
         return share
     old = needs_chat.among(versions, lambda version: azure.raise_version(draft, client, version))
@@ -210,6 +213,55 @@ def _runs_once(value: Node) -> bool:
 def _names_one_account(tracer: Tracer, set_up: SetUp) -> bool:
     keywords = keywords_of(tracer, set_up.args)
     given = [keywords[key] for key in _ACCOUNT if key in keywords]
-    return not keywords.hidden and all(
-        len(entries) == 1 and is_fixed(tracer, entries[0].value) for entries in given
-    )
+    are_fixed = (len(entries) == 1 and is_fixed(tracer, entries[0].value) for entries in given)
+    return not keywords.hidden and all(are_fixed)
+
+
+def client_sites(draft: Draft) -> tuple[ClientSite, ...]:
+    """Each client's host as the project ships, and the setting that decides it."""
+    found = []
+    for client in real_clients(draft):
+        urls = client.address.urls
+        shipped = [url for url in usual(urls) if url.is_shipped or is_a_default(url)]
+        served = [url for url in usual(urls) if host_at(url.text).serves is Serves.FULLY]
+        names = [name_at(url.text) for url in served + shipped]
+        default = next(filter(None, names), "Azure" * client.address.is_azure_client)
+        found.append(ClientSite(client.node.place, _setting(urls), client.package or default))
+    return tuple(dict.fromkeys(found))
+
+
+def reach_of(draft: Draft) -> tuple[Reaches, str]:
+    """For a call that chooses its endpoint at run time, and may choose Responses."""
+    if doubt := next(_doubts(draft), ""):
+        return Reaches.DEPENDS, doubt
+    settings = (_setting(client.address.urls) for client in real_clients(draft))
+    return Reaches.RESPONSES, next(filter(None, settings), "")
+
+
+def _doubts(draft: Draft) -> Iterator[str]:
+    raised = {note.subject for note in draft.notes if note.code == "azure-version-raised"}
+    for client in real_clients(draft):
+        address = client.address
+        urls = [url for url in usual(address.urls) if url.text or address.is_azure_client]
+        unvouched = (url for url in urls if name_at(url.text) not in draft.options.hosts)
+        versions = {version.text for version in usual(address.versions) if version.text}
+        if client.sdk is not Sdk.OPENAI or wrappings(draft, client):
+            yield "the client"
+        if not urls or any(host_of(url, address).serves is not Serves.FULLY for url in unvouched):
+            yield _setting(address.urls) or "base_url"
+        if address.versions and (not versions or any(map(is_too_old, versions - raised))):
+            yield _setting(address.versions) or "api_version"
+        if by_model(draft, client).reasons:
+            yield "model"
+    keywords = draft.keywords
+    for key in sorted(keywords.entries.keys() & DROPPABLE - draft.options.drop):
+        if draft.request.is_set(key, idle=KEYWORDS[key].idle):
+            yield key
+    if keywords.hidden:
+        yield "its keywords"
+
+
+def _setting(found: Sequence[Choice]) -> str:
+    computed = (each.at for each in found if each.basis is Basis.RUN_TIME)
+    spelled = (dotted_name(at) for at in computed if isinstance(at, Node))
+    return next(filter(None, chain((each.key for each in found), spelled)), "")

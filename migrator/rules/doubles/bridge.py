@@ -6,7 +6,7 @@ A fake client, or a patched `create`, is handed the call as before. A double bel
 import posixpath
 import re
 
-from migrator.rewrite.coexist import SWITCH
+from migrator.rewrite.branches import SWITCH
 from migrator.rules.doubles import wire
 from migrator.rules.doubles.reach import Doubles
 from migrator.rules.doubles.suite import LOADERS, Suite, may_run, suite_of

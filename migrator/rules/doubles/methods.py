@@ -156,10 +156,8 @@ def plan_method(move: Move, node: Node) -> None:
         elif parent.name == "return_value":
             move.follow(replies.plan_reply, parent)
         elif move.sees_requests and not _BLIND.fullmatch(parent.name):
-            made = (
-                o.node for o in move.tracer.origins(use.node) if is_maker(o.node) and not o.path
-            )
-            if any((plan_method, mock) not in move.seen for mock in made):
+            made = (each.node for each in move.tracer.origins(use.node) if not each.path)
+            if any((plan_method, mock) not in move.seen for mock in filter(is_maker, made)):
                 raise Obstacle.SHARED.at(parent, f"{excerpt(parent)} also serves another mock.")
             move.follow(assertions.plan_question, parent)
 

@@ -190,9 +190,8 @@ def patched_values(analysis: Analysis, patch: Patch, owner: bool = False) -> tup
         owners = tracer.origins(patch.target)
         files = (analysis.index.file_of(o.file) for o in owners if o.kind is OriginKind.MODULE)
         file = next(filter(None, files), "")
-        return file, owners if owner else tracer.select(
-            owners, Step(StepKind.ATTRIBUTE, patch.name)
-        )
+        step = Step(StepKind.ATTRIBUTE, patch.name)
+        return file, owners if owner else tracer.select(owners, step)
     file, names = suite_of(analysis).file_named(patch.call.module.path, patch.dotted)
     module = analysis.index.module(file) if names else None
     bindings = visible(module.root, names[0]).bindings if module else []

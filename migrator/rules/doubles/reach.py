@@ -91,8 +91,7 @@ class Doubles:
 
 def plan_doubles(draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
     analysis, call = draft.analysis, draft.call
-    for refusal in (*below_the_sdk(analysis, call), *_in_the_program(analysis, call)):
-        draft.hold(refusal)
+    draft.refusals += [*below_the_sdk(analysis, call), *_in_the_program(analysis, call)]
     mover = Mover(draft, rewrite)
     for double in doubles.reaching(call):
         mover.move_double(double)
@@ -126,10 +125,8 @@ def _replacing_files(analysis: Analysis) -> list[str]:
 def _may_share_a_client(analysis: Analysis, resource: Node, call: ChatCall) -> bool:
     owners = analysis.tracer.origins(resource["value"].get("value") or resource["value"])
     clients = analysis.once(clients_of, call)
-    is_one_object = (
-        o.kind in OBJECTS or is_maker(o.node) or SDK_CLASS.fullmatch(o.name) for o in owners
-    )
-    is_apart = all(is_one_object) and {o.node for o in owners}.isdisjoint(c.node for c in clients)
+    is_made = (o.kind in OBJECTS or is_maker(o.node) or SDK_CLASS.fullmatch(o.name) for o in owners)
+    is_apart = all(is_made) and {o.node for o in owners}.isdisjoint(c.node for c in clients)
     return not is_apart or not all(map(is_the_sdks, clients))
 
 
@@ -154,8 +151,7 @@ def below_the_sdk(
 
 class Mover:
     def __init__(self, draft: Draft, rewrite: Attempt) -> None:
-        self.draft, self.rewrite = draft, rewrite
-        self.analysis = draft.analysis
+        self.draft, self.rewrite, self.analysis = draft, rewrite, draft.analysis
 
     def move_double(self, double: Double) -> None:
         draft, anchor = self.draft, double.move.anchors[0]
@@ -200,10 +196,8 @@ class Mover:
 
     def take(self, move: Move) -> None:
         self.draft.edits += move.edits
-        for obstacle in sorted(
-            move.obstacles or self._misfits(move), key=lambda each: each.at.place
-        ):
-            self.draft.hold(obstacle)
+        obstacles = move.obstacles or self._misfits(move)
+        self.draft.refusals += sorted(obstacles, key=lambda each: each.at.place)
         for use in move.other_uses:
             self._check_other_use(move, use)
 

@@ -121,9 +121,8 @@ class Suite:
     def _users(self, path: str) -> frozenset[str]:
         """The files that run with this file's doubles."""
         if is_conftest(path):
-            return frozenset(
-                each for each in self.files if is_within(each, posixpath.dirname(path))
-            )
+            folder = posixpath.dirname(path)
+            return frozenset(each for each in self.files if is_within(each, folder))
         importers = self.index.dependents(path)
         if self.has(path):
             importers = frozenset(filter(self.has, importers))

@@ -56,12 +56,10 @@ def may_fake_http(analysis: Analysis) -> list[str]:
     index, found = analysis.index, []
     for path in index.code_files:
         code = index.code(path)
-        is_testing = is_test(path) or b"MockTransport" in code or b"respx" in code
-        if not is_testing:
-            continue
-        may_answer = any(w in code for w in _ABOUT_CHAT) and any(w in code for w in _WORDS)
-        if may_answer or any(pattern.search(code) for pattern in _PATCHED_SENDERS):
-            found.append(path)
+        if is_test(path) or b"MockTransport" in code or b"respx" in code:
+            may_answer = any(w in code for w in _ABOUT_CHAT) and any(w in code for w in _WORDS)
+            if may_answer or any(pattern.search(code) for pattern in _PATCHED_SENDERS):
+                found.append(path)
     return found
 
 

@@ -16,8 +16,8 @@ from itertools import filterfalse
 
 from migrator.api.results import CUT_OFF_ERRORS
 from migrator.rewrite import builders, edits
-from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait, untraced
-from migrator.rules.shared.in_place import is_at_hand, require_private, require_private_key
+from migrator.rules.shared.attempt import Draft, Part, Refusal, Trait, untraced
+from migrator.rules.shared.in_place import conversion, require_private, require_private_key
 from migrator.rules.shared.literal_values import is_absent, setting
 from migrator.rules.shared.narrowing import ANY_ERROR, falls_back
 from migrator.rules.shared.request import fields_of
@@ -56,10 +56,8 @@ def plan_special(draft: Draft, entry: Entry) -> bool:
     origins = draft.origins(entry.value)
     given = [origin for origin in origins if not is_absent(origin)]
     is_default = all(origin.is_built and _kind(draft, origin) == "text" for origin in given)
-    is_in_place = builders.is_item(entry) and (
-        entry.value.kind is Kind.DICT or is_none(entry.value)
-    )
-    if is_default and is_in_place and is_pure(entry.value):
+    is_literal = entry.value.kind is Kind.DICT or is_none(entry.value)
+    if is_default and is_literal and builders.is_item(entry) and is_pure(entry.value):
         require_private_key(draft, entry)
         draft.edits.append(edits.Remove(entry.site))
         return True
@@ -83,16 +81,12 @@ def plan_format(draft: Draft, entry: Entry, value: Node) -> None:
         if value.kind is Kind.IF_EXP and all(n.parent is value and is_none(n) for n in absent):
             trial.edits += [edits.Replace(node, '{"type": "text"}') for node in absent]
         elif absent:
-            trial.edits.append(
-                edits.Replace(value, edits.code('$value or {"type": "text"}', value=value))
-            )
+            either = edits.code('$value or {"type": "text"}', value=value)
+            trial.edits.append(edits.Replace(value, either))
         for origin in filterfalse(is_absent, origins):
             _plan_format(trial, origin)
 
-    is_own = is_at_hand(draft, entry)
-    converter = (
-        Attempt(edits=[edits.wrap(value, edits.helper("to_text_format"))]) if is_own else None
-    )
+    converter = conversion(draft, entry, value, "to_text_format")
     draft.settle(Part.FORMAT, draft.attempt(directly, Part.FORMAT), converter)
 
 
@@ -165,9 +159,8 @@ def check_parse(draft: Draft) -> None:
     names = [each for each in statement.all("targets") if each.kind is Kind.NAME]
     if ANY_ERROR in caught and names and "OpenAIError" not in caught:
         text = edits.code('f"The reply is incomplete: {$reply.incomplete_details}"', reply=names[0])
-        raising = edits.code(
-            "raise $error", error=edits.called(edits.Symbol("openai", "OpenAIError"), text)
-        )
+        made = edits.called(edits.Symbol("openai", "OpenAIError"), text)
+        raising = edits.code("raise $error", error=made)
         is_cut_off = edits.code('$reply.status == "incomplete"', reply=names[0])
         draft.edits.append(edits.Insert(statement, edits.if_chain((is_cut_off, raising))))
     elif caught & {ANY_ERROR, "OpenAIError"}:

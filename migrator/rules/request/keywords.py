@@ -20,7 +20,7 @@ from migrator.api.keywords import (
 )
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Gather, Remove, helper
-from migrator.rules.request import formats, messages, paths, storage, tools
+from migrator.rules.request import endpoint, formats, messages, paths, tools
 from migrator.rules.shared import attempt
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait, excerpt, untraced
 from migrator.rules.shared.choices import Basis, choices
@@ -36,15 +36,7 @@ from migrator.trace.origins import Origin, OriginKind
 from migrator.trace.steps import ELEMENT
 
 _UNCHANGED = having(Conversion.SAME) - {"store"}  # the converter gives `store` its default
-_TRIVIAL = (
-    "model",
-    "messages",
-    "stream",
-    "stream_options",
-    "tools",
-    "tool_choice",
-    "response_format",
-)
+_TRIVIAL = having(Conversion.RESHAPED) | {"model", "stream"}
 
 
 def plan_keywords(draft: Draft) -> None:
@@ -134,7 +126,7 @@ def _rewrite(draft: Draft) -> None:
     for entry, value in paths.plan_paths(draft, [*nested, *moved]).items():
         if entry in nested:
             formats.plan_format(draft, entry, value)
-    storage.check_store(draft)
+    endpoint.check_store(draft)
 
 
 def _is_for_tracing(draft: Draft, key: str) -> bool:
@@ -204,10 +196,8 @@ def _is_idle_container(draft: Draft, origin: Origin, row: Keyword, key: str) -> 
     if origin.node.kind is Kind.DICT:
         return not draft.tracer.entries(origin)
     held = draft.tracer.select((origin,), ELEMENT)
-    is_list = origin.node.kind in (Kind.LIST, Kind.TUPLE)
-    return is_list and all(
-        o.is_built and draft.setting(o.node).is_always(*row.idle[1:]) for o in held
-    )
+    are_idle = (o.is_built and draft.setting(o.node).is_always(*row.idle[1:]) for o in held)
+    return origin.node.kind in (Kind.LIST, Kind.TUPLE) and all(are_idle)
 
 
 def _plan_active(draft: Draft, entry: Entry, node: Node) -> None:

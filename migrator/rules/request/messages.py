@@ -119,8 +119,7 @@ def _check_stray(draft: Draft, message: Node, fields: Fields) -> None:
         return
     has_parts = any(content.lists_among(draft, entry.value) for entry in fields["content"])
     if has_parts or "tool" in roles or "tool_calls" in fields:
-        why = "This message must change, and may be among the untraced ones."
-        draft.cannot_edit(message, why)
+        draft.cannot_edit(message, "This message must change, and may be among the untraced ones.")
 
 
 def _producer(draft: Draft, message: Origin) -> ChatCall | None:
@@ -168,11 +167,9 @@ def _plain_text(draft: Draft, message: Node, role: str) -> Node | None:
 
 def _hoisted(draft: Draft, entry: Entry) -> list[Edit]:
     """The short form, for a list that is written in the call and that nothing else sees."""
-    value, site, call = entry.value, entry.site, draft.call.node
+    value, site, call, doubles = entry.value, entry.site, draft.call.node, draft.analysis.doubles
     is_private = site.parent is call and value.kind is Kind.LIST and bool(value.kids)
-    if not is_private or (
-        not draft.is_split and draft.analysis.doubles.inspect_messages(draft.call)
-    ):
+    if not is_private or (not draft.is_split and doubles.inspect_messages(draft.call)):
         return []
     has_comments = bool(layout.comments(value))
     first, *rest = value.kids

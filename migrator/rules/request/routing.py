@@ -12,6 +12,7 @@ from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.backward.containers import Entry
 from migrator.trace.origins import Origin
 
+_CHAT_ONLY = keywords.DROPPABLE.union(CHAT_ONLY_KEYWORDS)
 _DISPLAYS = (Kind.LIST, Kind.TUPLE, Kind.DICT)
 _NUMBER_MAKERS = ("int", "hash", "random.randint", "random.randrange", "random.getrandbits")
 
@@ -52,9 +53,7 @@ def _check_keyword(draft: Draft, key: str, entries: list[Entry]) -> None:
             draft.refuse("token-cap-too-low", found.values[0][1], message, [site])
     elif row is None:
         draft.refuse("no-equivalent", site, f"`{key}` is not a keyword of the SDK.", (), key)
-    elif (key in keywords.DROPPABLE or key in CHAT_ONLY_KEYWORDS) and _is_always_active(
-        found, key, row
-    ):
+    elif key in _CHAT_ONLY and _is_always_active(found, key, row):
         message = f"Responses has no equivalent of `{key}`."
         at = found.values[0][1] if found.values else site
         draft.refuse("no-equivalent", at, message, [site], key)

@@ -15,7 +15,7 @@ from migrator.rewrite.edits import Append, Edit, Flatten, Insert, Item, Replace,
 from migrator.rules.request.formats import flatten_spec
 from migrator.rules.shared import retyping
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait, untraced
-from migrator.rules.shared.in_place import is_at_hand, require_private
+from migrator.rules.shared.in_place import conversion, require_private
 from migrator.rules.shared.literal_values import is_absent
 from migrator.syntax.literals import STRINGS, string
 from migrator.syntax.tree import Kind, Node
@@ -40,10 +40,8 @@ def plan_tools(draft: Draft, entry: Entry) -> None:
         retyping.follow_input(trial, lists)
 
     # `parse` needs the classes that its tools were made from.
-    can_convert = is_at_hand(draft, entry) and draft.call.method != "parse"
-    converter = (
-        Attempt(edits=[edits.wrap(entry.value, edits.helper("to_tools"))]) if can_convert else None
-    )
+    is_parse = draft.call.method == "parse"
+    converter = None if is_parse else conversion(draft, entry, entry.value, "to_tools")
     draft.settle(Part.TOOLS, draft.attempt(directly, Part.TOOLS), converter)
 
 
@@ -84,10 +82,7 @@ def plan_tool_choice(draft: Draft, entry: Entry) -> None:
             if origin.node.kind not in STRINGS:
                 _plan_choice(trial, origin)
 
-    is_own = is_at_hand(draft, entry)
-    converter = (
-        Attempt(edits=[edits.wrap(entry.value, edits.helper("to_tool_choice"))]) if is_own else None
-    )
+    converter = conversion(draft, entry, entry.value, "to_tool_choice")
     draft.settle(Part.TOOLS, draft.attempt(directly, Part.TOOLS), converter)
 
 

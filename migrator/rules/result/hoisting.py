@@ -14,8 +14,8 @@ from migrator.rewrite.edits import Edit, Insert, Replace, called, code, helper
 from migrator.rules.result.aliases import Aliases
 from migrator.rules.result.producers import may_be_a_stream, placeholders
 from migrator.rules.shared.attempt import Draft, may_use_helpers
-from migrator.rules.shared.narrowing import always_runs
 from migrator.syntax.literals import is_condition, spells
+from migrator.syntax.reaching import always_runs
 from migrator.syntax.scopes import frame_of, sole_binding, variable
 from migrator.syntax.tree import Kind, Node
 

@@ -9,8 +9,9 @@ from migrator.api.results import ROWS, Change, Shape
 from migrator.rules.result.finish_reason import Finish
 from migrator.rules.shared.attempt import Draft, excerpt, untraced
 from migrator.rules.shared.finder import ChatCall
-from migrator.rules.shared.narrowing import always_runs, caught_at, rules_out
+from migrator.rules.shared.narrowing import caught_at, rules_out
 from migrator.syntax.literals import STRINGS, VARIES, constant
+from migrator.syntax.reaching import always_runs
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.origins import Origin, OriginKind

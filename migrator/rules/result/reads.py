@@ -16,13 +16,12 @@ from migrator.rules.result import aliases, conditions, dumps, hoisting, stream, 
 from migrator.rules.result.aliases import Aliases
 from migrator.rules.result.annotations import plan_annotation, plan_declarations
 from migrator.rules.result.dumps import is_logged
-from migrator.rules.result.far_readers import carriers_of, check_far_readers
 from migrator.rules.result.producers import finish_of, placeholders, producers, require_reply
 from migrator.rules.result.reading import Reading, change
 from migrator.rules.shared import none_or_empty
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, excerpt, unfollowed
 from migrator.rules.shared.in_place import is_harmless
-from migrator.rules.shared.name_matches import stray_read
+from migrator.rules.shared.name_matches import carriers_of, check_far_readers, stray_read
 from migrator.rules.shared.narrowing import is_known_as_an_error
 from migrator.syntax.literals import call_of, comparison, constant, dotted_name, is_pure, string
 from migrator.syntax.scopes import frame_of, is_target, variable
@@ -31,11 +30,8 @@ from migrator.trace.shared.access import Access, Form, access_at, access_of
 from migrator.trace.steps import ELEMENT, Path
 from migrator.trace.uses import Use, UseKind
 
-_REBUILT_FIELDS = (
-    *results.DUMPS,
-    *results.JSON_DUMPS,
-    "function_call",
-)  # a converter's message has these
+_DUMPS = (*results.DUMPS, *results.JSON_DUMPS)
+_REBUILT_FIELDS = (*_DUMPS, "function_call")  # a converter's message has these
 _LOGGABLE = (Shape.COMPLETION, Shape.CHOICES, Shape.CHOICE, Shape.MESSAGE, Shape.USAGE)
 _PLAIN_FIELDS = ("content", "parsed", "role")  # and for these, none is ever needed
 _KEPT = (Change.SAME, Change.RENAME)
@@ -164,10 +160,8 @@ class Reader:
         is_rebuilt = shape is not Shape.MESSAGE or name in _REBUILT_FIELDS
         if is_rebuilt and self.draft.part is Part.REPLY:
             message = f"`{name}` needs the {shape.value} in Chat's form."
-        subject = "dump" if name in (*results.DUMPS, *results.JSON_DUMPS) else name
-        self.draft.hold(
-            Refusal("unsupported-read", node, message, subject=subject, is_final=not is_rebuilt)
-        )
+        subject = "dump" if name in _DUMPS else name
+        self.draft.hold(Refusal("unsupported-read", node, message, (), subject, not is_rebuilt))
 
     def reflection(self, access: Access, shape: Shape) -> bool:
         """`getattr` with a literal name is a read, and `hasattr` a guard."""
@@ -289,10 +283,8 @@ def _is_absent_from_both(draft: Draft, access: Access) -> bool:
     options = draft.options
     is_ours = draft.is_split or options.blocks("unknown-host", draft.call.path)
     is_asked = access.form is Form.HASATTR or access.default is not None
-    name = access.name
-    is_field = name in (*results.UNFILLED_FIELDS, *results.OTHER_FIELDS) or re.fullmatch(
-        results.FILLED_FIELDS, name
-    )
+    is_listed = access.name in (*results.UNFILLED_FIELDS, *results.OTHER_FIELDS)
+    is_field = is_listed or re.fullmatch(results.FILLED_FIELDS, access.name)
     return is_ours and not options.hosts and is_asked and not is_field
 
 

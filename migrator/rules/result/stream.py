@@ -6,6 +6,8 @@ Chat raises when a stream fails midway, and Responses yields an event, so each f
 https://platform.openai.com/docs/api-reference/responses-streaming
 """
 
+from functools import partial
+
 from migrator.api.results import ChunkKind, Shape
 from migrator.rewrite import builders
 from migrator.rewrite.edits import Remove, Replace, wrap
@@ -63,18 +65,14 @@ def _plan_comprehension(draft: Draft, clause: Node, requests: list[Request]) -> 
         raise stream_use(whole, "This comprehension over a stream cannot be rewritten.")
     target, name = chunk_variable(clause, whole), builders.fresh_name(whole, "text", "piece")
     finish, element = Finish.of(requests), whole["elt"]
-    evaluators = {
-        kind: ChunkEvaluator(
-            whole, kind, "", "", finish, {variable(target): Shape.CHUNK}, text=name
-        )
-        for kind in chunk_kinds(requests)
-    }
+    evaluator = partial(ChunkEvaluator, whole, event="", calls="", finish=finish, text=name)
+    kinds, chunk = chunk_kinds(requests), variable(target)
+    evaluators = {kind: evaluator(kind, known={chunk: Shape.CHUNK}) for kind in kinds}
     for_text = evaluators.pop(ChunkKind.TEXT)
     text = _element(for_text, clause)
     others = {_element(evaluator, clause) for evaluator in evaluators.values()} - {None}
     if text is None or others - {Const("")}:
-        message = "The comprehension keeps more than the text."
-        raise stream_use(element, message, "textless")
+        raise stream_use(element, "The comprehension keeps more than the text.", "textless")
     if others and EmptyPieces(draft).show_in(whole):
         message = "The comprehension keeps an empty piece for each chunk without text."
         raise stream_use(element, message, "textless")

@@ -23,7 +23,6 @@ from migrator.rewrite.edits import (
     helper,
     if_chain,
 )
-from migrator.rules.client.instrumented import files_around
 from migrator.rules.result.annotations import plan_chunk_declaration
 from migrator.rules.result.finish_reason import Finish
 from migrator.rules.result.no_ops import EmptyPieces, IdleLines
@@ -66,15 +65,14 @@ def chunk_variable(clause: Node, extent: Node) -> Node:
         if not extent.contains(read) or any(part.contains(read) for part in clause.all("orelse")):
             raise stream_use(read, "A chunk is read after its loop.", "later")
         if frame_of(read) is not frame_of(target):
-            message = "A chunk is read by a function that may run later."
-            raise stream_use(read, message, "later")
+            raise stream_use(read, "A chunk is read by a function that may run later.", "later")
     return target
 
 
 def error_details(draft: Draft) -> Iterator[Node]:
     """Where a handler that may get a failed stream's error reads more than its message."""
     for name in ("body", "type", "code"):
-        for module in files_around(draft.analysis, draft.call.path, name, r"(?s)except .*\.WORD\b"):
+        for module in draft.analysis.files_around(draft.call.path, name, r"(?s)except .*\.WORD\b"):
             for read in (read for read in module.dotted(name) if read["value"].kind is Kind.NAME):
                 handlers = (binding.parent for binding in variable(read["value"]).bindings)
                 types = (each["type"] for each in handlers if each.kind is Kind.EXCEPT_HANDLER)
@@ -204,10 +202,8 @@ class Loop:
             given = (message, f"{stream}.response.request", Item("body", "None"))
             return code("raise $error", error=called(Symbol("openai", "APIError"), *given))
 
-        failed = (
-            f"{error} = {event}.response.error",
-            raising(f'{error}.message if {error} else "failed"'),
-        )
+        kept = f"{error} = {event}.response.error"
+        failed = kept, raising(f'{error}.message if {error} else "failed"')
         tests = (f'{event}.type == "{name}"' for name in FAILURE_TYPES)
         return list(zip(tests, (failed, raising(f"{event}.message")), strict=True))
 
@@ -239,8 +235,7 @@ def _with_usage(finish: list[Line], usage: list[Line]) -> list[Line]:
     """One event brings what two chunks did."""
     for node in _statements(finish):
         if node.kind is Kind.CONTINUE:
-            message = "This `continue` would now skip the usage too."
-            raise stream_use(node, message, "usage")
+            raise stream_use(node, "This `continue` would now skip the usage too.", "usage")
     is_over = bool(finish) and finish[-1].node.kind in (Kind.RETURN, Kind.RAISE, Kind.BREAK)
     return finish if is_over else finish + usage
 

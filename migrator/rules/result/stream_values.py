@@ -115,9 +115,8 @@ class ChunkEvaluator:
         if found in self.known:
             return self.known[found]
         if self.elided.intersection(found.bindings_at(node)):
-            raise stream_use(
-                node, f"`{node.name}` may be left over from an earlier chunk.", "later"
-            )
+            message = f"`{node.name}` may be left over from an earlier chunk."
+            raise stream_use(node, message, "later")
         return None
 
     def step(self, node: Node, owner: Shape, name: str) -> Value:
@@ -151,9 +150,8 @@ class ChunkEvaluator:
             return Const(isinstance(subject.value, str))
         if not isinstance(subject, Shape) or not name:
             return None
-        if function == "hasattr" and (
-            (subject, name) in results.CHUNK_FIELDS or (subject, name) in results.ROWS
-        ):
+        is_there = (subject, name) in results.CHUNK_FIELDS or (subject, name) in results.ROWS
+        if function == "hasattr" and is_there:
             return Const(True)
         return self.step(call, subject, name)
 
@@ -187,12 +185,8 @@ class ChunkEvaluator:
         outcome = self.truth_of(first)
         if outcome is not None:
             return self.value(right) if outcome is is_and else first
-        if (
-            isinstance(first, Expression)
-            and first.is_set
-            and not is_and
-            and literals.string(right) == ""
-        ):
+        is_set = isinstance(first, Expression) and first.is_set
+        if is_set and not is_and and literals.string(right) == "":
             return first
         second = self.truth(right)
         if second is is_and and literals.is_condition(node):
@@ -272,9 +266,8 @@ class ChunkEvaluator:
             return called(helper("finish_reason_of"), f"{self.event}.response")
         if isinstance(value, Shape):
             if not literals.is_condition(at):
-                raise stream_use(
-                    at, f"The {value.value} is forwarded, stored or printed.", "forwarded"
-                )
+                message = f"The {value.value} is forwarded, stored or printed."
+                raise stream_use(at, message, "forwarded")
             value = Const(self.truth_of(value))
         if isinstance(value, Const):
             if value.value is None and raises_on_none(at):

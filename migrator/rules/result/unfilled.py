@@ -45,10 +45,8 @@ def _check_read(draft: Draft, use: Use, shape: Shape) -> None:
     row = None if use.path else results.ROWS.get((shape, name))
     if row and row.gives:
         _check_reads(draft, node, row.gives)
-    elif name in (
-        *results.DUMPS,
-        *results.JSON_DUMPS,
-    ):  # its keys may be named in a query or a template
+    elif name in (*results.DUMPS, *results.JSON_DUMPS):
+        # Its keys may be named in a query or a template.
         texts = (each for each in node.module.strings if shape in _COUNTS)
         for text, field in product(texts, results.UNFILLED_FIELDS):
             if field.endswith("_tokens") and field in text.text:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cache, partial
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from migrator.rules.shared.finder import ENTRY_POINT, ChatCall, Finder
 from migrator.rules.shared.request import Request
 from migrator.source.requirements import Requirements
+from migrator.syntax.tree import Module
 from migrator.trace.origins import Origin
 
 P = ParamSpec("P")
@@ -59,6 +60,13 @@ class Analysis:
             self.surveys[key] = question(self, *args, **kwargs)
         answer: T = self.surveys[key]
         return answer
+
+    def files_around(self, user: str, word: str, pattern: str = r"\bWORD\b") -> list[Module]:
+        """The files with this word that may run in one program with `user`."""
+        return self.modules_for(user, self.index.near(user, word, pattern))
+
+    def modules_for(self, user: str, paths: Iterable[str]) -> list[Module]:
+        return list(self.index.modules(p for p in paths if self.index.speaks_for(p, user)))
 
     def containing(self, text: bytes) -> list[str]:
         return self.survey(_containing, text)

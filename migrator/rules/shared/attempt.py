@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 from typing import Concatenate, ParamSpec
 
@@ -47,10 +47,8 @@ P = ParamSpec("P")
 
 OVER_BUDGET = "The values of this call travel through too much code to follow."
 # These object to editing a value where it is written, so converting it at run time lifts them.
-_LIFTED_BY_A_CONVERTER = frozenset(
-    {"needs-helpers", "untraced-messages", "unknown-callers", "printed-object"}
-    | {"skipped-file", "trace-budget"}
-)
+_LIFTED_BY_A_CONVERTER = {"needs-helpers", "untraced-messages", "unknown-callers", "printed-object"}
+_LIFTED_BY_A_CONVERTER |= {"skipped-file", "trace-budget"}
 
 
 @dataclass(eq=False)
@@ -190,12 +188,8 @@ class Attempt:
     def about_the_call(self) -> Attempt:
         """What is still true when a converter takes the place of these edits."""
         standing = [refusal for refusal in self.refusals if not _is_lifted(refusal)]
-        return Attempt(
-            refusals=standing,
-            traits=self.traits,
-            seen_inputs=self.seen_inputs,
-            seen_reads=self.seen_reads,
-        )
+        told = Attempt(seen_inputs=self.seen_inputs, seen_reads=self.seen_reads)
+        return replace(told, refusals=standing, traits=self.traits)
 
 
 def _is_lifted(refusal: Refusal) -> bool:
@@ -302,8 +296,7 @@ class Draft(Attempt):
         own = frame_of(self.call.node) if part is Part.REPLY else self.call.node
         outside = [edit.node for edit in trial.edits if not own.contains(edit.node)]
         if part and self.is_split and outside:
-            message = "The Chat branch needs this value as it is."
-            trial.cannot_edit(outside[0], message)
+            trial.cannot_edit(outside[0], "The Chat branch needs this value as it is.")
         shared = [tie.at for tie in trial.ties if tie.other is not self.call or not self.is_split]
         if part in self.forced and shared:
             trial.cannot_edit(shared[0], "This is shared with another call.")

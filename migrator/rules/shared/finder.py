@@ -222,9 +222,8 @@ class Finder:
                 imported = (o.name for o in origins if o.kind is OriginKind.IMPORTED)
                 if all(name.startswith("openai.") for name in imported):
                     node = call_of(method) or method
-                    self._by_node[node] = ChatCall(
-                        node, [], tuple(node.all("args")), is_legacy=True
-                    )
+                    args = tuple(node.all("args"))
+                    self._by_node[node] = ChatCall(node, args=args, is_legacy=True)
                     yield self._by_node[node]
 
 

@@ -1,7 +1,8 @@
 """Whether input may be edited in place: it must reach only calls and harmless readers."""
 
 from migrator.api.results import INPUT_TYPES, RESULT_TYPES
-from migrator.rules.shared.attempt import Draft, Part, excerpt, unfollowed
+from migrator.rewrite.edits import helper, wrap
+from migrator.rules.shared.attempt import Attempt, Draft, Part, excerpt, unfollowed
 from migrator.syntax.literals import comparison, spells, string
 from migrator.syntax.scopes import frame_of, is_target
 from migrator.syntax.tree import Kind, Node, Op
@@ -68,8 +69,7 @@ def require_private(
         if other:
             draft.tie(other, use.node, theirs)
         elif use.how is UseKind.ANNOTATED and is_validated(draft.tracer, use.node):
-            message = f"{what} is validated as {excerpt(use.node)}."
-            draft.cannot_edit(use.node, message)
+            draft.cannot_edit(use.node, f"{what} is validated as {excerpt(use.node)}.")
         elif not (only_grows(use) if resized else is_harmless(use)):
             subject = what.replace("but its `", "but what holds its `") if use.path else what
             draft.hold(unfollowed(use, subject, "needs-helpers"))
@@ -79,11 +79,8 @@ def is_validated(tracer: Tracer, annotation: Node) -> bool:
     """Whether pydantic holds a field to one of Chat's types."""
     owner = annotation.parent.parent
     is_field = annotation.parent.kind is Kind.ANN_ASSIGN and owner.kind is Kind.CLASS_DEF
-    return (
-        is_field
-        and spells(annotation, *INPUT_TYPES, *RESULT_TYPES)
-        and record_of(tracer, owner).is_parsed
-    )
+    is_chats = is_field and spells(annotation, *INPUT_TYPES, *RESULT_TYPES)
+    return is_chats and record_of(tracer, owner).is_parsed
 
 
 @query()
@@ -106,6 +103,10 @@ def require_private_key(draft: Draft, entry: Entry) -> None:
         for param in (param for param in named if param.name == entry.key):
             message = f"`{entry.key}` must change, but this function is given it too."
             draft.cannot_edit(param, message)
+
+
+def conversion(draft: Draft, entry: Entry, value: Node, converter: str) -> Attempt | None:
+    return Attempt(edits=[wrap(value, helper(converter))]) if is_at_hand(draft, entry) else None
 
 
 def is_at_hand(draft: Draft, entry: Entry) -> bool:

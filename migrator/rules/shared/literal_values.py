@@ -80,8 +80,7 @@ def is_fixed(tracer: Tracer, value: Node) -> bool:
 
 def trimmed(call: Node) -> Node | None:
     """The text in `text.strip()` and the like, which names the same host or model."""
-    is_trimming = call.method in _TRIMMING
-    return call.receiver if is_trimming else None
+    return call.receiver if call.method in _TRIMMING else None
 
 
 def setting(tracer: Tracer, node: Node, classes: Classes = ANY_CLASS) -> Setting:
@@ -89,14 +88,13 @@ def setting(tracer: Tracer, node: Node, classes: Classes = ANY_CLASS) -> Setting
 
     The literals that lie nearer still count, since one of them may need Chat.
     """
-    if found := tracer.bounded((node, classes), lambda: _setting(tracer, node, 0, classes), None):
+
+    def question(asked: Tracer) -> Setting:
+        return _setting(asked, node, 0, classes)
+
+    if found := tracer.bounded((node, classes), lambda: question(tracer), None):
         return found
-    ask = partial(
-        tracer.side_query,
-        lambda side: _setting(side, node, 0, classes),
-        None,
-        follows_changes=False,
-    )
+    ask = partial(tracer.side_query, question, None, follows_changes=False)
     near = ask() or ask(only_in=node.module.path) or Setting()
     return Setting(near.values, unknown(node), near.fragments)
 

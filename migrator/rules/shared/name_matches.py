@@ -4,40 +4,35 @@ A result may arrive at a read through a computed `getattr`, and a message that i
 may come back out of it. A match of names can block, so such code holds the flow.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator
 from functools import partial
-from itertools import filterfalse
+from itertools import filterfalse, takewhile
 
 from migrator.api.keywords import CONTENT_PARTS
+from migrator.api.results import Shape, renamed
+from migrator.model import Place
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.request import Fields, fields_of
 from migrator.source.paths import is_test_file
-from migrator.syntax.literals import STRINGS, string
-from migrator.syntax.scopes import is_in_target
+from migrator.syntax.literals import STRINGS, call_of, string
+from migrator.syntax.scopes import frame_of, is_in_target
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.backward.changes import leaves_unchanged
 from migrator.trace.origins import Origin, OriginKind
+from migrator.trace.steps import Path
 from migrator.trace.tracer import Tracer
 from migrator.trace.uses import UseKind
 
 _READ = r"\.\s*WORD\s*\[\s*0\s*\]\s*\.\s*(message|delta|finish_reason)"
 _PART_TYPES = (*CONTENT_PARTS, "input_audio")
 _PART = r"""WORD["']?\s*[:=]\s*["'](""" + "|".join(_PART_TYPES) + ")"
-_TEXT_MAKERS = frozenset(
-    [
-        *dir(str),
-        "str",
-        "input",
-        "dumps",
-        "dedent",
-        "getenv",
-        "read",
-        "read_text",
-        "decode",
-        "render",
-    ]
-) | {"chat_input", "text_input", "text_area"}
+_TEXT_MAKERS = {*dir(str), "str", "dumps", "dedent", "decode", "render"}
+_TEXT_MAKERS |= {"input", "getenv", "read", "read_text", "chat_input", "text_input", "text_area"}
+_CHAT_FIELDS = ("choices", "tool_calls", *renamed(Shape.USAGE))
+_FAR_READ = rf"\bWORD\b[^\n]{{0,80}}\.({'|'.join(_CHAT_FIELDS)})\b"
+_TEMPLATES = (".html", ".htm", ".j2", ".jinja", ".jinja2", ".tmpl", ".mako")
 _SAVERS = ("dump", "dumps")
 
 
@@ -147,3 +142,55 @@ def _is_hidden(analysis: Analysis, origin: Origin) -> bool:
         return False
     function = origin.node.get("func")
     return function is not None and function.kind is not Kind.ATTRIBUTE
+
+
+def carriers_of(draft: Draft, value: Node, path: Path) -> Iterator[str]:
+    """The names of the functions that return a result, and of the attributes that keep it."""
+    for holder in () if path else draft.tracer.holders_of(value):
+        if holder.parent.kind is Kind.RETURN:
+            yield frame_of(holder).name
+        elif holder.field == "value":
+            targets = holder.parent.targets
+            yield from (target.name for target in targets if target.kind is Kind.ATTRIBUTE)
+
+
+def check_far_readers(draft: Draft, carriers: set[str], traced: Container[Node]) -> None:
+    """Those that no import leads to: a framework's other handlers, templates and doctests."""
+    for name in sorted(filter(None, carriers)):
+        for at in draft.analysis.once(_readers, name, draft.call.path):
+            if at not in traced:
+                message = f"`{name}` is read as a Chat result here, and may be this one."
+                draft.refuse("result-escapes", at, message, subject="untraced")
+
+
+def _readers(analysis: Analysis, name: str, user: str) -> list[Node | Place]:
+    index, found = analysis.index, list[Node | Place]()
+    pattern = re.compile(_FAR_READ.replace("WORD", re.escape(name)))
+    paths = (path for path in index.project_around(user) if name.encode() in index.code(path))
+    for module in index.modules(index.mentioning(name, paths, _FAR_READ)):
+        found += (site for site in module.dotted(name) if _is_untraced_read(analysis, site))
+        examples = (text for text in module.strings if ">>>" in text.text)
+        found += (text for text in examples if pattern.search(text.text))
+    for path in analysis.survey(_templates):
+        text = index.code(path).decode(errors="replace")
+        lines = (text.count("\n", 0, match.start()) + 1 for match in pattern.finditer(text))
+        found += (Place(path, 0, line) for line in lines)
+    return found
+
+
+def _templates(analysis: Analysis) -> list[str]:
+    paths = (path for path in analysis.index.project.files if path.endswith(_TEMPLATES))
+    return [p for p in paths if any(f.encode() in analysis.index.code(p) for f in _CHAT_FIELDS)]
+
+
+def _is_untraced_read(analysis: Analysis, site: Node) -> bool:
+    above = takewhile(lambda node: node.kind is not Kind.ARG, site.ancestors())
+    if analysis.index.is_test(site.module.path) or all(n.name not in _CHAT_FIELDS for n in above):
+        return False
+    owners = analysis.tracer.local_origins(site["value"])
+    # `reply.usage` on a parameter is a reply's own field, and no attribute of the project's.
+    is_field = site.name == "usage" and site["value"].kind is Kind.NAME
+    hidden = (each for each in owners if each.is_opaque and not each.name)
+    if is_field or all(map(analysis.finder.reply_part, hidden)):
+        return False
+    return not any(map(analysis.finder.reply_part, analysis.tracer.origins(call_of(site) or site)))

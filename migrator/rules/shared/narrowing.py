@@ -5,30 +5,17 @@ from collections.abc import Iterator
 from migrator.rules.shared.analysis import Analysis
 from migrator.syntax.literals import are_alike, arguments, is_none, spells
 from migrator.syntax.scopes import frame_of, is_target, variable
-from migrator.syntax.tree import COMPREHENSIONS, FUNCTIONS, Kind, Node, Op
+from migrator.syntax.tree import FUNCTIONS, Kind, Node, Op
 from migrator.trace.shared import calls
 from migrator.trace.shared.access import Form, access_at
 from migrator.trace.uses import Use, UseKind
 
 JUMPS = (Kind.RETURN, Kind.RAISE, Kind.BREAK, Kind.CONTINUE)
-_OPTIONAL_FIELDS = ("body", "orelse", "handlers", "cases", "elt", "ifs", "inner_for_in", "msg")
 
 ANY_ERROR = "Exception"
 _MAX_CALLERS = 3  # levels above the code
 _KEEPING_ERRORS = ("submit", "apply_async", "create_task", "return_exceptions")  # in a future
 _PLAIN_DECORATORS = ("staticmethod", "classmethod", "property")
-
-
-def always_runs(node: Node, statement: Node) -> bool:
-    """Whether the node is evaluated each time that the statement around it is."""
-    while node is not statement:
-        parent = node.parent
-        is_second = node.is_in(Kind.BOOLEAN_OPERATION, "right")
-        is_per_item = parent.kind in COMPREHENSIONS and node.field != "for_in"
-        if node.field in _OPTIONAL_FIELDS or is_second or is_per_item:
-            return False
-        node = parent
-    return True
 
 
 def rules_out(read: Node, value: object) -> bool:

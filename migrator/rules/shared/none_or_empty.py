@@ -85,12 +85,11 @@ def _is_caught_raising(draft: Draft, content: Node, use: Use) -> bool:
     # Beside tools, a reply without text is an ordinary one, which any handler may be meant for.
     has_tools = "tools" in draft.keywords or draft.request.offers_functions
     is_ordinary = has_tools and not asks_for_calls(draft, content)
-    is_caught = errors & {"AttributeError", "TypeError"} or (
-        is_ordinary and narrowing.ANY_ERROR in errors
-    )
+    expected = {"AttributeError", "TypeError", *[narrowing.ANY_ERROR] * is_ordinary}
+    is_caught = not errors.isdisjoint(expected)
     if not is_caught and _takes_empty_text(draft, use):
         is_caught = narrowing.ANY_ERROR in falls_back(draft.analysis, use.node)
-    return bool(is_caught) and not rules_out(use.node, None) and not rules_out(content, None)
+    return is_caught and not rules_out(use.node, None) and not rules_out(content, None)
 
 
 def _takes_empty_text(draft: Draft, use: Use) -> bool:
@@ -119,10 +118,9 @@ def _tells_none(use: Use) -> bool:
     if is_saved(use):
         return True
     if use.path:
-        search = (
-            literals.call_of(use.node.parent) if use.how is UseKind.ATTRIBUTE else use.node.parent
-        )
-        is_searched = use.node.parent.kind is Kind.COMPARISON or use.node.parent.name in _SEARCHES
+        parent = use.node.parent
+        search = literals.call_of(parent) if use.how is UseKind.ATTRIBUTE else parent
+        is_searched = parent.kind is Kind.COMPARISON or parent.name in _SEARCHES
         is_sought = is_searched and search is not None and any(map(literals.is_none, search.walk()))
         return is_sought or (use.how is UseKind.NONE_TESTED and use.node.kind is Kind.DICT_COMP)
     if use.how is UseKind.TYPE_TESTED:
@@ -155,9 +153,8 @@ def emptiness_test(value: Node) -> Replace | None:
         return None
     if operator in (Op.IS, Op.EQUAL):
         return Replace(value.parent, code("not $value", value=value))
-    return Replace(
-        value.parent, value if literals.is_condition(value.parent) else called("bool", value)
-    )
+    is_tested = literals.is_condition(value.parent)
+    return Replace(value.parent, value if is_tested else called("bool", value))
 
 
 def without_default(operation: Node) -> Replace:

@@ -91,9 +91,8 @@ def as_any(messages: Node, lists: Origins) -> list[Edit]:
         holders = [each if each.kind is Kind.PARAM else each.parent for each in bindings]
         declared = [annotation for each in holders for annotation in each.all("annotation")]
         is_inferred = not declared and all(each.kind is not Kind.PARAM for each in holders)
-        is_refused = any(spells(each, "dict", "Dict") for each in declared) or (
-            is_inferred and len(built) == len(lists)
-        )
+        is_of_dicts = any(spells(each, "dict", "Dict") for each in declared)
+        is_refused = is_of_dicts or (is_inferred and len(built) == len(lists))
     cast = called(Symbol("typing", "cast"), Symbol("typing", "Any"), messages)
     return [Replace(messages, cast)] * is_refused
 

@@ -12,7 +12,7 @@ from migrator.api.hosts import FIRST_AZURE_VERSION, HOSTS, OPENAI_URL, XAI, Serv
 from migrator.api.keywords import KEYWORDS, MIN_TOKEN_CAP, Conversion
 from migrator.rewrite.edits import Code, Item, Remove, called, code, helper, parts
 from migrator.rules.client.azure import name_deployment_at_run_time, other_deployments
-from migrator.rules.client.clients import Client, Sdk, possible_clients
+from migrator.rules.client.clients import Sdk, possible_clients, real_clients
 from migrator.rules.client.errors import check_azure_errors
 from migrator.rules.client.needs_chat import by_model
 from migrator.rules.client.patched import wrappings
@@ -28,18 +28,10 @@ from migrator.syntax.tree import Kind, Node
 
 _MAX_MODELS = 5
 _MODEL = re.compile(r"[\w.:/-]+")
-_OTHER_HOSTS_KEYWORDS = {
-    key for host in HOSTS if host.serves is Serves.PERHAPS for key in host.refuses
-}
-
+_OTHER_HOSTS_KEYWORDS = {key for h in HOSTS if h.serves is Serves.PERHAPS for key in h.refuses}
 # The converter raises on these, so a trial conversion tells whether a request has them.
-_FOUND_BY_CONVERTING = (
-    "open-keywords",
-    "message-name",
-    "unsupported-input",
-    "token-cap-too-low",
-    "legacy-functions",
-)
+_ABOUT_KEYWORDS = ("open-keywords", "token-cap-too-low")
+_FOUND_BY_CONVERTING = (*_ABOUT_KEYWORDS, "message-name", "unsupported-input", "legacy-functions")
 
 
 _CONVERTED = ("messages", "tools", "tool_choice", "response_format")
@@ -80,7 +72,7 @@ def plan_host_test(draft: Draft, doubles: Doubles, client: Code) -> None:
     if errors or fakes or is_wrapped or any(each.subject not in about_models for each in doubts):
         is_plain = all(each.sdk is Sdk.OPENAI and not each.is_module for each in real)
         is_patched = is_wrapped or any(map(patches_a_real_client, fakes))
-        test = _host_test(draft, real, client, not errors, is_plain and not is_patched, bool(fakes))
+        test = _host_test(draft, client, not errors, is_plain and not is_patched, bool(fakes))
         draft.conditions.append(test)
         if not any(each.address.has_azure for each in real):
             draft.traits.add(Trait.HOST_TESTED)
@@ -91,13 +83,9 @@ def plan_host_test(draft: Draft, doubles: Doubles, client: Code) -> None:
 
 
 def _host_test(
-    draft: Draft,
-    clients: list[Client],
-    client: Code,
-    with_azure: bool,
-    is_plain: bool,
-    is_faked: bool,
+    draft: Draft, client: Code, with_azure: bool, is_plain: bool, is_faked: bool
 ) -> Code:
+    clients = real_clients(draft)
     on_azure = [each for each in clients if each.address.has_azure and with_azure]
     urls = [url for each in clients if each not in on_azure for url in each.address.urls]
     is_xai = [host_at(url.text) is XAI for url in urls if url.text]
@@ -113,9 +101,8 @@ def _host_test(
     if is_plain and not on_azure and len(names) == 1:
         url = f'"https://{names[0][1:-1]}/"'
         return code(f'str(getattr($client, "base_url", "")).startswith({url})', client=client)
-    draft.require_helpers(
-        draft.call.node, "The test must tell the SDK's own client from any other."
-    )
+    why = "The test must tell the SDK's own client from any other."
+    draft.require_helpers(draft.call.node, why)
     more: list[Code] = [f'"{name}"' for name in sorted(draft.options.hosts)]
     more += [] if with_azure else [Item("azure", "False")]
     return called(helper("serves_responses"), client, *more)
@@ -128,9 +115,8 @@ def _model_test(draft: Draft, names: list[str]) -> Code:
         raise unfit(draft.call.node, "no short test tells its models apart")
     listed = ", ".join(f'"{name}"' for name in starts)
     if names == starts:
-        return code(
-            f"$model not in ({listed})" if names[1:] else f"$model != {listed}", model=model
-        )
+        test = f"not in ({listed})" if names[1:] else f"!= {listed}"
+        return code(f"$model {test}", model=model)
     return code(f"not str($model).startswith(({listed},))", model=model)
 
 
@@ -214,7 +200,7 @@ def _test_for(draft: Draft, refusal: Refusal, request: Attempt) -> Code | None:
     given = (argument for argument in draft.call.args if argument not in removed)
     converted = [each for each in given if each.star or each.name in _CONVERTED]
     tried = [a for a in converted if _is_repeatable(a) and a["value"].kind is not Kind.LIST]
-    is_about_keywords = is_unseen or refusal.code in ("open-keywords", "token-cap-too-low")
+    is_about_keywords = is_unseen or refusal.code in _ABOUT_KEYWORDS
     missed = [a for a in converted if a not in tried and (a.star or not is_about_keywords)]
     parts_needed = {Part.MESSAGES, *[Part.TOOLS] * ("tools" in draft.keywords)}
     if missed or not request.converted >= parts_needed:

@@ -20,10 +20,9 @@ from migrator.rules.client.models import check_models
 from migrator.rules.client.provider import check_client_for_bridge
 from migrator.rules.doubles.reach import Doubles, below_the_sdk
 from migrator.rules.edit_checks import check_edits
-from migrator.rules.endpoint import plan_endpoint
+from migrator.rules.request.endpoint import plan_endpoint, plan_storage
 from migrator.rules.request.formats import check_parse
 from migrator.rules.request.routing import check_request_for_bridge
-from migrator.rules.request.storage import plan_storage
 from migrator.rules.result.reads import plan_result
 from migrator.rules.result.unfilled import check_result_for_bridge
 from migrator.rules.shared.attempt import Attempt, Draft, Refusal, Trait
@@ -70,8 +69,7 @@ def rewrite_as_split(draft: Draft, doubles: Doubles) -> None:
     draft.run(gates.check_fallback)
     # A test's own server has another address, so a test of the host sends its requests to Chat.
     with_listeners = Trait.HOST_TESTED not in hosts.traits or bool(draft.options.hosts)
-    for refusal in below_the_sdk(draft.analysis, call, with_listeners):
-        draft.hold(refusal)
+    draft.refusals += below_the_sdk(draft.analysis, call, with_listeners)
 
 
 def _with_result(draft: Draft, native: Attempt, meets_whole: bool) -> tuple[Attempt, Run]:

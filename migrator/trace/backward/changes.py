@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import STRINGS, argument_at, call_of, comparison, string
+from migrator.syntax.reaching import always_runs
 from migrator.syntax.scopes import frame_of, is_target, variable
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.forward import search
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
 
 _METHODS = frozenset(name for kind in (list, set, deque, OrderedDict) for name in dir(kind))
 _ROUTES = ("route", "get", "post", "put", "patch", "delete", "api_route")
-
-_SKIPPABLE = (Kind.BOOLEAN_OPERATION, Kind.IF_EXP, Kind.COMP_FOR, Kind.COMP_IF)
 
 
 @query()
@@ -131,19 +130,12 @@ def _key_removed_by(name: Node) -> str | None:
 
 def _precedes(removal: Node, key: str, read: Node) -> bool:
     statement = removal.statement
-    around = [node for node in removal.ancestors() if statement.contains(node)]
-    if frame_of(removal) is not frame_of(read) or any(_may_skip(n, removal) for n in around):
+    if frame_of(removal) is not frame_of(read) or not always_runs(removal, statement):
         return False
     if statement.is_in(Kind.IF, "body") and _tests_for(statement.parent["test"], key, removal):
         statement = statement.parent if statement.parent.field == "body" else statement
     blocks = {node.parent for node in (read, *read.ancestors()) if node.field == "body"}
     return statement.field == "body" and statement.parent in blocks
-
-
-def _may_skip(node: Node, part: Node) -> bool:
-    if node.kind in _SKIPPABLE:
-        return not node.kids[0].contains(part) or node.kind is not Kind.BOOLEAN_OPERATION
-    return node.get("for_in") is not None or node.kind in (Kind.EXCEPT_HANDLER, Kind.MATCH_CASE)
 
 
 def _tests_for(test: Node, key: str, name: Node) -> bool:

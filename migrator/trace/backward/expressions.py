@@ -16,11 +16,10 @@ from migrator.syntax.literals import (
     string,
 )
 from migrator.syntax.tree import COMPREHENSIONS, Kind, Node, Op
-from migrator.trace.backward import foreign
 from migrator.trace.library.rows import library_name, row_of
 from migrator.trace.memo import query
 from migrator.trace.origins import CLASSES, Origin, OriginKind, Origins, built, union, unknown
-from migrator.trace.shared import calls, classes, injection, modules, names, reflection
+from migrator.trace.shared import attributes, calls, classes, injection, modules, names, reflection
 from migrator.trace.shared.edges import edges
 from migrator.trace.steps import Classes, Edge, Step, StepKind
 
@@ -101,8 +100,8 @@ def _along(tracer: Tracer, node: Node, own: tuple[Edge, ...], inside: Classes) -
 def _attribute(tracer: Tracer, read: Node, owners: Origins, name: str) -> Origins:
     is_data = call_of(read) is None
     return union(
-        foreign.attribute(tracer, owner, name)
-        if is_data and foreign.is_holder(tracer, owner)
+        attributes.foreign_attribute(tracer, owner, name)
+        if is_data and attributes.is_foreign_holder(tracer, owner)
         else tracer.select((owner,), Step(StepKind.ATTRIBUTE, name))
         for owner in owners
     )

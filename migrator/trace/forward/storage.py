@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from migrator.syntax.literals import is_none
 from migrator.syntax.scopes import Variable, is_target, variable, variable_in
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.backward import foreign
 from migrator.trace.origins import Origin, OriginKind
 from migrator.trace.shared import (
     attributes,
@@ -124,7 +123,7 @@ def _store_on(walk: Walk, owner: Origin, target: Node, path: Path) -> None:
         spread(walk, [*found.reads, *modules.readers(tracer, found, target)], path)
     elif not is_none(owner.node):
         walk.report(UseKind.ESCAPED, target, path, "it is stored on an object from elsewhere")
-        if foreign.is_holder(tracer, owner):
+        if attributes.is_foreign_holder(tracer, owner):
             spread(walk, holders.reads(tracer, owner, target.name), path)
 
 

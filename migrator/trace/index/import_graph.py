@@ -16,6 +16,7 @@ _FROM = re.compile(r"\bfrom\s+(\.*)([\w.]*)\s*$")
 _STAR = re.compile(rb"import[\s\\]*\*")
 _NOT_IMPORTED = re.compile(r"#.*|\bas\s+\w+")
 _DOTTED = re.compile(r"[\w.]+")
+_QUOTED = re.compile(r"""\A\w+\(\s*["'](\.*)([\w.]+)["']""")
 _COMPUTED = re.compile(rb"import(?:_module|__)\((?!\s*[\"'][\w.]+[\"']\s*[,)])")
 
 
@@ -60,20 +61,27 @@ class ImportGraph(Resolver):
                 return True
         return False
 
-    def _imports_of(self, path: str) -> frozenset[str]:
+    def imported_names(self, path: str, surely: bool = False) -> list[tuple[int, str]]:
+        """Each with its level. Unless `surely`, what a comment or a string imports counts too."""
         wanted: list[tuple[int, str]] = []
         for head, tail, origin in self._imports(path):
-            if origin and not origin[0] and origin[1].partition(".")[0] in self._installed:
-                continue
             words = _DOTTED.findall(_NOT_IMPORTED.sub("", tail))
-            if origin:
+            if tail[:1] == "_":  # `import_module(...)` or `__import__(...)`
+                texts = _QUOTED.findall(tail) if surely else [("", w.strip(".")) for w in words]
+                wanted += [(len(dots), name) for dots, name in texts]
+            elif surely and head.split()[:1] not in ([], ["from"]):
+                continue
+            elif origin and (origin[0] or origin[1].partition(".")[0] not in self._installed):
                 level, source = origin
                 names = [source, *(f"{source}.{word}".strip(".") for word in words)]
                 wanted += [(level, name) for name in names]
-            elif not head.rpartition(";")[2].rpartition(":")[2].strip() or tail[:1] == "_":
+            elif not head.rpartition(";")[2].rpartition(":")[2].strip():
                 wanted += [(0, word.strip(".")) for word in words]
+        return wanted
+
+    def _imports_of(self, path: str) -> frozenset[str]:
         files = set()
-        for level, dotted in wanted:
+        for level, dotted in self.imported_names(path):
             for stem in self.resolve(path, level, dotted):
                 for _ in range(dotted.count(".") + 1):
                     files.add(self.file_of(stem))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from migrator.source.paths import is_test_file
 from migrator.syntax.literals import constant, is_none
+from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.memo import query
 from migrator.trace.origins import CLASSES, Origin, OriginKind, Origins, union, unknown, unreadable
@@ -22,12 +24,14 @@ from migrator.trace.shared import (
     reflection,
 )
 from migrator.trace.shared.classes import OBJECTS
-from migrator.trace.steps import ANY_CLASS, Classes, Step, StepKind
+from migrator.trace.steps import ANY_CLASS, Classes, Step, StepKind, entry
 from migrator.trace.uses import Site, Use, UseKind
 
 if TYPE_CHECKING:
     from migrator.trace.tracer import Tracer
 
+# These start with no attribute that holds a client.
+_EMPTY = ("streamlit.session_state", "flask.g", "quart.g", "threading.local")
 _MAX_DOTS = 8
 _INTERCEPTORS = ("__getattribute__", "__setattr__")
 CALL = Step(StepKind.ATTRIBUTE, "__call__")
@@ -149,3 +153,51 @@ def setters(tracer: Tracer, value: Origin, name: str) -> Iterator[Site | Use]:
             yield from (Site(param, True, inside) for param in member.all("params")[1:])
     for member in members_of(tracer, value, "__setattr__"):
         yield Use(UseKind.ESCAPED, member, note="`__setattr__` takes it")
+
+
+def is_foreign_holder(tracer: Tracer, origin: Origin) -> bool:
+    """An object of another package on which a project keeps things, such as `app.state`."""
+    if origin.name in _EMPTY:
+        return not origin.path
+    if not holders.is_constructed(origin) or not tracer.hints.holds_attributes(origin):
+        return False
+    if origin.name.partition(".")[0] in sys.stdlib_module_names:
+        return origin.name == holders.NAMESPACE and not origin.path
+    return origin.path in ((), (Step(StepKind.ATTRIBUTE, "state"),))
+
+
+@query()
+def foreign_attribute(tracer: Tracer, holder: Origin, name: str) -> Origins:
+    """What the project stores there. The object's own value stays possible unless ruled out."""
+    sites = list(holders.writes(tracer, holder, name))
+    found = [written_at(tracer, site) for site in sites]
+    if holder.name == holders.NAMESPACE:
+        found.append(_given(tracer, holder.node, name))
+    own = tracer.select((holder,), Step(StepKind.ATTRIBUTE, name))
+    if not any(found):
+        return own
+    stored = union([*found, reflection.written(tracer, holder, name)])
+    if holder.name == holders.NAMESPACE:
+        return stored
+    is_replaced = holder.name in _EMPTY or any(
+        isinstance(site, Site) and _always_runs(site.node) for site in sites
+    )
+    values = [origin for origin in stored if not is_none(origin.node)]
+    is_client = bool(values) and all(map(tracer.hints.is_client, values))
+    return stored if is_client and is_replaced else union([stored, own])
+
+
+def _given(tracer: Tracer, call: Node, name: str) -> Origins:
+    found: list[Origins] = []
+    for argument in call.all("args"):
+        if argument.name == name:
+            found.append(tracer.origins(argument["value"]))
+        elif not argument.name:
+            found.append(tracer.select(tracer.origins(argument["value"]), entry(name)))
+    return union(found)
+
+
+def _always_runs(target: Node) -> bool:
+    frame = frame_of(target)
+    around = (node for node in target.statement.ancestors() if node is not frame)
+    return all(node.kind is Kind.WITH for node in around if frame.contains(node))
