@@ -1,7 +1,5 @@
 """The options that shape a plan, from flags, `[tool.migrator]` and `migrator.toml`."""
 
-from __future__ import annotations
-
 import difflib
 import glob
 import os
@@ -11,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
 
 from migrator.api.keywords import DROPPABLE
@@ -65,7 +63,7 @@ class Options:
         is_open = finding.status is Status.REVIEW and self.blocks(code)
         return ("accept", code) if is_open and code != "sdk-too-old" else None
 
-    def adding(self, answers: Iterable[tuple[str, str | bool]]) -> Options:
+    def adding(self, answers: Iterable[tuple[str, str | bool]]) -> Self:
         """Each sets a switch, or adds to a list."""
         fields: dict[str, Any] = {}
         for key, value in answers:
@@ -74,7 +72,7 @@ class Options:
             fields[name] = known | {value} if KEYS[key] is list else value
         return replace(self, **fields)
 
-    def hopeful(self, *more: str) -> Options:
+    def hopeful(self, *more: str) -> Self:
         """With each switch for native code that the user has not declined."""
         barred = self.declined | ({"split", "bridge"} if self.coexist else set())
         return self.adding((key, True) for key in (*NATIVE_SWITCHES, *more) if key not in barred)
@@ -108,8 +106,7 @@ _PLACE = re.compile(r"(.+?):(?:([1-9][0-9]{0,8}):)?([1-9][0-9]{0,8})", re.DOTALL
 _HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*|[0-9a-f]*:[0-9a-f:.]+")
 
 
-@dataclass(frozen=True)
-class ConfigFile:
+class ConfigFile(NamedTuple):
     path: Path
     settings: dict[str, Any]
 

@@ -4,13 +4,11 @@ Paths here are relative to the project's root, with `/`. Reports make them relat
 current folder.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from migrator.findings import CODES, Status
 
@@ -84,7 +82,7 @@ class Place:
     text: str = field(default="", compare=False)  # that line, stripped
 
     @property
-    def place(self) -> Place:
+    def place(self) -> Self:
         """So that a node or a place will do."""
         return self
 
@@ -153,7 +151,7 @@ class Call:
     def is_native(self) -> bool:
         return self.outcome in (Outcome.REWRITTEN, Outcome.SPLIT)
 
-    def left_for_later(self) -> Call:
+    def left_for_later(self) -> Self:
         if not self.is_edited:
             return self
         if self.was_bridged:

@@ -1,8 +1,8 @@
 """Which hosts serve Responses."""
 
 import re
-from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 
@@ -12,8 +12,7 @@ class Serves(Enum):
     NEVER = auto()
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(NamedTuple):
     name: str
     pattern: str
     serves: Serves

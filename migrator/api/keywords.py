@@ -15,6 +15,7 @@ STORED_METHODS = ("retrieve", "list", "update", "delete")
 VIEWS = ("with_raw_response", "with_streaming_response")
 INSTRUCTOR_METHODS = ("create_with_completion", "create_partial", "create_iterable")
 LOOK_ALIKE_METHODS = ("acreate",)
+METHODS = (*REQUESTS, *INSTRUCTOR_METHODS, *STORED_METHODS, *LOOK_ALIKE_METHODS)
 BRIDGED_METHODS = ("create", "parse")  # the bridge leaves the others to Chat
 
 ROLES = frozenset({"system", "developer", "user", "assistant", "tool", "function"})

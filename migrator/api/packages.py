@@ -5,7 +5,7 @@ The releases come from the packages' own source. One between a row's two may be 
 
 import re
 import sys
-from dataclasses import dataclass
+from typing import NamedTuple
 
 # These copy the `chat.completions` interface.
 LOOK_ALIKES = frozenset(
@@ -61,8 +61,7 @@ _CONSUMERS = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Instrumentor:
+class Instrumentor(NamedTuple):
     distribution: str
     module: str
     switch: str  # the name that turns it on; empty if importing the module does

@@ -7,8 +7,8 @@ https://platform.openai.com/docs/api-reference/responses/object
 https://platform.openai.com/docs/api-reference/responses-streaming
 """
 
-from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 FIRST = "[0]"
 FUNCTION_CALLS = '[item for item in $response.output if item.type == "function_call"]'
@@ -89,8 +89,7 @@ class Change(Enum):
     SEARCH = auto()  # a template that goes through the output
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     change: Change
     text: str = ""
     gives: Shape | None = None
@@ -180,8 +179,7 @@ EVENT_TYPES = {
 }
 
 
-@dataclass(frozen=True)
-class FromEvent:
+class FromEvent(NamedTuple):
     template: str  # with `$event`, and `$calls` for the pieces of tool calls that it holds
     is_set: bool = True  # never `None`
 

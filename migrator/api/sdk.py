@@ -3,7 +3,7 @@
 Each floor is the first release on which the code was seen to run. `make floors` repeats that.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 FIRST_SDK = "1.66.0"
 MODULE_CLIENT_SDK = "1.66.3"  # `openai.responses`
@@ -56,8 +56,7 @@ DEPENDENCIES = {
 }
 
 
-@dataclass(frozen=True)
-class Cap:
+class Cap(NamedTuple):
     """Releases of `package`, from `first` to before `lifted`, need `capped` below `ceiling`."""
 
     package: str
@@ -87,8 +86,7 @@ CAPS = (
 )
 
 
-@dataclass(frozen=True)
-class Break:
+class Break(NamedTuple):
     """From this release of the SDK on, a package fails, until its own release that is `mended`."""
 
     package: str

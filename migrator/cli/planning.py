@@ -107,12 +107,8 @@ def _parameter(key: str) -> inspect.Parameter:
     kinds = {list: list[str] | None, str: str | None, bool: bool | None}
     name = f"--{key}" if metavar else f"--{key}/--no-{key}"
     option = typer.Option(None, name, metavar=metavar or None, help=description, show_default=False)
-    return inspect.Parameter(
-        key.replace("-", "_"),
-        inspect.Parameter.KEYWORD_ONLY,
-        default=option,
-        annotation=kinds[config.KEYS[key]],
-    )
+    named = inspect.Parameter(key.replace("-", "_"), inspect.Parameter.KEYWORD_ONLY)
+    return named.replace(default=option, annotation=kinds[config.KEYS[key]])
 
 
 def finish(view: View, status: int = 0) -> int:

@@ -16,16 +16,8 @@ from migrator.cli import output
 from migrator.model import Call
 from migrator.report.screen import Screen, prose
 from migrator.report.view import View, counted, listed, printable
+from migrator.verify import outcome
 from migrator.verify.noise import shared_start
-from migrator.verify.outcome import (
-    Difference,
-    Progress,
-    Route,
-    ScenarioResult,
-    Sighting,
-    Verdict,
-    Verification,
-)
 from migrator.verify.scenarios import PLAIN
 
 _KINDS = {
@@ -62,20 +54,20 @@ def draw_warning(screen: Screen, command: str) -> None:
     screen.blank()
 
 
-def draw(screen: Screen, view: View, outcome: Verification, is_planned: bool = True) -> None:
-    for result in outcome.scenarios:
+def draw(screen: Screen, view: View, found: outcome.Verification, is_planned: bool = True) -> None:
+    for result in found.scenarios:
         _scenario(screen, view, result)
-    if routed := [s for s in outcome.sightings if s.routes and (s.call.causes or not is_planned)]:
-        _routes(screen, view, routed, outcome.chat_reasons)
-    if missed := [seen for seen in outcome.sightings if not seen.is_answered]:
+    if routed := [s for s in found.sightings if s.routes and (s.call.causes or not is_planned)]:
+        _routes(screen, view, routed, found.chat_reasons)
+    if missed := [seen for seen in found.sightings if not seen.is_answered]:
         _missed(screen, view, missed)
     screen.blank()
-    _verdict(screen, outcome)
-    if outcome.passed and is_planned:
+    _verdict(screen, found)
+    if found.passed and is_planned:
         screen.next((view.command("apply"), "writes the patch"))
 
 
-def _scenario(screen: Screen, view: View, result: ScenarioResult) -> None:
+def _scenario(screen: Screen, view: View, result: outcome.ScenarioResult) -> None:
     if result.difference:
         mark, colour, verdict = "✗", "red", "differs"
     elif result.is_skipped:
@@ -110,7 +102,7 @@ def _scenario(screen: Screen, view: View, result: ScenarioResult) -> None:
         screen.text((text, "dim"), indent=4, hang=2)
 
 
-def _difference(screen: Screen, view: View, difference: Difference) -> None:
+def _difference(screen: Screen, view: View, difference: outcome.Difference) -> None:
     subject = f" ({difference.subject})" if difference.subject else ""
     if difference.known:
         label = ("Known difference", "yellow")
@@ -140,42 +132,44 @@ def _where_they_part(old: str, new: str) -> tuple[str, str]:
     return cut(old), cut(new)
 
 
-def _verdict(screen: Screen, outcome: Verification) -> None:
-    calls, plain = counted(len(outcome.sightings), "call"), outcome.scenarios[0]
-    moved = sum(s.is_answered and not s.misses("responses") for s in outcome.sightings)
-    reach = f" The command reached {outcome.reached:,} of {calls}, and {moved:,} used Responses."
-    match outcome.verdict:
-        case Verdict.SAME:
-            has_known = any(result.known for result in outcome.scenarios)
+def _verdict(screen: Screen, found: outcome.Verification) -> None:
+    calls, plain = counted(len(found.sightings), "call"), found.scenarios[0]
+    moved = sum(s.is_answered and not s.misses("responses") for s in found.sightings)
+    reach = f" The command reached {found.reached:,} of {calls}, and {moved:,} used Responses."
+    match found.verdict:
+        case outcome.Verdict.SAME:
+            has_known = any(result.known for result in found.scenarios)
             apart = ", apart from known differences" if has_known else ""
             screen.text((f"Same behaviour{apart}.", "bold green"), reach, _caveat(plain))
-        case Verdict.SAME_TESTS:
-            ran = sum(seen.is_mocked for seen in outcome.sightings)
+        case outcome.Verdict.SAME_TESTS:
+            ran = sum(seen.is_mocked for seen in found.sightings)
             screen.text(
                 ("Same test results, but no request was compared.", "bold yellow"),
                 f" The same tests pass and fail on both sides. They ran {ran:,} of {calls}.",
                 *prose(" With `--allow-mocks`, this counts as a pass."),
             )
-        case Verdict.DIFFERS:
+        case outcome.Verdict.DIFFERS:
             screen.text(("The behaviour differs.", "bold red"), reach)
-        case Verdict.CRASHED:
+        case outcome.Verdict.CRASHED:
             screen.text(
                 ("Not verified: the old code crashes too.", "bold red"),
                 " Nothing differs up to that point, and the rest never ran."
                 " Give a command that runs to its end on the stand-in's answers.",
             )
-        case Verdict.NOTHING_RAN:
+        case outcome.Verdict.NOTHING_RAN:
             same = " The same tests pass and fail on both sides." * bool(plain.tests)
             screen.text(("Nothing was verified.", "bold red"), same, reach)
 
 
-def _caveat(plain: ScenarioResult) -> str:
+def _caveat(plain: outcome.ScenarioResult) -> str:
     if plain.tests["failed"]:
         return f" The old code fails {counted(plain.tests['failed'], 'test')} too."
     return f" The old code exits with {plain.exit_status} too." if plain.exit_status else ""
 
 
-def _routes(screen: Screen, view: View, routed: Sequence[Sighting], reasons: Sequence[str]) -> None:
+def _routes(
+    screen: Screen, view: View, routed: Sequence[outcome.Sighting], reasons: Sequence[str]
+) -> None:
     screen.heading("Routes", counted(len(routed), "call"))
     for seen in routed:
         screen.call(view, seen.call, ("●", "cyan"))
@@ -192,13 +186,13 @@ def _routes(screen: Screen, view: View, routed: Sequence[Sighting], reasons: Seq
             screen.text(*prose(reason, "dim"), indent=4, hang=2)
 
 
-def _way(route: Route) -> str:
+def _way(route: outcome.Route) -> str:
     if route.refused_first:
         return f"Chat, after Responses refused: {route.refused_first}"
     return "Chat" if route.endpoint == "chat" else "Responses"
 
 
-def _missed(screen: Screen, view: View, missed: Sequence[Sighting]) -> None:
+def _missed(screen: Screen, view: View, missed: Sequence[outcome.Sighting]) -> None:
     screen.heading("Never reached", counted(len(missed), "call"), "yellow")
     for seen in missed:
         screen.call(view, seen.call, ("○", "yellow"))
@@ -240,7 +234,7 @@ def _command_for(view: View, call: Call) -> str:
 
 
 @contextmanager
-def shown() -> Iterator[Callable[[Progress], None]]:
+def shown() -> Iterator[Callable[[outcome.Progress], None]]:
     """A spinner on a terminal. Elsewhere, a line as each run starts and as it goes on."""
     if sys.stderr.isatty():
         with Console(stderr=True).status("Copying the project") as status:
@@ -259,7 +253,7 @@ class Narrator:
         self._run = ""
         self._started = self._told = 0.0
 
-    def tell(self, progress: Progress) -> None:
+    def tell(self, progress: outcome.Progress) -> None:
         now = self._clock()
         run = f"{progress.scenario}: {progress.step}"
         if run != self._run:

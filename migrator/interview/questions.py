@@ -1,16 +1,14 @@
 """The questions that matter to one project, found by forecasts with and without each answer."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from migrator import config
 from migrator.model import Call, ClientSite, Finding, Outcome, Plan, UsageError
@@ -27,13 +25,18 @@ _TOOL_LISTS = (
 )
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(NamedTuple):
     key: str  # of the configuration, or "client"
     value: str | bool = True  # what yes sets it to, or adds to its list
     calls: tuple[Call, ...] = ()  # that the answer moves
     choices: tuple[str, ...] = ("yes", "no")  # the default is first
     client: ClientSite | None = None
+
+
+class Habit(NamedTuple):
+    name: str
+    formatted: int = 0  # of the files that will change
+    trouble: str = ""  # why the formatter could not be asked
 
 
 class Interview:
@@ -152,13 +155,6 @@ class Interview:
             code, colon, path = ("", "", value) if key == "leave" else value.partition(":")
             path = path and os.path.relpath(self.plan.root / path, self.file.path.parent)
             self.answers.setdefault(key, []).append(code + colon + path.replace(os.sep, "/"))
-
-
-@dataclass(frozen=True)
-class Habit:
-    name: str
-    formatted: int = 0  # of the files that will change
-    trouble: str = ""  # why the formatter could not be asked
 
 
 def find_habit(root: Path, paths: Iterable[str]) -> Habit | None:

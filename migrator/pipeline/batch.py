@@ -1,7 +1,7 @@
 """Plans some candidate files. Each call gets the first strategy that is proved and allowed."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrator.config import Options
 from migrator.model import Call, Finding, Flow, Mention, Outcome, Place, Skipped
@@ -19,8 +19,7 @@ from migrator.source.paths import excluded_by
 from migrator.syntax.tree import Module
 
 
-@dataclass(frozen=True)
-class Planned:
+class Planned(NamedTuple):
     flows: dict[tuple[str, int], Flow]  # by the place of the first call; ids count from 0
     half_migrated: set[Finding]
     mentions: set[Mention]

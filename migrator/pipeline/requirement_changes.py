@@ -10,11 +10,10 @@ from packaging.version import Version
 
 from migrator.model import Patch, SettingChange
 from migrator.rules.planner import CallPlan
-from migrator.source.declarations import raised
+from migrator.source.declarations import raised, with_setting
 from migrator.source.locks import Refresh
 from migrator.source.project import Project
 from migrator.source.requirements import Install, Requirements
-from migrator.source.settings import with_setting
 from migrator.source.upgrade import SDK, Upgrade
 
 _STORED_DUMPS = "Renew any saved or compared dump of a reply: a newer SDK dumps more fields."

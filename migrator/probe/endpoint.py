@@ -1,7 +1,5 @@
 """One host's `/responses`, and the key that goes there and nowhere else."""
 
-from __future__ import annotations
-
 import json
 import re
 import urllib.request
@@ -9,7 +7,7 @@ from dataclasses import dataclass, field
 from http.client import HTTPException
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Any
+from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
 from migrator import __version__
@@ -39,7 +37,7 @@ class Endpoint:
     timeout: float
 
     @classmethod
-    def at(cls, base_url: str, key: str, timeout: float) -> Endpoint:
+    def at(cls, base_url: str, key: str, timeout: float) -> Self:
         """No message repeats the URL or the key: either may hold a secret."""
         if not _VISIBLE_ASCII.fullmatch(key):
             raise UsageError("the key has a space or a character that no key has")

@@ -5,9 +5,8 @@ A host may accept a field and ignore it, so a trial judges the answer and not on
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from migrator.probe.endpoint import Endpoint, NoAnswer
 
@@ -36,8 +35,7 @@ class Verdict(StrEnum):
     UNTRIED = "not tried"
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     name: str
     verdict: Verdict
     cause: str = ""
@@ -50,8 +48,7 @@ class _NotServed(Exception):
         self.status = status
 
 
-@dataclass(frozen=True)
-class _Host:
+class _Host(NamedTuple):
     endpoint: Endpoint
     model: str
 

@@ -1,7 +1,7 @@
 """A plan as a flat list of alerts on lines, for the formats that annotate code."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrator.model import Finding, Place
 from migrator.report.baseline import is_gated
@@ -16,8 +16,7 @@ MENTION = "mention"
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
-@dataclass(frozen=True)
-class Alert:
+class Alert(NamedTuple):
     rule: str  # a finding code, READY_CALL or MENTION
     level: str  # error, warning or note
     place: Place

@@ -1,14 +1,14 @@
 """The verdict of `check`: which calls fail it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from migrator.model import Call, Outcome
 from migrator.report import baseline
 from migrator.report.view import View, counted, listed
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     view: View  # narrowed to what fails
     allowed: baseline.Counts
     found: baseline.Counts

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from migrator.report.secrets import masked
 from migrator.report.sections import Item, Section
@@ -51,12 +52,8 @@ def fenced(lines: Iterable[str]) -> str:
 def sentence(text: str) -> str:
     """Plain text. What it quotes, and what GitHub would link or notify, goes in code spans."""
     parts = re.split(r"(`[^`]+`|(?<!\S)[^\s`]*(?:@\w|#\d|://|www\.|:\w+:)[^\s`]*)", masked(text))
-    pieces = [
-        code(part.strip("`"))
-        if index % 2
-        else re.sub(r"[][\\`*_<>&~|$]", r"\\\g<0>", printable(part))
-        for index, part in enumerate(parts)
-    ]
+    escaped = partial(re.sub, r"[][\\`*_<>&~|$]", r"\\\g<0>")
+    pieces = (code(p.strip("`")) if n % 2 else escaped(printable(p)) for n, p in enumerate(parts))
     # Two spans that touched would make one longer fence.
     line = "".join(piece or " " for piece in pieces).strip()
     # At the start of a list item, these would begin a heading or another list.

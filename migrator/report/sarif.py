@@ -60,31 +60,22 @@ def _rule(rule: str) -> dict[str, Any]:
     else:
         why, advice = _OTHER_RULES[rule]
         full, guidance = why, {"text": advice, "markdown": advice}
-    return {
-        "id": rule,
-        "shortDescription": {"text": why},
-        "fullDescription": {"text": full},
-        "help": guidance,
-    }
+    texts = {"shortDescription": {"text": why}, "fullDescription": {"text": full}}
+    return {"id": rule, **texts, "help": guidance}
 
 
 def _result(view: View, alert: Alert, rule_index: int) -> dict[str, Any]:
-    result = {
+    result: dict[str, Any] = {
         "ruleId": alert.rule,
         "ruleIndex": rule_index,
         "level": alert.level,
         "message": _message(alert.message),
         "locations": [_location(view, alert.place, alert.last_line)],
     }
-    if alert.related:
-        result["relatedLocations"] = [
-            {
-                "id": number,
-                **_location(view, finding.place, finding.place.line),
-                "message": _message(f"{finding.code}: {finding.message}"),
-            }
-            for number, finding in enumerate(alert.related, 1)
-        ]
+    for number, finding in enumerate(alert.related, 1):
+        at, message = finding.place, _message(f"{finding.code}: {finding.message}")
+        related = {"id": number, **_location(view, at, at.line), "message": message}
+        result.setdefault("relatedLocations", []).append(related)
     return result
 
 

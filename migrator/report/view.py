@@ -1,7 +1,5 @@
 """A plan as the user sees it, from their folder, and the wording that the formats share."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections import Counter
@@ -9,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Self
 
 from migrator.config import Options
 from migrator.findings import Status
@@ -48,7 +47,7 @@ class View:
     flags: tuple[str, ...] = ()
 
     @property
-    def from_root(self) -> View:
+    def from_root(self) -> Self:
         """For a report that is read on the code's host, which knows no current folder."""
         targets = [os.path.relpath(self.cwd / path, self.plan.root) for path in self.paths or "."]
         paths = () if targets == ["."] else tuple(path.replace(os.sep, "/") for path in targets)

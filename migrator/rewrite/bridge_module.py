@@ -5,8 +5,8 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from migrator.rewrite import copier
@@ -34,8 +34,7 @@ _STAMP = re.compile(r"# migrator checksum: (\w+)")
 _USERS_SETTINGS = ("HOSTS", "STORE")
 
 
-@dataclass(frozen=True)
-class BridgeFile:
+class BridgeFile(NamedTuple):
     data: bytes  # what the file should hold; its present bytes when there is nothing to write
     hosts: tuple[str, ...]  # the settings in `data`
     store: bool

@@ -7,7 +7,7 @@ from migrator.rewrite.edits import Code, Copy, Edit, Rename, Replace, code, set_
 from migrator.syntax.literals import is_pure
 from migrator.syntax.scopes import frame_of, visible
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.backward.containers import Entry
+from migrator.trace.steps import Entry
 
 _STRAIGHT = (Kind.ATTRIBUTE, Kind.CALL, Kind.ARG, Kind.SUBSCRIPT, Kind.AWAIT, Kind.TUPLE)
 

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import NamedTuple
 
 from migrator.source.paths import closure
 
@@ -33,8 +34,7 @@ SOURCES = (
 LINE_LENGTH = 88
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(NamedTuple):
     text: str  # with the comment above it
     heading: str  # its file's docstring
     defines: frozenset[str]
@@ -54,8 +54,7 @@ class Import:
         return self.module.partition(".")[0] == "openai"
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     imports: list[Import]
     statements: list[Statement]
 

@@ -138,11 +138,8 @@ def called(function: Code, *arguments: Code) -> Template:
 
 def if_chain(*branches: tuple[Code, Code]) -> Template:
     """An `if` and its `elif`s, each from a test and a body."""
-    holes = {
-        f"{part}{number}": filling
-        for number, branch in enumerate(branches)
-        for part, filling in zip(("test", "body"), branch, strict=True)
-    }
+    holes = {f"test{number}": test for number, (test, _) in enumerate(branches)}
+    holes |= {f"body{number}": body for number, (_, body) in enumerate(branches)}
     clauses = (f"if $test{number}:\n    $body{number}\n" for number in range(len(branches)))
     return code("el".join(clauses), **holes)
 

@@ -15,7 +15,7 @@ from migrator.rewrite.copier import isort_key
 from migrator.rewrite.edits import Append, Code, Edit, Insert, Remove, Symbol
 from migrator.rewrite.import_homes import Home, Homes, runs_before, source_of, top_imports
 from migrator.syntax.literals import string
-from migrator.syntax.scopes import frame_of
+from migrator.syntax.scopes import frame_of, is_target
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.index import Index
 from migrator.trace.index.resolver import stem_of
@@ -88,11 +88,9 @@ class Imports:
         return is_ours or source == self._source(symbol)
 
     def _is_rebound(self, name: str) -> bool:
-        return name in self._hidden or any(
-            node.kind not in (Kind.NAME, Kind.IMPORT_ALIAS)
-            or node.field in ("target", "targets", "asname")
-            for node in self.module.named(name)
-        )
+        nodes = self.module.named(name)
+        is_defined = any(node.kind not in (Kind.NAME, Kind.IMPORT_ALIAS) for node in nodes)
+        return name in self._hidden or is_defined or any(map(is_target, nodes))
 
     def _local_name(self, symbol: Symbol) -> str:
         name = symbol.name or symbol.module

@@ -7,10 +7,10 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
-from migrator.source.paths import is_within, with_parents
+from migrator.source.paths import folders_upward, is_within, with_parents
 from migrator.trace.index import Index
 
 _LOADS = re.compile(
@@ -33,8 +33,7 @@ _BY_CONVENTION = re.compile(r"(^|/)(management/commands|migrations|(alembic|migr
 _PLUGIN_FOLDERS = ("cogs", "extensions", "plugins")
 
 
-@dataclass(frozen=True)
-class _Loader:
+class _Loader(NamedTuple):
     path: str
     folders: frozenset[str]  # empty when it does not show which
     descends: bool
@@ -46,15 +45,11 @@ class Loaders:
 
     def is_loaded_whole(self, folder: str) -> bool:
         """Whether a new file in the folder would be loaded."""
-        if _BY_CONVENTION.search(folder) or self._apps_of_pages(folder):
+        is_for_plugins = posixpath.basename(folder) in _PLUGIN_FOLDERS
+        if is_for_plugins or _BY_CONVENTION.search(folder) or self._apps_of_pages(folder):
             return True
-        if posixpath.basename(folder) in _PLUGIN_FOLDERS:
-            return True
-        return any(
-            folder == listed or (loader.descends and is_within(folder, listed))
-            for loader in self._loaders
-            for listed in loader.folders
-        )
+        above = set(folders_upward(folder))
+        return any(each.folders & (above if each.descends else {folder}) for each in self._loaders)
 
     def listing(self, path: str) -> list[str]:
         """The files that list this one's folder, or one above it, and load what they find."""

@@ -8,9 +8,9 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import dropwhile
+from typing import NamedTuple
 
 from migrator.rewrite.copies import BRIDGE, is_bridge
 from migrator.rewrite.import_homes import source_of
@@ -24,8 +24,7 @@ from migrator.trace.index.resolver import stem_of
 _MAIN_GUARD = re.compile(r"^if\W+(__name__\W+__main__|__main__\W+__name__)", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Home:
+class Home(NamedTuple):
     paths: tuple[str, ...]  # several where no one folder is on `sys.path` in every run
     spelling: str  # what stands between `from` and `import`
 
@@ -68,8 +67,7 @@ def _with_calls(index: Index) -> list[str]:
     return [path for path in index.code_files if b"chat.completions" in index.code(path)]
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     folders: tuple[str, ...]
     package: str = ""  # what the module's name follows in the import, with its last dot
 

@@ -8,7 +8,7 @@ from migrator.rewrite import layout
 from migrator.rewrite.edits import Edit, Symbol, Template, copied_names, written
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft, home_of
-from migrator.source.settings import decoded
+from migrator.source.declarations import decode
 from migrator.syntax.scopes import frame_of, visible
 from migrator.syntax.tree import Kind, Node
 
@@ -73,7 +73,8 @@ def _build_without(analysis: Analysis, path: str, name: str) -> Place | None:
 
 def _listing_builds(analysis: Analysis) -> dict[str, str]:
     project = analysis.index.project
-    texts = ((file, decoded(project.text(file))) for file in filter(_BUILDS.search, project.files))
+    builds = filter(_BUILDS.search, project.files)
+    texts = ((file, decode(project.text(file), "replace")) for file in builds)
     listing = ((file, text) for file, text in texts if ".py" in text or "modules" in text)
     return {file: text for file, text in listing if not _WHOLE_FOLDER.search(text)}
 

@@ -20,9 +20,8 @@ from migrator.rules.shared.request import Fields, fields_of, keywords_of
 from migrator.syntax.literals import call_of, is_condition, string
 from migrator.syntax.scopes import is_in_target, variable
 from migrator.syntax.tree import Kind, Module, Node
-from migrator.trace.backward.containers import Entry
 from migrator.trace.origins import OriginKind, union
-from migrator.trace.steps import ELEMENT, Path, Step
+from migrator.trace.steps import ELEMENT, Entry, Path, Step
 from migrator.trace.tracer import Tracer
 from migrator.trace.uses import UseKind
 

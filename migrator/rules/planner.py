@@ -30,7 +30,7 @@ from migrator.rules.split.plan import rewrite_as_split
 from migrator.source.project import Project
 from migrator.source.requirements import Requirements
 from migrator.trace.index import Index
-from migrator.trace.tracer import Tracer
+from migrator.trace.queries import ProjectTracer
 
 _MAX_OF_ONE_CODE = 4
 _BEYOND_HELPERS = {"needs-helpers": "unsupported-input"}
@@ -68,7 +68,7 @@ class Planner:
 
     def _start(self, index: Index, surveys: dict[Hashable, Any]) -> None:
         self._doubles = Doubles(self._adds_store)
-        finder = Finder(Tracer(index, HINTS))
+        finder = Finder(ProjectTracer(index, HINTS))
         self.analysis = Analysis(finder, self._doubles, self.requirements, surveys)
         self._doubles.analysis = self.analysis
 

@@ -4,10 +4,11 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from packaging.version import Version
 
+from migrator.model import SettingChange
 from migrator.source import notebooks
 from migrator.source.locks import LOCKS
 from migrator.source.splicing import Replacement, replaced
@@ -146,8 +147,7 @@ def _only(pattern: re.Pattern[str], text: str) -> str:
     return kept
 
 
-@dataclass(frozen=True)
-class Raise:
+class Raise(NamedTuple):
     """What stops below `pin` goes there. What only starts below `floor` starts at it."""
 
     package: str
@@ -160,9 +160,16 @@ class Raise:
         return self.floor if self.floor and constraint.is_below(self.floor) else None
 
 
-def decode(data: bytes) -> str:
-    # Like pip, this goes by the BOM: `pip freeze >` in Windows PowerShell writes UTF-16.
-    return data.decode(json.detect_encoding(data), "surrogateescape")
+def decode(data: bytes, errors: str = "surrogateescape") -> str:
+    """By the BOM, like pip: PowerShell saves its scripts, and what it redirects, as UTF-16."""
+    return data.decode(json.detect_encoding(data), errors)
+
+
+def with_setting(data: bytes, change: SettingChange) -> bytes:
+    lines = data.split(b"\n")
+    at = change.place.line - 1
+    lines[at] = lines[at].replace(change.old.encode(), change.new.encode())
+    return b"\n".join(lines)
 
 
 def raised(path: str, data: bytes, change: Raise) -> bytes:

@@ -1,7 +1,5 @@
 """Keeps a changed file as the project's formatter would leave it."""
 
-from __future__ import annotations
-
 import ast
 import io
 import posixpath
@@ -10,8 +8,8 @@ import shutil
 import subprocess
 import tokenize
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from migrator.model import Unreadable, UsageError
 from migrator.source.reading import parses, python_tree, read_source
@@ -27,14 +25,13 @@ _SORT_IMPORTS = (
 _TIMEOUT = 120
 
 
-@dataclass(frozen=True)
-class Formatter:
+class Formatter(NamedTuple):
     name: str
     program: str
     root: Path
 
     @classmethod
-    def find(cls, name: str, root: Path) -> Formatter:
+    def find(cls, name: str, root: Path) -> Self:
         program = shutil.which(name)
         if program is None:
             raise UsageError(

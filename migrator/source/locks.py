@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _COMPILE_COMMAND = re.compile(
     r"^#[ \t]+((?:pip-compile|uv pip compile|uv export)[\w ./=,-]*?)[ \r]*$", re.MULTILINE
@@ -13,8 +13,7 @@ _HASH = re.compile(r"^[^#\n]*--hash[= ]", re.MULTILINE)
 _HEADER_LENGTH = 500
 
 
-@dataclass(frozen=True)
-class Refresh:
+class Refresh(NamedTuple):
     """In a command, PIN is `openai==X`, NAMES what must move, and WANTED those with versions."""
 
     upgrade: str = ""  # empty where no tool is known

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrator.source.limits import COMMENT, STRING
 from migrator.source.paths import closure
@@ -37,8 +37,7 @@ _RUN_IN_SCRIPT = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Mask:
+class Mask(NamedTuple):
     start: int  # in the cell's own text
     end: int
     name: str

@@ -7,8 +7,7 @@ span of a changed cell's `source` is replaced.
 import json
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from migrator.model import Unreadable
 from migrator.source import magics
@@ -25,15 +24,13 @@ _MASK_CALL = re.compile(rb"(__magic_\w+)\([^()]*\)")
 _STAND_INS = {code: code - 0xD800 + 0x100000 for code in range(0xD800, 0xE000)}
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     number: int  # counted from 1 among all cells
     text: str  # every line ends in `\n`, the last one too
     in_python_kernel: bool
 
 
-@dataclass(frozen=True)
-class CellEdit:
+class CellEdit(NamedTuple):
     """Replacements in a cell's text, as it reads with its magics masked."""
 
     replacements: Sequence[Replacement]

@@ -25,11 +25,8 @@ def unified(change: FileChange, shown_path: str) -> bytes:
 def readable(change: FileChange, shown_path: str) -> str:
     """The diff with control characters escaped, and a notebook's by cell."""
     before, after = _blocks(change.path, change.before), _blocks(change.path, change.after)
-    hunks = b"".join(
-        line
-        for label, code in after.items()
-        for line in _hunks(before.get(label, b""), code, label)
-    )
+    by_block = (_hunks(before.get(label, b""), code, label) for label, code in after.items())
+    hunks = b"".join(map(b"".join, by_block))
     text = (_header(change, shown_path) + hunks if hunks else b"").decode(errors="backslashreplace")
     return _CONTROL.sub(lambda character: ascii(character[0])[1:-1], text)
 

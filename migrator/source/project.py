@@ -1,7 +1,5 @@
 """A project's files, each read at most once."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re
@@ -10,6 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import Self
 
 from migrator.model import Skipped, Unreadable, UsageError
 from migrator.source import discovery, magics, notebooks
@@ -43,7 +42,7 @@ class Project:
         self._code: dict[str, bytes] = {}
 
     @classmethod
-    def find(cls, cwd: Path) -> Project:
+    def find(cls, cwd: Path) -> Self:
         """The git work tree around `cwd`, else the nearest folder with a manifest, else `cwd`."""
         folders = [cwd.resolve(), *cwd.resolve().parents]
         shared = (Path.home(), *Path.home().parents)  # a stray manifest there is no project's

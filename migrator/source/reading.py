@@ -7,13 +7,12 @@ import warnings
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import decode_source
 from io import BytesIO
 from itertools import accumulate, pairwise
 from tokenize import detect_encoding
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from migrator.model import Place, Unreadable
 from migrator.source import limits, magics, notebooks
@@ -73,8 +72,7 @@ class Source:
         return self.text.split("\n")
 
 
-@dataclass(frozen=True)
-class _PythonCell:
+class _PythonCell(NamedTuple):
     number: int
     lines: list[str]  # as the user wrote them
     masks: list[magics.Mask]

@@ -4,8 +4,8 @@ import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from packaging.version import Version
 
@@ -18,8 +18,7 @@ from migrator.source.upgrade import SDK, Declaration, Upgrade, plan_upgrade
 from migrator.source.versions import Constraint
 
 
-@dataclass(frozen=True)
-class Install:
+class Install(NamedTuple):
     """The declarations that govern some code. Files with the same one share an SDK."""
 
     files: tuple[str, ...]
@@ -99,11 +98,8 @@ class Requirements:
     def _requirements_files(self, folder: str) -> list[str]:
         """Those of a folder, and all that they include."""
         pending = [name for name in self._list(folder) if declarations.is_requirements_file(name)]
-        pending += [
-            f"requirements/{name}"
-            for name in self._list(posixpath.join(folder, "requirements"))
-            if name.endswith((".txt", ".in"))
-        ]
+        listed = self._list(posixpath.join(folder, "requirements"))
+        pending += [f"requirements/{name}" for name in listed if name.endswith((".txt", ".in"))]
         pending = [posixpath.join(folder, name) for name in pending]
         found = set()
         while pending:

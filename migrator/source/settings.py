@@ -1,6 +1,5 @@
 """The files that configure a program, which git often ignores because they hold its keys."""
 
-import json
 import os
 import posixpath
 import re
@@ -8,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from migrator.model import SettingChange
 from migrator.source.paths import with_parents
 
 MAX_BYTES = 20_000_000
@@ -70,15 +68,3 @@ def _fits(entry: os.DirEntry[str], limit: int) -> bool:
         return entry.is_file() and entry.stat().st_size <= limit
     except OSError:
         return False
-
-
-def decoded(data: bytes) -> str:
-    """PowerShell saves its scripts, and what it redirects to a file, as UTF-16."""
-    return data.decode(json.detect_encoding(data), errors="replace")
-
-
-def with_setting(data: bytes, change: SettingChange) -> bytes:
-    lines = data.split(b"\n")
-    at = change.place.line - 1
-    lines[at] = lines[at].replace(change.old.encode(), change.new.encode())
-    return b"\n".join(lines)

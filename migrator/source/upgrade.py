@@ -93,14 +93,10 @@ class Upgrade:
         if self.old >= self.new:
             return []
         wanted = {SDK: self.new, **_dependencies(self.new)}
-        return [
-            (each, cap)
-            for cap in CAPS
-            if wanted[cap.capped] >= Version(cap.ceiling)
-            for each in self.declared(cap.package)
-            if each.lowest >= Version(cap.first)
-            and each.constraint.stops_below(Version(cap.lifted))
-        ]
+        caps = (cap for cap in CAPS if wanted[cap.capped] >= Version(cap.ceiling))
+        pins = ((each, cap) for cap in caps for each in self.declared(cap.package))
+        capped = ((each, cap) for each, cap in pins if each.lowest >= Version(cap.first))
+        return [(e, cap) for e, cap in capped if e.constraint.stops_below(Version(cap.lifted))]
 
     @cached_property
     def breaks(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Version constraints as pip, Poetry and conda write them: what they admit, and raising them."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
@@ -14,8 +14,7 @@ _CLAUSE = re.compile(
 _OR = re.compile(r"\s*\|\|?\s*")
 
 
-@dataclass(frozen=True)
-class _Clause:
+class _Clause(NamedTuple):
     match: re.Match[str]
     version: Version
 

@@ -155,12 +155,9 @@ def _signals_deferred() -> Iterator[list[int]]:
     def remember(number: int, frame: FrameType | None) -> None:
         received.append(number)
 
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    handlers = {
-        number: signal.signal(number, remember)
-        for number in _SIGNALS
-        if on_main_thread and signal.getsignal(number) not in (signal.SIG_IGN, None)
-    }
+    numbers = _SIGNALS if threading.current_thread() is threading.main_thread() else []
+    heeded = (each for each in numbers if signal.getsignal(each) not in (signal.SIG_IGN, None))
+    handlers = {number: signal.signal(number, remember) for number in heeded}
     try:
         yield received
     finally:

@@ -1,4 +1,4 @@
-"""Copies Python's own tree into the nodes that `from_libcst` gives, in a fraction of the time."""
+"""Copies Python's own tree into the nodes that `twins` outlines, in a fraction of the time."""
 
 import ast
 import re

@@ -356,7 +356,7 @@ class Module:
         return True
 
     def _copy_libcsts_tree(self) -> None:
-        from migrator.syntax.from_libcst import copy_tree
+        from migrator.syntax.twins import copy_tree
 
         self._start_afresh()
         copy_tree(parse(self.text), self)

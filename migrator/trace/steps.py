@@ -54,6 +54,18 @@ class Edge(NamedTuple):
     without: frozenset[object] = frozenset()  # keys that a copy leaves behind
 
 
+class Entry(NamedTuple):
+    """One place that gives a dict, or a call, a key and its value."""
+
+    key: str
+    value: Node
+
+    @property
+    def site(self) -> Node:
+        """A keyword argument, an element of a display, or an assignment to a subscript."""
+        return self.value.parent
+
+
 # The classes that `self` may have in one run of a method. It keeps sibling subclasses apart.
 Classes = frozenset[Node]
 ANY_CLASS: Classes = frozenset()

@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from migrator.syntax.literals import arguments, string
 from migrator.syntax.tree import Kind, Module, Node
-from migrator.trace.backward import containers, expressions
-from migrator.trace.backward.containers import Entry
-from migrator.trace.forward.search import Walk, uses_to_shared
 from migrator.trace.index import Index
-from migrator.trace.library.rows import receiver_edges
-from migrator.trace.memo import Memo, query
+from migrator.trace.memo import Memo
 from migrator.trace.origins import Origin, Origins, unknown
-from migrator.trace.shared import names
-from migrator.trace.shared.edges import edges
-from migrator.trace.steps import ANY_CLASS, Classes, Edge, Path, Step
+from migrator.trace.steps import ANY_CLASS, Classes, Path, Step
 from migrator.trace.uses import Uses
 
 T = TypeVar("T")
@@ -38,7 +32,9 @@ class Hints(NamedTuple):
 
 
 @dataclass(eq=False)
-class Tracer(Memo):
+class Tracer(Memo, ABC):
+    """Each half of the analysis asks the other through this, and `queries` joins them."""
+
     index: Index
     hints: Hints
     share: int = 1
@@ -50,44 +46,31 @@ class Tracer(Memo):
         super().__init__(self.share)
         self.is_side_query = self.share > 1  # which does not look for reflection itself
         self._sides: dict[tuple[bool, bool, str], Tracer] = {}
-        self._edges_by_source: dict[Node, dict[Node, list[Edge]]] = {}
 
+    @abstractmethod
     def origins(self, node: Node, classes: Classes = ANY_CLASS) -> Origins:
         """Everything that this expression may evaluate to, where `self` has one of these classes.
 
         For an argument of the call that made an origin, pass that origin's `classes`.
         """
-        return expressions.value_of(self, node, classes)
 
+    @abstractmethod
     def select(self, origins: Origins, *path: Step) -> Origins:
         """What those values hold at a path."""
-        return containers.select(self, origins, path)
 
-    def edges(self, node: Node) -> tuple[Edge, ...]:
-        return edges(self, node)
+    @abstractmethod
+    def bound_value(self, binding: Node) -> Origins: ...
 
-    def bound_value(self, binding: Node) -> Origins:
-        return names.bound_value(self, binding, ANY_CLASS)
-
-    def entries(self, mapping: Origin) -> tuple[Entry | Origin, ...]:
-        return containers.entries(self, mapping)
-
+    @abstractmethod
     def uses(self, node: Node, path: Path = (), *, copies: bool = False) -> Uses:
         """Everywhere that the value of this expression or binding, or its part at `path`, goes."""
-        return _uses(self, node, path, copies)
 
-    def uses_until(self, node: Node, stop: Callable[[Node], bool]) -> Uses:
-        return Walk(self, stop=stop).run(node)
+    @abstractmethod
+    def uses_until(self, node: Node, stop: Callable[[Node], bool]) -> Uses: ...
 
-    def holders_of(self, node: Node) -> set[Node]:
-        """The expressions that may be this value, or hold it."""
-        walk = Walk(self, copies=True)
-        walk.run(node)
-        return set(walk.shapes)
-
+    @abstractmethod
     def uses_outside_objects(self, node: Node) -> Uses:
         """Where a class goes as a value, short of a method, a constructor or an attribute."""
-        return Walk(self, enters_objects=False).run(node)
 
     def side_query(
         self,
@@ -107,7 +90,7 @@ class Tracer(Memo):
         key = follows_callers, follows_changes, only_in
         if key not in self._sides:
             share = _SIDE_SHARE if follows_callers else _LOCAL_SHARE
-            self._sides[key] = Tracer(self.index, self.hints, share, *key)
+            self._sides[key] = type(self)(self.index, self.hints, share, *key)
         side = self._sides[key]
         side.renew_budget()
         return side.within_budget(lambda: question(side), otherwise)
@@ -141,15 +124,6 @@ class Tracer(Memo):
             self.visit(path)
         return list(self.index.modules(paths))
 
-    def edges_from(self, taker: Node, source: Node) -> list[Edge]:
-        if taker.kind is Kind.CALL and source.parent.field == "func" and source.field == "value":
-            return receiver_edges(self, taker)
-        if taker.kind is Kind.CALL:  # may still be a guess, so it is not kept
-            return [edge for edge in edges(self, taker) if edge.source is source]
-        if taker not in self._edges_by_source:
-            self._edges_by_source[taker] = {edge.source: [edge] for edge in edges(self, taker)}
-        return self._edges_by_source[taker].get(source, [])
-
     def attribute_sites(self, module: Module, name: str) -> Iterator[tuple[Node, Node]]:
         """Each `owner.name` and `getattr(owner, "name")`, with its owner."""
         for site in module.dotted(name):
@@ -158,12 +132,3 @@ class Tracer(Memo):
             values = arguments(function.parent) if function.is_in(Kind.CALL, "func") else []
             if len(values) > 1 and string(values[1]) == name:
                 yield function.parent, values[0]
-
-
-@query()
-def _uses(tracer: Tracer, node: Node, path: Path, copies: bool) -> Uses:
-    if copies:
-        return Walk(tracer, copies=True).run(node, path)
-    search = uses_to_shared(tracer, node, path)
-    further = [tracer.uses(*container) for container in search.shared]
-    return tuple(dict.fromkeys(chain(search.uses, *further))) if further else search.uses

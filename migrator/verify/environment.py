@@ -66,12 +66,8 @@ def hooked(
         "proxies": {name: os.environ[name] for name in dead_end if name in os.environ},
     }
     home = workspace.scratch / "hook"
-    shutil.copytree(
-        Path(__file__).with_name("hook"),
-        home / "_migrator_hook",
-        ignore=shutil.ignore_patterns("__pycache__"),
-        dirs_exist_ok=True,
-    )
+    hook, ignore = Path(__file__).with_name("hook"), shutil.ignore_patterns("__pycache__")
+    shutil.copytree(hook, home / "_migrator_hook", ignore=ignore, dirs_exist_ok=True)
     (home / "sitecustomize.py").write_text(_SITECUSTOMIZE, "utf-8")
     (home / "settings.json").write_text(json.dumps(settings), "utf-8")
 

@@ -90,12 +90,9 @@ def settled(run: Run) -> Run:
         kept.append(exchange)
     if not retried:
         return run
-    return replace(
-        run,
-        output=_LOGGED_REFUSAL.sub("", run.output),
-        stderr=_LOGGED_REFUSAL.sub("", run.stderr),
-        exchanges=tuple(exchange for exchange in kept if id(exchange) not in retried),
-    )
+    output, stderr = (_LOGGED_REFUSAL.sub("", text) for text in (run.output, run.stderr))
+    exchanges = tuple(exchange for exchange in kept if id(exchange) not in retried)
+    return replace(run, output=output, stderr=stderr, exchanges=exchanges)
 
 
 def _refusal(exchange: Exchange) -> str:

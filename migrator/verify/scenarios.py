@@ -1,14 +1,13 @@
 """The scenarios, as the stand-in's markers for each round of runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrator.verify.standin import providers
 from migrator.verify.standin.api import Exchange
 
 
-@dataclass(frozen=True)
-class Round:
+class Round(NamedTuple):
     markers: frozenset[str]
     # The round is played only if an earlier request of the old code is one that it would affect.
     affects: Callable[[Exchange], bool] | None = None

@@ -3,36 +3,20 @@
 Every run finds the copy at the same path. Nothing in the repository changes.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from migrator.model import FileChange, UsageError
 from migrator.source.discovery import git
 
 
-@contextmanager
-def temporary_workspace(root: Path) -> Iterator[Workspace]:
-    folder = TemporaryDirectory(prefix="migrator-", ignore_cleanup_errors=True)
-    try:
-        with folder:
-            scratch = Path(folder.name).resolve()
-            workspace = Workspace(root.resolve(), scratch, _can_link(scratch))
-            workspace.roll.mkdir()
-            yield workspace
-    finally:
-        folder.cleanup()  # once more, in case a signal came during the first
-
-
-@dataclass(frozen=True)
-class Workspace:
+class Workspace(NamedTuple):
     root: Path  # the user's tree, resolved
     scratch: Path  # a temporary folder, resolved
     can_link: bool  # Windows needs a privilege for that
@@ -106,6 +90,19 @@ class Workspace:
         # A `.git` file points at a repository elsewhere, which the command could then change.
         points_out = path.name == ".git" and path.is_file()
         return path.name != "__pycache__" and path != self.scratch and not points_out
+
+
+@contextmanager
+def temporary_workspace(root: Path) -> Iterator[Workspace]:
+    folder = TemporaryDirectory(prefix="migrator-", ignore_cleanup_errors=True)
+    try:
+        with folder:
+            scratch = Path(folder.name).resolve()
+            workspace = Workspace(root.resolve(), scratch, _can_link(scratch))
+            workspace.roll.mkdir()
+            yield workspace
+    finally:
+        folder.cleanup()  # once more, in case a signal came during the first
 
 
 def _can_link(folder: Path) -> bool:

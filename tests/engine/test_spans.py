@@ -10,7 +10,7 @@ import pytest
 
 from migrator.model import Unreadable
 from migrator.source.reading import read_source
-from migrator.syntax import from_libcst
+from migrator.syntax import twins
 from migrator.syntax.tree import Kind, Module
 from migrator.syntax.twins import Twins
 
@@ -150,7 +150,7 @@ def test_new_syntax_in_a_file_that_libcst_prints_otherwise_is_refused():
 
 
 def test_a_node_with_no_row_is_an_error(monkeypatch):
-    monkeypatch.setattr(from_libcst, "_WRAPPERS", from_libcst._WRAPPERS - {cst.Element})
+    monkeypatch.setattr(twins, "_WRAPPERS", from_libcst._WRAPPERS - {cst.Element})
     with pytest.raises(Unreadable, match="Element"):
         by_libcst(read_source("sample.py", b"[a]\n"))
 

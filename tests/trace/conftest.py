@@ -5,7 +5,7 @@ import pytest
 from migrator.rules.shared.hints import HINTS
 from migrator.source.project import Project
 from migrator.trace.index import Index
-from migrator.trace.tracer import Tracer
+from migrator.trace.queries import ProjectTracer
 from tests.engine.projects import write_tree
 
 
@@ -18,6 +18,6 @@ def traced(tmp_path):
         files = {"main.py": main, **dict(other.split("\n", 1) for other in others)}
         write_tree(tmp_path, {path: f"{text}\n" for path, text in files.items()})
         index = Index(Project(tmp_path), frozenset(), frozenset())
-        return Tracer(index, HINTS), index.module("main.py")
+        return ProjectTracer(index, HINTS), index.module("main.py")
 
     return load

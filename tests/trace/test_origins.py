@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 import migrator.trace
-from migrator.trace.backward.containers import Entry
+from migrator.trace.backward import containers
 from migrator.trace.origins import OriginKind
+from migrator.trace.steps import Entry
 
 BOT = "class Bot:\n    stop = 1\n    def show(self):\n        print(self.stop)\nbot = Bot()\n"
 DATA = "from dataclasses import *\n@dataclass\nclass Bot:\n    name: str\n    stop: int = 1\n"
@@ -220,7 +221,7 @@ def test_what_is_not_understood_is_opaque(traced, code):
 )
 def test_a_key_is_gone_only_if_it_is_removed_on_every_way(traced, statements, keys):
     tracer, (mapping,) = printed(traced, f"d = {{'a': 1, 'b': 2}}\n{statements}\nprint(d)")
-    found = tracer.entries(mapping)
+    found = containers.entries(tracer, mapping)
     assert all(isinstance(entry, Entry) for entry in found)
     assert {entry.key for entry in found} == set(keys)
 

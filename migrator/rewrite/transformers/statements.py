@@ -10,17 +10,7 @@ from typing import Any
 
 import libcst as cst
 
-from migrator.rewrite.edits import (
-    Code,
-    Copy,
-    Edit,
-    Insert,
-    Remove,
-    Replace,
-    SetBody,
-    Template,
-    Write,
-)
+from migrator.rewrite import edits
 from migrator.rewrite.transformers.editor import Conflict, Editor, Line
 from migrator.rewrite.transformers.spacing import printed
 from migrator.rewrite.transformers.templates import Filler, assemble, new_block, parsed
@@ -30,19 +20,19 @@ from migrator.syntax.tree import Node
 class StatementTransformer(Editor):
     _headless: Node | None = None  # the statement whose leading comments are already written
 
-    def lines(self, new: Code, at: Node) -> list[Line]:
+    def lines(self, new: edits.Code, at: Node) -> list[Line]:
         match new:
             case tuple():
                 return [line for each in new for line in self.lines(each, at)]
             case Node():
                 return self._statement(new)
-            case Copy():
+            case edits.Copy():
                 with self.adding(new.edits):
                     return self._statement(new.node)
             case "":
                 return [cst.EmptyLine(indent=False)]
-            case str() | Template():
-                template = Template(new) if isinstance(new, str) else new
+            case str() | edits.Template():
+                template = edits.Template(new) if isinstance(new, str) else new
                 return Filler(self, template, at).statements(parsed(template.source).body)
         raise Conflict
 
@@ -50,22 +40,26 @@ class StatementTransformer(Editor):
         """One statement, on lines of its own, after the edits of it and in it."""
         line = self.twins.line_of(node)
         above: list[Line] = [] if node is self._headless else list(line.leading_lines)
-        edits = [*self.due(node, Insert), *self.due(node, Remove), *self.due(node, Replace)]
-        if not edits:
+        due = [
+            *self.due(node, edits.Insert),
+            *self.due(node, edits.Remove),
+            *self.due(node, edits.Replace),
+        ]
+        if not due:
             if node not in self.touched and node is not self._headless:
                 return [line]
             new = self.edited(node)
             if isinstance(line, cst.SimpleStatementLine):
                 new = line.with_changes(body=[new.with_changes(semicolon=line.body[0].semicolon)])
             return [*above, *_with_comments([new.with_changes(leading_lines=())], [line])]
-        edit, headless, self._headless = edits[0], self._headless, node
+        edit, headless, self._headless = due[0], self._headless, node
         with self.carrying_out(edit):
-            made = self.lines(edit.new, node) if isinstance(edit, Write) else []
-            own = self._statement(node) if isinstance(edit, Insert) else []
+            made = self.lines(edit.new, node) if isinstance(edit, edits.Write) else []
+            own = self._statement(node) if isinstance(edit, edits.Insert) else []
         self._headless = headless
-        if isinstance(edit, Replace) and edit.last is None:
+        if isinstance(edit, edits.Replace) and edit.last is None:
             made = _without_repeats(made)
-        if not isinstance(edit, Insert):
+        if not isinstance(edit, edits.Insert):
             return above + _with_comments(made, [self.twins.line_of(n) for n in _run(edit)])
         if edit.before and isinstance(made[-1], cst.EmptyLine):  # a paragraph of its own
             blank = _blank_start(above)
@@ -87,7 +81,7 @@ class StatementTransformer(Editor):
                 joined = statement.with_changes(body=self._joined(nodes))
                 new = _with_comments([joined], [statement])
             else:
-                replaced.update(n for edit in self.due(nodes[0], Replace) for n in _run(edit))
+                replaced.update(n for edit in self.due(nodes[0], edits.Replace) for n in _run(edit))
                 new = self._statement(nodes[0])
             # Where a statement went, the space above it and the space below it are one.
             lead = new if new and isinstance(new[0], cst.EmptyLine) else _leading(new)
@@ -113,7 +107,7 @@ class StatementTransformer(Editor):
         """What takes the place of a whole block, if anything does."""
         first = block.body[0]
         first = first.body[0] if isinstance(first, cst.SimpleStatementLine) else first
-        for edit in self.due(self.twins.nodes[first].parent, SetBody):
+        for edit in self.due(self.twins.nodes[first].parent, edits.SetBody):
             with self.carrying_out(edit):
                 new = new_block(self.lines(edit.new, edit.node), block)
             return new if edit.keeps_comment else new.with_changes(header=cst.TrailingWhitespace())
@@ -147,9 +141,9 @@ class StatementTransformer(Editor):
     def leave_If(self, original_node: cst.If, updated_node: cst.If) -> cst.If:
         old = original_node.orelse
         node = self.node_of(old) if old else None
-        if self.due(node, Remove):
+        if self.due(node, edits.Remove):
             return updated_node.with_changes(orelse=None)
-        for edit in self.due(node, Replace):
+        for edit in self.due(node, edits.Replace):
             with self.carrying_out(edit):
                 block = new_block(self.lines(edit.new, edit.node), cst.IndentedBlock(()))
             is_elif = isinstance(old, cst.If) and [type(each) for each in block.body] == [cst.If]
@@ -157,9 +151,9 @@ class StatementTransformer(Editor):
         return updated_node
 
 
-def _run(edit: Edit) -> list[Node]:
+def _run(edit: edits.Edit) -> list[Node]:
     """The statements that an edit takes away."""
-    if not isinstance(edit, Replace) or edit.last is None:
+    if not isinstance(edit, edits.Replace) or edit.last is None:
         return [edit.node]
     block = edit.node.parent.all("body")
     return block[block.index(edit.node) : block.index(edit.last) + 1]

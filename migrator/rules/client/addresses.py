@@ -1,31 +1,24 @@
 """Where a client may send its requests, by the way that it is set up."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import takewhile
+from typing import Self
 
 from migrator.api.hosts import AZURE, OPENAI_URL, host_at
 from migrator.api.packages import SDK_MODULES
 from migrator.rules.shared.analysis import Analysis
-from migrator.rules.shared.choices import (
-    Basis,
-    Choice,
-    choices,
-    environment_choices,
-    unpacked_choices,
-)
+from migrator.rules.shared.choices import Basis, Choice, choices, unpacked_choices, variable_choices
 from migrator.rules.shared.literal_values import setting
 from migrator.rules.shared.project_settings import run_with, written
 from migrator.rules.shared.request import Fields, fields_of, keywords_of, written_keywords
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.backward.containers import Entry
 from migrator.trace.index.patterns import is_written_from_outside
 from migrator.trace.shared.names import assigned
-from migrator.trace.steps import ANY_CLASS, Classes
+from migrator.trace.steps import ANY_CLASS, Classes, Entry
 from migrator.trace.uses import UseKind
 
 _URL = re.compile("/")
@@ -60,7 +53,7 @@ class SetUp:
     classes: Classes = ANY_CLASS  # that `self` may have there
 
     @classmethod
-    def at(cls, call: Node, classes: Classes = ANY_CLASS) -> SetUp:
+    def at(cls, call: Node, classes: Classes = ANY_CLASS) -> Self:
         return cls(call, tuple(call.all("args")), classes)
 
 
@@ -86,34 +79,30 @@ class Addresses:
         if provider := keywords.sole("provider"):  # such as Bedrock, whose host the SDK sets
             urls = [Choice(Basis.RUN_TIME, None, provider.value)]
         if not is_azure:
-            default = Choice(Basis.LITERAL, OPENAI_URL, call)
-            plain = Address(self._or_variable(urls, "OPENAI_BASE_URL", default))
-            return self.with_query(plain, keywords["default_query"])
-        unknown = Choice(Basis.RUN_TIME, None, call)
-        versions = self._given(keywords, set_up, "api_version")
+            return self.with_query(self._on_openai(urls, call), keywords["default_query"])
+        azure = self._on_azure(urls, self._given(keywords, set_up, "api_version"), call)
         named = ((e, setting(self.tracer, e.value)) for e in keywords["azure_deployment"])
-        address = Address(
-            self._or_variable(urls, "AZURE_OPENAI_ENDPOINT", unknown),
-            is_azure_client=True,
-            versions=self._or_variable(versions, "OPENAI_API_VERSION", unknown),
-            deployments=tuple(entry for entry, name in named if not name.is_always(None)),
-        )
-        return self.with_query(address, keywords["default_query"])
+        deployments = tuple(entry for entry, name in named if not name.is_always(None))
+        return self.with_query(replace(azure, deployments=deployments), keywords["default_query"])
+
+    def _on_openai(self, urls: list[Choice], at: Node) -> Address:
+        default = Choice(Basis.LITERAL, OPENAI_URL, at)
+        return Address(self._or_variable(urls, "OPENAI_BASE_URL", default))
+
+    def _on_azure(self, urls: list[Choice], versions: list[Choice], at: Node) -> Address:
+        unknown = Choice(Basis.RUN_TIME, None, at)
+        hosts = self._or_variable(urls, "AZURE_OPENAI_ENDPOINT", unknown)
+        return Address(hosts, True, self._or_variable(versions, "OPENAI_API_VERSION", unknown))
 
     def of_module(self, alias: Node) -> list[Address]:
         """The module's own client is set up by assignments, such as `openai.base_url = ...`."""
-        unset, unknown = Choice(Basis.LITERAL, None, alias), Choice(Basis.RUN_TIME, None, alias)
+        unset = Choice(Basis.LITERAL, None, alias)
         kinds = self._or_variable(self._module_setting(alias, "api_type"), "OPENAI_API_TYPE", unset)
         urls = self._module_setting(alias, "base_url")
         endpoints = self._module_setting(alias, "azure_endpoint")
         versions = self._module_setting(alias, "api_version")
-        default = Choice(Basis.LITERAL, OPENAI_URL, alias)
-        plain = Address(self._or_variable(urls, "OPENAI_BASE_URL", default))
-        azure = Address(
-            self._or_variable(urls + endpoints, "AZURE_OPENAI_ENDPOINT", unknown),
-            is_azure_client=True,
-            versions=self._or_variable(versions, "OPENAI_API_VERSION", unknown),
-        )
+        plain = self._on_openai(urls, alias)
+        azure = self._on_azure(urls + endpoints, versions, alias)
         named = {kind.text for kind in kinds if not kind.is_overridden}
         if named == {"azure"} or (named == {""} and not any(map(_is_unset, endpoints))):
             return [azure]
@@ -173,7 +162,7 @@ class Addresses:
     def _or_variable(self, given: list[Choice], key: str, unset: Choice) -> tuple[Choice, ...]:
         if not any(map(_is_unset, given)):
             return tuple(dict.fromkeys(given))
-        return _or_else(given, environment_choices(self.analysis, key, unset, self.user))
+        return _or_else(given, variable_choices(self.analysis, key, unset, self.user))
 
     def _assigned_later(self, client: Node) -> list[Node]:
         """`client.base_url = ...`, through any alias."""
@@ -215,12 +204,8 @@ def _is_unset(choice: Choice) -> bool:
 
 def _without_placeholders(given: list[Choice], value: Node, form: re.Pattern[str]) -> list[Choice]:
     """A text of another form says only that the value comes later."""
-    return [
-        each
-        if _is_unset(each) or form.search(each.text)
-        else Choice(Basis.RUN_TIME, None, value, each.is_overridden, key=each.key)
-        for each in given
-    ]
+    later = partial(replace, basis=Basis.RUN_TIME, value=None, at=value, is_shipped=False)
+    return [each if _is_unset(each) or form.search(each.text) else later(each) for each in given]
 
 
 def _or_else(given: list[Choice], otherwise: Iterable[Choice]) -> tuple[Choice, ...]:

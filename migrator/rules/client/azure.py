@@ -27,9 +27,8 @@ from migrator.source.paths import is_test
 from migrator.syntax.literals import are_alike, is_pure, keyword, spells, string
 from migrator.syntax.scopes import bindings_of, variable, visible
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.backward.containers import Entry
 from migrator.trace.shared.access import access_at
-from migrator.trace.steps import COPY, StepKind
+from migrator.trace.steps import COPY, Entry, StepKind
 from migrator.trace.uses import TESTS, Use, UseKind
 
 _VARIABLE = "OPENAI_API_VERSION"

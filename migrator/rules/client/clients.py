@@ -5,15 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
+from migrator.api import packages
 from migrator.api.keywords import VIEWS
-from migrator.api.packages import (
-    LOOK_ALIKES,
-    OTHER_INTERFACES,
-    SDK_CLASS,
-    SDK_MODULES,
-    is_harmless,
-    wrapper_called,
-)
 from migrator.rules.client.addresses import Address, Addresses, SetUp
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
@@ -108,7 +101,7 @@ class _Reader(Addresses):
             node = node["value"]
         origins = [o for o in (trace or self.tracer.origins)(node) if not is_absent(o)]
         origins = [o for o in origins if not _MOCKS.match(o.name)]
-        origins = [o for o in origins if not OTHER_INTERFACES.match(o.name)] or origins
+        origins = [o for o in origins if not packages.OTHER_INTERFACES.match(o.name)] or origins
         # A test's own client says nothing of production's, but its hand-written fake must move.
         origins = [o for o in origins if self.speaks(o.node) or o.kind in OBJECTS] or origins
         for origin in origins or unknown(node):
@@ -118,7 +111,7 @@ class _Reader(Addresses):
         node, package = origin.node, origin.name.partition(".")[0]
         is_call = origin.kind in (OriginKind.RESULT, OriginKind.BUILT) and node.kind is Kind.CALL
         is_made = is_call and not origin.path
-        if origin.kind is OriginKind.IMPORTED and origin.name in SDK_MODULES:
+        if origin.kind is OriginKind.IMPORTED and origin.name in packages.SDK_MODULES:
             return [Client(Sdk.OPENAI, origin, each) for each in self.of_module(node)]
         if is_made and (constructed := self._constructed(origin)):
             return constructed
@@ -126,7 +119,7 @@ class _Reader(Addresses):
             return derived
         if package == "instructor":
             return [Client(Sdk.INSTRUCTOR, origin)]
-        if package in LOOK_ALIKES:
+        if package in packages.LOOK_ALIKES:
             return [Client(Sdk.LOOK_ALIKE, origin, package=package)]
         if is_call and (sdk := _made_by_another_package(origin)):
             return [Client(sdk, origin, package=package)]
@@ -142,7 +135,7 @@ class _Reader(Addresses):
         """The SDK's clients that a call makes, if it makes nothing else."""
         call = origin.node
         runs = [r for r in invocations(self.tracer, call) if origin.name in ("", r.callee.name)]
-        if not all(SDK_CLASS.fullmatch(run.callee.name) for run in runs):
+        if not all(packages.SDK_CLASS.fullmatch(run.callee.name) for run in runs):
             return []
         clients = []
         for run in runs:
@@ -160,7 +153,7 @@ class _Reader(Addresses):
                 replace(c, address=self.changed_by(change, c.address), set_ups=(*c.set_ups, change))
                 for c in inner
             ]
-        if wrapper_called(origin.name) and (first := call.get("args")):
+        if packages.wrapper_called(origin.name) and (first := call.get("args")):
             inner = self.clients_at(first["value"], depth)
             return [replace(client, wrappers=(*client.wrappers, origin)) for client in inner]
         return []
@@ -208,17 +201,17 @@ def _is_undefined(project: Project, name: Node) -> bool:
 
 
 def _look_alike(origin: Origin, classes: Origins) -> Client | None:
-    packages = [each.name.partition(".")[0] for each in classes]
-    if "openai" in packages or LOOK_ALIKES.isdisjoint(packages):
+    makers = [each.name.partition(".")[0] for each in classes]
+    if "openai" in makers or packages.LOOK_ALIKES.isdisjoint(makers):
         return None
-    return Client(Sdk.LOOK_ALIKE, origin, package=min(LOOK_ALIKES.intersection(packages)))
+    return Client(Sdk.LOOK_ALIKE, origin, package=min(packages.LOOK_ALIKES.intersection(makers)))
 
 
 def _made_by_another_package(origin: Origin) -> Sdk | None:
     """For an instance of another package's class, or an attribute of its API client."""
     package, _, rest = origin.name.partition(".")
     name = rest.rpartition(".")[2]
-    if is_harmless(package) or not name[:1].isupper():
+    if packages.is_harmless(package) or not name[:1].isupper():
         return None
     is_api_client = name.endswith("Client") or bool(keyword(origin.node, "api_key"))
     if not origin.path:

@@ -3,10 +3,9 @@
 from migrator.api import models
 from migrator.api.hosts import OPENAI, host_at
 from migrator.api.models import SHUTDOWNS
-from migrator.rules.client.addresses import Address
 from migrator.rules.client.clients import Sdk, possible_clients
 from migrator.rules.shared.attempt import Draft
-from migrator.rules.shared.choices import Basis, Choice, choices, unpacked_choices
+from migrator.rules.shared.choices import Basis, Choice, choices, unpacked_choices, usual
 from migrator.syntax.literals import call_of
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.steps import ELEMENT, Path
@@ -54,16 +53,11 @@ def check_models(draft: Draft) -> None:
 
 def _may_be_on_openai(draft: Draft) -> bool:
     """Elsewhere the name is a deployment's, or the host has dates of its own."""
-    return any(
-        client.sdk is Sdk.UNTRACED
-        or any(_may_be_openai(url, client.address) for url in client.address.urls)
-        for client in possible_clients(draft.analysis, draft.call)
-    )
-
-
-def _may_be_openai(url: Choice, address: Address) -> bool:
-    is_open = url.basis is Basis.RUN_TIME and not url.is_overridden
-    return not address.is_azure_client and (is_open or host_at(url.text) is OPENAI)
+    clients = possible_clients(draft.analysis, draft.call)
+    urls = [url for c in clients if not c.address.is_azure_client for url in c.address.urls]
+    is_open = any(url.basis is Basis.RUN_TIME for url in usual(urls))
+    is_named = any(host_at(url.text) is OPENAI for url in urls)
+    return is_open or is_named or any(client.sdk is Sdk.UNTRACED for client in clients)
 
 
 def _has_tools_that_chat_refuses(draft: Draft, model: str) -> bool:

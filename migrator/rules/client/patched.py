@@ -50,11 +50,8 @@ def wrappings(draft: Draft, client: Client) -> list[Refusal]:
 
 
 def _around(analysis: Analysis, user: str, may_stream: bool) -> list[Refusal]:
-    return [
-        *instrumentations(analysis, user, may_stream),
-        *own_wrappers(analysis, user),
-        *_sdk_handed_out(analysis, user),
-    ]
+    packages = instrumentations(analysis, user, may_stream)
+    return [*packages, *own_wrappers(analysis, user), *_sdk_handed_out(analysis, user)]
 
 
 def _sdk_handed_out(analysis: Analysis, user: str) -> Iterator[Refusal]:

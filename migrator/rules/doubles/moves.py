@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import chain
+from typing import NamedTuple
 
 from migrator.rewrite.edits import Edit
 from migrator.rules.doubles.suite import parts_of, suite_of, unit_of
@@ -96,8 +97,7 @@ def is_maker(node: Node, makers: tuple[str, ...] = _MAKERS) -> bool:
     return (binding.imported if binding and is_imported else node.callee) in makers
 
 
-@dataclass(frozen=True)
-class Patch:
+class Patch(NamedTuple):
     call: Node
     target: Node  # a dotted name as a string, or the object that has the member
     member: Node | None  # the string that names it

@@ -19,10 +19,10 @@ from migrator.rules.shared.name_matches import may_have_parts
 from migrator.rules.shared.request import Fields
 from migrator.syntax.literals import STRINGS, dotted_name, string
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.backward.containers import Entry
 from migrator.trace.memo import BOUNDED_SHARE
 from migrator.trace.origins import Origin, OriginKind, Origins, union, unknown
-from migrator.trace.steps import ELEMENT
+from migrator.trace.shared.edges import edges
+from migrator.trace.steps import ELEMENT, Entry
 
 _LISTS = (Kind.LIST, Kind.TUPLE, Kind.LIST_COMP, Kind.GENERATOR_EXP, Kind.FUNCTION_DEF)
 _MAX_OPERANDS = 40
@@ -50,7 +50,7 @@ def _is_list(draft: Draft, origin: Origin) -> bool:
         if current.kind is OriginKind.MAPPED or (current.is_built and is_list):
             return True
         if current.is_built and not any(kid.kind in STRINGS for kid in node.kids):
-            operands = (draft.origins(e.source) for e in draft.tracer.edges(node) if e.taken)
+            operands = (draft.origins(e.source) for e in edges(draft.tracer, node) if e.taken)
             pending += (fresh := [each for each in union(operands) if each not in seen])
             seen.update(fresh)
     return False

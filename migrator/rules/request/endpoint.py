@@ -11,9 +11,9 @@ from migrator.rules.shared.attempt import Attempt, Draft, Part, excerpt
 from migrator.rules.shared.finder import bridged_client
 from migrator.rules.shared.literal_values import is_absent
 from migrator.syntax.tree import Kind, Op
-from migrator.trace.backward.containers import Entry
 from migrator.trace.origins import Origin, OriginKind
 from migrator.trace.shared.calls import callee_and_arguments
+from migrator.trace.steps import Entry
 
 
 def check_store(draft: Draft) -> None:

@@ -24,8 +24,8 @@ from migrator.rules.shared.request import fields_of
 from migrator.syntax.literals import is_none, is_pure, string
 from migrator.syntax.scopes import is_target
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.backward.containers import Entry
 from migrator.trace.origins import Origin
+from migrator.trace.steps import Entry
 from migrator.trace.uses import UseKind
 
 _DICT_READERS = ("get", "keys", "values", "items", "copy")

@@ -7,17 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from itertools import filterfalse, takewhile
 
-from migrator.api.keywords import (
-    CHAT_ONLY,
-    KEYWORDS,
-    LEGACY_FUNCTIONS,
-    MIN_TOKEN_CAP,
-    TOKEN_CAP,
-    TRACING_KEYWORDS,
-    Conversion,
-    Keyword,
-    having,
-)
+from migrator.api import keywords as rows
+from migrator.api.keywords import CHAT_ONLY, KEYWORDS, MIN_TOKEN_CAP, TOKEN_CAP, Conversion, Keyword
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Gather, Remove, helper
 from migrator.rules.request import endpoint, formats, messages, paths, tools
@@ -31,12 +22,12 @@ from migrator.rules.shared.request import Fields
 from migrator.syntax.literals import VARIES, arguments, call_of, constant, is_pure
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node, Op
-from migrator.trace.backward.containers import Entry
+from migrator.trace.backward import containers
 from migrator.trace.origins import Origin, OriginKind
-from migrator.trace.steps import ELEMENT
+from migrator.trace.steps import ELEMENT, Entry
 
-_UNCHANGED = having(Conversion.SAME) - {"store"}  # the converter gives `store` its default
-_TRIVIAL = having(Conversion.RESHAPED) | {"model", "stream"}
+_UNCHANGED = rows.having(Conversion.SAME) - {"store"}  # the converter gives `store` its default
+_TRIVIAL = rows.having(Conversion.RESHAPED) | {"model", "stream"}
 
 
 def plan_keywords(draft: Draft) -> None:
@@ -120,7 +111,7 @@ def _rewrite(draft: Draft) -> None:
             elif not _is_for_tracing(draft, key):
                 message = f"`{key}` is not a keyword of the SDK."
                 draft.refuse("no-equivalent", entry.site, message, subject=key)
-    movable = having(Conversion.MOVED)
+    movable = rows.having(Conversion.MOVED)
     moved = [entry for key in KEYWORDS if key in movable for entry in keywords[key]]
     nested = [e for e in keywords["response_format"] if not formats.plan_special(draft, e)]
     for entry, value in paths.plan_paths(draft, [*nested, *moved]).items():
@@ -130,7 +121,7 @@ def _rewrite(draft: Draft) -> None:
 
 
 def _is_for_tracing(draft: Draft, key: str) -> bool:
-    wrappers = (package for package, keys in TRACING_KEYWORDS.items() if key in keys)
+    wrappers = (package for package, keys in rows.TRACING_KEYWORDS.items() if key in keys)
     return any(draft.analysis.containing(package.encode()) for package in wrappers)
 
 
@@ -194,14 +185,14 @@ def _is_idle_container(draft: Draft, origin: Origin, row: Keyword, key: str) -> 
     if not origin.is_built or key == "web_search_options":
         return False
     if origin.node.kind is Kind.DICT:
-        return not draft.tracer.entries(origin)
+        return not containers.entries(draft.tracer, origin)
     held = draft.tracer.select((origin,), ELEMENT)
     are_idle = (o.is_built and draft.setting(o.node).is_always(*row.idle[1:]) for o in held)
     return origin.node.kind in (Kind.LIST, Kind.TUPLE) and all(are_idle)
 
 
 def _plan_active(draft: Draft, entry: Entry, node: Node) -> None:
-    if entry.key in LEGACY_FUNCTIONS and not draft.is_split:
+    if entry.key in rows.LEGACY_FUNCTIONS and not draft.is_split:
         tools.plan_functions(draft, entry)
         return
     message = f"Responses has no equivalent of `{entry.key}`."

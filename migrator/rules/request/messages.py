@@ -23,9 +23,8 @@ from migrator.rules.shared.name_matches import stray_dicts
 from migrator.rules.shared.request import Fields
 from migrator.syntax.literals import STRINGS, is_none, string
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.backward.containers import Entry
 from migrator.trace.origins import Origin, OriginKind, Origins
-from migrator.trace.steps import ELEMENT
+from migrator.trace.steps import ELEMENT, Entry
 
 _LIST_MAKERS = ("list", "tuple", "sorted", ".copy", "copy.copy")
 

@@ -13,7 +13,7 @@ from migrator.rules.shared.in_place import require_private_key
 from migrator.rules.shared.literal_values import is_absent
 from migrator.syntax.literals import is_none, is_pure
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.backward.containers import Entry
+from migrator.trace.steps import Entry
 
 
 def plan_paths(draft: Draft, entries: list[Entry]) -> dict[Entry, Node]:

@@ -9,8 +9,8 @@ from migrator.rules.shared.literal_values import Setting, has_default
 from migrator.rules.shared.request import Fields
 from migrator.syntax.literals import are_alike, is_none, string
 from migrator.syntax.tree import Kind, Node, Op
-from migrator.trace.backward.containers import Entry
 from migrator.trace.origins import Origin
+from migrator.trace.steps import Entry
 
 _CHAT_ONLY = keywords.DROPPABLE.union(CHAT_ONLY_KEYWORDS)
 _DISPLAYS = (Kind.LIST, Kind.TUPLE, Kind.DICT)

@@ -19,9 +19,8 @@ from migrator.rules.shared.in_place import conversion, require_private
 from migrator.rules.shared.literal_values import is_absent
 from migrator.syntax.literals import STRINGS, string
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.backward.containers import Entry
 from migrator.trace.origins import Origin
-from migrator.trace.steps import ELEMENT
+from migrator.trace.steps import ELEMENT, Entry
 from migrator.trace.uses import UseKind
 
 _SPEC_KEYS = {"name", "description", "parameters", "strict"}
@@ -132,14 +131,10 @@ def _refusal(entry: Entry) -> Refusal:
 def _is_plain_call(draft: Draft) -> bool:
     request, keywords = draft.request, draft.keywords
     sites = [entry.site for key in ("functions", "function_call") for entry in keywords[key]]
-    return (
-        request.offers_functions
-        and draft.call.method == "create"
-        and not request.may_stream
-        and not keywords.hidden
-        and not any(key in keywords for key in _NEWER_KEYWORDS)
-        and all(site.parent is draft.call.node for site in sites)
-    )
+    is_whole = draft.call.method == "create" and not request.may_stream
+    is_alone = not keywords.hidden and not any(key in keywords for key in _NEWER_KEYWORDS)
+    is_here = all(site.parent is draft.call.node for site in sites)
+    return request.offers_functions and is_whole and is_alone and is_here
 
 
 def _plan_specs(draft: Draft, entry: Entry) -> None:

@@ -107,14 +107,10 @@ def _names(analysis: Analysis, user: str) -> list[Node]:
     index = analysis.index
     near = (path for path in index.neighbours(user) if index.speaks_for(path, user))
     modules = index.modules(index.mentioning("role", near, _NAME_BESIDE_ROLE))
-    return [
-        fields["name"]
-        for module in modules
-        for fields in _records(module)
-        if {"role", "name", "content"} <= fields.keys()
-        and "tool_call_id" not in fields
-        and string(fields["role"].get("value")) not in RESULT_ROLES
-    ]
+    found = (fields for module in modules for fields in _records(module))
+    turns = (fields for fields in found if {"role", "name", "content"} <= fields.keys())
+    named = (fields for fields in turns if "tool_call_id" not in fields)
+    return [f["name"] for f in named if string(f["role"].get("value")) not in RESULT_ROLES]
 
 
 def _records(module: Module) -> Iterator[_Fields]:

@@ -4,7 +4,7 @@ reply.model_dump()["choices"][0]["message"]["content"]  ->  reply.output_text
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrator.api.results import DUMPS, FIRST, JSON_DUMPS, KEYED_FIELDS, ROWS, Row, Shape
 from migrator.rules.shared.attempt import Draft, Refusal, excerpt, unfollowed
@@ -19,8 +19,7 @@ _LEVELS = ("debug", "info", "warning", "warn", "error", "exception", "critical",
 _FORMATTING = ("str", "repr", "format", "pformat", "dumps")
 
 
-@dataclass(frozen=True)
-class KeyedRead:
+class KeyedRead(NamedTuple):
     node: Node
     owner: Node
     shape: Shape  # of the owner

@@ -1,8 +1,6 @@
 """`finish_reason`, which Responses spreads over a status, a reason and the output."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 from migrator.api.results import CUT_OFF, FINISH_REASONS, HAS_FUNCTION_CALLS
 from migrator.rules.shared.request import Request
@@ -29,14 +27,13 @@ def compared_with(reason: Node) -> tuple[set[str], bool] | None:
     return values, operator in (Op.NOT_EQUAL, Op.NOT_IN, Op.IS_NOT)
 
 
-@dataclass(frozen=True)
-class Finish:
+class Finish(NamedTuple):
     offers_tools: bool
     is_forced: bool = False  # to one function, whose call Chat ends with "stop"
     may_be_forced: bool = False
 
     @classmethod
-    def of(cls, requests: list[Request]) -> Finish:
+    def of(cls, requests: list[Request]) -> Self:
         choices = {kind for each in requests if each.offers_tools for kind in each.forced_choices}
         return cls(bool(choices), choices == {"named"}, "named" in choices)
 

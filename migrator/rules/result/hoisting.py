@@ -6,7 +6,7 @@ if message.tool_calls:              tool_calls = [item for item in response.outp
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrator.api.results import HAS_FUNCTION_CALLS
 from migrator.rewrite import builders, layout
@@ -22,8 +22,7 @@ from migrator.syntax.tree import Kind, Node
 _SECOND_NAMES = {"tool_calls": "function_calls", "refusal": "refusal_text", "function_call": "call"}
 
 
-@dataclass(frozen=True)
-class LongRead:
+class LongRead(NamedTuple):
     node: Node
     receiver: Node
     name: str

@@ -3,9 +3,8 @@
 usage.prompt_tokens  ->  usage.input_tokens
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
+from typing import Self
 
 from migrator.api.results import Change, Row, Shape
 from migrator.rewrite.edits import Rename, Replace, code, set_string
@@ -35,7 +34,7 @@ class Reading:
     travels: bool = False
     carriers: set[str] = field(default_factory=set)  # functions and attributes that hand it on
 
-    def adopt(self, other: Reading) -> None:
+    def adopt(self, other: Self) -> None:
         self.aliases.vanished |= other.aliases.vanished
         self.guards.known |= other.guards.known
         self.long_reads = list(dict.fromkeys([*self.long_reads, *other.long_reads]))

@@ -72,7 +72,7 @@ class Reader:
         if (node, shape, path) in reading.seen:
             return
         reading.seen.add((node, shape, path))
-        reading.carriers.update(carriers_of(draft, node, path))
+        reading.carriers.update(() if path else carriers_of(draft, node))
         if shape is Shape.MESSAGE:
             uses = draft.tracer.uses_until(node, lambda item: replay.enters_history(draft, item))
         else:

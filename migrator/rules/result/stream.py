@@ -15,8 +15,8 @@ from migrator.rules.result.finish_reason import Finish
 from migrator.rules.result.no_ops import EmptyPieces
 from migrator.rules.result.producers import placeholders, producers
 from migrator.rules.result.stream_loop import Follow, Loop, chunk_kinds, chunk_variable, text_helper
-from migrator.rules.result.stream_values import ChunkEvaluator, Const, Value, stream_use
-from migrator.rules.shared.attempt import Draft, Refusal, Trait, excerpt
+from migrator.rules.result.stream_values import ChunkEvaluator, Const, Value
+from migrator.rules.shared.attempt import Draft, Refusal, Trait, excerpt, stream_use
 from migrator.rules.shared.request import Request
 from migrator.syntax.literals import is_none
 from migrator.syntax.scopes import variable

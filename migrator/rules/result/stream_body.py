@@ -18,8 +18,8 @@ from migrator.rules.result.stream_values import (
     Expression,
     Value,
     is_set_elsewhere,
-    stream_use,
 )
+from migrator.rules.shared.attempt import stream_use
 from migrator.rules.shared.narrowing import JUMPS
 from migrator.syntax.literals import are_alike, is_empty, is_pure
 from migrator.syntax.scopes import is_target, variable

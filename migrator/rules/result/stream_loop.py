@@ -10,27 +10,15 @@ from collections.abc import Callable, Iterator
 
 from migrator.api.keywords import REQUESTS
 from migrator.api.results import EVENT_TYPES, FAILURE_TYPES, ChunkKind, Shape
-from migrator.rewrite import builders, layout
-from migrator.rewrite.edits import (
-    Code,
-    Copy,
-    Item,
-    Replace,
-    SetBody,
-    Symbol,
-    called,
-    code,
-    helper,
-    if_chain,
-)
+from migrator.rewrite import builders, edits, layout
 from migrator.rules.result.annotations import plan_chunk_declaration
 from migrator.rules.result.finish_reason import Finish
 from migrator.rules.result.no_ops import EmptyPieces, IdleLines
 from migrator.rules.result.producers import producers
 from migrator.rules.result.stream_body import Line, Specialiser, as_code
-from migrator.rules.result.stream_values import ChunkEvaluator, stream_use
+from migrator.rules.result.stream_values import ChunkEvaluator
 from migrator.rules.shared import retyping
-from migrator.rules.shared.attempt import Draft, may_use_helpers
+from migrator.rules.shared.attempt import Draft, may_use_helpers, stream_use
 from migrator.rules.shared.request import Request
 from migrator.syntax.literals import are_alike, constant, dotted_name, spells
 from migrator.syntax.scopes import frame_of, variable
@@ -39,7 +27,7 @@ from migrator.syntax.tree import COMPOUND_STATEMENTS, Kind, Node, Op
 _SUPPRESSION = re.compile(r"^#\s*(noqa|(type|pyright|ty):\s*ignore|pylint:)[^$]*$")
 
 Follow = Callable[[Node, Shape], None]
-Branch = tuple[Code, Code]  # a test of the event, and what runs if it holds
+Branch = tuple[edits.Code, edits.Code]  # a test of the event, and what runs if it holds
 
 Bodies = dict[ChunkKind, list[Line]]
 Branches = dict[tuple[ChunkKind, ...], list[Line]]
@@ -79,9 +67,9 @@ def error_details(draft: Draft) -> Iterator[Node]:
                 yield from (read for each in types if spells(each, "APIError", "OpenAIError"))
 
 
-def text_helper(stream: Node) -> Symbol:
+def text_helper(stream: Node) -> edits.Symbol:
     is_async = stream.field == "iter" and stream.parent.is_async
-    return helper("async_text_deltas" if is_async else "text_deltas")
+    return edits.helper("async_text_deltas" if is_async else "text_deltas")
 
 
 class Loop:
@@ -91,7 +79,7 @@ class Loop:
         self.event = "event" if builders.is_free("event", loop) else self.target.name
         self.calls = builders.fresh_name(loop, "call_deltas")
         self.leaves: set[str] = set()
-        self.before: list[Code] = []  # new statements above the loop
+        self.before: list[edits.Code] = []  # new statements above the loop
         self.suppression = ""  # a comment that moves there with the call that it covers
 
     def plan(self) -> None:
@@ -136,7 +124,7 @@ class Loop:
         name = self.own_name(lines) or builders.fresh_name(loop, "text", "delta", "piece")
         stream = self.stream_name(is_read_later=False)
         body = as_code(self.specialise(ChunkKind.TEXT, name))
-        self.write(name, called(text_helper(loop["iter"]), stream), body)
+        self.write(name, edits.called(text_helper(loop["iter"]), stream), body)
 
     def own_name(self, lines: list[Line]) -> str | None:
         """A variable that the body only puts the text in, if the loop may set it instead."""
@@ -154,7 +142,7 @@ class Loop:
         stream = self.stream_name(is_read_later=True)
         if detail := next(error_details(self.draft), None):
             self.draft.hold(stream_use(detail, "A failed stream's error would lack this.", "error"))
-        self.write(self.event, stream, if_chain(*branches, *self.failures(stream)))
+        self.write(self.event, stream, edits.if_chain(*branches, *self.failures(stream)))
 
     def stream_name(self, is_read_later: bool) -> str:
         """The stream's own name where that will do, or else a new variable's."""
@@ -169,38 +157,40 @@ class Loop:
         after = layout.comments(stream, to_line_end=True)[len(layout.comments(stream)) :]
         self.suppression = "".join(f"  {text}" for text in after if _SUPPRESSION.search(text))
         line = f"{name} = $stream{self.suppression}"
-        self.before.insert(0, code(line, stream=narrowed or stream))
+        self.before.insert(0, edits.code(line, stream=narrowed or stream))
         return name
 
-    def write(self, target: str, iterable: Code, body: Code) -> None:
+    def write(self, target: str, iterable: edits.Code, body: edits.Code) -> None:
         loop = self.loop
-        block = SetBody(loop, body, keeps_comment=not self.suppression)
-        edits = (Replace(self.target, target), Replace(loop["iter"], iterable), block)
-        self.draft.edits.append(Replace(loop, (*self.before, Copy(loop, edits))))
+        block = edits.SetBody(loop, body, keeps_comment=not self.suppression)
+        own = (edits.Replace(self.target, target), edits.Replace(loop["iter"], iterable), block)
+        self.draft.edits.append(edits.Replace(loop, (*self.before, edits.Copy(loop, own))))
 
-    def test(self, kinds: tuple[ChunkKind, ...]) -> Code:
+    def test(self, kinds: tuple[ChunkKind, ...]) -> edits.Code:
         if kinds == (ChunkKind.CALL,):
             return self.test_for_calls()
         names = tuple(f'"{name}"' for kind in kinds for name in EVENT_TYPES[kind])
         test = f"== {names[0]}" if len(names) == 1 else f"in ({', '.join(names)})"
         return f"{self.event}.type {test}"
 
-    def test_for_calls(self) -> Code:
+    def test_for_calls(self) -> edits.Code:
         started = builders.fresh_name(self.loop, "started_calls")
         is_evaluated = frame_of(self.loop).kind is not Kind.FUNCTION_DEF  # which Python 3.8 cannot
         annotation = '"list[int]"' if is_evaluated else "list[int]"
         self.before.append(f"{started}: {annotation} = []")
         self.draft.require_helpers(self.loop, "Tool calls are streamed in pieces.")
-        deltas = called(helper("tool_call_deltas"), self.event, started)
+        deltas = edits.called(edits.helper("tool_call_deltas"), self.event, started)
         is_read = "tool_calls" in self.leaves
-        return code(f"{self.calls} := $deltas", deltas=deltas) if is_read else deltas
+        return edits.code(f"{self.calls} := $deltas", deltas=deltas) if is_read else deltas
 
     def failures(self, stream: str) -> list[Branch]:
         event, error = self.event, builders.fresh_name(self.loop, "error", "failure")
 
-        def raising(message: str) -> Code:
-            given = (message, f"{stream}.response.request", Item("body", "None"))
-            return code("raise $error", error=called(Symbol("openai", "APIError"), *given))
+        def raising(message: str) -> edits.Code:
+            given = (message, f"{stream}.response.request", edits.Item("body", "None"))
+            return edits.code(
+                "raise $error", error=edits.called(edits.Symbol("openai", "APIError"), *given)
+            )
 
         kept = f"{error} = {event}.response.error"
         failed = kept, raising(f'{error}.message if {error} else "failed"')

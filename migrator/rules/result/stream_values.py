@@ -8,7 +8,7 @@ from migrator.api.results import Change, ChunkKind, FromEvent, Shape
 from migrator.rewrite.edits import Code, Copy, Edit, Replace, called, code, helper
 from migrator.rules.result.finish_reason import Finish, compared_with
 from migrator.rules.result.guards import COMPARE
-from migrator.rules.shared.attempt import Refusal, excerpt
+from migrator.rules.shared.attempt import excerpt, stream_use
 from migrator.syntax import literals
 from migrator.syntax.literals import VARIES
 from migrator.syntax.scopes import Variable, frame_of, is_target, variable
@@ -282,7 +282,3 @@ class ChunkEvaluator:
 def is_set_elsewhere(target: Node) -> bool:
     """Through `global` or `nonlocal`, by a function that the loop may call."""
     return any(frame_of(binding) is not frame_of(target) for binding in variable(target).bindings)
-
-
-def stream_use(at: Node, why: str, subject: str = "") -> Refusal:
-    return Refusal("stream-use", at, why, subject=subject)

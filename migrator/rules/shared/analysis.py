@@ -1,10 +1,8 @@
 """The project as the rules see it, with answers that all of its calls share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable
 from functools import cache, partial
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
 
 from migrator.rules.shared.finder import ENTRY_POINT, ChatCall, Finder
 from migrator.rules.shared.request import Request
@@ -43,7 +41,7 @@ class Analysis:
         self._answers: dict[Hashable, Any] = {}
 
     def once(
-        self, question: Callable[Concatenate[Analysis, P], T], *args: P.args, **kwargs: P.kwargs
+        self, question: Callable[Concatenate[Self, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Ask a question about the project, and remember the answer for every other call."""
         key = (question, *args)
@@ -53,7 +51,7 @@ class Analysis:
         return answer
 
     def survey(
-        self, question: Callable[Concatenate[Analysis, P], T], *args: P.args, **kwargs: P.kwargs
+        self, question: Callable[Concatenate[Self, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """The same for a search of bytes. Its answer holds no tree, so all regions share it."""
         if (key := (question, *args)) not in self.surveys:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
-from typing import Concatenate, ParamSpec
+from typing import Concatenate, NamedTuple, ParamSpec
 
 from migrator.api.results import Shape
 from migrator.config import Options
@@ -106,6 +106,10 @@ def unfollowed(use: Use, what: str, code: str) -> Refusal:
     return Refusal(_CODES.get(use.how, code), use.node, message, use.trail)
 
 
+def stream_use(at: Node, why: str, subject: str = "") -> Refusal:
+    return Refusal("stream-use", at, why, subject=subject)
+
+
 class Part(Enum):
     """A part of a call that a converter can take over, where no direct rewrite exists."""
 
@@ -129,8 +133,7 @@ class Trait(Enum):
     HOST_TESTED = auto()  # a split's test compares the client's host with known ones
 
 
-@dataclass(frozen=True)
-class Tie:
+class Tie(NamedTuple):
     """Both calls are rewritten or neither, unless converting `mine` at run time frees this one."""
 
     other: ChatCall
@@ -139,8 +142,7 @@ class Tie:
     theirs: Part | None = None
 
 
-@dataclass(frozen=True)
-class Replay:
+class Replay(NamedTuple):
     """A place where the reply joins a history."""
 
     item: Node

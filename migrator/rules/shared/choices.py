@@ -54,7 +54,7 @@ def choices(
     return _with_settings(analysis, found, lookup_keys(analysis.tracer, value), user)
 
 
-def environment_choices(analysis: Analysis, key: str, unset: Choice, user: str) -> list[Choice]:
+def variable_choices(analysis: Analysis, key: str, unset: Choice, user: str) -> list[Choice]:
     """For a variable that the SDK reads by itself. Even a template shows that it may be set."""
     lines = written(analysis, key, user)
     is_set = any(line.is_usual and not line.is_template for line in lines)

@@ -3,15 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
-from migrator.api.keywords import (
-    BRIDGED_METHODS,
-    INSTRUCTOR_METHODS,
-    LOOK_ALIKE_METHODS,
-    REQUESTS,
-    STORED_METHODS,
-    VIEWS,
-)
+from migrator.api.keywords import BRIDGED_METHODS, METHODS, REQUESTS, VIEWS
 from migrator.api.results import FIRST, ROWS, Shape
 from migrator.rewrite.copies import BRIDGE
 from migrator.syntax.literals import arguments, call_of, dotted_name
@@ -25,7 +19,6 @@ from migrator.trace.uses import UseKind
 
 ENTRY_POINT = "via_responses"
 
-_METHODS = (*REQUESTS, *INSTRUCTOR_METHODS, *STORED_METHODS, *LOOK_ALIKE_METHODS)
 _OUT_OF_SIGHT = (UseKind.PASSED, UseKind.ESCAPED, UseKind.RETURNED, UseKind.UNSEEN)
 _CHAT = Step(StepKind.ATTRIBUTE, "chat")
 
@@ -44,8 +37,7 @@ def _is_entry_point(function: Node) -> bool:
     return names == {ENTRY_POINT}
 
 
-@dataclass(frozen=True)
-class Endpoint:
+class Endpoint(NamedTuple):
     """One spelling of `client.chat.completions.method`."""
 
     resource: Node  # the `.completions` attribute, or the `via_responses(...)` in its place
@@ -169,7 +161,7 @@ class Finder:
         for attribute in self._attributes(node):
             if attribute.name in VIEWS and attribute is not node:
                 yield from self._methods(resource, attribute, attribute.name)
-            elif attribute.name in _METHODS or attribute is node:
+            elif attribute.name in METHODS or attribute is node:
                 yield Endpoint(resource, attribute, view)
 
     def _attributes(self, node: Node) -> list[Node]:

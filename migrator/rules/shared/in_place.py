@@ -6,12 +6,11 @@ from migrator.rules.shared.attempt import Attempt, Draft, Part, excerpt, unfollo
 from migrator.syntax.literals import comparison, spells, string
 from migrator.syntax.scopes import frame_of, is_target
 from migrator.syntax.tree import Kind, Node, Op
-from migrator.trace.backward.containers import Entry
 from migrator.trace.memo import query
 from migrator.trace.shared.calls import invocations
 from migrator.trace.shared.edges import subscript_step
 from migrator.trace.shared.records import record_of
-from migrator.trace.steps import StepKind
+from migrator.trace.steps import Entry, StepKind
 from migrator.trace.tracer import Tracer
 from migrator.trace.uses import TESTS, Use, UseKind, Uses
 

@@ -20,8 +20,9 @@ from migrator.syntax.literals import STRINGS, call_of, string
 from migrator.syntax.scopes import frame_of, is_in_target
 from migrator.syntax.tree import Kind, Module, Node
 from migrator.trace.backward.changes import leaves_unchanged
+from migrator.trace.forward.search import Walk
 from migrator.trace.origins import Origin, OriginKind
-from migrator.trace.steps import Path
+from migrator.trace.shared.edges import edges
 from migrator.trace.tracer import Tracer
 from migrator.trace.uses import UseKind
 
@@ -97,7 +98,7 @@ def _doubtful(analysis: Analysis, value: Node, seen: set[Node]) -> Iterator[Node
         node = origin.node
         if origin.is_built and node not in seen:
             seen.add(node)
-            operands = [edge.source for edge in tracer.edges(node) if edge.taken]
+            operands = [edge.source for edge in edges(tracer, node) if edge.taken]
             if not any(operand.kind in STRINGS for operand in operands):
                 yield from (each for o in operands for each in _doubtful(analysis, o, seen))
         elif not origin.is_built and not _is_text(analysis, origin):
@@ -144,9 +145,11 @@ def _is_hidden(analysis: Analysis, origin: Origin) -> bool:
     return function is not None and function.kind is not Kind.ATTRIBUTE
 
 
-def carriers_of(draft: Draft, value: Node, path: Path) -> Iterator[str]:
+def carriers_of(draft: Draft, value: Node) -> Iterator[str]:
     """The names of the functions that return a result, and of the attributes that keep it."""
-    for holder in () if path else draft.tracer.holders_of(value):
+    walk = Walk(draft.tracer, copies=True)
+    walk.run(value)
+    for holder in walk.shapes:
         if holder.parent.kind is Kind.RETURN:
             yield frame_of(holder).name
         elif holder.field == "value":

@@ -3,12 +3,12 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrator.model import UNQUOTED_VALUE, Place
 from migrator.rules.shared.analysis import Analysis
+from migrator.source.declarations import decode
 from migrator.source.paths import folders_upward
-from migrator.source.settings import decoded
 from migrator.syntax.literals import arguments, call_of, keyword, spells, string
 from migrator.syntax.scopes import is_target, variable
 from migrator.syntax.tree import Kind, Module, Node
@@ -29,8 +29,7 @@ _START_UP = re.compile(r"settings|conf|apps\.py|[aw]sgi|manage|start|setup|init|
 _INFRASTRUCTURE = (".bicep", ".tf")
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(NamedTuple):
     """One line that gives a key its value."""
 
     value: str | Node | None  # text in a settings file, or code; None if the file computes it
@@ -64,7 +63,7 @@ def _written(analysis: Analysis, key: str, user: str) -> list[Written]:
 
 
 def _in_file(analysis: Analysis, key: str, path: str) -> list[tuple[str | None, Place]]:
-    found, text = [], decoded(analysis.index.project.text(path))
+    found, text = [], decode(analysis.index.project.text(path), "replace")
     for match in _assignments(key, text):
         # Infrastructure code gives a setting the name of a parameter, which has the value.
         is_named = path.endswith(_INFRASTRUCTURE) and not match["quote"]

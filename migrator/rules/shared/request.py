@@ -12,9 +12,10 @@ from migrator.rules.shared.literal_values import Setting, is_absent, setting
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import frame_of
 from migrator.syntax.tree import Kind, Node
-from migrator.trace.backward.containers import Entry
+from migrator.trace.backward import containers
 from migrator.trace.origins import Origin, union, unknown
 from migrator.trace.shared.access import access_at
+from migrator.trace.steps import Entry
 from migrator.trace.tracer import Tracer
 
 
@@ -49,7 +50,7 @@ def _grouped(found: list[Entry | Origin]) -> Fields:
 
 
 def fields_of(tracer: Tracer, mapping: Origin) -> Fields:
-    return _grouped(list(tracer.entries(mapping)))
+    return _grouped(list(containers.entries(tracer, mapping)))
 
 
 def keywords_of(tracer: Tracer, args: tuple[Node, ...] | list[Node]) -> Fields:
@@ -59,7 +60,7 @@ def keywords_of(tracer: Tracer, args: tuple[Node, ...] | list[Node]) -> Fields:
             found.append(Entry(argument.name, argument["value"]))
         elif argument.star == "**":
             for origin in tracer.origins(argument["value"]):
-                found += tracer.entries(origin)
+                found += containers.entries(tracer, origin)
     return _grouped(found)
 
 

@@ -1,10 +1,7 @@
 """What a container gains or surely loses after it is built. An unlisted use may put in anything."""
 
-from __future__ import annotations
-
 from collections import OrderedDict, deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import STRINGS, argument_at, call_of, comparison, string
 from migrator.syntax.reaching import always_runs
@@ -18,10 +15,8 @@ from migrator.trace.shared import calls, names
 from migrator.trace.shared.classes import is_decorated
 from migrator.trace.shared.edges import stored_step
 from migrator.trace.steps import COPY, ELEMENT, Edge, Path
+from migrator.trace.tracer import Tracer
 from migrator.trace.uses import READING, Use, UseKind
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
 
 _METHODS = frozenset(name for kind in (list, set, deque, OrderedDict) for name in dir(kind))
 _ROUTES = ("route", "get", "post", "put", "patch", "delete", "api_route")

@@ -1,10 +1,6 @@
 """What a container holds: what it was built with, and what was put in through any alias."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import STRINGS
 from migrator.syntax.scopes import variable
@@ -16,29 +12,14 @@ from migrator.trace.memo import query
 from migrator.trace.origins import CLASSES, Origin, OriginKind, Origins, built, union, unknown
 from migrator.trace.shared import attributes, calls, classes, records
 from migrator.trace.shared.edges import edges, yielded
-from migrator.trace.steps import Classes, Edge, Path, Step, StepKind
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
+from migrator.trace.steps import Classes, Edge, Entry, Path, Step, StepKind
+from migrator.trace.tracer import Tracer
 
 SCALARS = (
     *STRINGS, Kind.INTEGER, Kind.FLOAT, Kind.IMAGINARY, Kind.ELLIPSIS, Kind.NAME, Kind.COMPARISON,
     Kind.UNARY_OPERATION,
 )  # fmt: skip
 Content = tuple[Edge | Origin, Classes]  # with the classes of `self` at an edge's source
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One place that gives a dict, or a call, a key and its value."""
-
-    key: str
-    value: Node
-
-    @property
-    def site(self) -> Node:
-        """A keyword argument, an element of a display, or an assignment to a subscript."""
-        return self.value.parent
 
 
 def _contents(tracer: Tracer, container: Origin) -> Iterator[Content]:

@@ -1,9 +1,5 @@
 """The backward query: what each kind of expression evaluates to. Any other kind is unknown."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from migrator.syntax.literals import (
     STRINGS,
     VARIES,
@@ -22,9 +18,7 @@ from migrator.trace.origins import CLASSES, Origin, OriginKind, Origins, built, 
 from migrator.trace.shared import attributes, calls, classes, injection, modules, names, reflection
 from migrator.trace.shared.edges import edges
 from migrator.trace.steps import Classes, Edge, Step, StepKind
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
+from migrator.trace.tracer import Tracer
 
 _LITERALS = (*STRINGS, Kind.INTEGER, Kind.FLOAT, Kind.IMAGINARY, Kind.ELLIPSIS, Kind.COMPARISON)
 _DISPLAYS = (Kind.LIST, Kind.TUPLE, Kind.SET, Kind.DICT, *COMPREHENSIONS)

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from migrator.syntax.tree import Node
 from migrator.trace.origins import Origin, OriginKind, Origins, union, unknown, unreadable, unseen
 from migrator.trace.shared import attributes, calls, classes, injection, instances
 from migrator.trace.steps import ANY_CLASS, COPY, ELEMENT, Classes, Edge, Step, StepKind, entry
+from migrator.trace.tracer import Tracer
 from migrator.trace.uses import Use, UseKind
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
 
 _POSITIONAL = ("posonly_params", "params")
 

@@ -1,18 +1,13 @@
 """How a value is used at a place that does not pass it on."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import STRINGS, argument_at, comparison, is_none, string
 from migrator.syntax.scopes import variable
 from migrator.syntax.tree import Kind, Module, Node, Op
 from migrator.trace.library.rows import library_name, row_of, shows
+from migrator.trace.tracer import Tracer
 from migrator.trace.uses import UseKind
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
 
 _PAST_OUTPUT = re.compile(r"_{1,3}|_\d+|Out")
 _TEXT = (*STRINGS, Kind.FORMATTED_STRING_EXPRESSION, Kind.BINARY_OPERATION, Kind.TUPLE)

@@ -1,11 +1,8 @@
 """The forward query: every place that a value, or a container that holds it, is used."""
 
-from __future__ import annotations
-
 from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from migrator.syntax.scopes import frame_of, is_target
 from migrator.syntax.tree import FUNCTIONS, Kind, Node
@@ -15,12 +12,10 @@ from migrator.trace.library.rows import library_name
 from migrator.trace.memo import query
 from migrator.trace.origins import Origin
 from migrator.trace.shared import injection
-from migrator.trace.shared.edges import consumer, follow, subscript_step
+from migrator.trace.shared.edges import consumer, edges_from, follow, subscript_step
 from migrator.trace.steps import ANY_CLASS, ELEMENT, KEY, MAX_PATH, Classes, Edge, Path, StepKind
+from migrator.trace.tracer import Tracer
 from migrator.trace.uses import Use, UseKind, Uses
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
 
 State = tuple[Node, Path, Classes]
 _MAX_SHAPES = 6  # places within one expression; recursive code makes endless ones
@@ -169,7 +164,7 @@ class Walk:
                 self.report(UseKind.SLICED if is_slice else UseKind.SUBSCRIPTED, node, path)
             if is_target(taker) and not taker.is_in(Kind.AUG_ASSIGN, "target"):
                 return True
-        own = self.tracer.edges_from(taker, node)
+        own = edges_from(self.tracer, taker, node)
         if not own:
             return False
         if taker.kind is Kind.BOOLEAN_OPERATION and node.field == "left":

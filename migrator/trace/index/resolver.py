@@ -108,12 +108,8 @@ class Resolver:
             return (stem,) if self.exists(stem) or not stem else ()
         if dotted.partition(".")[0] in self._installed:
             return ()
-        own = stem_of(importer)
-        found = [
-            stem
-            for stem in self._stems_by_name.get(posixpath.basename(tail), ())
-            if f"/{stem}".endswith(f"/{tail}") and (stem != own or "/" in tail)
-        ]
+        own, named = stem_of(importer), self._stems_by_name.get(posixpath.basename(tail), ())
+        found = [s for s in named if f"/{s}".endswith(f"/{tail}") and (s != own or "/" in tail)]
         roots = {stem: stem[: -len(tail)] for stem in found}
         on_path = [s for s in found if importer.startswith(re.sub(r"(^|/)src/$", r"\1", roots[s]))]
         if on_path:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from copy import copy
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from migrator.syntax.literals import VARIES, argument_at, arguments, constant, keyword
@@ -45,8 +44,7 @@ class Wraps(NamedTuple):
     hooks: str = ""  # these take a function, which is shown each attempt
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     """An argument that no field accounts for may be read, called, kept and changed."""
 
     passes: Model | None = None  # into its result

@@ -4,11 +4,8 @@ A name with a leading dot is a method that the project does not define. A name t
 stands for all that start that way.
 """
 
-from __future__ import annotations
-
 from functools import partial
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import argument_at, dotted_name, keyword
 from migrator.syntax.scopes import variable
@@ -18,10 +15,8 @@ from migrator.trace.library.effects import Callback, Row, Wraps, argument
 from migrator.trace.memo import query
 from migrator.trace.origins import OriginKind, Origins, unknown
 from migrator.trace.steps import COPY, ELEMENT, ENTRY, KEY, Edge
+from migrator.trace.tracer import Tracer
 from migrator.trace.uses import UseKind
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
 
 _FIRST, _RECEIVER = partial(argument_at, position=0), attrgetter("receiver")
 _EACH = argument(0, (ELEMENT,), (ELEMENT,))

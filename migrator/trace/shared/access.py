@@ -1,7 +1,7 @@
 """One notion of reading a field: `.x`, `["x"]`, `.get("x")` and `getattr(..., "x")`."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from migrator.syntax.literals import arguments, call_of, string
 from migrator.syntax.tree import Kind, Node
@@ -18,8 +18,7 @@ class Form(Enum):
 _FUNCTIONS = {"getattr": Form.GETATTR, "hasattr": Form.HASATTR}
 
 
-@dataclass(frozen=True)
-class Access:
+class Access(NamedTuple):
     form: Form
     node: Node  # the whole expression
     owner: Node

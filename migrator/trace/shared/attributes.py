@@ -1,10 +1,7 @@
 """What an attribute holds, and who reads it. All instances of a class share one view of each."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from migrator.source.paths import is_test_file
 from migrator.syntax.literals import constant, is_none
@@ -25,10 +22,8 @@ from migrator.trace.shared import (
 )
 from migrator.trace.shared.classes import OBJECTS
 from migrator.trace.steps import ANY_CLASS, Classes, Step, StepKind, entry
+from migrator.trace.tracer import Tracer
 from migrator.trace.uses import Site, Use, UseKind
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
 
 # These start with no attribute that holds a client.
 _EMPTY = ("streamlit.session_state", "flask.g", "quart.g", "threading.local")

@@ -1,11 +1,8 @@
 """Calls within the project: what each runs, who calls a function, and what comes back."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import call_of, is_none
 from migrator.syntax.scopes import scope_of
@@ -19,10 +16,8 @@ from migrator.trace.origins import Origin, OriginKind, Origins, built, union, un
 from migrator.trace.shared import attributes, classes, decorators, instances, records
 from migrator.trace.shared.edges import may_return_nothing, return_values, yielded
 from migrator.trace.steps import ANY_CLASS, ELEMENT, Classes, Edge
+from migrator.trace.tracer import Tracer
 from migrator.trace.uses import READING, Use, UseKind, Uses
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
 
 _CALLING_ATTRIBUTES = ("__call__", "__func__", "__get__", "__wrapped__", "__defaults__")
 

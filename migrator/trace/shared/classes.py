@@ -1,9 +1,5 @@
 """Classes: their ancestors and descendants, and which of them an object may have."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from migrator.syntax.literals import dotted_name
 from migrator.syntax.scopes import bindings_of, scope_of, variable_in
 from migrator.syntax.tree import Kind, Node
@@ -11,10 +7,8 @@ from migrator.trace.index import patterns
 from migrator.trace.memo import query
 from migrator.trace.origins import CLASSES, Origin, OriginKind, Origins, union, unknown
 from migrator.trace.steps import ANY_CLASS, Classes
+from migrator.trace.tracer import Tracer
 from migrator.trace.uses import UseKind, Uses
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
 
 OBJECTS = (*CLASSES, OriginKind.INSTANCE, OriginKind.SOME_INSTANCE, OriginKind.SUPER)
 _EXACT = (OriginKind.CLASS, OriginKind.INSTANCE)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import arguments, call_of, string
 from migrator.syntax.scopes import frame_of, is_target, variable
@@ -14,9 +13,7 @@ from migrator.trace.library.rows import BLIND_HOOKS, row_named
 from migrator.trace.memo import query
 from migrator.trace.origins import CODE, Origin, OriginKind, Origins, union
 from migrator.trace.shared.edges import may_return_nothing, return_values, yielded
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
+from migrator.trace.tracer import Tracer
 
 _INSPECTORS = ("wraps", "iscoroutinefunction", "signature")
 _LABELS = ("__name__", "__qualname__", "__doc__", "__module__")
@@ -79,12 +76,9 @@ def _is_plain_library(tracer: Tracer, decorator: Origin) -> bool:
     if row is None or row.wraps is None:
         return False
     settings, hooks = row.wraps.settings.split(), row.wraps.hooks.split()
-    return all(
-        _is_blind(tracer, argument["value"])
-        if argument.name in hooks
-        else argument.name in settings or not (argument.name or argument.star)
-        for argument in decorator.node.all("args")
-    )
+    given = [each for each in decorator.node.all("args") if each.name or each.star]
+    rest = (each for each in given if each.name not in settings)
+    return all(each.name in hooks and _is_blind(tracer, each["value"]) for each in rest)
 
 
 def _is_blind(tracer: Tracer, hook: Node) -> bool:

@@ -1,20 +1,15 @@
 """How each expression, `return` and `yield` passes values on. Both queries read these edges."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import VARIES, comparison, constant, is_none
 from migrator.syntax.reaching import completes
 from migrator.syntax.tree import FUNCTIONS, Field, Kind, Node, Op, remembered
 from migrator.trace.library.effects import key_of
-from migrator.trace.library.rows import row_of
+from migrator.trace.library.rows import receiver_edges, row_of
 from migrator.trace.memo import query
 from migrator.trace.steps import COPY, ELEMENT, ENTRY, KEY, Edge, Path, Step, StepKind, entry
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
+from migrator.trace.tracer import Tracer
 
 _JOINING = (Op.ADD, Op.BIT_OR, Op.MULTIPLY, Op.ADD_ASSIGN, Op.BIT_OR_ASSIGN, Op.MULTIPLY_ASSIGN)
 
@@ -126,6 +121,19 @@ def edges(tracer: Tracer, node: Node) -> tuple[Edge, ...]:
         passes = row_of(tracer, node).passes
         return tuple(passes(node)) if passes else ()
     return tuple(_EDGES[node.kind](node)) if node.kind in _EDGES else ()
+
+
+def edges_from(tracer: Tracer, taker: Node, source: Node) -> list[Edge]:
+    if taker.kind is not Kind.CALL:
+        return _by_source(taker).get(source, [])
+    if source.parent.field == "func" and source.field == "value":
+        return receiver_edges(tracer, taker)
+    return [edge for edge in edges(tracer, taker) if edge.source is source]
+
+
+@remembered
+def _by_source(taker: Node) -> dict[Node, list[Edge]]:
+    return {e.source: [e] for e in _EDGES[taker.kind](taker)} if taker.kind in _EDGES else {}
 
 
 def consumer(node: Node) -> Node:

@@ -1,12 +1,9 @@
 """Where the attributes of one object are written and read, by their name."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import calls_named, is_read, is_target
@@ -20,10 +17,8 @@ from migrator.trace.origins import Origin, OriginKind
 from migrator.trace.shared import calls, classes
 from migrator.trace.shared.classes import OBJECTS
 from migrator.trace.steps import ANY_CLASS, Classes, Edge, Path
+from migrator.trace.tracer import Tracer
 from migrator.trace.uses import Site, Use, UseKind
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
 
 NAMESPACE = "types.SimpleNamespace"
 _COMPUTED_MODULES = {

@@ -1,10 +1,7 @@
 """Parameters that a framework fills from another function: `Depends` and pytest's fixtures."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from migrator.source.paths import is_test_file
 from migrator.syntax.literals import keyword, spells, string
@@ -13,9 +10,7 @@ from migrator.trace.library.rows import callback_of
 from migrator.trace.origins import Origins, union
 from migrator.trace.shared import calls, classes
 from migrator.trace.steps import Step, StepKind
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
+from migrator.trace.tracer import Tracer
 
 # Where `Annotated[Type, Depends(provider)]` holds what the provider gives.
 DEPENDENCY = Step(StepKind.ATTRIBUTE, "dependency")

@@ -1,10 +1,7 @@
 """Where a class is constructed, and where its instances go as a whole."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import filterfalse
-from typing import TYPE_CHECKING
 
 from migrator.source.paths import is_test_file
 from migrator.syntax.literals import argument_at, call_of, keyword
@@ -13,10 +10,8 @@ from migrator.trace.library.rows import library_name
 from migrator.trace.memo import query
 from migrator.trace.origins import Origin, OriginKind, Origins, union, unknown
 from migrator.trace.shared import classes, holders, reflection
+from migrator.trace.tracer import Tracer
 from migrator.trace.uses import Use, UseKind, Uses
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
 
 RECORD_MAKERS = (
     "dataclasses.dataclass", "pydantic.dataclasses.dataclass", "attr.define", "attr.frozen",

@@ -1,13 +1,10 @@
 """Globals and imports: what one file sees of another's names, and who reads or writes them."""
 
-from __future__ import annotations
-
 import builtins
 import posixpath
 import re
 import sys
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 from migrator.source.paths import is_test_file
 from migrator.source.reading import may_have_cells
@@ -21,10 +18,8 @@ from migrator.trace.memo import query
 from migrator.trace.origins import Origin, OriginKind, Origins, union, unknown, unreadable
 from migrator.trace.shared import holders, names, reflection
 from migrator.trace.steps import ANY_CLASS
+from migrator.trace.tracer import Tracer
 from migrator.trace.uses import Use, UseKind
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
 
 BUILTINS = frozenset(dir(builtins)) | {"display"}
 

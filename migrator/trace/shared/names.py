@@ -1,10 +1,7 @@
 """Variables: from a read back to its bindings, and from a binding on to its reads."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import STRINGS, VARIES, arguments, call_of, constant
 from migrator.syntax.scopes import frame_of, variable
@@ -14,10 +11,8 @@ from migrator.trace.memo import query
 from migrator.trace.origins import CODE, Origin, OriginKind, Origins, built, union, unknown
 from migrator.trace.shared import calls, classes, decorators, modules
 from migrator.trace.steps import ELEMENT, Classes, Edge, Path, Step, StepKind
+from migrator.trace.tracer import Tracer
 from migrator.trace.uses import Use, UseKind
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
 
 _SPREADING = (Kind.ARG, Kind.STARRED_DICT_ELEMENT)
 

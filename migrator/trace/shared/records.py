@@ -1,10 +1,7 @@
 """Classes with a constructor made from their fields: dataclasses, models and named tuples."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from migrator.syntax.literals import spells
 from migrator.syntax.scopes import is_target
@@ -14,10 +11,8 @@ from migrator.trace.memo import query
 from migrator.trace.origins import Origin, OriginKind, Origins, union, unknown
 from migrator.trace.shared import calls, classes, instances
 from migrator.trace.steps import ELEMENT, Edge, Step, StepKind, entry
+from migrator.trace.tracer import Tracer
 from migrator.trace.uses import TESTS, UNPACKING, Use, UseKind, Uses
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
 
 _TUPLES = ("typing.NamedTuple", "typing_extensions.NamedTuple")
 _MODELS = ("pydantic.BaseModel", "pydantic.main.BaseModel", "pydantic.v1.BaseModel")

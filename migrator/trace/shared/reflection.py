@@ -4,12 +4,10 @@ Finding no assignment proves nothing where `setattr`, `vars`, `__dict__`, `globa
 copy reaches the holder.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from itertools import filterfalse
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from migrator.source.paths import is_test_file
 from migrator.syntax import scopes
@@ -21,9 +19,7 @@ from migrator.trace.memo import query
 from migrator.trace.origins import CODE, Origin, OriginKind, Origins, union, unknown
 from migrator.trace.shared import holders, names
 from migrator.trace.steps import Path, entry
-
-if TYPE_CHECKING:
-    from migrator.trace.tracer import Tracer
+from migrator.trace.tracer import Tracer
 
 # What a file's bytes show of each way, where it reaches an object other than `self`.
 NOT_SELF = r"(?!\s*self\b)"

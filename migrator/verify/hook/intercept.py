@@ -30,11 +30,8 @@ def _refusal(target: object) -> OSError:
 
 def _is_for_a_model(request: Any) -> bool:
     # The SDK marks all its requests with this header, as do Anthropic's and Groq's.
-    return bool(
-        "x-stainless-lang" in request.headers
-        or _MODEL_PATH.search(request.url.path)
-        or _MODEL_HOST.search(request.url.host)
-    )
+    is_marked, url = "x-stainless-lang" in request.headers, request.url
+    return bool(is_marked or _MODEL_PATH.search(url.path) or _MODEL_HOST.search(url.host))
 
 
 def divert_httpx(httpx: ModuleType, ask: Callable[[dict[str, Any]], dict[str, Any]]) -> None:

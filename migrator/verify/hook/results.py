@@ -10,7 +10,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from . import reach
+from . import callers
 
 _LONGEST_ERROR = 2000
 # pytest's account of where each value in an assertion came from, which quotes the code.
@@ -28,7 +28,7 @@ _UNITTEST_OUTCOMES = {
 
 def _report(send: Callable[[Any], object], name: str, outcome: str, error: str) -> None:
     error = " ".join(_DERIVATION.sub("", error).split())[:_LONGEST_ERROR]
-    send({"test": name, "outcome": outcome, "error": error, "calls": reach.take()})
+    send({"test": name, "outcome": outcome, "error": error, "calls": callers.take_ran()})
 
 
 def _described(error: BaseException) -> str:
@@ -53,7 +53,7 @@ def _plugin(hookimpl: Any, send: Callable[[Any], object]) -> object:
     def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None]:
         report = (yield).get_result()
         if report.passed and call.when != "call":
-            reach.take()
+            callers.take_ran()
         else:
             error = _described(call.excinfo.value) if call.excinfo and report.failed else ""
             _report(send, item.nodeid, report.outcome, error)

@@ -14,7 +14,7 @@ from json import dumps, load, loads  # by name, since a test may patch the modul
 from types import ModuleType
 from typing import Any
 
-from . import callers, imports, intercept, reach, results
+from . import callers, imports, intercept, results
 
 # The folder on PYTHONPATH. It holds the settings too, since a child's environment may be emptied.
 _HOME = os.path.dirname(os.path.dirname(__file__))
@@ -38,7 +38,7 @@ def start() -> None:
     }
     # Only in the old code: the bridge would take a wrapped `create` for a mock, and keep to Chat.
     if settings["calls"]:
-        reach.watch(settings["calls"])
+        callers.watch_calls(settings["calls"])
         patches["openai.resources.chat.completions.completions"] = callers.follow_coroutines
         patches["concurrent.futures.thread"] = callers.follow_threads
     if settings["host"]:

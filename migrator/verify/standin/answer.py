@@ -6,10 +6,9 @@ brackets, as in `<cut>`.
 
 import json
 import re
-from dataclasses import dataclass
 from functools import reduce
 from operator import getitem
-from typing import Any
+from typing import Any, NamedTuple
 
 from migrator.verify.standin import neutral, providers
 from migrator.verify.standin.neutral import Json
@@ -56,16 +55,14 @@ def markers_in(request: Json) -> frozenset[str]:
     return frozenset(_IN_TEXT.findall(neutral.question(request)))
 
 
-@dataclass(frozen=True)
-class ToolCall:
+class ToolCall(NamedTuple):
     id: str
     name: str
     arguments: str
     custom: bool
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     text: str | None
     refusal: str | None
     calls: tuple[ToolCall, ...]
