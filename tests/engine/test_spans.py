@@ -150,7 +150,7 @@ def test_new_syntax_in_a_file_that_libcst_prints_otherwise_is_refused():
 
 
 def test_a_node_with_no_row_is_an_error(monkeypatch):
-    monkeypatch.setattr(twins, "_WRAPPERS", from_libcst._WRAPPERS - {cst.Element})
+    monkeypatch.setattr(twins, "_WRAPPERS", twins._WRAPPERS - {cst.Element})
     with pytest.raises(Unreadable, match="Element"):
         by_libcst(read_source("sample.py", b"[a]\n"))
 
