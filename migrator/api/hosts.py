@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -59,6 +60,7 @@ UPGRADED_AZURE_VERSION = "2025-04-01-preview"  # the last dated one
 _NAME = re.compile(r"[\w.:-]+")
 
 
+@cache
 def host_at(url: str) -> Host:
     return next((host for host in HOSTS if re.search(host.pattern, url)), UNKNOWN)
 

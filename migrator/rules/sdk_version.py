@@ -154,7 +154,7 @@ def _may_name(analysis: Analysis, names: frozenset[str]) -> list[str]:
         else:
             paths = analysis.containing(".".join([first, *words]).encode())
         for word in reversed(words):
-            paths = index.mentioning(word, paths)
+            paths = paths and index.mentioning(word, paths)
         found.update(paths)
     return sorted(found)
 

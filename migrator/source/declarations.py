@@ -92,8 +92,6 @@ def may_install(name: str) -> bool:
 def in_file(path: str, text: str, package: str) -> list[Span]:
     """The constraints that can be raised in place, in any file but a notebook."""
     name = posixpath.basename(path)
-    if package.partition("-")[0] not in text.lower():
-        return []
     if name in LOCKS and not _MANIFEST.fullmatch(name):
         return _spans(_LOCKED, package, text)
     if not may_install(name):  # a program, which may state its own needs

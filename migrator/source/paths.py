@@ -31,6 +31,7 @@ def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
 
 
+@cache
 def is_test_file(path: str) -> bool:
     """Whether a test runner collects it, and so fills the parameters of its tests."""
     return bool(_COLLECTED.search(path))

@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from packaging.version import Version
@@ -32,6 +32,7 @@ class Requirements:
         self.upgrade = cache(self._upgrade)
         self._cells = cache(self._read_cells)
         self._text = cache(self._read_text)
+        self._normalised = lru_cache(64)(lambda path: _as_package_names(self._text(path)))
         self._list = cache(self._read_folder)
         self._declared_in = cache(self._read_declarations)
         self._files_above = cache(self._find_files_above)
@@ -127,6 +128,8 @@ class Requirements:
         if notebooks.is_notebook(path):
             found = ((c, declarations.in_commands(c.text, package)) for c in self._cells(path))
             return [_declaration(package, path, c.number, c.text, s) for c, at in found for s in at]
+        if package not in self._normalised(path):
+            return []
         text = self._text(path)
         spans = declarations.in_file(path, text, package)
         refresh = locks.refresh_of(path, text, self._exists) if spans else None
@@ -156,6 +159,10 @@ class Requirements:
             return os.listdir(self._project.root / folder)
         except OSError:
             return []
+
+
+def _as_package_names(text: str) -> str:
+    return text.lower().replace("_", "-").replace(".", "-")
 
 
 def _declaration(

@@ -101,7 +101,8 @@ class _Copier:
                 self.add(tree.value, parent, field)
                 continue
             kind, fields, finish = row
-            node = Node(kind, parent, field, *self.span(tree))
+            start, end = self.span(tree)
+            node = Node(kind, parent, field, start, end)
             for attribute, its_field in fields:
                 self.add(getattr(tree, attribute), node, its_field)
             if finish:

@@ -120,4 +120,5 @@ def are_alike(one: Node, other: Node) -> bool:
 
 def spells(node: Node, *names: str) -> bool:
     """Whether one of these is a name, an attribute or a whole string anywhere in the node."""
-    return any(part.name in names or string(part) in names for part in node.walk())
+    parts = node.walk() if any(name in node.text for name in names) else ()
+    return any(part.name in names or string(part) in names for part in parts)

@@ -1,10 +1,10 @@
 """Memoised queries that may depend on themselves, and their budget."""
 
-# For each of a call's client, request, result and doubles, whatever the size of the project.
 from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 
+# For each of a call's client, request, result and doubles, whatever the size of the project.
 MAX_STEPS = 10_000
 MAX_FILES = 40
 SIDE_FILES = 8  # for a question that may as well stay open

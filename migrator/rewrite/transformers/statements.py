@@ -4,6 +4,7 @@ choice = response.choices[0]  # the only one      # the only one
 print(choice.message.content)                 ->  print(response.output_text)
 """
 
+import re
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
@@ -178,9 +179,9 @@ def _without_repeats(lines: list[Line]) -> list[Line]:
 def _with_comments(new: list[Line], old: list[Any]) -> list[Line]:
     """The new lines, under each comment of the old ones that they lack."""
     old = [old[0].with_changes(leading_lines=()), *old[1:]]
-    if not any("#" in printed(each) for each in old):
-        return new
     code = "".join(map(printed, new))
+    if all(text in code for each in old for text in re.findall("#.*", printed(each))):
+        return new  # without a walk, which is slow
     lost = [comment for each in old for comment in _comments(each) if comment.value not in code]
     tail = getattr(old[-1], "trailing_whitespace", None)
     last = new[-1] if new else None

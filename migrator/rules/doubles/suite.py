@@ -108,7 +108,8 @@ class Suite:
     @cached_property
     def _running_files(self) -> list[str]:
         words = [word.encode() for word in (*LOADERS, "exec")]
-        return [test for test in self.files if any(w in self.index.code(test) for w in words)]
+        tests = (test for test in self.files if b".py" in self.index.code(test))
+        return [test for test in tests if any(w in self.index.code(test) for w in words)]
 
     def _named_files(self, path: str) -> set[str]:
         """The project's files that this one names in a string, to patch or to run them."""

@@ -177,7 +177,7 @@ class Attempt:
         return any(map(_is_lifted, self.refusals))
 
     def adopt(self, other: Attempt) -> None:
-        for name in (each.name for each in fields(Attempt)):
+        for name in (each.name for each in fields(Attempt) if getattr(other, each.name)):
             ours, theirs = getattr(self, name), getattr(other, name)
             setattr(self, name, ours | theirs if isinstance(ours, set) else ours + theirs)
 
