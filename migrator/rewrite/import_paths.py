@@ -18,6 +18,7 @@ from migrator.trace.index import Index
 from migrator.trace.index.resolver import stem_of
 
 _LAUNCHER = rb"(python[\d.]*|\brun|\bpy)[^\w\n]"
+_MAY_LAUNCH = re.compile(rb"\.|py|run|COPY|ADD")  # a line that is worth a search
 _LONGEST_LAUNCH_FILE = 200_000  # a longer one is data, or a lock
 _LAUNCH_FILE = re.compile(
     r"(^|/)(Dockerfile[^/]*|Procfile|Makefile|[Jj]ustfile|README[^/]*|[^/]+\.(toml|cfg|ini|sh|bat"
@@ -165,7 +166,8 @@ class ImportPaths:
     def _launch_text(self) -> bytes:
         project = self._index.project
         texts = (project.text(path) for path in filter(_LAUNCH_FILE.search, project.files))
-        return b"".join(text + b"\n" for text in texts if len(text) < _LONGEST_LAUNCH_FILE)
+        whole = b"\n".join(text for text in texts if len(text) < _LONGEST_LAUNCH_FILE)
+        return b"\n".join(filter(_MAY_LAUNCH.search, set(whole.split(b"\n")))) + b"\n"
 
 
 def _reach_from(root: str, path: str, imported: str) -> Reach:
