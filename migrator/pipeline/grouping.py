@@ -115,7 +115,7 @@ class Grouper:
         if plans[0].is_kept:
             return group
         for plan in plans:
-            for tie in plan.attempt.ties:
+            for tie in dict.fromkeys(plan.attempt.ties):
                 other = self.plans[tie.other]
                 if other.is_kept or (tie.theirs and tie.theirs in other.attempt.converted):
                     message = "This value is shared with a call that needs it in Chat's form."

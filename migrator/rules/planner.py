@@ -123,7 +123,7 @@ class Planner:
         sdk = max({FIRST_SDK, *draft.floors}, key=Version)
         if draft.edits:
             draft.run(check_sdk, sdk)
-        findings = [refusal.finding(draft.call.node) for refusal in draft.refusals]
+        findings = [refusal.finding(draft.call.node) for refusal in dict.fromkeys(draft.refusals)]
         if draft.options.helpers:  # so to ask for them would mislead
             findings = [replace(f, code=_BEYOND_HELPERS.get(f.code, f.code)) for f in findings]
         return CallPlan(draft.call, draft, _thinned(findings + draft.notes), sdk, draft.forced)

@@ -12,11 +12,11 @@ from migrator.api.packages import SDK_CLASS
 from migrator.rewrite.edits import Remove, Rename, Replace, code, survives
 from migrator.rules.doubles import assertions, replies
 from migrator.rules.doubles.moves import LIMITS, Move, Obstacle, is_maker, mocks_made_by, patch_at
-from migrator.rules.doubles.suite import unit_of
+from migrator.rules.doubles.suite import parts_of, unit_of
 from migrator.rules.shared.attempt import excerpt
 from migrator.syntax.literals import are_alike, string
 from migrator.syntax.scopes import is_target
-from migrator.syntax.tree import FUNCTIONS, Kind, Node
+from migrator.syntax.tree import FUNCTIONS, Kind, Node, remembered
 from migrator.trace.origins import CODE, Origin
 from migrator.trace.shared import edges
 from migrator.trace.shared.classes import OBJECTS
@@ -35,7 +35,7 @@ _ANSWERS = {"return_value": replies.plan_answer, "side_effect": replies.plan_eff
 
 def plan_methods(move: Move, real: Container[Node]) -> None:
     """`real` are the spellings of `chat.completions` through which the test itself calls."""
-    nodes = list(move.nodes())
+    nodes = list(move.nodes(_near_the_way))
     for node in nodes:
         if patch_at(node):
             move.follow(_patch, node)
@@ -44,12 +44,22 @@ def plan_methods(move: Move, real: Container[Node]) -> None:
         elif node.name == "chat" and (node.kind is Kind.ARG or is_target(node)):
             move.follow(_chat, node)
     for node in nodes:
-        text = node.text if node.kind is Kind.FORMATTED_STRING_TEXT else string(node) or node.name
-        is_named = _NAMES_THE_WAY.fullmatch(text) and node.statement.kind is not Kind.IMPORT_FROM
-        is_variable = node.kind in (Kind.NAME, Kind.PARAM) and text == "completions"
+        is_named = _names_the_way(node) and node.statement.kind is not Kind.IMPORT_FROM
+        is_variable = node.kind in (Kind.NAME, Kind.PARAM) and node.name == "completions"
         if is_named and not is_variable and node not in real and survives(node, move.edits):
             move.anchors.append(node)
             move.obstacles.append(Obstacle.CLIENT.at(node))
+
+
+@remembered
+def _near_the_way(unit: Node) -> list[Node]:
+    """Many tests share a unit, so it is searched once."""
+    return [n for n in parts_of(unit) if n.name == "chat" or patch_at(n) or _names_the_way(n)]
+
+
+def _names_the_way(node: Node) -> bool:
+    text = node.text if node.kind is Kind.FORMATTED_STRING_TEXT else string(node) or node.name
+    return bool(_NAMES_THE_WAY.fullmatch(text))
 
 
 def _spelled(move: Move, resource: Node) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import chain
@@ -86,8 +86,8 @@ class Move:
         found = (use for each in starts for use in self.tracer.uses(each, path, copies=True))
         return [u for u in found if unit_of(u.node) in self.units and u.how not in _BLIND]
 
-    def nodes(self) -> Iterator[Node]:
-        return chain.from_iterable(map(parts_of, sorted(self.units, key=lambda unit: unit.order)))
+    def nodes(self, within: Callable[[Node], Iterable[Node]] = parts_of) -> Iterator[Node]:
+        return chain.from_iterable(map(within, sorted(self.units, key=lambda unit: unit.order)))
 
 
 def is_maker(node: Node, makers: tuple[str, ...] = _MAKERS) -> bool:
