@@ -46,7 +46,6 @@ def check_target(file: Path | None) -> None:
     """A report may replace an earlier one, and no other file of the project."""
     if file is None:
         return
-
     target, project = file.resolve(), Project.find(Path.cwd())
     is_within = target.is_relative_to(project.root) and target.is_file()
     is_foreign = is_within and not _A_REPORT.search(target.read_bytes().strip())

@@ -1,21 +1,26 @@
 """`audit` and `check`: the commands that report a plan in one of the formats."""
 
+from __future__ import annotations
+
 import sys
 from collections import Counter
 from collections.abc import Callable
 from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
-
-import typer
+from typing import TYPE_CHECKING, Annotated
 
 from migrator.cli import output
-from migrator.cli.planning import Paths, Planner, finish
+from migrator.cli.planning import Planner, finish
 from migrator.model import Ahead, UsageError
 from migrator.report import baseline, gate
 from migrator.report.view import View, counted, printable
 from migrator.source.paths import excluded_by
+
+if TYPE_CHECKING:  # the hook runs without typer
+    import typer
+
+    from migrator.cli.flags import FormatFlag, OutputFlag, Paths
 
 
 class Format(StrEnum):
@@ -31,20 +36,11 @@ class FailOn(StrEnum):
     READY = "ready"
 
 
-_FormatFlag = Annotated[
-    Format,
-    typer.Option("--format", metavar="FORMAT", help="terminal, json, sarif, markdown or github."),
-]
-_OutputFlag = Annotated[
-    Path | None, typer.Option("--output", metavar="FILE", help="Write the report to a file.")
-]
-
-
 def audit(
     planner: Planner,
     paths: Paths = None,
-    style: _FormatFlag = Format.TERMINAL,
-    file: _OutputFlag = None,
+    style: FormatFlag = Format.TERMINAL,
+    file: OutputFlag = None,
     everything: Annotated[
         bool, typer.Option("--all", help="List every call, cause and place.")
     ] = False,
@@ -68,8 +64,8 @@ def audit(
 def check(
     planner: Planner,
     paths: Paths = None,
-    style: _FormatFlag = Format.TERMINAL,
-    file: _OutputFlag = None,
+    style: FormatFlag = Format.TERMINAL,
+    file: OutputFlag = None,
     baseline_file: Annotated[
         Path | None,
         typer.Option("--baseline", metavar="FILE", help="Tolerate the calls that it lists."),
@@ -122,7 +118,6 @@ def _render(style: Format, view: View, verdict: gate.Verdict | None) -> str:
 
 def _examined(view: View) -> Callable[[str], bool]:
     """Whether this run would have reported a call in a file, which may no longer exist."""
-
     is_excluded = excluded_by(view.options.exclude)
     targets = {(view.cwd / path).resolve() for path in view.paths or ["."]}
     skipped = {file.path for file in view.plan.skipped}

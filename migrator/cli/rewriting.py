@@ -10,7 +10,8 @@ from typing import Annotated
 import typer
 
 from migrator.cli import output
-from migrator.cli.planning import Paths, Planner, finish
+from migrator.cli.flags import Paths
+from migrator.cli.planning import Planner, finish
 from migrator.model import Ahead, Call, Flow, Patch, UsageError
 from migrator.report.view import View, counted
 from migrator.source.writing import WriteError, unwritable, write, write_whole

@@ -9,7 +9,8 @@ import typer
 
 from migrator import config
 from migrator.cli import output
-from migrator.cli.planning import Paths, Planner, finish
+from migrator.cli.flags import Paths
+from migrator.cli.planning import Planner, finish
 from migrator.model import Call, Outcome, UsageError
 from migrator.source.project import Project
 

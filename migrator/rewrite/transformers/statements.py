@@ -52,7 +52,10 @@ class StatementTransformer(Editor):
             new = self.edited(node)
             if isinstance(line, cst.SimpleStatementLine):
                 new = line.with_changes(body=[new.with_changes(semicolon=line.body[0].semicolon)])
-            return [*above, *_with_comments([new.with_changes(leading_lines=())], [line])]
+            lines = [new.with_changes(leading_lines=())]
+            # The statements of a definition keep their own comments, and to print it is slow.
+            is_whole = node.name and all(k.field == "body" for k in node.kids if k in self.touched)
+            return above + (lines if is_whole else _with_comments(lines, [line]))
         edit, headless, self._headless = due[0], self._headless, node
         with self.carrying_out(edit):
             made = self.lines(edit.new, node) if isinstance(edit, edits.Write) else []

@@ -4,8 +4,10 @@ from migrator.api import models
 from migrator.api.hosts import OPENAI, host_at
 from migrator.api.models import SHUTDOWNS
 from migrator.rules.client.clients import Sdk, possible_clients
+from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft
 from migrator.rules.shared.choices import Basis, Choice, choices, unpacked_choices, usual
+from migrator.rules.shared.finder import ChatCall
 from migrator.syntax.literals import call_of
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.steps import ELEMENT, Path
@@ -21,11 +23,15 @@ _NOT_TEXT = ("tool_calls", "function_call", "usage", "finish_reason")
 
 
 def possible_models(draft: Draft) -> list[Choice]:
-    analysis, call, user = draft.analysis, draft.call, draft.call.path
+    return draft.analysis.once(_possible_models, draft.call)
+
+
+def _possible_models(analysis: Analysis, call: ChatCall) -> list[Choice]:
+    user = call.path
     if spelled := [argument["value"] for argument in call.args if argument.name == "model"]:
         found = [choice for value in spelled for choice in choices(analysis, value, user)]
     else:
-        keywords = draft.keywords
+        keywords = analysis.request(call).keywords
         found = [c for entry in keywords["model"] for c in choices(analysis, entry.value, user)]
         found += unpacked_choices(analysis, call.node, ["model"], user) if keywords.hidden else []
     # A default of None is replaced on the way, since no request goes without a model.
