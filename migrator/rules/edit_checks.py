@@ -64,7 +64,7 @@ def _build_without(analysis: Analysis, path: str, name: str) -> Place | None:
     stem = posixpath.basename(path).removesuffix(".py")
     for file, text in analysis.survey(_listing_builds).items():
         is_above = path.startswith(posixpath.dirname(file)) or path in text
-        if not is_above or name in text or stem not in text:
+        if not is_above or name in text or stem not in text or _WHOLE_FOLDER.search(text):
             continue
         if found := re.search(_LISTED.replace("WORD", re.escape(stem)), text):
             return Place(file, 0, text.count("\n", 0, found.end()) + 1)
@@ -75,8 +75,7 @@ def _listing_builds(analysis: Analysis) -> dict[str, str]:
     project = analysis.index.project
     builds = filter(_BUILDS.search, project.files)
     texts = ((file, decode(project.text(file), "replace")) for file in builds)
-    listing = ((file, text) for file, text in texts if ".py" in text or "modules" in text)
-    return {file: text for file, text in listing if not _WHOLE_FOLDER.search(text)}
+    return {file: text for file, text in texts if ".py" in text or "modules" in text}
 
 
 def _check_built_ins(draft: Draft, at: Node, new_code: list[str]) -> None:

@@ -5,7 +5,7 @@ import warnings
 from enum import Enum
 from functools import cache
 
-from migrator.syntax.tree import Kind, Node, Op
+from migrator.syntax.tree import Kind, Node, Op, remembered
 
 
 class NotConstant(Enum):
@@ -118,7 +118,7 @@ def are_alike(one: Node, other: Node) -> bool:
     return len(one.kids) == len(other.kids) and all(map(are_alike, one.kids, other.kids))
 
 
+@remembered
 def spells(node: Node, *names: str) -> bool:
     """Whether one of these is a name, an attribute or a whole string anywhere in the node."""
-    parts = node.walk() if any(name in node.text for name in names) else ()
-    return any(part.name in names or string(part) in names for part in parts)
+    return any(part.name in names or string(part) in names for part in node.walk())

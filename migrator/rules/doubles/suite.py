@@ -107,7 +107,7 @@ class Suite:
 
     @cached_property
     def _running_files(self) -> list[str]:
-        words = [word.encode() for word in (*LOADERS, "exec")]
+        words = [word.encode() for word in (*LOADERS, "exec(", "exec (")]
         tests = (test for test in self.files if b".py" in self.index.code(test))
         return [test for test in tests if any(w in self.index.code(test) for w in words)]
 
@@ -115,7 +115,7 @@ class Suite:
         """The project's files that this one names in a string, to patch or to run them."""
         code = self.index.code(path)
         dotted = (self.file_named(path, name.decode()) for name in set(_PATCHED_NAME.findall(code)))
-        names = set(_SCRIPT_NAME.findall(code))
+        names = set(_SCRIPT_NAME.findall(code)) if b".py" in code else ()
         scripts = (self.scripts_named(path, name.decode()) for name in names)
         return {file for file, _ in dotted if file}.union(*scripts)
 
