@@ -16,7 +16,7 @@ from migrator.rules.planner import Planner
 from migrator.source.limits import with_deep_stack
 from migrator.syntax.twins import twins_of
 
-_OBJECTS_WORTH_COLLECTING = 300_000
+_OBJECTS_WORTH_COLLECTING = 200_000
 
 
 @dataclass

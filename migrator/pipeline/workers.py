@@ -16,7 +16,7 @@ from migrator.trace.index import Index
 BYTES_FOR_REGIONS = 100_000  # less code than this is planned faster than a process starts
 _NEIGHBOURS_FOR_A_CANDIDATE = 5  # bytes that take as long to plan
 _MOST_BYTES_PARSED = 3_000_000  # about where a call's budgets end
-_MOST_CANDIDATES = 50  # for memory's sake; the engine joins again what a flow spans
+_MOST_CANDIDATES = 20  # for memory's sake; the engine joins again what a flow spans
 _MAX_PROCESSES = 4
 
 T = TypeVar("T")
