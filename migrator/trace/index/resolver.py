@@ -106,9 +106,10 @@ class Resolver:
                 folder = posixpath.dirname(folder)
             stem = posixpath.join(folder, tail).rstrip("/")
             return (stem,) if self.exists(stem) or not stem else ()
-        if dotted.partition(".")[0] in self._installed:
+        named = self._stems_by_name.get(dotted.rpartition(".")[2])
+        if not named or dotted.partition(".")[0] in self._installed:
             return ()
-        own, named = stem_of(importer), self._stems_by_name.get(posixpath.basename(tail), ())
+        own = stem_of(importer)
         found = [s for s in named if f"/{s}".endswith(f"/{tail}") and (s != own or "/" in tail)]
         roots = {stem: stem[: -len(tail)] for stem in found}
         on_path = [s for s in found if importer.startswith(re.sub(r"(^|/)src/$", r"\1", roots[s]))]
