@@ -70,7 +70,9 @@ class Engine:
                 self._ask(part, Batch.forecast, hopeful, waiting)
         if ahead.patch:
             self._ask(part, Batch.rewrite, frozenset(f.id for f in flows if f.rewritten_calls))
-        self._batches.clear()
+        analysis = self._batches.pop(region).analysis
+        for cyclic in (analysis.tracer, analysis.finder, analysis):
+            vars(cyclic).clear()  # which frees what it holds far quicker than a collection
         self._index.forget_trees()
         twins_of.cache_clear()
         if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING:
