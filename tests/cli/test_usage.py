@@ -90,5 +90,5 @@ def test_checking_a_file_that_never_mentions_the_api_loads_no_parser(project):
     result = project.run(sys.executable, "-X", "importtime", "-m", "migrator", "check", "plain.py")
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert result.stdout == "Check passed.\n"
-    assert "typer" in imported
-    assert not imported & {"libcst", "rich", "pydantic"}
+    assert "migrator.pipeline.scan" in imported
+    assert not imported & {"libcst", "rich", "pydantic", "typer"}
