@@ -160,7 +160,6 @@ def folders(root: Path, cwd: Path) -> list[Path]:
 
 def host_name(text: str) -> str:
     """The name in a host, a `host:port` or a URL."""
-
     is_bare_ipv6 = text.count(":") > 1 and _HOST.fullmatch(text.lower())
     address = f"[{text}]" if is_bare_ipv6 else text
     try:
@@ -194,7 +193,6 @@ def _from_root(path: str, root: Path, folder: Path) -> str:
 
 def unknown(kind: str, word: str, known: Iterable[str], otherwise: str = "") -> UsageError:
     """The error for a word that is not one of `known`, naming the nearest that is."""
-
     choices = sorted(known)
     if nearest := difflib.get_close_matches(word.lower(), choices, n=1):
         return UsageError(f"unknown {kind} '{word}'; did you mean '{nearest[0]}'?")

@@ -125,7 +125,6 @@ def _summarised(file: Path | None, view: View, moved: list[Call], patch: Patch) 
 
 def _writable(view: View) -> tuple[list[Flow], list[str]]:
     """The flows whose files can all be written, and a message for each file that cannot."""
-
     flows, refusals = view.rewritten, []
     refused: set[str] = set()
     for path in sorted({path for flow in flows for path in flow.paths}):

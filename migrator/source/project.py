@@ -12,10 +12,9 @@ from typing import Self
 
 from migrator.model import Skipped, Unreadable, UsageError
 from migrator.source import discovery, magics, notebooks
-from migrator.source.discovery import STAGED_SUFFIX, Discovery
+from migrator.source.discovery import STAGED_SUFFIX, Discovery, find_settings
 from migrator.source.limits import refuse_binary
 from migrator.source.paths import excluded_by
-from migrator.source.settings import find_settings
 
 _CODE_SUFFIXES = (".py", ".pyw", ".ipynb")
 _MANIFESTS = ("pyproject.toml", "migrator.toml", "setup.py", "Pipfile", "requirements.txt")
@@ -114,7 +113,6 @@ class Project:
     @cached_property
     def settings_files(self) -> list[str]:
         """`.env` files, secrets, deployment files and the like, ignored or not, sorted."""
-
         code_folders = {posixpath.dirname(path) for path in self.files if _has_code_suffix(path)}
         return find_settings(self.root, self.files, code_folders, self._discovery.is_foreign)
 

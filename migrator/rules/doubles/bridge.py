@@ -52,8 +52,9 @@ def _is_exposed(analysis: Analysis, path: str, call: ChatCall) -> bool:
 
 def loader_of(suite: Suite, path: str) -> Node | None:
     """Where a test runs this file's code, perhaps without the modules that lie beside it."""
-    tests = (t for t in suite.naming(posixpath.basename(path)) if path in suite.named_files(t))
-    for module in suite.index.modules(test for test in tests if test != path):
+    name = posixpath.basename(path).encode()
+    tests = (test for test in suite.runners if test != path and name in suite.index.code(test))
+    for module in suite.index.modules(test for test in tests if path in suite.named_files(test)):
         has_imports = suite.index.imports_of(path) and not module.dotted("modules")
         paths = map(dotted_name, module.dotted("path"))
         is_on_the_path = "sys.path" in paths or module.dotted("syspath_prepend")

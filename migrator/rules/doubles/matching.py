@@ -1,5 +1,7 @@
 """Each test's double of Chat's method, and the calls that it reaches."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import filterfalse
@@ -7,15 +9,19 @@ from itertools import filterfalse
 from migrator.api.keywords import REQUESTS
 from migrator.api.packages import SDK_CLASS, SDK_MODULES
 from migrator.rules.doubles.methods import plan_methods
-from migrator.rules.doubles.moves import Move, patch_at, patched_values
+from migrator.rules.doubles.moves import Move, Obstacle, is_maker, patch_at, patched_values
 from migrator.rules.doubles.suite import callers_of, suite_of, tests_in, unit_of
 from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.attempt import Refusal, excerpt
 from migrator.rules.shared.finder import ChatCall
 from migrator.rules.shared.literal_values import is_absent
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import is_read, is_target
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.origins import Origin, Origins, union, unknown
+from migrator.trace.shared.classes import OBJECTS
+
+_REPLACES = re.compile(rb"""completions(\.\w+)? *=[^=]|ompletions(\.\w+|, *)?["']""")
 
 
 @dataclass(eq=False)
@@ -106,3 +112,30 @@ def patches_a_real_client(double: Double) -> bool:
     reads = (node for node in parts if node.kind is Kind.NAME and is_read(node))
     is_real = any(map(is_the_sdks, union(map(double.move.tracer.origins, reads))))
     return any(patch.name in names for patch in patches) or (is_set and (is_real or not patches))
+
+
+def stand_ins(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
+    """Outside the tests, a stand-in for the method is part of what the program does."""
+    suite, index = suite_of(analysis), analysis.index
+    for path in analysis.survey(_replacing_files):
+        module = index.module(path) if call.path in suite.scope_of(path) else None
+        for resource in module.dotted("completions") if module else ():
+            method = resource.parent if resource.parent.name in REQUESTS else resource
+            patch = patch_at(resource.parent.parent)
+            is_replaced = is_target(method) or (patch and patch.member)
+            if is_replaced and _may_share_a_client(analysis, resource, call):
+                message = f"The program puts its own code in Chat's place, at {excerpt(resource)}."
+                yield Obstacle.PROGRAM.at(resource, message)
+
+
+def _replacing_files(analysis: Analysis) -> list[str]:
+    paths = filterfalse(suite_of(analysis).has, analysis.containing(b"ompletions"))
+    return [path for path in paths if _REPLACES.search(analysis.index.code(path))]
+
+
+def _may_share_a_client(analysis: Analysis, resource: Node, call: ChatCall) -> bool:
+    owners = analysis.tracer.origins(resource["value"].get("value") or resource["value"])
+    clients = analysis.once(clients_of, call)
+    is_made = (o.kind in OBJECTS or is_maker(o.node) or SDK_CLASS.fullmatch(o.name) for o in owners)
+    is_apart = all(is_made) and {o.node for o in owners}.isdisjoint(c.node for c in clients)
+    return not is_apart or not all(map(is_the_sdks, clients))

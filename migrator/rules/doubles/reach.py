@@ -1,47 +1,25 @@
 """Test doubles belong to the flow that they reach. They are rewritten with it, or they hold it."""
 
-import re
 from collections.abc import Iterable, Iterator
-from itertools import filterfalse
 
-from migrator.api.keywords import KEYWORDS, REQUESTS
-from migrator.api.packages import KNOWN_PACKAGES, SDK_CLASS
+from migrator.api.keywords import KEYWORDS
+from migrator.api.packages import KNOWN_PACKAGES
 from migrator.findings import CODES, Status
 from migrator.rewrite.edits import copied_names, survives
-from migrator.rules.doubles import wire
-from migrator.rules.doubles.matching import (
-    Double,
-    calls_near,
-    clients_of,
-    doubles_in,
-    is_the_sdks,
-    may_fake,
-    share_edits,
-)
+from migrator.rules.doubles import matching, wire
+from migrator.rules.doubles.matching import Double, calls_near, doubles_in, may_fake, share_edits
 from migrator.rules.doubles.moves import Move, Obstacle, is_maker, patch_at
 from migrator.rules.doubles.replies import plan_reply, texts_of
-from migrator.rules.doubles.suite import (
-    Callers,
-    callers_of,
-    is_shown_to_run,
-    may_run,
-    parts_of,
-    suite_of,
-    tests_in,
-    unit_of,
-)
+from migrator.rules.doubles.suite import Callers, callers_of, parts_of, suite_of, tests_in, unit_of
 from migrator.rules.doubles.wrappers import mocked_wrappers
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft, Part, Refusal, Trait, excerpt
 from migrator.rules.shared.finder import ChatCall
 from migrator.syntax.literals import spells, string
-from migrator.syntax.scopes import is_in_target, is_target
+from migrator.syntax.scopes import is_in_target
 from migrator.syntax.tree import Kind, Node
 from migrator.trace.origins import Origin
-from migrator.trace.shared.classes import OBJECTS
 from migrator.trace.uses import TESTS, Use, UseKind
-
-_REPLACES = re.compile(rb"""completions(\.\w+)? *=[^=]|ompletions(\.\w+|, *)?["']""")
 
 _RESHAPING = {Trait.MEDIA, Trait.TOOLS}
 _POSSIBLE = "possible-test-double"
@@ -91,7 +69,7 @@ class Doubles:
 
 def plan_doubles(draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
     analysis, call = draft.analysis, draft.call
-    draft.refusals += [*below_the_sdk(analysis, call), *_in_the_program(analysis, call)]
+    draft.refusals += [*wire.below_the_sdk(analysis, call), *matching.stand_ins(analysis, call)]
     mover = Mover(draft, rewrite)
     for double in doubles.reaching(call):
         mover.move_double(double)
@@ -101,52 +79,6 @@ def plan_doubles(draft: Draft, doubles: Doubles, rewrite: Attempt) -> None:
         mover.take(move)
     mover.move_arrivals()
     mover.hold_for_strays()
-
-
-def _in_the_program(analysis: Analysis, call: ChatCall) -> Iterator[Refusal]:
-    """Outside the tests, a stand-in for the method is part of what the program does."""
-    suite, index = suite_of(analysis), analysis.index
-    for path in analysis.survey(_replacing_files):
-        module = index.module(path) if call.path in suite.scope_of(path) else None
-        for resource in module.dotted("completions") if module else ():
-            method = resource.parent if resource.parent.name in REQUESTS else resource
-            patch = patch_at(resource.parent.parent)
-            is_replaced = is_target(method) or (patch and patch.member)
-            if is_replaced and _may_share_a_client(analysis, resource, call):
-                message = f"The program puts its own code in Chat's place, at {excerpt(resource)}."
-                yield Obstacle.PROGRAM.at(resource, message)
-
-
-def _replacing_files(analysis: Analysis) -> list[str]:
-    paths = filterfalse(suite_of(analysis).has, analysis.containing(b"ompletions"))
-    return [path for path in paths if _REPLACES.search(analysis.index.code(path))]
-
-
-def _may_share_a_client(analysis: Analysis, resource: Node, call: ChatCall) -> bool:
-    owners = analysis.tracer.origins(resource["value"].get("value") or resource["value"])
-    clients = analysis.once(clients_of, call)
-    is_made = (o.kind in OBJECTS or is_maker(o.node) or SDK_CLASS.fullmatch(o.name) for o in owners)
-    is_apart = all(is_made) and {o.node for o in owners}.isdisjoint(c.node for c in clients)
-    return not is_apart or not all(map(is_the_sdks, clients))
-
-
-def below_the_sdk(
-    analysis: Analysis, call: ChatCall, with_listeners: bool = True
-) -> Iterator[Refusal]:
-    message = "A cassette replays Chat requests."
-    for place in analysis.survey(wire.cassettes)[:1]:
-        tests = analysis.survey(wire.replaying_tests)
-        if any(is_shown_to_run(analysis, path, call) for path in tests):
-            yield Refusal("test-double", place, message, subject=Obstacle.HTTP.value)
-        else:
-            yield Refusal("possible-test-double", place, message)
-    for path in analysis.survey(wire.may_fake_http):
-        is_near = may_run(analysis, path, call)
-        fake = analysis.once(wire.http_fake, path, with_listeners) if is_near else None
-        if fake and is_shown_to_run(analysis, path, call):
-            yield Obstacle.HTTP.at(fake, f"{excerpt(fake)} answers Chat requests only.")
-        elif fake:
-            yield Refusal("possible-test-double", fake, f"{excerpt(fake)} may get this call.")
 
 
 class Mover:

@@ -43,7 +43,6 @@ class Suite:
         self.has = cache(self._has)
         self.conftests_of = cache(self._conftests_of)
         self.named_files = cache(self._named_files)
-        self.naming = cache(self._naming)
         self.users = cache(self._users)
         self.scope_of = cache(self._scope_of)
         self.loading = cache(self._loading)
@@ -101,12 +100,9 @@ class Suite:
             found[posixpath.basename(path)].append(path)
         return found
 
-    def _naming(self, name: str) -> list[str]:
-        """The tests that have this text, and a word of some way to run a file's code."""
-        return [test for test in self._running_files if name.encode() in self.index.code(test)]
-
     @cached_property
-    def _running_files(self) -> list[str]:
+    def runners(self) -> list[str]:
+        """The tests that name a file, and have a word of some way to run its code."""
         words = [word.encode() for word in (*LOADERS, "exec(", "exec (")]
         tests = (test for test in self.files if b".py" in self.index.code(test))
         return [test for test in tests if any(w in self.index.code(test) for w in words)]

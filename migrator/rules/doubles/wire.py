@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterator
 
 from migrator.model import Place
-from migrator.rules.doubles.moves import patch_at, patched_values
+from migrator.rules.doubles.moves import Obstacle, patch_at, patched_values
+from migrator.rules.doubles.suite import is_shown_to_run, may_run
 from migrator.rules.shared.analysis import Analysis
+from migrator.rules.shared.attempt import Refusal, excerpt
+from migrator.rules.shared.finder import ChatCall
 from migrator.source.paths import is_test
 from migrator.syntax.literals import argument_at, arguments, dotted_name, string
 from migrator.syntax.scopes import calls_named, is_target
@@ -37,6 +40,25 @@ _PATCHED_SENDERS = [
 ]
 _REPLAYING = re.compile(rb"vcr|cassette", re.IGNORECASE)
 _CASSETTE = re.compile(r"(cassettes?|vcr|recordings?).*\.(ya?ml|json)$", re.IGNORECASE)
+
+
+def below_the_sdk(
+    analysis: Analysis, call: ChatCall, with_listeners: bool = True
+) -> Iterator[Refusal]:
+    message = "A cassette replays Chat requests."
+    for place in analysis.survey(cassettes)[:1]:
+        tests = analysis.survey(replaying_tests)
+        if any(is_shown_to_run(analysis, path, call) for path in tests):
+            yield Refusal("test-double", place, message, subject=Obstacle.HTTP.value)
+        else:
+            yield Refusal("possible-test-double", place, message)
+    for path in analysis.survey(may_fake_http):
+        is_near = may_run(analysis, path, call)
+        fake = analysis.once(http_fake, path, with_listeners) if is_near else None
+        if fake and is_shown_to_run(analysis, path, call):
+            yield Obstacle.HTTP.at(fake, f"{excerpt(fake)} answers Chat requests only.")
+        elif fake:
+            yield Refusal("possible-test-double", fake, f"{excerpt(fake)} may get this call.")
 
 
 def cassettes(analysis: Analysis) -> list[Place]:

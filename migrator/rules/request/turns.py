@@ -9,16 +9,8 @@ https://platform.openai.com/docs/guides/function-calling
 from migrator.api.results import Shape
 from migrator.rewrite import builders, layout
 from migrator.rewrite.edits import Code, Copy, Remove, Replace, code, set_string
-from migrator.rules.request import content
-from migrator.rules.request.replay import (
-    appending,
-    call_item,
-    can_replay_output,
-    rebuilt_call,
-    require_room,
-    say,
-    spread,
-)
+from migrator.rules.request import content, replay
+from migrator.rules.request.replay import appending, can_replay_output, say
 from migrator.rules.shared.attempt import Draft, Part, Replay, Trait
 from migrator.rules.shared.in_place import require_private
 from migrator.rules.shared.request import Fields
@@ -58,11 +50,11 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
     if not calls or not is_whole or not (appending(node) or node.is_in(Kind.LIST, "elements")):
         draft.cannot_edit(node, "This assistant turn is built away from its history.")
         return
-    require_room(draft, node, "The turn becomes several items, but its history")
+    replay.require_room(draft, node, "The turn becomes several items, but its history")
     said = text.value if text and not is_none(text.value) and string(text.value) != "" else None
     response = _same_reply(said, calls.value)
     if response and _is_own_calls(draft, calls.value) and can_replay_output(draft, node, response):
-        draft.edits += spread(node, code("$response.output", response=response))
+        draft.edits += replay.spread(node, code("$response.output", response=response))
         draft.replays.append(Replay(node, is_whole_output=True))
         return
     items = _call_items(draft, calls.value)
@@ -79,7 +71,7 @@ def plan_calls(draft: Draft, fields: Fields, node: Node) -> None:
         added = code(f"$history.{method}($items)", history=history, items=items)
         draft.edits.append(Replace(statement, (say(history, _without_blank_default(said)), added)))
     else:
-        draft.edits += [Replace(node, items)] if is_one else spread(node, items)
+        draft.edits += [Replace(node, items)] if is_one else replay.spread(node, items)
 
 
 def _without_blank_default(text: Node) -> Node:
@@ -121,13 +113,13 @@ def _call_items(draft: Draft, calls: Node) -> Code | None:
     if calls.kind is Kind.LIST_COMP and (item := _call_item(draft, calls["elt"])):
         return Copy(calls, (Replace(calls["elt"], item),))
     if _is_reply(draft, calls, Shape.TOOL_CALLS):
-        return code("[$item for call in $calls]", item=rebuilt_call("call"), calls=calls)
+        return code("[$item for call in $calls]", item=replay.rebuilt_call("call"), calls=calls)
     return None
 
 
 def _call_item(draft: Draft, call: Node) -> Code | None:
     if call.kind is Kind.NAME and _is_reply(draft, call, Shape.TOOL_CALL):
-        return rebuilt_call(call.name)
+        return replay.rebuilt_call(call.name)
     outer = draft.fields(call) if call.kind is Kind.DICT else Fields({})
     call_id, function = outer.sole("id"), outer.sole("function")
     if not call_id or not function or function.value.kind is not Kind.DICT or outer.hidden:
@@ -136,4 +128,4 @@ def _call_item(draft: Draft, call: Node) -> Code | None:
     name, arguments = inner.sole("name"), inner.sole("arguments")
     values = [entry.value for entry in (call_id, name, arguments) if entry]
     is_whole = len(values) == 3 and all(map(call.contains, values))
-    return call_item(*values) if is_whole and builders.keeps_order(*values) else None
+    return replay.call_item(*values) if is_whole and builders.keeps_order(*values) else None

@@ -9,18 +9,8 @@ from itertools import product
 from operator import add, itemgetter, mul, sub
 
 from migrator.api.packages import WIDGETS
-from migrator.syntax.literals import (
-    VARIES,
-    argument_at,
-    arguments,
-    call_of,
-    constant,
-    dotted_name,
-    is_none,
-    keyword,
-    spells,
-    string,
-)
+from migrator.syntax import literals
+from migrator.syntax.literals import VARIES, arguments, constant, dotted_name, spells, string
 from migrator.syntax.tree import Kind, Node, Op
 from migrator.trace.memo import query
 from migrator.trace.origins import Origin, OriginKind, union, unknown
@@ -62,7 +52,7 @@ class Setting:
 def is_absent(origin: Origin) -> bool:
     """`None`, or one of the SDK's markers for a keyword that is left out."""
     name = origin.name.replace("._types", "")
-    return name in _OMITTED or (origin.is_built and is_none(origin.node))
+    return name in _OMITTED or (origin.is_built and literals.is_none(origin.node))
 
 
 def is_fixed(tracer: Tracer, value: Node) -> bool:
@@ -122,9 +112,11 @@ def _of_origin(tracer: Tracer, origin: Origin, depth: int) -> Setting:
         return hidden
     function = origin.name if origin.is_result else ""
     if function in (*_LOOKUPS, "pydantic.Field"):
-        default = argument_at(node, int(function in _LOOKUPS)) or keyword(node, "default")
+        default = literals.argument_at(node, int(function in _LOOKUPS)) or literals.keyword(
+            node, "default"
+        )
         return hidden + _setting(tracer, default, depth + 1, origin.classes) if default else hidden
-    if function in _CASTS and (inner := argument_at(node, 0)):
+    if function in _CASTS and (inner := literals.argument_at(node, 0)):
         found = _setting(tracer, inner, depth + 1)
         digits = [(str(value), at) for value, at in found.values if str(value).isdecimal()]
         return hidden + Setting(tuple((_CASTS[function](value), at) for value, at in digits))
@@ -172,7 +164,7 @@ def _offered(origin: Origin) -> Iterator[Node]:
     """The default and the choices of a flag or a widget."""
     node, declarations = origin.node, []
     if origin.is_result and len(origin.path) == 1 and spells(node, "parse_args"):
-        flags = filter(None, map(call_of, node.module.dotted("add_argument")))
+        flags = filter(None, map(literals.call_of, node.module.dotted("add_argument")))
         declarations = [call for call in flags if _declares(call, str(origin.path[0].key))]
     elif node.kind is Kind.PARAM and not origin.path:
         marks = node.parent.decorators
@@ -189,7 +181,7 @@ def _offered(origin: Origin) -> Iterator[Node]:
 def has_default(origin: Origin) -> bool:
     """Whether it is a flag or an environment variable, whose default is among the literals."""
     lookups = (n for n in origin.node.walk() if dotted_name(n.get("func") or n) in _LOOKUPS)
-    return any(_offered(origin)) or any(argument_at(call, 1) for call in lookups)
+    return any(_offered(origin)) or any(literals.argument_at(call, 1) for call in lookups)
 
 
 def _declares(call: Node, name: str) -> bool:

@@ -18,7 +18,8 @@ from migrator.rules import gates
 from migrator.rules.client.errors import check_overflow
 from migrator.rules.client.models import check_models
 from migrator.rules.client.provider import check_client_for_bridge
-from migrator.rules.doubles.reach import Doubles, below_the_sdk
+from migrator.rules.doubles.reach import Doubles
+from migrator.rules.doubles.wire import below_the_sdk
 from migrator.rules.edit_checks import check_edits
 from migrator.rules.request.endpoint import plan_endpoint, plan_storage
 from migrator.rules.request.formats import check_parse

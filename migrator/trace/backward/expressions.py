@@ -1,16 +1,7 @@
 """The backward query: what each kind of expression evaluates to. Any other kind is unknown."""
 
-from migrator.syntax.literals import (
-    STRINGS,
-    VARIES,
-    argument_at,
-    arguments,
-    call_of,
-    constant,
-    dotted_name,
-    is_none,
-    string,
-)
+from migrator.syntax import literals
+from migrator.syntax.literals import STRINGS, VARIES, constant, dotted_name, is_none, string
 from migrator.syntax.tree import COMPREHENSIONS, Kind, Node, Op
 from migrator.trace.library.rows import library_name, row_of
 from migrator.trace.memo import query
@@ -92,7 +83,7 @@ def _along(tracer: Tracer, node: Node, own: tuple[Edge, ...], inside: Classes) -
 
 
 def _attribute(tracer: Tracer, read: Node, owners: Origins, name: str) -> Origins:
-    is_data = call_of(read) is None
+    is_data = literals.call_of(read) is None
     return union(
         attributes.foreign_attribute(tracer, owner, name)
         if is_data and attributes.is_foreign_holder(tracer, owner)
@@ -122,15 +113,15 @@ def _call(tracer: Tracer, call: Node, inside: Classes) -> Origins:
 
 def _introspected(tracer: Tracer, call: Node, name: str, inside: Classes) -> Origins:
     """The result of a built-in that looks into a class, an object or a module."""
-    values = arguments(call)
+    values = literals.arguments(call)
     if name == "super":
         return classes.super_value(call, inside)
     if name == "type" and len(values) == 1:
         return union(_type_of(origin, call) for origin in tracer.origins(values[0], inside))
-    if name == "getattr" and (literal := string(argument_at(call, 1))):
+    if name == "getattr" and (literal := string(literals.argument_at(call, 1))):
         found = _attribute(tracer, call, tracer.origins(values[0], inside), literal)
         return union([found, *(tracer.origins(default, inside) for default in values[2:])])
-    if name == "importlib.import_module" and (literal := string(argument_at(call, 0))):
+    if name == "importlib.import_module" and (literal := string(literals.argument_at(call, 0))):
         return modules.module_named(tracer, call, literal)
     return ()
 

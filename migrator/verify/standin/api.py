@@ -10,7 +10,7 @@ from urllib.parse import SplitResult, urlsplit
 from migrator.verify.standin import chat, providers, responses_reply, responses_request
 from migrator.verify.standin.answer import FAILURE, Answer, answer, markers_in
 from migrator.verify.standin.neutral import Json, Rejected, digest
-from migrator.verify.standin.responses_input import Memory
+from migrator.verify.standin.responses_request import Memory
 
 _ENDPOINTS = {"chat/completions": "chat", "responses": "responses"}
 _ROUTE = re.compile(r"(.*?)(?:/deployments/([^/]+))?/(chat/completions|responses)/?")
