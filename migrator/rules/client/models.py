@@ -14,7 +14,6 @@ from migrator.trace.steps import ELEMENT, Path
 from migrator.trace.uses import UseKind
 
 _MAX_DATES = 3
-
 _PARSERS = ("loads", "literal_eval", "model_validate_json", "validate_json", "parse_raw")
 _MAX_HOPS = 4
 _READS = (UseKind.ATTRIBUTE, UseKind.SUBSCRIPTED, UseKind.SLICED, UseKind.ITERATED)

@@ -34,7 +34,6 @@ from migrator.trace.shared.names import assigned
 from migrator.trace.tracer import Tracer
 
 _IMPORT = r"\b(import|from) +WORD\b"
-
 _ACCOUNT = ("api_key", "organization", "project", "base_url", "azure_endpoint")
 _RUN_ONCE = (Kind.MODULE, Kind.IF, Kind.TRY, Kind.WITH)
 

@@ -25,7 +25,6 @@ from migrator.trace.tracer import Tracer
 NOT_SELF = r"(?!\s*self\b)"
 _COMPUTED_LOOKUP = rf"""\bWORD\({NOT_SELF}[^,]*,(?!\s*["']\w+["']\s*[,)])"""
 
-
 _SETTERS = ("setattr", "__setattr__", "object")
 _BUILDERS = ("__new__", "__prepare__")
 
