@@ -44,7 +44,7 @@ class Engine:
         if not ahead or len(regions) == 1:
             self._parts = [self._plan(regions[0], lambda: progress(next(done), 2 * len(paths)))]
             return self._joined()
-        gc.collect(0)  # so that later ones do not walk what is made so far
+        gc.freeze()  # so that no collection walks what is made so far
         while regions:
             for part in in_workers(lambda region: self._plan_and_release(region, ahead), regions):
                 self._parts.append(part)
