@@ -103,7 +103,7 @@ class Suite:
     @cached_property
     def runners(self) -> list[str]:
         """The tests that name a file, and have a word of some way to run its code."""
-        words = [word.encode() for word in (*LOADERS, "exec(", "exec (")]
+        words = [word.encode() for word in (*LOADERS, "exec")]
         tests = (test for test in self.files if b".py" in self.index.code(test))
         return [test for test in tests if any(w in self.index.code(test) for w in words)]
 
