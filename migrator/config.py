@@ -145,9 +145,11 @@ def find(root: Path, cwd: Path) -> ConfigFile | None:
 
 def excluded_below(root: Path, cwd: Path, paths: Iterable[str]) -> list[str]:
     """What the configuration of a subproject excludes. A hook runs at the root, above it."""
-    parents = {PurePosixPath(posixpath.dirname(path), "_") for path in paths}
-    around = {root / folder for path in parents for folder in path.parents}
-    below = around.difference(folders(root, cwd.resolve()))
+    parents = {posixpath.dirname(path) + "/" for path in paths}
+    around = {each[: slash.end()] for each in parents for slash in re.finditer("/", each)}
+    named = (f"{root}/{folder}{name}" for folder in around for name in (PYPROJECT, OWN_FILE))
+    configured = {Path(file).parent for file in named if os.path.lexists(file)}
+    below = configured.difference(folders(root, cwd.resolve()))
     files = filter(None, (find(folder, folder) for folder in sorted(below)))
     excludes = ((file.settings.get("exclude", []), file.path.parent) for file in files)
     return [_rooted(glob, root, folder) for globs, folder in excludes for glob in globs]

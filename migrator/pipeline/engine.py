@@ -11,11 +11,12 @@ from migrator.model import Ahead, Call, Flow, Outcome, Patch, Place, Plan, Skipp
 from migrator.pipeline.batch import Batch, Planned
 from migrator.pipeline.patching import join_patch
 from migrator.pipeline.scan import Scan
-from migrator.pipeline.workers import Region, divide, in_workers, merged
+from migrator.pipeline.workers import Region, beside, divide, in_workers, merged, usable_cores
 from migrator.rules.planner import Planner
 from migrator.source.limits import with_deep_stack
 from migrator.syntax.twins import twins_of
 
+_FILES_WORTH_A_SURVEYOR = 2_000
 _OBJECTS_WORTH_COLLECTING = 200_000
 
 
@@ -40,7 +41,7 @@ class Engine:
     def run(self, progress: Callable[[int, int], None], ahead: Ahead | None) -> Plan:
         """With nothing known `ahead`, any question may follow, so every tree is kept."""
         paths, done = self.scan.candidates, count(1)
-        regions = divide(paths, self._index) if ahead else [tuple(paths)]
+        regions = self._divide(paths) if ahead else [tuple(paths)]
         if not ahead or len(regions) == 1:
             self._parts = [self._plan(regions[0], lambda: progress(next(done), 2 * len(paths)))]
             return self._joined()
@@ -54,6 +55,14 @@ class Engine:
             self._parts = [part for part in self._parts if apart.pop(part.region, None)]
             regions = list(apart)
         return self._joined()
+
+    def _divide(self, paths: list[str]) -> list[Region]:
+        """In a large tree a spare core makes the searches that each worker would repeat."""
+        if usable_cores() < 2 or len(self.scan.selected) < _FILES_WORTH_A_SURVEYOR:
+            return divide(paths, self._index)
+        surveys, regions = beside(self._planner.usual_surveys, lambda: divide(paths, self._index))
+        self._planner.analysis.surveys.update(surveys)
+        return regions
 
     def _plan(self, region: Region, tick: Callable[[], None] = lambda: None) -> _Part:
         """No trace is shared with another region, so the order of the regions does not matter."""

@@ -8,9 +8,11 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from migrator.model import UsageError
+from migrator.pipeline.scan import may_call
 from migrator.trace.index import Index
 
 BYTES_FOR_REGIONS = 100_000  # less code than this is planned faster than a process starts
@@ -20,6 +22,7 @@ _MOST_CANDIDATES = 20  # for memory's sake; the engine joins again what a flow s
 _MAX_PROCESSES = 4
 
 T = TypeVar("T")
+U = TypeVar("U")
 Region = tuple[str, ...]
 _task: list[Callable[[Region], Any]] = []  # in a worker
 
@@ -34,9 +37,14 @@ def divide(paths: list[str], index: Index) -> list[Region]:
         around = min(size(region[1]), _MOST_BYTES_PARSED)
         return size(region[0]) + around // _NEIGHBOURS_FOR_A_CANDIDATE
 
+    def reach(path: str) -> set[str]:
+        """A file that is only listed, or has completions of another kind, leads no trace away."""
+        code = index.code(path)
+        return set(index.neighbours(path)) if may_call(code) and b"chat" in code.lower() else {path}
+
     if size(paths) < BYTES_FOR_REGIONS:
         return [tuple(paths)]
-    regions = merged(((path,), set(index.neighbours(path))) for path in paths)
+    regions = merged(((path,), reach(path)) for path in paths)
     ordered = [sorted(region) for region, _ in sorted(regions, key=load, reverse=True)]
     cuts = ((each, at) for each in ordered for at in range(0, len(each), _MOST_CANDIDATES))
     return [tuple(each[at : at + _MOST_CANDIDATES]) for each, at in cuts]
@@ -66,13 +74,28 @@ def in_workers(task: Callable[[Region], T], regions: list[Region]) -> Iterator[T
     if processes < 2:
         yield from map(task, regions)
         return
+    with _started(task, regions, processes) as outcomes:
+        yield from outcomes
+
+
+def beside(task: Callable[[], T], own: Callable[[], U]) -> tuple[T, U]:
+    """A worker does the first while this process does the second."""
+    with _started(lambda region: task(), [()], 1) as outcomes:
+        done = own()
+        return next(outcomes), done
+
+
+@contextmanager
+def _started(
+    task: Callable[[Region], T], regions: list[Region], processes: int
+) -> Iterator[Iterator[T]]:
     fork = multiprocessing.get_context("fork")
     with ProcessPoolExecutor(processes, fork, _start, (task,)) as pool:
         try:
             # The progress bar has a thread, whose locks a worker never takes.
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 outcomes = pool.map(_run, regions)
-            yield from outcomes
+            yield outcomes
         except BrokenProcessPool:
             raise UsageError(
                 "a worker process was ended, perhaps for want of memory; "

@@ -6,6 +6,7 @@ sentence, or cut short, so it is searched and not parsed. Hiding too much costs 
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 
 MASK = "***"
@@ -46,6 +47,7 @@ _NAMES_A_SETTING = re.compile(r"(?:[\w\])]\[|\b(?:get\w*|pop|input)\((?:\w+, *)?
 _HOLDS_NO_SECRET = re.compile(r"[A-Z]+(?:_[A-Z]+\d?)+|(?:Bearer |Basic )?(?:\{[^{}]*\}|%s)?")
 
 
+@cache
 def masked(text: str) -> str:
     """The text with `MASK` in place of each secret. A known prefix, such as `sk-`, is left."""
     shaped = (match.span(1) for shape in _SHAPES for match in re.finditer(shape, text))

@@ -62,7 +62,7 @@ def _check_imports(draft: Draft, edits: list[Edit]) -> None:
 def _build_without(analysis: Analysis, path: str, name: str) -> Place | None:
     """The line of a build that names this file, unless that build has the new module too."""
     stem = posixpath.basename(path).removesuffix(".py")
-    for file, text in analysis.survey(_listing_builds).items():
+    for file, text in analysis.survey(listing_builds).items():
         is_above = path.startswith(posixpath.dirname(file)) or path in text
         if not is_above or name in text or stem not in text or _WHOLE_FOLDER.search(text):
             continue
@@ -71,7 +71,7 @@ def _build_without(analysis: Analysis, path: str, name: str) -> Place | None:
     return None
 
 
-def _listing_builds(analysis: Analysis) -> dict[str, str]:
+def listing_builds(analysis: Analysis) -> dict[str, str]:
     project = analysis.index.project
     builds = filter(_BUILDS.search, project.files)
     texts = ((file, decode(project.text(file), "replace")) for file in builds)

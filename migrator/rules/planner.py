@@ -20,7 +20,10 @@ from migrator.rewrite.copies import bridge_copies
 from migrator.rules.bridged import rewrite_through_bridge
 from migrator.rules.client.provider import client_sites, reach_of
 from migrator.rules.direct import rewrite_directly
+from migrator.rules.doubles import wire
+from migrator.rules.doubles.bridge import runners
 from migrator.rules.doubles.reach import Doubles
+from migrator.rules.edit_checks import listing_builds
 from migrator.rules.sdk_version import add_floors, check_sdk
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Attempt, Draft, Part
@@ -77,6 +80,13 @@ class Planner:
         planner = copy(self)
         planner._start(self.analysis.index, self.analysis.surveys)
         return planner
+
+    def usual_surveys(self) -> dict[Hashable, Any]:
+        """Those that nearly every region asks for, as plain data."""
+        for search in (wire.may_fake_http, wire.cassettes, runners, listing_builds):
+            self.analysis.survey(search)
+        self.analysis.files_with_calls()
+        return self.analysis.surveys
 
     def directly(
         self, call: ChatCall, options: Options, forced: frozenset[Part] = frozenset()

@@ -78,7 +78,7 @@ def folders_upward(folder: str) -> Iterator[str]:
 
 
 def with_parents(folders: Iterable[str]) -> set[str]:
-    return {above for folder in {"", *folders} for above in folders_upward(folder)}
+    return closure({"", *folders}, lambda folder: [posixpath.dirname(folder)])
 
 
 def is_within(path: str, folder: str) -> bool:

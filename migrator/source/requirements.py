@@ -32,7 +32,7 @@ class Requirements:
         self.upgrade = cache(self._upgrade)
         self._cells = cache(self._read_cells)
         self._text = cache(self._read_text)
-        self._lowered = lru_cache(64)(lambda path: self._text(path).lower())
+        self._normalised = lru_cache(64)(lambda path: _normalised(self._text(path)))
         self._list = cache(self._read_folder)
         self._declared_in = cache(self._read_declarations)
         self._files_above = cache(self._find_files_above)
@@ -128,7 +128,7 @@ class Requirements:
         if notebooks.is_notebook(path):
             found = ((c, declarations.in_commands(c.text, package)) for c in self._cells(path))
             return [_declaration(package, path, c.number, c.text, s) for c, at in found for s in at]
-        if not all(word in self._lowered(path) for word in package.split("-")):
+        if _normalised(package) not in self._normalised(path):
             return []
         text = self._text(path)
         spans = declarations.in_file(path, text, package)
@@ -159,6 +159,10 @@ class Requirements:
             return os.listdir(self._project.root / folder)
         except OSError:
             return []
+
+
+def _normalised(text: str) -> str:
+    return text.lower().replace("_", "-").replace(".", "-")
 
 
 def _declaration(

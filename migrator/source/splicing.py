@@ -15,8 +15,8 @@ Replacement = tuple[int, int, str]
 _LINE = re.compile(r".*\n|.+")
 
 
-def line_starts(text: str) -> list[int]:
-    return list(accumulate((len(line) + 1 for line in text.split("\n")[:-1]), initial=0))
+def line_starts(text: str, base: int = 0) -> list[int]:
+    return list(accumulate([len(line) + 1 for line in text.split("\n")[:-1]], initial=base))
 
 
 def replaced(text: str, replacements: Iterable[Replacement]) -> str:

@@ -3,11 +3,12 @@
 import ast
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, cast
 
 from migrator.source.reading import python_tree
 from migrator.source.splicing import line_starts
-from migrator.syntax.strings import Piece, Unfamiliar, pieces_of
+from migrator.syntax.strings import Piece, Unfamiliar, is_one_literal, pieces_of
 from migrator.syntax.tree import Field, Kind, Module, Node, Op
 
 # The attributes that hold a node's children, in source order. `a:b` gives one another field.
@@ -69,6 +70,7 @@ _ROWS: dict[tuple[type[ast.AST], ...], tuple[Kind, str]] = {
     (ast.MatchSingleton,): (Kind.NAME, ""),
 }
 _NUMBERS = {int: Kind.INTEGER, float: Kind.FLOAT, complex: Kind.IMAGINARY}
+_operator = cache(Op)
 _CLAUSE = re.compile(r"^[ \t\f]*(else|finally)\b", re.MULTILINE)
 
 
@@ -81,19 +83,21 @@ class _Copier:
     def __init__(self, module: Module, source: str, base: int = 0) -> None:
         """`source` is the text that was parsed, which starts at `base` in the file."""
         self.module, self.text = module, module.text
-        self.starts = [base, *(base + start for start in line_starts(source))]
-        self.lines = None if source.isascii() else ["", *source.split("\n")]
+        self.starts = [base, *line_starts(source, base)]
+        lines = () if source.isascii() else enumerate(source.split("\n"), 1)
+        self.wide = {number: line.encode() for number, line in lines if not line.isascii()}
 
     def span(self, tree: Any) -> tuple[int, int]:
         first, start, last, end = tree.lineno, tree.col_offset, tree.end_lineno, tree.end_col_offset
-        if self.lines and not (self.lines[first].isascii() and self.lines[last].isascii()):
-            # `ast` counts bytes.
-            start = len(self.lines[first].encode()[:start].decode())
-            end = len(self.lines[last].encode()[:end].decode())
+        if first in self.wide:  # `ast` counts bytes
+            start = len(self.wide[first][:start].decode())
+        if last in self.wide:
+            end = len(self.wide[last][:end].decode())
         return self.starts[first] + start, self.starts[last] + end
 
     def add(self, trees: Any, parent: Node, field: Field) -> None:
         """One tree, a list of them, or None."""
+        starts, wide = self.starts, self.wide
         for tree in trees if type(trees) is list else (trees,) if trees else ():
             if (row := _COPIES.get(type(tree))) is None:
                 if type(tree) is not ast.MatchValue:
@@ -101,8 +105,11 @@ class _Copier:
                 self.add(tree.value, parent, field)
                 continue
             kind, fields, finish = row
-            start, end = self.span(tree)
-            node = Node(kind, parent, field, start, end)
+            first, last = tree.lineno, tree.end_lineno
+            start, end = starts[first] + tree.col_offset, starts[last] + tree.end_col_offset
+            if wide and (first in wide or last in wide):
+                start, end = self.span(tree)
+            node = parent.grow(kind, field, start, end)
             for attribute, its_field in fields:
                 self.add(getattr(tree, attribute), node, its_field)
             if finish:
@@ -110,13 +117,13 @@ class _Copier:
 
     def group(self, kind: Kind, parent: Node, field: Field, **children: Any) -> Node:
         """A node that has no place in Python's tree. It spans its children."""
-        node = Node(kind, parent, field)
+        node = parent.grow(kind, field)
         for its_field, trees in children.items():
             self.add(trees, node, cast(Field, its_field))
         return node.fitted()
 
     def word(self, name: str, parent: Node, field: Field, start: int) -> None:
-        node = Node(Kind.NAME, parent, field, start, start + len(name), name)
+        node = parent.grow(Kind.NAME, field, start, start + len(name), name)
         self.module.names[name].append(node)
 
     def copy_name(self, tree: ast.Name, node: Node) -> None:
@@ -124,8 +131,11 @@ class _Copier:
         self.module.names[node.name].append(node)
 
     def copy_constant(self, tree: Any, node: Node) -> None:
-        if isinstance(tree.value, str | bytes):
-            self.copy_joinedstr(tree, node)
+        if type(tree.value) in (str, bytes):
+            if not is_one_literal(self.text, node.start, node.end):
+                return self.copy_joinedstr(tree, node)
+            node.kind = Kind.SIMPLE_STRING
+            self.module.strings.append(node)
         elif tree.value is None or isinstance(tree.value, bool):
             node.name = str(tree.value)
             self.module.names[node.name].append(node)
@@ -149,7 +159,7 @@ class _Copier:
                 raise Unfamiliar
             _Copier(self.module, source, start - 1).add(tree.body[0].value.elts, node, "expression")
         for field, part in piece.parts:
-            self.piece(part, Node(part.kind, node, field, part.start, part.end))
+            self.piece(part, node.grow(part.kind, field, part.start, part.end))
         if piece.kind in (Kind.SIMPLE_STRING, Kind.FORMATTED_STRING):
             self.module.strings.append(node)
 
@@ -158,13 +168,15 @@ class _Copier:
         self.module.attributes[tree.attr].append(node)
 
     def copy_call(self, tree: ast.Call, node: Node) -> None:
-        given = [*tree.args, *tree.keywords]
-        self.arguments(sorted(given, key=self.span) if tree.keywords else given, node, "args")
+        if given := tree.args + tree.keywords:
+            may_mix = tree.keywords and tree.args and type(tree.args[-1]) is ast.Starred
+            self.arguments(sorted(given, key=self.span) if may_mix else given, node, "args")
 
     def arguments(self, trees: Iterable[Any], parent: Node, field: Field) -> None:
         for tree in trees:
-            node = Node(Kind.ARG, parent, field, *self.span(tree))
+            node = parent.grow(Kind.ARG, field)
             if type(tree) is ast.keyword or type(tree) is ast.Starred:
+                node.start, node.end = self.span(tree)
                 node.name = getattr(tree, "arg", None) or ""
                 node.star = "*" if type(tree) is ast.Starred else "" if node.name else "**"
                 self.add(tree.value, node, "value")
@@ -210,7 +222,7 @@ class _Copier:
 
     def copy_binop(self, tree: Any, node: Node) -> None:
         sign = tree.ops[0] if type(tree) is ast.Compare else tree.op
-        node.operator = Op(type(sign).__name__ + "Assign" * (type(tree) is ast.AugAssign))
+        node.operator = _operator(type(sign).__name__ + "Assign" * (type(tree) is ast.AugAssign))
 
     copy_unaryop = copy_compare = copy_augassign = copy_binop
 
@@ -218,7 +230,7 @@ class _Copier:
         """`ast` lists the operands, where LibCST nests them to the left."""
         nested = [node]
         for value in reversed(tree.values[1:-1]):
-            nested.append(Node(node.kind, nested[-1], "left", node.start, self.span(value)[1]))
+            nested.append(nested[-1].grow(node.kind, "left", node.start, self.span(value)[1]))
         self.add(tree.values[0], nested[-1], "left")
         for operation, value in zip(reversed(nested), tree.values[1:], strict=True):
             self.copy_binop(tree, operation)
@@ -246,9 +258,9 @@ class _Copier:
 
     def copy_import(self, tree: Any, node: Node) -> None:
         if dotted := getattr(tree, "module", None):
-            Node(Kind.NAME, node, "module", node.start, node.start, dotted)
+            node.grow(Kind.NAME, "module", node.start, node.start, dotted)
         for alias in tree.names:
-            name = Node(Kind.IMPORT_STAR, node, "names", *self.span(alias))
+            name = node.grow(Kind.IMPORT_STAR, "names", *self.span(alias))
             if alias.name != "*":
                 self.module.note_import(name, alias.name, alias.asname)
         self.module.imports.append(node)
@@ -319,7 +331,7 @@ class _Copier:
     def parameter(self, tree: Any, default: Any, owner: Node, field: Field, star: str = "") -> None:
         if tree is None:
             return
-        node = Node(Kind.PARAM, owner, field, *self.span(tree), tree.arg)
+        node = owner.grow(Kind.PARAM, field, *self.span(tree), tree.arg)
         self.add(tree.annotation, node, "annotation")
         self.add(default, node, "default")
         node.star, node.end = star, node.kids[-1].end if default else node.end

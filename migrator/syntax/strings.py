@@ -27,6 +27,9 @@ class Piece(NamedTuple):
     code: tuple[int, int] | None = None  # the expression in a field of an f-string
 
 
+is_one_literal = re.compile(rf"[A-Za-z]{{0,2}}(?>{STRING})").fullmatch
+
+
 def pieces_of(text: str, start: int, end: int) -> Piece:
     literals = []
     while start < end:

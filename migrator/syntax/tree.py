@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from copy import copy
-from enum import Enum, IntEnum, auto
+from enum import Enum, EnumType, IntEnum, auto
 from functools import cache
 from typing import Any, Literal, ParamSpec, TypeVar
 
@@ -30,6 +30,13 @@ _NO_KIDS: list[Node] = []  # shared, since half of all nodes are leaves
 _DOTS = re.compile(r"(?<=\Afrom)[ .]+")
 
 
+def quick_members(members: type[T]) -> type[T]:
+    """Python 3.11 gives enums a `__getattr__`, which makes each read four times as slow."""
+    setattr(members, "__class__", type("Members", (type,), {"__iter__": EnumType.__iter__}))  # noqa: B010
+    return members
+
+
+@quick_members
 class Kind(IntEnum):
     MODULE = auto()
     ATTRIBUTE = auto()
@@ -162,22 +169,30 @@ class Node:
         "start",
     )  # fmt: skip
 
-    def __init__(
-        self, kind: Kind, parent: Node, field: Field, start: int = 0, end: int = 0, name: str = ""
-    ) -> None:
-        self.kind, self.start, self.end = kind, start, end
-        self.parent = parent  # the root is its own parent
-        self.field = field  # which field of the parent holds it
-        self.name = name  # of a name, attribute, keyword, parameter or definition; else empty
-        self.module: Module = parent.module
-        self.kids = _NO_KIDS
-        self.operator: Op | None = None  # of an operation, or the first of a comparison
-        self.star = ""  # of an argument or a parameter
-        self.is_async = False  # of a function, a `for` or a `with`
-        if parent.kids:
-            parent.kids.append(self)
+    kind: Kind
+    start: int
+    end: int
+    parent: Node  # the root is its own parent
+    field: Field  # which field of the parent holds it
+    name: str  # of a name, attribute, keyword, parameter or definition; else empty
+    module: Module
+    kids: list[Node]
+    operator: Op | None  # of an operation, or the first of a comparison
+    star: str  # of an argument or a parameter
+    is_async: bool  # of a function, a `for` or a `with`
+
+    def grow(self, kind: Kind, field: Field, start: int = 0, end: int = 0, name: str = "") -> Node:
+        """A new last child. A call of `__init__` would take twice as long."""
+        node = Node()
+        node.kind, node.start, node.end = kind, start, end
+        node.parent, node.field, node.name = self, field, name
+        node.module, node.kids = self.module, _NO_KIDS
+        node.operator, node.star, node.is_async = None, "", False
+        if self.kids:
+            self.kids.append(node)
         else:
-            parent.kids = [self]
+            self.kids = [node]
+        return node
 
     def fitted(self) -> Node:
         """With the span of its children."""
@@ -333,10 +348,10 @@ class Module:
             self._copy_libcsts_tree()
 
     def _start_afresh(self) -> None:
-        self.root = root = Node.__new__(Node)
-        root.module = self
-        Node.__init__(root, Kind.MODULE, root, "", 0, len(self.text))
-        root.kids = []
+        ground = Node()
+        ground.module, ground.kids = self, []
+        self.root = ground.grow(Kind.MODULE, "", 0, len(self.text))
+        self.root.parent = self.root
         self.names: dict[str, list[Node]] = defaultdict(list)  # uses and bindings alike
         self.attributes: dict[str, list[Node]] = defaultdict(list)
         self.imports: list[Node] = []

@@ -81,7 +81,7 @@ def copy_tree(tree: cst.Module, module: Module) -> None:
     for part in outline(tree):
         at = places[part.tree]
         start, end = starts[at.start.line] + at.start.column, starts[at.end.line] + at.end.column
-        parents[part.depth :] = [Node(part.kind, parents[part.depth - 1], part.field, start, end)]
+        parents[part.depth :] = [parents[part.depth - 1].grow(part.kind, part.field, start, end)]
         _note(parents[-1], part.tree)
 
 

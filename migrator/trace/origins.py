@@ -7,10 +7,11 @@ from enum import IntEnum, auto
 from itertools import chain
 from typing import NamedTuple
 
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Node, quick_members
 from migrator.trace.steps import ANY_CLASS, Classes, Path
 
 
+@quick_members
 class OriginKind(IntEnum):
     BUILT = auto()  # by a literal, a display, an operator or a modelled function
     FUNCTION = auto()

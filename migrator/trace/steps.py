@@ -5,9 +5,10 @@ from __future__ import annotations
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Node, quick_members
 
 
+@quick_members
 class StepKind(IntEnum):
     ELEMENT = auto()  # of a list, tuple, set or generator
     ENTRY = auto()  # of a dict

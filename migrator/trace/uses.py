@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from migrator.syntax.tree import Node
+from migrator.syntax.tree import Node, quick_members
 from migrator.trace.steps import ANY_CLASS, Classes, Path
 
 
+@quick_members
 class UseKind(IntEnum):
     ATTRIBUTE = auto()  # `node.parent` reads or writes an attribute, perhaps by getattr
     SUBSCRIPTED = auto()

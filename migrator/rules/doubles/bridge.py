@@ -9,7 +9,7 @@ import re
 from migrator.rewrite.branches import SWITCH
 from migrator.rules.doubles import wire
 from migrator.rules.doubles.reach import Doubles
-from migrator.rules.doubles.suite import LOADERS, Suite, may_run, suite_of
+from migrator.rules.doubles.suite import LOADERS, Suite, may_run, suite_of, testing_files
 from migrator.rules.shared.analysis import Analysis
 from migrator.rules.shared.attempt import Draft, excerpt
 from migrator.rules.shared.finder import ChatCall
@@ -33,7 +33,7 @@ def check_doubles_for_bridge(draft: Draft, doubles: Doubles) -> None:
     for path in analysis.survey(wire.may_fake_http):
         if _is_exposed(analysis, path, call) and (fake := analysis.once(wire.http_fake, path)):
             draft.refuse("http-double", fake, f"{excerpt(fake)} answers Chat requests only.")
-    if loader := loader_of(suite_of(analysis), call.path):
+    if loader := loader_of(analysis, call.path):
         message = f"{excerpt(loader)} loads this file where it could not import the bridge."
         draft.refuse("loaded-by-path", loader, message)
     fake = draft.tracer.within_budget(lambda: doubles.client_fake(call), None)
@@ -50,10 +50,19 @@ def _is_exposed(analysis: Analysis, path: str, call: ChatCall) -> bool:
     return not running or not all(is_switched_off(suite, user) for user in running)
 
 
-def loader_of(suite: Suite, path: str) -> Node | None:
+def runners(analysis: Analysis) -> dict[str, bytes]:
+    """The tests that have a word of some way to run a file, with their lines that name one."""
+    words, found = [word.encode() for word in (*LOADERS, "exec")], {}
+    for test in analysis.survey(testing_files):
+        if b".py" in (code := analysis.index.code(test)) and any(word in code for word in words):
+            found[test] = b" ".join([line for line in code.splitlines() if b".py" in line])
+    return found
+
+
+def loader_of(analysis: Analysis, path: str) -> Node | None:
     """Where a test runs this file's code, perhaps without the modules that lie beside it."""
-    name = posixpath.basename(path).encode()
-    tests = (test for test in suite.runners if test != path and name in suite.index.code(test))
+    suite, name = suite_of(analysis), posixpath.basename(path).encode()
+    tests = (t for t, lines in analysis.survey(runners).items() if t != path and name in lines)
     for module in suite.index.modules(test for test in tests if path in suite.named_files(test)):
         has_imports = suite.index.imports_of(path) and not module.dotted("modules")
         paths = map(dotted_name, module.dotted("path"))

@@ -37,23 +37,24 @@ def is_conftest(path: str) -> bool:
     return posixpath.basename(path) == "conftest.py"
 
 
+def testing_files(analysis: Analysis) -> list[str]:
+    def is_one(path: str) -> bool:
+        return is_test(path) or any(p.search(analysis.index.code(path)) for p in _TESTING_IMPORTS)
+
+    return list(filter(is_one, analysis.index.code_files))
+
+
 class Suite:
     def __init__(self, analysis: Analysis) -> None:
         self.index = analysis.index
-        self.has = cache(self._has)
+        self.files = analysis.survey(testing_files)
+        self.has = frozenset(self.files).__contains__
         self.conftests_of = cache(self._conftests_of)
         self.named_files = cache(self._named_files)
         self.users = cache(self._users)
         self.scope_of = cache(self._scope_of)
         self.loading = cache(self._loading)
         self.may_fake_replies = cache(self._may_fake_replies)
-
-    def _has(self, path: str) -> bool:
-        return is_test(path) or any(each.search(self.index.code(path)) for each in _TESTING_IMPORTS)
-
-    @cached_property
-    def files(self) -> list[str]:
-        return list(filter(self.has, self.index.code_files))
 
     @cached_property
     def _conftests(self) -> list[str]:
@@ -99,13 +100,6 @@ class Suite:
         for path in self.index.code_files:
             found[posixpath.basename(path)].append(path)
         return found
-
-    @cached_property
-    def runners(self) -> list[str]:
-        """The tests that name a file, and have a word of some way to run its code."""
-        words = [word.encode() for word in (*LOADERS, "exec")]
-        tests = (test for test in self.files if b".py" in self.index.code(test))
-        return [test for test in tests if any(w in self.index.code(test) for w in words)]
 
     def _named_files(self, path: str) -> set[str]:
         """The project's files that this one names in a string, to patch or to run them."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
+from operator import attrgetter, itemgetter
 from typing import Concatenate, NamedTuple, ParamSpec
 
 from migrator.api.results import Shape
@@ -177,8 +178,8 @@ class Attempt:
         return any(map(_is_lifted, self.refusals))
 
     def adopt(self, other: Attempt) -> None:
-        for name in (each.name for each in fields(Attempt) if getattr(other, each.name)):
-            ours, theirs = getattr(self, name), getattr(other, name)
+        for name, theirs in filter(itemgetter(1), zip(_FIELDS, _values(other), strict=True)):
+            ours = getattr(self, name)
             setattr(self, name, ours | theirs if isinstance(ours, set) else ours + theirs)
 
     def __add__(self, other: Attempt) -> Attempt:
@@ -192,6 +193,10 @@ class Attempt:
         standing = [refusal for refusal in self.refusals if not _is_lifted(refusal)]
         told = Attempt(seen_inputs=self.seen_inputs, seen_reads=self.seen_reads)
         return replace(told, refusals=standing, traits=self.traits)
+
+
+_FIELDS = [each.name for each in fields(Attempt)]
+_values = attrgetter(*_FIELDS)
 
 
 def _is_lifted(refusal: Refusal) -> bool:

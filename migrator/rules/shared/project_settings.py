@@ -2,13 +2,14 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrator.model import UNQUOTED_VALUE, Place
 from migrator.rules.shared.analysis import Analysis
 from migrator.source.declarations import decode
-from migrator.source.paths import folders_upward
+from migrator.source.paths import folders_upward, with_parents
 from migrator.syntax.literals import arguments, call_of, keyword, spells, string
 from migrator.syntax.scopes import is_target, variable
 from migrator.syntax.tree import Kind, Module, Node
@@ -101,7 +102,8 @@ def governing(analysis: Analysis, paths: list[str], user: str) -> list[str]:
     """Those of the files that lie around `user`, or around a program that imports it."""
     folders = {posixpath.dirname(file) for file in analysis.index.dependents(user)}
     around = {each for folder in folders for each in folders_upward(folder)}
-    return [path for path in paths if analysis.survey(_governed_folder, path) in around]
+    by_folder = analysis.survey(_by_governed_folder, tuple(paths))
+    return sorted(path for folder in around for path in by_folder.get(folder, ()))
 
 
 def run_with(analysis: Analysis, user: str) -> frozenset[str]:
@@ -118,15 +120,14 @@ def _start_up_files(analysis: Analysis) -> list[str]:
     return [path for path in idle if calling.isdisjoint(index.dependencies(path))]
 
 
-def _governed_folder(analysis: Analysis, path: str) -> str:
-    """The nearest folder around a settings file that holds a program which may load it."""
-    programs = analysis.survey(_folders_with_calls)
-    return next((each for each in folders_upward(posixpath.dirname(path)) if each in programs), "")
-
-
-def _folders_with_calls(analysis: Analysis) -> set[str]:
-    folders = set(map(posixpath.dirname, analysis.files_with_calls()))
-    return {each for folder in folders for each in folders_upward(folder)}
+def _by_governed_folder(analysis: Analysis, paths: tuple[str, ...]) -> dict[str, list[str]]:
+    """That is the nearest one around a settings file that holds a program which may load it."""
+    programs = with_parents(map(posixpath.dirname, analysis.files_with_calls()))
+    found = defaultdict(list)
+    for path in paths:
+        around = folders_upward(posixpath.dirname(path))
+        found[next(filter(programs.__contains__, around))].append(path)
+    return found
 
 
 def _is_loaded(analysis: Analysis, path: str, user: str) -> bool:

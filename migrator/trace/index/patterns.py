@@ -116,8 +116,9 @@ class WordSearch:
     def _with_word(self, word: bytes, paths: frozenset[str]) -> frozenset[str]:
         for path in paths - self._listed:
             self._listed.add(path)
-            for each in set(self._code(path).translate(_AS_SPACES).split()):
-                self._files_by_word[each].append(path)
+            words = set(self._code(path).translate(_AS_SPACES).split())
+            for files in map(self._files_by_word.__getitem__, words):
+                files.append(path)
         return paths.intersection(self._files_by_word.get(word, ()))
 
 

@@ -2,7 +2,7 @@
 
 from migrator.syntax.literals import dotted_name
 from migrator.syntax.scopes import bindings_of, scope_of, variable_in
-from migrator.syntax.tree import Kind, Node
+from migrator.syntax.tree import Kind, Node, remembered
 from migrator.trace.index import patterns
 from migrator.trace.memo import query
 from migrator.trace.origins import CLASSES, Origin, OriginKind, Origins, union, unknown
@@ -26,6 +26,7 @@ def owner_of(node: Node) -> Node | None:
     return scope if scope.kind is Kind.CLASS_DEF and node.kind is not Kind.LAMBDA else None
 
 
+@remembered
 def takes_self(function: Node) -> bool:
     is_method = function.kind is Kind.FUNCTION_DEF and owner_of(function) is not None
     return is_method and not is_decorated(function, "staticmethod")
@@ -43,6 +44,7 @@ def is_setter(function: Node) -> bool:
     return is_decorated(function, "setter")
 
 
+@remembered
 def method_around(node: Node) -> Node | None:
     """The method that this node is, or is written in."""
     return next((each for each in (node, *node.ancestors()) if takes_self(each)), None)

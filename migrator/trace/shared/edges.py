@@ -96,6 +96,7 @@ def _passes(*fields: Field, given: Path = ()) -> Callable[[Node], Iterator[Edge]
     return lambda node: (Edge(node[field], (), given) for field in fields)
 
 
+_WRAPPERS = (Kind.ARG, Kind.DICT_ELEMENT, Kind.STARRED_ELEMENT, Kind.STARRED_DICT_ELEMENT)
 _EDGES: dict[Kind, Callable[[Node], Iterator[Edge]]] = {
     Kind.LIST: _sequence,
     Kind.TUPLE: _sequence,
@@ -139,14 +140,13 @@ def _by_source(taker: Node) -> dict[Node, list[Edge]]:
 def consumer(node: Node) -> Node:
     """The expression whose edges may start at this node."""
     parent = node.parent
-    wrappers = (Kind.ARG, Kind.DICT_ELEMENT, Kind.STARRED_ELEMENT, Kind.STARRED_DICT_ELEMENT)
     is_receiver = parent.kind is Kind.ATTRIBUTE and parent.is_in(Kind.CALL, "func")
     is_iterated = is_receiver and parent.parent.field == "iter"
     if is_iterated and _copies_set_entries(whole := parent.parent.parent.parent):
         return whole
     if node.is_in(Kind.LAMBDA, "body") and parent.is_in(Kind.ARG, "value"):
         return parent.parent.parent
-    return parent.parent if parent.kind in wrappers or is_receiver else parent
+    return parent.parent if parent.kind in _WRAPPERS or is_receiver else parent
 
 
 def follow(edge: Edge, path: Path) -> Path | None:

@@ -10,7 +10,7 @@ from migrator.source.paths import is_test_file
 from migrator.source.reading import may_have_cells
 from migrator.syntax.literals import string
 from migrator.syntax.scopes import Variable, is_read, is_target, variable_in, visible
-from migrator.syntax.tree import Kind, Module, Node
+from migrator.syntax.tree import Kind, Module, Node, remembered
 from migrator.trace.index import patterns
 from migrator.trace.index.patterns import Spelling
 from migrator.trace.index.resolver import stem_of
@@ -79,6 +79,7 @@ def stems_of(tracer: Tracer, statement: Node) -> tuple[str, ...]:
     return tracer.index.resolve(statement.module.path, statement.level, statement.source)
 
 
+@remembered
 def _stars(module: Module) -> list[Node]:
     return [node for node in module.imports if node.kids[-1].kind is Kind.IMPORT_STAR]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from migrator.syntax.literals import STRINGS, VARIES, arguments, call_of, constant
 from migrator.syntax.scopes import frame_of, variable
-from migrator.syntax.tree import Kind, Node
+from migrator.syntax.tree import Kind, Module, Node, remembered
 from migrator.trace.backward import changes, parameters
 from migrator.trace.memo import query
 from migrator.trace.origins import CODE, Origin, OriginKind, Origins, built, union, unknown
@@ -108,13 +108,18 @@ def readers(tracer: Tracer, binding: Node, as_a_value: bool = False) -> Iterator
     """The reads and imports that may see this binding."""
     found, module = variable(binding), binding.module
     yield from found.reads_of(binding)
-    for call in filter(None, map(call_of, [*module.named("locals"), *module.named("vars")])):
-        if frame_of(call) is found.scope and not arguments(call) and not found.is_global:
-            yield Use(UseKind.ESCAPED, call)
-    for name in ("eval", "exec"):
-        for call in filter(None, map(call_of, module.named(name))):
+    for call in _looks_at_variables(module):
+        if call.callee in ("eval", "exec"):
             texts = (node.text for node in call.walk() if node.kind in STRINGS)
             if any(re.search(rf"\b{found.name}\b", text) for text in texts):
-                yield Use(UseKind.ESCAPED, call, note=f"`{name}` names it")
+                yield Use(UseKind.ESCAPED, call, note=f"`{call.callee}` names it")
+        elif frame_of(call) is found.scope and not arguments(call) and not found.is_global:
+            yield Use(UseKind.ESCAPED, call)
     if found.is_global:
         yield from modules.readers(tracer, found, binding, as_a_value)
+
+
+@remembered
+def _looks_at_variables(module: Module) -> list[Node]:
+    functions = (node for name in ("locals", "vars", "eval", "exec") for node in module.named(name))
+    return list(filter(None, map(call_of, functions)))
