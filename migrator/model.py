@@ -7,6 +7,7 @@ current folder.
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,7 +29,7 @@ class Complexity(StrEnum):
     MODERATE = "moderate"
     COMPLEX = "complex"
 
-    @property
+    @cached_property
     def rank(self) -> int:
         return list(Complexity).index(self)
 

@@ -21,7 +21,7 @@ class Status(StrEnum):
     MANUAL = "manual"
     KEEP = "keep"
 
-    @property
+    @cached_property
     def rank(self) -> int:
         return list(Status).index(self)
 

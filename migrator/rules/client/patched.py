@@ -129,7 +129,7 @@ def own_hooks(analysis: Analysis, client: Client) -> Iterator[Refusal]:
         hooks = (n for n in module.root.walk() if n.name in _HOOKS and n.kind is not Kind.NAME)
         reads = (n for name in _BODY for n in module.dotted(name) if n["value"].name in _EXCHANGE)
         texts = filter(_is_test_for_chat, module.strings)
-        if found := next(texts, None) or (next(hooks, None) and next(reads, None)):
+        if found := next(texts, None) or ((read := next(reads, None)) and any(hooks) and read):
             message = "The client's own HTTP layer may look for Chat's path, or read its body."
             yield Refusal("patched-create", found, message, is_final=True)
 

@@ -102,7 +102,9 @@ class Walk:
 
     def report(self, how: UseKind, node: Node, path: Path, note: str = "") -> None:
         if (how, node, path, note) not in self.found:
-            self.found[Use(how, node, path, note).by_way_of(self.trail * (how in _TRACED))] = None
+            self.found[use := Use(how, node, path, note)] = None
+            if how in _TRACED:
+                use.trail = self.trail
 
     def carry(self, node: Node, path: Path) -> None:
         """Go on from an expression to whatever takes its value."""

@@ -6,8 +6,10 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
+from migrator.source.paths import folders_upward
 from migrator.source.project import Project
 from migrator.trace.index.resolver import Resolver, stem_of
 
@@ -28,10 +30,19 @@ class _Import(NamedTuple):
     origin: tuple[int, str] | None  # the level and the module of its `from`
 
 
+@cache  # most statements stand in many files
+def _import(before: bytes, rest: bytes) -> _Import:
+    head, tail = before.decode(errors="ignore"), rest.decode(errors="ignore")[6:]
+    origin = _FROM.search(head)
+    return _Import(head, tail, (len(origin[1]), origin[2]) if origin else None)
+
+
 class ImportGraph(Resolver):
     def __init__(self, project: Project, installed: frozenset[str], copied: frozenset[str]) -> None:
         super().__init__(project, installed, copied)
         self._imports = cache(self._read_imports)
+        self._names_in = cache(self._read_names)
+        self._loaded_with = cache(self._find_loaded_with)
         self._has_star = cache(lambda path: bool(_STAR.search(self.code(path))))
         self.imports_of = cache(self._imports_of)
         self.importers_of = cache(self._importers_of)
@@ -41,13 +52,9 @@ class ImportGraph(Resolver):
         self.reach = cache(imported.of_files)
 
     def _read_imports(self, path: str) -> list[_Import]:
-        code, found = self.code(path), []
-        for match in _IMPORT.finditer(code):
-            before = code[code.rfind(b"\n", 0, match.start()) + 1 : match.start()]
-            head, tail = before.decode(errors="ignore"), match[0].decode(errors="ignore")[6:]
-            origin = _FROM.search(head)
-            found.append(_Import(head, tail, (len(origin[1]), origin[2]) if origin else None))
-        return found
+        code = self.code(path)
+        starts = ((match.start(), match[0]) for match in _IMPORT.finditer(code))
+        return [_import(code[code.rfind(b"\n", 0, at) + 1 : at], rest) for at, rest in starts]
 
     def may_import(self, path: str, name: str, home: str) -> bool:
         """Whether a statement of this file may take that name from `home`, if only by a star."""
@@ -63,30 +70,33 @@ class ImportGraph(Resolver):
 
     def imported_names(self, path: str, surely: bool = False) -> list[tuple[int, str]]:
         """Each with its level. Unless `surely`, what a comment or a string imports counts too."""
-        wanted: list[tuple[int, str]] = []
-        for head, tail, origin in self._imports(path):
-            words = _DOTTED.findall(_NOT_IMPORTED.sub("", tail))
-            if tail[:1] == "_":  # `import_module(...)` or `__import__(...)`
-                texts = _QUOTED.findall(tail) if surely else [("", w.strip(".")) for w in words]
-                wanted += [(len(dots), name) for dots, name in texts]
-            elif surely and head.split()[:1] not in ([], ["from"]):
-                continue
-            elif origin and (origin[0] or origin[1].partition(".")[0] not in self._installed):
-                level, source = origin
-                names = [source, *(f"{source}.{word}".strip(".") for word in words)]
-                wanted += [(level, name) for name in names]
-            elif not head.rpartition(";")[2].rpartition(":")[2].strip():
-                wanted += [(0, word.strip(".")) for word in words]
-        return wanted
+        return [name for each in self._imports(path) for name in self._names_in(each, surely)]
+
+    def _read_names(self, statement: _Import, surely: bool) -> list[tuple[int, str]]:
+        head, tail, origin = statement
+        words = _DOTTED.findall(_NOT_IMPORTED.sub("", tail))
+        if tail[:1] == "_":  # `import_module(...)` or `__import__(...)`
+            texts = _QUOTED.findall(tail) if surely else [("", w.strip(".")) for w in words]
+            names = [(len(dots), name) for dots, name in texts]
+        elif surely and head.split()[:1] not in ([], ["from"]):
+            names = []
+        elif origin:
+            level, source = origin
+            names = [(level, f"{source}.{word}".strip(".")) for word in ("", *words)]
+        else:
+            is_statement = not head.rpartition(";")[2].rpartition(":")[2].strip()
+            names = [(0, word.strip(".")) for word in words if is_statement]
+        return [(level, name) for level, name in names if level or self.stems_named(name)]
 
     def _imports_of(self, path: str) -> frozenset[str]:
-        files = set()
+        files: set[str | None] = set()
         for level, dotted in self.imported_names(path):
             for stem in self.resolve(path, level, dotted):
-                for _ in range(dotted.count(".") + 1):
-                    files.add(self.file_of(stem))
-                    stem = posixpath.dirname(stem)
+                files.update(self._loaded_with(stem, dotted.count(".")))
         return frozenset(file for file in files if file and file != path)
+
+    def _find_loaded_with(self, stem: str, packages: int) -> list[str | None]:
+        return list(map(self.file_of, islice(folders_upward(stem), packages + 1)))
 
     @cached_property
     def _files_by_import_word(self) -> dict[str, list[str]]:

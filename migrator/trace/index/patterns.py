@@ -105,6 +105,8 @@ class WordSearch:
         is_part = isinstance(pattern, str) and _PART_OF_A_WORD.search(pattern)
         is_whole = word.isidentifier() and not is_part
         possible = self._with_word(needle, frozenset(paths)) if is_whole else frozenset(paths)
+        if is_whole and pattern == r"\bWORD\b":
+            return sorted(possible)
         for path in possible.difference(answers):
             code = self._code(path)
             if isinstance(pattern, str):

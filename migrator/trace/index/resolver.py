@@ -28,6 +28,7 @@ class Resolver:
         """
         self._installed = installed | sys.stdlib_module_names
         self.resolve = cache(self._resolve)
+        self.stems_named = cache(self._stems_named)
         self.project = project
         self.skipped: dict[str, str] = {}
         self.mentioning = WordSearch(self.code).mentioning
@@ -106,11 +107,8 @@ class Resolver:
                 folder = posixpath.dirname(folder)
             stem = posixpath.join(folder, tail).rstrip("/")
             return (stem,) if self.exists(stem) or not stem else ()
-        named = self._stems_by_name.get(dotted.rpartition(".")[2])
-        if not named or dotted.partition(".")[0] in self._installed:
-            return ()
-        own = stem_of(importer)
-        found = [s for s in named if f"/{s}".endswith(f"/{tail}") and (s != own or "/" in tail)]
+        own = "" if "/" in tail else stem_of(importer)
+        found = [stem for stem in self.stems_named(dotted) if stem != own]
         roots = {stem: stem[: -len(tail)] for stem in found}
         on_path = [s for s in found if importer.startswith(re.sub(r"(^|/)src/$", r"\1", roots[s]))]
         if on_path:
@@ -121,6 +119,12 @@ class Resolver:
             return tuple(found)
         found = [stem for stem in found if self._may_reach(importer, roots[stem])]
         return tuple(found) if len(found) <= _MAX_GUESSES else ()
+
+    def _stems_named(self, dotted: str) -> list[str]:
+        """Those that an absolute import may mean, from some file."""
+        first, tail = dotted.partition(".")[0], "/" + dotted.replace(".", "/")
+        named = self._stems_by_name.get(dotted.rpartition(".")[2], ())
+        return [] if first in self._installed else [s for s in named if f"/{s}".endswith(tail)]
 
     def _may_reach(self, importer: str, root: str) -> bool:
         """One project can install another, but does not import from the other's inner folders."""
