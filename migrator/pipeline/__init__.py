@@ -34,5 +34,5 @@ def plan(
         return Engine(found, options).run(progress or (lambda done, total: None), ahead)
     if options.only:
         raise UsageError(f"--only: no call at {options.only[0].path}:{options.only[0].line}")
-    mentions, skipped = tuple(found.mentions), tuple(found.skipped)
+    mentions, skipped = tuple(sorted(set(found.mentions))), tuple(found.skipped)
     return Plan(found.project.root, mentions=mentions, skipped=skipped, unread=found.unread)

@@ -11,6 +11,7 @@ from migrator.model import Mention, Skipped, Unreadable
 from migrator.rewrite.copies import is_copy
 from migrator.rules import mentions
 from migrator.source.project import NOT_PYTHON, Project
+from migrator.source.reading import read_source
 
 _CHAT = re.compile(rb"\.[\s\\]*completions\b|ChatCompletion[\s\\]*\.")
 _RESPONSES = re.compile(rb"\.responses\s*\.\s*(create|parse|stream)\b")
@@ -44,8 +45,10 @@ def scan(project: Project, paths: Sequence[Path], options: Options) -> Scan:
                 code = project.code_bytes(path)
                 if is_copy(path, code):
                     found.copies.append(path)
-                elif may_call(code) or mentions.may_mention(code):
+                elif may_call(code):
                     found.candidates.append(path)
+                elif mentions.may_mention(code):
+                    found.mentions += mentions.in_source(read_source(path, project.read(path)))
             elif _is_script(path) and b"ompletion" in (code := project.read(path)):
                 found.mentions += mentions.in_script(path, code.decode(errors="replace"))
         except Unreadable as error:
@@ -62,6 +65,7 @@ def _is_script(path: str) -> bool:
 
 def _may_hide_a_call(project: Project, path: str) -> bool:
     try:
-        return may_call(project.read(path).replace(b"\0", b""))
+        code = project.read(path)
     except Unreadable:
         return True
+    return may_call(code.replace(b"\0", b"")) or mentions.may_mention(code)

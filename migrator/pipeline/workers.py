@@ -12,7 +12,6 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from migrator.model import UsageError
-from migrator.pipeline.scan import may_call
 from migrator.trace.index import Index
 
 BYTES_FOR_REGIONS = 100_000  # less code than this is planned faster than a process starts
@@ -38,9 +37,8 @@ def divide(paths: list[str], index: Index) -> list[Region]:
         return size(region[0]) + around // _NEIGHBOURS_FOR_A_CANDIDATE
 
     def reach(path: str) -> set[str]:
-        """A file that is only listed, or has completions of another kind, leads no trace away."""
-        code = index.code(path)
-        return set(index.neighbours(path)) if may_call(code) and b"chat" in code.lower() else {path}
+        """Completions of another kind, such as an editor's, lead no trace away."""
+        return set(index.neighbours(path)) if b"chat" in index.code(path).lower() else {path}
 
     if size(paths) < BYTES_FOR_REGIONS:
         return [tuple(paths)]

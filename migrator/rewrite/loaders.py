@@ -13,15 +13,21 @@ from typing import NamedTuple
 from migrator.source.paths import folders_upward, is_within, with_parents
 from migrator.trace.index import Index
 
-_LOADS = re.compile(
-    rb"(?:import_module|__import__|load_extension)\((?!\s*[\"'][\w.]+[\"']\s*[,)])"
-    rb"|spec_from_file_location|SourceFileLoader|find_spec\(\w|load_module\(|load_source\("
-    rb"|run_path\(|run_module\(|(?<![\w.])exec\(|__all__\s*\+?=[^\n]*\bfor\b|__all__\.append"
-)
+# Apart, since a search is many times as fast for a pattern with one beginning.
+_COMPUTED = rb"""\((?!\s*["'][\w.]+["']\s*[,)])"""
+_LOADS = (
+    *(name + _COMPUTED for name in (b"import_module", b"__import__", b"load_extension")),
+    b"spec_from_file_location", b"SourceFileLoader", rb"find_spec\(\w", rb"load_(module|source)\(",
+    rb"run_(path|module)\(", rb"exec\((?<![\w.]exec\()", rb"__all__(\s*\+?=[^\n]*\bfor\b|\.append)",
+)  # fmt: skip
 _PATH_WORDS = (b"spec_from_file_location", b"SourceFileLoader", b"run_path(", b"exec(")
 _QUOTED_FILE = re.compile(rb"""["'/]([^"'/\n]+\.py)(?=["'])""")
-_LISTING_WORDS = (b"glob(", b"listdir(", b"iterdir(", b"scandir(", b"walk", b"iter_modules(")
-_LISTS = re.compile(rb"glob\(|(?:listdir|iterdir|scandir|\.walk|walk_packages|iter_modules)\(")
+_LISTS = (
+    rb"glob\(",
+    rb"dir\((?<=listdir\(|iterdir\(|scandir\()",
+    rb"walk(_packages|(?<=\.walk))\(",
+    rb"iter_modules\(",
+)
 _DESCENDS = re.compile(rb"rglob\(|\.walk\(|walk_packages\(|\*\*/")
 _OWN_FOLDER = re.compile(
     rb"__file__|(?<!\.)__path__|listdir\((?:[\"']\.[\"'])?\)|glob\.glob\([\"']\*"
@@ -98,8 +104,7 @@ class Loaders:
         found = []
         for path in self._files:
             code = self._index.code(path)
-            may_list = any(word in code for word in _LISTING_WORDS)
-            if may_list and _LISTS.search(code) and _LOADS.search(code):
+            if all(any(re.search(each, code) for each in ways) for ways in (_LISTS, _LOADS)):
                 folders = frozenset(self._folders_listed_by(path, code))
                 found.append(_Loader(path, folders, bool(_DESCENDS.search(code))))
         return found

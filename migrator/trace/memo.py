@@ -8,6 +8,8 @@ from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 MAX_STEPS = 10_000
 MAX_FILES = 40
 SIDE_FILES = 8  # for a question that may as well stay open
+FILE_BYTES = 32_000  # a longer file counts as several
+MOST_PARTS = 4  # of one file, so that the longest still leaves room for others
 MAX_DEPTH = 250
 MAX_ROUNDS = 16
 BOUNDED_SHARE = 2
@@ -35,7 +37,7 @@ class Memo:
     def renew_budget(self) -> None:
         self._steps = 0
         self._limit = MAX_STEPS // self._share
-        self._files: set[str] = set()
+        self._files: set[tuple[str, int]] = set()  # each part of each
         self._most_files = MAX_FILES if self._share == 1 else SIDE_FILES
         self._open: dict[Hashable, tuple[int, int, int]] = {}  # depth, steps and files at its start
         self._guesses: dict[Hashable, Any] = {}
@@ -72,9 +74,10 @@ class Memo:
         if self._steps > self._limit or len(self._open) >= MAX_DEPTH:
             self._give_up()
 
-    def visit(self, path: str) -> None:
+    def visit(self, path: str, size: int) -> None:
         """A file counts whether or not an earlier question has parsed it."""
-        self._files.add(path)
+        for part in range(min(size // FILE_BYTES + 1, MOST_PARTS)):
+            self._files.add((path, part))
         if len(self._files) > self._most_files:
             self._give_up()
 

@@ -114,14 +114,14 @@ class Tracer(Memo, ABC):
     def module(self, path: str) -> Module | None:
         if self.only_in not in ("", path):
             return None
-        self.visit(path)
+        self.visit(path, len(self.index.code(path)))
         return self.index.module(path)
 
     def modules(self, paths: Iterable[str]) -> list[Module]:
         """All count before any is parsed, so a search that is too wide ends at no cost."""
         paths = [path for path in paths if self.only_in in ("", path)]
         for path in paths:
-            self.visit(path)
+            self.visit(path, len(self.index.code(path)))
         return list(self.index.modules(paths))
 
     def attribute_sites(self, module: Module, name: str) -> Iterator[tuple[Node, Node]]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from migrator.trace.memo import MAX_DEPTH
+from migrator.trace.memo import FILE_BYTES, MAX_DEPTH, MAX_FILES
 from tests.engine.projects import applied, audited, migrator, write_tree
 from tests.running import difference, run_program
 
@@ -181,3 +181,27 @@ def test_a_reply_that_travels_too_far_is_not_converted(tmp_path):
     program = relayed(2 * MAX_DEPTH).replace("OpenAI()", "OpenAI(base_url=input())")
     (found,) = audited(write_tree(tmp_path, {"main.py": program}), "--helpers", "--split")["calls"]
     assert (found["strategy"], found["split_blockers"]) == ("none", ["trace-budget"])
+
+
+@pytest.mark.parametrize(
+    ("readers", "size", "codes"),
+    [
+        (MAX_FILES // 2, 0, []),
+        (MAX_FILES // 2, 2 * FILE_BYTES, ["trace-budget"]),
+        (2, 25 * FILE_BYTES, []),
+    ],
+    ids=["many short", "many long", "a few very long"],
+)
+def test_a_long_file_counts_as_several(readers, size, codes, tmp_path):
+    reader = f"from llm import hop_0\nprint(hop_0().usage.total_tokens)\n# {'-' * size}\n"
+    files = {f"reader_{number}.py": reader for number in range(readers)}
+    (found,) = audited(write_tree(tmp_path, {"llm.py": relayed(0), **files}))["calls"]
+    assert [each["code"] for each in found["findings"] if each["blocks"]] == codes
+
+
+def test_a_file_that_only_mentions_the_api_is_listed_and_not_parsed(tmp_path):
+    mention = "from langchain_openai import ChatOpenAI\nmodel = ChatOpenAI()\n"
+    report = audited(write_tree(tmp_path, {"broken.py": mention + "def ("}))
+    assert [(each["path"], each["line"]) for each in report["mentions"]] == [("broken.py", 2)]
+    write_tree(tmp_path, {"latin.py": f"{mention}name = 'é'".encode("latin-1")})
+    assert "skipped latin.py" in migrator(tmp_path, "audit").err

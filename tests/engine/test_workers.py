@@ -3,11 +3,13 @@
 import os
 import signal
 import sys
+from functools import wraps
 
 import pytest
 
 from migrator.pipeline import engine, workers
 from migrator.pipeline.engine import Engine
+from migrator.rules.doubles import wire
 from tests.engine.cases import CASES
 from tests.engine.projects import audited, migrator, write_tree
 
@@ -109,6 +111,25 @@ def test_many_scripts(flags, compare):
     cases = [case for case in CASES if list(case.before) == ["main.py"]][::6]
     files = {f"part_{n % 3}/script_{n}.py": case.before["main.py"] for n, case in enumerate(cases)}
     assert len(compare(files, *flags)[0]) > 3
+
+
+def test_the_searches_of_a_spare_core_serve_every_region(compare, tmp_path, monkeypatch):
+    fake = "import a, respx\ndef test_it():\n    respx.post('/v1/chat/completions')\n"
+    files = {**project(*APART["plain"]), "tests/test_a.py": fake}
+    alone = audited(write_tree(tmp_path, files))
+    assert any("double" in each["code"] for each in alone["calls"][0]["findings"])
+    parent, search = os.getpid(), wire.may_fake_http
+
+    @wraps(search)
+    def elsewhere(analysis):
+        assert os.getpid() != parent
+        return search(analysis)
+
+    monkeypatch.setattr(wire, "may_fake_http", elsewhere)
+    monkeypatch.setattr(engine, "_FILES_WORTH_A_SURVEYOR", 1)
+    monkeypatch.setattr(engine, "usable_cores", lambda: 2)
+    compare(files)
+    assert audited(tmp_path) == alone
 
 
 def test_a_question_that_was_not_foreseen_gets_the_same_answer(tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from migrator.rules.shared.finder import ChatCall
 from migrator.source.paths import is_test
 from migrator.syntax.literals import argument_at, arguments, dotted_name, string
 from migrator.syntax.scopes import calls_named, is_target
-from migrator.syntax.tree import Kind, Module, Node
+from migrator.syntax.tree import Kind, Module, Node, remembered
 from migrator.trace.origins import OriginKind
 
 _INTERCEPTORS = (
@@ -36,7 +36,7 @@ _ABOUT_CHAT = (b"completions", b"choices", b"api.openai", b"http_client", b"open
 # Apart, since a search is many times as fast for a pattern with one beginning.
 _PATCHED_SENDERS = [
     *(re.compile(rb"""%s\([^)]*(post|request|send)["']""" % name.encode()) for name in _PATCHERS),
-    re.compile(rb"\._?(post|request|send) *= "),
+    re.compile(rb"\.(?<!\bself\.)_?(post|request|send) *= "),
 ]
 _REPLAYING = re.compile(rb"vcr|cassette", re.IGNORECASE)
 _CASSETTE = re.compile(r"(cassettes?|vcr|recordings?).*\.(ya?ml|json)$", re.IGNORECASE)
@@ -90,15 +90,14 @@ def http_fake(analysis: Analysis, path: str, with_listeners: bool = True) -> Nod
     module = analysis.index.module(path)
     if module is None:
         return None
-    found = [*_patched_senders(analysis, module)]
-    if _speaks_chat(module):
-        servers = (*_TRANSPORTS, *_LISTENERS * with_listeners)
-        names = (*_INTERCEPTORS, *servers) if is_test(path) else _INTERCEPTORS
-        found += module.spelled(*names)
-    used = [node for node in found if node.statement.kind not in (Kind.IMPORT, Kind.IMPORT_FROM)]
-    return min(used, key=lambda node: node.start, default=None)
+    servers = (*_TRANSPORTS, *_LISTENERS * with_listeners) if is_test(path) else ()
+    named = module.spelled(*_INTERCEPTORS, *servers)
+    used = [node for node in named if node.statement.kind not in (Kind.IMPORT, Kind.IMPORT_FROM)]
+    found = [*_patched_senders(analysis, module), *(used if used and _speaks_chat(module) else ())]
+    return min(found, key=lambda node: node.start, default=None)
 
 
+@remembered
 def _speaks_chat(module: Module) -> bool:
     """Whether it names the endpoint or its reply, or gives the SDK a transport."""
     for node in module.root.walk():
@@ -135,11 +134,13 @@ def _patches_a_sender(analysis: Analysis, patch: Node) -> bool:
 def _is_own_class(analysis: Analysis, patched: Node) -> bool:
     """Whether a patch's first argument is a transport of the project's, or a method of one."""
     tracer, call = analysis.tracer, patched.parent.parent
-    patch = patch_at(call) if "handle_" in call.text else None
+    patch = patch_at(call) if re.search("handle_(async_)?request", call.text) else None
     found = patch and tracer.within_budget(lambda: patched_values(analysis, patch, True)[1], ())
     return bool(found and all(origin.kind is OriginKind.CLASS for origin in found))
 
 
 def _is_the_sdks(analysis: Analysis, owner: Node) -> bool:
-    origins = analysis.tracer.within_budget(lambda: analysis.tracer.origins(owner), ())
+    """One that comes from too far is judged by its name."""
+    if not (origins := analysis.tracer.near_origins(owner)):
+        return bool(re.search("(?i)client|openai", owner.text))
     return any(origin.name.startswith("openai.") for origin in origins)
