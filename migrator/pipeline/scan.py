@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from migrator import config
@@ -10,6 +11,7 @@ from migrator.config import Options
 from migrator.model import Mention, Skipped, Unreadable
 from migrator.rewrite.copies import is_copy
 from migrator.rules import mentions
+from migrator.source.limits import with_deep_stack
 from migrator.source.project import NOT_PYTHON, Project
 from migrator.source.reading import read_source
 
@@ -48,7 +50,8 @@ def scan(project: Project, paths: Sequence[Path], options: Options) -> Scan:
                 elif may_call(code):
                     found.candidates.append(path)
                 elif mentions.may_mention(code):
-                    found.mentions += mentions.in_source(read_source(path, project.read(path)))
+                    source = with_deep_stack(partial(read_source, path, project.read(path)))
+                    found.mentions += mentions.in_source(source)
             elif _is_script(path) and b"ompletion" in (code := project.read(path)):
                 found.mentions += mentions.in_script(path, code.decode(errors="replace"))
         except Unreadable as error:

@@ -13,8 +13,14 @@ from typing import NamedTuple
 from migrator.source.paths import folders_upward, is_within, with_parents
 from migrator.trace.index import Index
 
-# Apart, since a search is many times as fast for a pattern with one beginning.
 _COMPUTED = rb"""\((?!\s*["'][\w.]+["']\s*[,)])"""
+# Apart, since a search is many times as fast for a pattern with one beginning.
+_LISTS = (
+    rb"glob\(",
+    rb"dir\((?<=(list|iter|scan)dir\()",
+    rb"walk(_packages|(?<=\.walk))\(",
+    rb"iter_modules\(",
+)
 _LOADS = (
     *(name + _COMPUTED for name in (b"import_module", b"__import__", b"load_extension")),
     b"spec_from_file_location", b"SourceFileLoader", rb"find_spec\(\w", rb"load_(module|source)\(",
@@ -22,12 +28,6 @@ _LOADS = (
 )  # fmt: skip
 _PATH_WORDS = (b"spec_from_file_location", b"SourceFileLoader", b"run_path(", b"exec(")
 _QUOTED_FILE = re.compile(rb"""["'/]([^"'/\n]+\.py)(?=["'])""")
-_LISTS = (
-    rb"glob\(",
-    rb"dir\((?<=listdir\(|iterdir\(|scandir\()",
-    rb"walk(_packages|(?<=\.walk))\(",
-    rb"iter_modules\(",
-)
 _DESCENDS = re.compile(rb"rglob\(|\.walk\(|walk_packages\(|\*\*/")
 _OWN_FOLDER = re.compile(
     rb"__file__|(?<!\.)__path__|listdir\((?:[\"']\.[\"'])?\)|glob\.glob\([\"']\*"

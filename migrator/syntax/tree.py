@@ -31,7 +31,10 @@ _DOTS = re.compile(r"(?<=\Afrom)[ .]+")
 
 
 def quick_members(members: type[T]) -> type[T]:
-    """Python 3.11 gives enums a `__getattr__`, which makes each read four times as slow."""
+    """Python 3.11 gives enums a `__getattr__`, which makes each read four times as slow.
+
+    What is left of the class can be read and iterated, but not called or indexed.
+    """
     setattr(members, "__class__", type("Members", (type,), {"__iter__": EnumType.__iter__}))  # noqa: B010
     return members
 

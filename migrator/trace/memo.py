@@ -34,11 +34,11 @@ class Memo:
         self._given_up: set[Hashable] = set()
         self.renew_budget()
 
-    def renew_budget(self) -> None:
+    def renew_budget(self, more_files: int = 0) -> None:
         self._steps = 0
         self._limit = MAX_STEPS // self._share
         self._files: set[tuple[str, int]] = set()  # each part of each
-        self._most_files = MAX_FILES if self._share == 1 else SIDE_FILES
+        self._most_files = MAX_FILES + more_files if self._share == 1 else SIDE_FILES
         self._open: dict[Hashable, tuple[int, int, int]] = {}  # depth, steps and files at its start
         self._guesses: dict[Hashable, Any] = {}
         self._unsettled: dict[Hashable, tuple[Any, int]] = {}

@@ -18,6 +18,7 @@ from migrator.trace.uses import Uses
 T = TypeVar("T")
 # A side query gets the budget divided by this, and a local one far less.
 _SIDE_SHARE, _LOCAL_SHARE = 3, 20
+_MORE_FILES_FOR_ALL_CALLS = 20
 
 
 class Hints(NamedTuple):
@@ -106,6 +107,11 @@ class Tracer(Memo, ABC):
     def near_origins(self, node: Node) -> Origins:
         """None at all, if the way is long."""
         return self.bounded(node, lambda: self.origins(node), ())
+
+    def far_uses(self, node: Node) -> Uses | None:
+        """With a larger budget, for an object that all calls share. None if that is spent too."""
+        self.renew_budget(_MORE_FILES_FOR_ALL_CALLS)
+        return self.within_budget(lambda: self.uses(node), None)
 
     def origins_in_file(self, node: Node) -> Origins:
         """Some of its origins: what other files give it is left out."""

@@ -7,7 +7,7 @@ from migrator.rules.doubles.bridge import check_doubles_for_bridge
 from migrator.rules.planner import Planner
 from migrator.rules.shared.attempt import Draft
 from migrator.source.project import Project
-from migrator.trace.memo import SIDE_FILES
+from migrator.trace.memo import MAX_FILES
 from tests.engine.projects import write_tree
 
 APP = """\
@@ -95,8 +95,8 @@ def test_one_that_is_out_of_the_way_does_not(files, tmp_path):
 
 @pytest.mark.parametrize(("name", "expected"), [("client", ["http-double"]), ("queue", [])])
 def test_an_owner_that_comes_from_too_far_is_judged_by_its_name(name, expected, tmp_path):
-    relays = {f"relay_{n}.py": f"from relay_{n + 1} import {name}\n" for n in range(SIDE_FILES + 1)}
-    relays[f"relay_{SIDE_FILES + 1}.py"] = f"{name} = object()\n"
+    relays = {f"relay_{n}.py": f"from relay_{n + 1} import {name}\n" for n in range(MAX_FILES + 1)}
+    relays[f"relay_{MAX_FILES + 1}.py"] = f"{name} = object()\n"
     files = running(f"from relay_0 import {name}", f"{name}.post = answer")
     assert codes(tmp_path, files | relays) == expected
 

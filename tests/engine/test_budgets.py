@@ -205,3 +205,13 @@ def test_a_file_that_only_mentions_the_api_is_listed_and_not_parsed(tmp_path):
     assert [(each["path"], each["line"]) for each in report["mentions"]] == [("broken.py", 2)]
     write_tree(tmp_path, {"latin.py": f"{mention}name = 'é'".encode("latin-1")})
     assert "skipped latin.py" in migrator(tmp_path, "audit").err
+
+
+@pytest.mark.parametrize(
+    ("users", "codes"), [(MAX_FILES + 10, []), (2 * MAX_FILES, ["wrapped-client"])]
+)
+def test_a_client_is_followed_further_than_the_values_of_one_call(users, codes, tmp_path):
+    files = {f"user_{n}.py": "from llm import client\nclient.close()\n" for n in range(users)}
+    files["llm.py"] = f"{HEADER}{call(repr('Hello'))}\n"
+    (found,) = audited(write_tree(tmp_path, files))["calls"]
+    assert [each["code"] for each in found["findings"] if each["blocks"]] == codes

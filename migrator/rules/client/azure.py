@@ -161,8 +161,7 @@ def _assistants(analysis: Analysis, client: Node) -> Node | None:
     """The Assistants API changed its shapes between versions."""
     if not analysis.index.near(client.module.path, "beta", r"\.WORD\."):
         return None
-    uses = analysis.tracer.within_budget(lambda: analysis.tracer.uses(client), otherwise=None)
-    if uses is None:
+    if (uses := analysis.tracer.far_uses(client)) is None:
         return client
     read = (use.node.parent for use in uses if use.how is UseKind.ATTRIBUTE)
     return next((n.parent for n in read if n.name == "beta" and n.parent.name != "chat"), None)

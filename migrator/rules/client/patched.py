@@ -67,6 +67,8 @@ def _sdk_handed_out(analysis: Analysis, user: str) -> Iterator[Refusal]:
 def _handed_out(analysis: Analysis, client: Node) -> list[Refusal]:
     message = "Where this client goes is too far to trace, so something may wrap it."
     too_far = [Refusal("wrapped-client", client, message)]
+    if analysis.tracer.far_uses(client) is None:
+        return too_far
     return analysis.tracer.within_budget(lambda: list(_receivers(analysis, client)), too_far)
 
 

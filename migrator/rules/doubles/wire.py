@@ -31,7 +31,11 @@ _TRANSPORT = re.compile(
 )
 _PATCHERS = ("patch", "object", "setattr")
 _SENDERS = ("post", "_post", "request", "_request", "send")
-_WORDS = [word.encode() for word in (*_INTERCEPTORS, *_TRANSPORTS, *_LISTENERS)]
+# Not where one opens a string, or names the module of an import.
+_WORDS = [
+    re.compile(rb"""%s(?<!["']%s)\b(?![\w.]* import )""" % (word, word))
+    for word in map(str.encode, (*_INTERCEPTORS, *_TRANSPORTS, *_LISTENERS))
+]
 _ABOUT_CHAT = (b"completions", b"choices", b"api.openai", b"http_client", b"openai_responses")
 # Apart, since a search is many times as fast for a pattern with one beginning.
 _PATCHED_SENDERS = [
@@ -79,7 +83,7 @@ def may_fake_http(analysis: Analysis) -> list[str]:
     for path in index.code_files:
         code = index.code(path)
         if is_test(path) or b"MockTransport" in code or b"respx" in code:
-            may_answer = any(w in code for w in _ABOUT_CHAT) and any(w in code for w in _WORDS)
+            may_answer = any(w in code for w in _ABOUT_CHAT) and any(w.search(code) for w in _WORDS)
             if may_answer or any(pattern.search(code) for pattern in _PATCHED_SENDERS):
                 found.append(path)
     return found
@@ -141,6 +145,7 @@ def _is_own_class(analysis: Analysis, patched: Node) -> bool:
 
 def _is_the_sdks(analysis: Analysis, owner: Node) -> bool:
     """One that comes from too far is judged by its name."""
-    if not (origins := analysis.tracer.near_origins(owner)):
+    origins = analysis.tracer.within_budget(lambda: analysis.tracer.origins(owner), None)
+    if origins is None:
         return bool(re.search("(?i)client|openai", owner.text))
     return any(origin.name.startswith("openai.") for origin in origins)
