@@ -21,7 +21,7 @@ from migrator.syntax.tree import Kind, Node
 from migrator.trace.origins import Origin, Origins, union, unknown
 from migrator.trace.shared.classes import OBJECTS
 
-_REPLACES = re.compile(rb"""completions(\.\w+)? *=[^=]|ompletions(\.\w+|, *)?["']""")
+_REPLACES = re.compile(rb"\.[\s\\]*completions(\.\w+)?\s*(=[^=]|[,)])")  # a target or an argument
 
 
 @dataclass(eq=False)

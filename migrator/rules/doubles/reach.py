@@ -138,7 +138,8 @@ class Mover:
         node, path = use.node, use.node.module.path
         others = (double.move for double in self._of_file(path))
         is_answer = any(a.statement is node.statement for m in (move, *others) for a in m.answers)
-        near = (c for unit in move.units for c in self.analysis.once(calls_near, unit.module.path))
+        units = move.units if use.how is UseKind.ATTRIBUTE else ()
+        near = (c for unit in units for c in self.analysis.once(calls_near, unit.module.path))
         readers = [call for call in near if node in self.analysis.once(reads_of, call)]
         self._tie(readers, node)
         is_asserted = node.passed_to.startswith("assert")
