@@ -93,11 +93,11 @@ def test_one_that_is_out_of_the_way_does_not(files, tmp_path):
     assert codes(tmp_path, files) == []
 
 
-@pytest.mark.parametrize(("name", "expected"), [("client", ["http-double"]), ("queue", [])])
-def test_an_owner_that_comes_from_too_far_is_judged_by_its_name(name, expected, tmp_path):
-    relays = {f"relay_{n}.py": f"from relay_{n + 1} import {name}\n" for n in range(MAX_FILES + 1)}
-    relays[f"relay_{MAX_FILES + 1}.py"] = f"{name} = object()\n"
-    files = running(f"from relay_0 import {name}", f"{name}.post = answer")
+@pytest.mark.parametrize(("hops", "expected"), [(2, []), (MAX_FILES + 1, ["http-double"])])
+def test_an_owner_that_comes_from_too_far_may_be_the_client(hops, expected, tmp_path):
+    relays = {f"relay_{n}.py": f"from relay_{n + 1} import queue\n" for n in range(hops)}
+    relays[f"relay_{hops}.py"] = "queue = object()\n"
+    files = running("from relay_0 import queue", "queue.post = answer")
     assert codes(tmp_path, files | relays) == expected
 
 

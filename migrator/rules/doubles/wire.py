@@ -137,15 +137,14 @@ def _patches_a_sender(analysis: Analysis, patch: Node) -> bool:
 
 def _is_own_class(analysis: Analysis, patched: Node) -> bool:
     """Whether a patch's first argument is a transport of the project's, or a method of one."""
-    tracer, call = analysis.tracer, patched.parent.parent
-    patch = patch_at(call) if re.search("handle_(async_)?request", call.text) else None
-    found = patch and tracer.within_budget(lambda: patched_values(analysis, patch, True)[1], ())
+    tracer, patch = analysis.tracer, patch_at(patched.parent.parent)
+    if patch is None or patch.name not in ("handle_request", "handle_async_request"):
+        return False
+    found = tracer.within_budget(lambda: patched_values(analysis, patch, True)[1], ())
     return bool(found and all(origin.kind is OriginKind.CLASS for origin in found))
 
 
 def _is_the_sdks(analysis: Analysis, owner: Node) -> bool:
-    """One that comes from too far is judged by its name."""
+    """One that comes from too far may be."""
     origins = analysis.tracer.within_budget(lambda: analysis.tracer.origins(owner), None)
-    if origins is None:
-        return bool(re.search("(?i)client|openai", owner.text))
-    return any(origin.name.startswith("openai.") for origin in origins)
+    return origins is None or any(origin.name.startswith("openai.") for origin in origins)
